@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+
+#include "base/embedded.h"
+#include "base/error.h"
+
+namespace google::protobuf {
+class Message;
+}
+
+namespace tercel {
+
+/// Remembers where each field of a configuration was written, so that validation, which comes
+/// after files are merged and overridden, can still name a file and line.
+class Locations {
+ public:
+  /// `has_line` says that `where` points at the field itself, so a message need not repeat its path.
+  void record(const FieldPath& path, std::string where, bool has_line);
+
+  /// Returns `validate()`, turning a FieldError into `FILE:LINE:COLUMN: cause`.
+  template <class Validate>
+  auto explain(Validate validate) const -> decltype(validate()) {
+    try {
+      return validate();
+    } catch (const FieldError& error) {
+      throw InputError(locate(error.path()), error.cause());
+    }
+  }
+
+  /// Forgets a field that has been replaced, and all within it.
+  void forget(const FieldPath& path);
+  /// Adds what `other` knows, which wins where both know a field.
+  void overlay(const Locations& other);
+
+ private:
+  [[nodiscard]] std::string locate(const std::string& path) const;
+
+  struct Place {
+    std::string where;
+    bool has_line = false;
+  };
+  std::map<std::string, Place> places_;
+};
+
+/// Parses Protobuf text format, or JSON if the text opens with a brace. `path` is where `message`
+/// will sit in the whole configuration.
+Locations parse_config(const Document& document, google::protobuf::Message& message, const FieldPath& path);
+
+/// Fails on what no configuration allows: a negative or non-finite number, two elements of one
+/// name, or a citation of a field that does not exist.
+void check_config(const google::protobuf::Message& message, const FieldPath& path);
+
+/// Visits `message` and every message within it.
+void for_each_message(const google::protobuf::Message& message, const FieldPath& path,
+                      const std::function<void(const google::protobuf::Message&, const FieldPath&)>& visit);
+
+/// The `name` field, or nothing if the type has none.
+std::string element_name(const google::protobuf::Message& message);
+
+std::string to_text(const google::protobuf::Message& message);
+std::string to_json(const google::protobuf::Message& message);
+
+}  // namespace tercel

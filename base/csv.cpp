@@ -1,0 +1,118 @@
+#include "base/csv.h"
+
+#include <csv.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+char delimiter_of(std::string_view header) {
+  return std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(header, c); });
+}
+
+}  // namespace
+
+struct CsvRecords::Parser {
+  static void on_field(void* text, size_t size, void* self) {
+    Parser& parser = *static_cast<Parser*>(self);
+    if (parser.count == parser.fields.size()) parser.fields.emplace_back();
+    parser.fields[parser.count++] = trim({static_cast<const char*>(text), size});
+  }
+  static void on_record(int /*ending*/, void* self) { ++static_cast<Parser*>(self)->records; }
+
+  bool feed(std::string_view text) {
+    return csv_parse(&state, text.data(), text.size(), on_field, on_record, this) == text.size();
+  }
+
+  csv_parser state{};
+  std::vector<std::string> fields;
+  size_t count = 0;
+  int records = 0;
+};
+
+CsvRecords::CsvRecords(InputFile& file, std::string_view header)
+    : parser_(std::make_unique<Parser>()), file_(file), delimiter_(delimiter_of(header)) {
+  csv_init(&parser_->state, CSV_REPALL_NL);
+  csv_set_delim(&parser_->state, delimiter_);
+  csv_set_space_func(&parser_->state, [](unsigned char c) -> int { return c == ' ' ? 1 : 0; });
+  read_record(header);
+  headings_.assign(parser_->fields.begin(), parser_->fields.end());
+  while (!headings_.empty() && headings_.back().empty()) headings_.pop_back();
+}
+
+CsvRecords::~CsvRecords() { csv_free(&parser_->state); }
+
+bool CsvRecords::read_record(std::optional<std::string_view> line) {
+  if (!line) return false;
+  const size_t first_line = file_.line_number();
+  parser_->count = 0;
+  parser_->records = 0;
+  for (size_t length = 0; line && length <= InputFile::kLongestLine; line = file_.next_line()) {
+    if (!parser_->feed(*line) || !parser_->feed("\n")) break;
+    if (parser_->records > 1) throw InputError(file_.where(), "lines end in a bare CR; save the file with LF or CRLF");
+    if (parser_->records == 1) return true;
+    length += line->size() + 1;
+  }
+  throw InputError(fmt::format("{}:{}", file_.name(), first_line), "a quotation mark is never closed");
+}
+
+std::span<std::string> CsvRecords::next() {
+  while (const auto line = file_.next_line()) {
+    const auto has_delimiters = [&] { return std::ranges::count(*line, delimiter_) + 1 >= std::ssize(headings_); };
+    if (line->starts_with('#') && !has_delimiters()) continue;
+    read_record(line);
+    const std::span record(parser_->fields.data(), parser_->count);
+    const auto is_empty = [](const std::string& field) { return field.empty(); };
+    if (std::ranges::all_of(record, is_empty)) continue;
+    if (record.size() < headings_.size() || !std::ranges::all_of(record.subspan(headings_.size()), is_empty)) {
+      throw InputError(file_.where(),
+                       fmt::format("{}, where the header has {}", counted(record.size(), "field"), headings_.size()));
+    }
+    // Files joined end to end repeat their header.
+    if (!std::ranges::equal(record.first(headings_.size()), headings_)) return record.first(headings_.size());
+  }
+  return {};
+}
+
+void CsvRecords::read_decimal_comma(std::string& field) const {
+  if (delimiter_ != ';') return;
+  const size_t point = field.find('.');
+  if (point >= 1 && point <= 3 && field.size() == point + 4 && field[0] != '0' && to_number(field)) {
+    throw InputError(file_.where(), in_quotes(field) +
+                                        " is ambiguous where semicolons delimit; write it without a "
+                                        "thousands separator, and with a decimal comma");
+  }
+  std::ranges::replace(field, ',', '.');
+}
+
+std::vector<std::string_view> possible_headings(std::string_view line) {
+  auto headings = split(line, delimiter_of(line));
+  for (std::string_view& heading : headings) {
+    heading = trim(heading);
+    if (heading.size() >= 2 && heading.starts_with('"') && heading.ends_with('"')) {
+      heading = heading.substr(1, heading.size() - 2);
+    }
+  }
+  return headings;
+}
+
+void append_csv_text(std::string& row, std::string_view text) {
+  if (text.empty()) return;
+  const bool is_formula = std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos && !to_number(text);
+  const bool needs_quotes =
+      std::ranges::any_of(text, [](char c) { return c == ',' || c == ';' || c == '"' || c == '\n' || c == '\r'; });
+  if (needs_quotes) row += '"';
+  if (is_formula) row += '\'';
+  for (const char c : text) {
+    if (c == '"') row += c;
+    row += c;
+  }
+  if (needs_quotes) row += '"';
+}
+
+}  // namespace tercel

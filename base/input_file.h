@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace tercel {
+
+/// A text file read line by line in constant memory. It may be gzipped, and `-` is standard input.
+/// Every failure is an InputError that names the file.
+class InputFile {
+ public:
+  static constexpr size_t kLongestLine = 1 << 20;
+
+  explicit InputFile(const std::string& path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  /// The next line, without its ending. It is valid until the next call.
+  std::optional<std::string_view> next_line();
+
+  [[nodiscard]] const std::string& name() const { return name_; }
+  /// The number, from 1, of the line last returned.
+  [[nodiscard]] size_t line_number() const { return line_number_; }
+  /// `FILE:LINE` of the line last returned.
+  [[nodiscard]] std::string where() const;
+  /// A hash of the uncompressed bytes. Requires that every line has been read.
+  [[nodiscard]] std::string hash() const;
+
+ private:
+  bool refill();
+
+  struct Source;
+  std::unique_ptr<Source> source_;
+  std::string name_;
+  std::string buffer_;
+  size_t position_ = 0;
+  size_t line_number_ = 0;
+};
+
+/// The whole of a configuration file, which may be at most 16 MiB.
+std::string read_small_file(const std::string& path);
+
+}  // namespace tercel

@@ -1,0 +1,54 @@
+#include "base/output_file.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/error.h"
+
+namespace tercel {
+
+namespace fs = std::filesystem;
+
+OutputFile::OutputFile(fs::path path)
+    : path_(std::move(path)), draft_(path_.parent_path() / fmt::format(".{}.{}", path_.filename().string(), getpid())) {
+  if (fs::exists(path_) && !fs::is_regular_file(path_)) throw InputError(path_, "exists and is not an ordinary file");
+  file_ = std::fopen(draft_.c_str(), "wb");
+  if (file_ == nullptr) throw InputError(path_, fmt::format("cannot be written: {}", std::strerror(errno)));
+}
+
+OutputFile::~OutputFile() {
+  if (file_ != nullptr) std::fclose(file_);
+  std::error_code ignored;
+  fs::remove(draft_, ignored);
+}
+
+void OutputFile::fail() const { throw std::system_error(errno, std::generic_category(), path_.string()); }
+
+void OutputFile::write(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), file_) != text.size()) fail();
+}
+
+void OutputFile::close() {
+  if (file_ != nullptr && std::fclose(std::exchange(file_, nullptr)) != 0) fail();
+}
+
+void OutputFile::commit() {
+  close();
+  fs::rename(draft_, path_);
+}
+
+OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
+  std::error_code error;
+  fs::create_directories(path_, error);
+  if (error) throw InputError(path_, "cannot be made a folder: " + error.message());
+}
+
+void OutputFolder::commit() {
+  for (OutputFile& file : files_) file.close();
+  for (OutputFile& file : files_) file.commit();
+}
+
+}  // namespace tercel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tercel {
+
+std::string_view trim(std::string_view text);
+std::string lower(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string_view without_byte_order_mark(std::string_view text);
+
+/// Text that is safe to print on a terminal: control characters become `?`.
+std::string printable(std::string_view text);
+/// Printable, in double quotes, and cut short if long.
+std::string in_quotes(std::string_view text);
+
+/// The finite number that is the whole of `text`, if it is one.
+std::optional<double> to_number(std::string_view text);
+/// As `to_number`, but anything else is an InputError.
+double parse_number(std::string_view text);
+
+/// For people: `1,234,567`, `12.3`, `0.0456`. At least three significant digits unless the value is whole.
+std::string readable(double value);
+/// `1 job`, `2,000 jobs`.
+std::string counted(double count, std::string_view noun);
+/// `12.3%` for 0.123.
+std::string percent(double share);
+
+}  // namespace tercel

@@ -1,0 +1,126 @@
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "platforms/build.h"
+#include "platforms/platform.pb.h"
+
+namespace tercel {
+namespace {
+
+constexpr uint32_t kMostNodes = 200'000;
+constexpr uint32_t kMostNodeTypes = 1000;
+constexpr uint32_t kMostPartsPerNode = 256;
+
+int count_within(uint32_t count, uint32_t least, uint32_t most, const FieldPath& owner, std::string_view field) {
+  if (count < least || count > most) {
+    (owner / field).fail(fmt::format("`{}` must be from {} to {}, not {}", field, least, readable(most), count));
+  }
+  return static_cast<int>(count);
+}
+
+int resource_for(const std::string& kind, Platform& platform, const FieldPath& path) {
+  if (platform.resource_of(kind) < 0) platform.accelerator_kinds.push_back(kind);
+  const int resource = platform.resource_of(kind);
+  if (resource >= kResourceCount) path.fail("a platform may have at most three kinds of accelerator besides GPUs");
+  return resource;
+}
+
+void add_accelerators(const config::Accelerators& description, const std::vector<Device>& devices,
+                      const FieldPath& path, Platform& platform, NodeType& type) {
+  const Device& device = devices[index_named(devices, description.device(), "device")];
+  if (device.is_cpu()) (path / "device").fail(in_quotes(device.name) + " is a CPU, not an accelerator");
+  const Accelerators group{
+      .device = device,
+      .resource = resource_for(device.kind, platform, path),
+      .count = count_within(description.count(), 1, kMostPartsPerNode, path, "count"),
+      .per_host_link = count_within(description.per_host_link(), 1, kMostPartsPerNode, path, "per_host_link"),
+      .host_link = device.host_link,
+      .busy_power = description.busy_watts(),
+  };
+  if (type.capacity[group.resource] > 0) path.fail("a node type may hold only one model of " + device.kind);
+  type.capacity[group.resource] = group.count * kSharesPerDevice;
+  type.accelerators.push_back(group);
+}
+
+void fit_into_chassis(const config::NodeType& description, const FieldPath& path, NodeType& type) {
+  const double slot = description.has_slot_gb_s() ? description.slot_gb_s() * kGiga : kUnlimited;
+  if (slot == 0) (path / "slot_gb_s").fail("`slot_gb_s` must be above 0");
+  uint32_t slots = 0;
+  double watts = type.busy_power;
+  for (Accelerators& group : type.accelerators) {
+    group.host_link = std::min(group.host_link, slot);
+    slots += (group.count + group.per_host_link - 1) / group.per_host_link;
+    watts += group.count * group.device.tdp;
+  }
+  if (description.has_slots() && slots > description.slots()) {
+    (path / "accelerators").fail(fmt::format("these need {} slots, but the node has {}", slots, description.slots()));
+  }
+  if (description.has_supply_watts() && watts > description.supply_watts()) {
+    (path / "accelerators")
+        .fail(fmt::format("the node would draw {} W from a supply of {} W", watts, description.supply_watts()));
+  }
+}
+
+int32_t memory_of(const config::NodeType& description, const FieldPath& path, bool is_pool) {
+  if (!description.has_memory()) path.fail("a node type needs `memory`, such as \"256G\"");
+  const double mebibytes = (path / "memory").blame([&] { return parse_mebibytes(description.memory()); });
+  if ((mebibytes < 1 && !is_pool) || mebibytes > 1e9) (path / "memory").fail("`memory` must be from 1M to 900T");
+  return static_cast<int32_t>(mebibytes);
+}
+
+NodeType build_node_type(const config::NodeType& description, const std::vector<Device>& devices, const FieldPath& path,
+                         Platform& platform) {
+  if (description.name().empty()) path.fail("a node type needs a `name`");
+  NodeType type{
+      .name = description.name(),
+      .first = static_cast<NodeId>(platform.node_count()),
+      .count = count_within(description.count(), 1, kMostNodes, path, "count"),
+      .cpu = devices[index_named(devices, description.cpu(), "device")],
+      .sockets = count_within(description.sockets(), 1, kMostPartsPerNode, path, "sockets"),
+      .nics = count_within(description.nics(), 0, kMostPartsPerNode, path, "nics"),
+      .nic_bandwidth = description.nic_gb_s() * kGiga,
+      .oversubscription = description.oversubscription(),
+      .idle_power = description.idle_watts(),
+      .busy_power = description.busy_watts(),
+  };
+  if (!type.cpu.is_cpu()) (path / "cpu").fail(in_quotes(type.cpu.name) + " is an accelerator, not a CPU");
+  if (type.nics > 0 && type.nic_bandwidth == 0) (path / "nic_gb_s").fail("`nic_gb_s` must be above 0");
+  if (type.nics > 0 && type.oversubscription < 1) (path / "oversubscription").fail("`oversubscription` is at least 1");
+  if (type.idle_power > type.busy_power) (path / "idle_watts").fail("`idle_watts` is above `busy_watts`");
+  type.capacity[kCores] = count_within(description.cores(), 1, 1'000'000'000, path, "cores");
+  type.capacity[kMemory] = memory_of(description, path, platform.is_pool);
+  for (int i = 0; i < description.accelerators_size(); ++i) {
+    add_accelerators(description.accelerators(i), devices, (path / "accelerators").element("", i), platform, type);
+  }
+  fit_into_chassis(description, path, type);
+  return type;
+}
+
+}  // namespace
+
+void build_nodes(const config::Platform& description, const FieldPath& path, Platform& platform) {
+  std::vector<Device> devices;
+  for (int i = 0; i < description.devices_size(); ++i) {
+    const config::Device& device = description.devices(i);
+    devices.push_back(build_device(device, (path / "devices").element(device.name(), i)));
+  }
+  count_within(description.node_types_size(), 1, kMostNodeTypes, path, "node_types");
+  for (int i = 0; i < description.node_types_size(); ++i) {
+    const FieldPath type_path = (path / "node_types").element(description.node_types(i).name(), i);
+    platform.node_types.push_back(build_node_type(description.node_types(i), devices, type_path, platform));
+    const size_t total = platform.node_count() + platform.node_types.back().count;
+    if (total > kMostNodes) (type_path / "count").fail("a platform may have at most 200,000 nodes");
+    platform.node_type_indices.resize(total, static_cast<uint16_t>(i));
+  }
+  if (platform.is_pool && platform.node_count() != 1) (path / "pool").fail("a pool is described as one node");
+  if (description.has_fabric()) {
+    const config::Fabric& fabric = description.fabric();
+    platform.fabric = {
+        .is_dragonfly = fabric.topology() == config::Fabric::DRAGONFLY,
+        .nodes_per_switch = count_within(fabric.nodes_per_switch(), 1, kMostNodes, path / "fabric", "nodes_per_switch"),
+        .latency = fabric.latency_us() * 1e-6,
+    };
+  }
+}
+
+}  // namespace tercel

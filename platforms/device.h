@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "base/basis.h"
+
+namespace tercel {
+
+/// One CPU socket or accelerator, in SI units: operations and bytes per second, bytes, watts.
+struct Device {
+  std::string name;
+  std::string kind;
+  int cores = 0;
+  double fp64 = 0;
+  double fp64_matrix = 0;
+  double fp32 = 0;
+  double fp16_matrix = 0;
+  double memory = 0;
+  double bandwidth = 0;
+  double tdp = 0;
+  double idle_power = 0;
+  double host_link = 0;
+  double peer_link = 0;
+  /// Of its arithmetic rates and memory bandwidth.
+  Basis basis = Basis::kDatasheet;
+
+  [[nodiscard]] bool is_cpu() const { return kind == "cpu"; }
+  bool operator==(const Device&) const = default;
+};
+
+}  // namespace tercel

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <boost/dynamic_bitset.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "platforms/device.h"
+#include "platforms/policy.h"
+#include "platforms/resources.h"
+
+namespace tercel {
+
+/// Nodes are numbered from 0, type after type.
+using NodeId = uint32_t;
+/// One bit for each node of the platform.
+using NodeSet = boost::dynamic_bitset<uint64_t>;
+
+template <class Visit>
+void for_each_node(const NodeSet& nodes, Visit visit) {
+  for (size_t node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node)) {
+    visit(static_cast<NodeId>(node));
+  }
+}
+
+/// The accelerators of one kind in a node.
+struct Accelerators {
+  Device device;
+  int resource = kGpus;
+  int count = 0;
+  int per_host_link = 1;
+  double host_link = 0;
+  double busy_power = 0;
+};
+
+struct NodeType {
+  std::string name;
+  NodeId first = 0;
+  int count = 0;
+  Device cpu;
+  int sockets = 1;
+  Resources capacity;
+  std::vector<Accelerators> accelerators;
+  int nics = 0;
+  double nic_bandwidth = 0;
+  double oversubscription = 1;
+  /// Watts, without the accelerators.
+  double idle_power = 0;
+  double busy_power = 0;
+
+  /// Null if it has none of that kind.
+  [[nodiscard]] const Accelerators* accelerators_of(int resource) const;
+};
+
+struct Fabric {
+  bool is_dragonfly = false;
+  int nodes_per_switch = 1;
+  /// Seconds.
+  double latency = 0;
+};
+
+struct Partition {
+  std::string name;
+  NodeSet nodes;
+  /// Those of its nodes that jobs must take whole.
+  NodeSet whole_nodes;
+  Duration max_time = kForever;
+  double min_nodes = 1;
+  double max_nodes = kUnlimited;
+  /// MiB; 0 means the cores' share of the node.
+  double default_memory_per_core = 0;
+  double max_cores_per_gpu = kUnlimited;
+  double max_memory_per_gpu = kUnlimited;
+};
+
+/// A site, validated: every index is in range, and the nodes that a job may span are connected.
+struct Platform {
+  std::string name;
+  bool is_pool = false;
+  /// The names of the resources from kFirstAccelerator on.
+  std::vector<std::string> accelerator_kinds{"gpu"};
+  std::vector<NodeType> node_types;
+  /// For each node, an index into `node_types`.
+  std::vector<uint16_t> node_type_indices;
+  Fabric fabric;
+  std::vector<Partition> partitions;
+  std::vector<int> default_partitions;
+  std::vector<std::string> qos;
+  std::vector<Limit> limits;
+  Tariff tariff;
+  SchedulerSettings scheduler;
+
+  [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
+  [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
+  [[nodiscard]] NodeSet nodes_of(const NodeType& type) const;
+  /// The resource number of an accelerator kind, or -1.
+  [[nodiscard]] int resource_of(std::string_view kind) const;
+  /// The size of `nodes` as results count it: a pool's processors are its nodes.
+  [[nodiscard]] double reported_size(const NodeSet& nodes) const;
+};
+
+}  // namespace tercel

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace tercel {
+
+/// Resources are numbered: cores, memory, then the platform's accelerator kinds, of which "gpu" is always first.
+inline constexpr int kCores = 0;
+inline constexpr int kMemory = 1;
+inline constexpr int kGpus = 2;
+inline constexpr int kFirstAccelerator = kGpus;
+inline constexpr int kResourceCount = 6;
+
+/// Divisible by 1 to 8 and by 1,000, so MIG slices and thousandths of a device are exact.
+inline constexpr int32_t kSharesPerDevice = 21000;
+
+/// What one node has, or one job holds on one node: cores, MiB, and shares of accelerators.
+struct Resources {
+  std::array<int32_t, kResourceCount> amounts{};
+
+  int32_t& operator[](int resource) { return amounts[resource]; }
+  int32_t operator[](int resource) const { return amounts[resource]; }
+  auto operator<=>(const Resources&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+
+  Resources& operator+=(const Resources& other) {
+    for (int i = 0; i < kResourceCount; ++i) amounts[i] += other[i];
+    return *this;
+  }
+  Resources& operator-=(const Resources& other) {
+    for (int i = 0; i < kResourceCount; ++i) amounts[i] -= other[i];
+    return *this;
+  }
+  friend Resources operator+(Resources a, const Resources& b) { return a += b; }
+  friend Resources operator-(Resources a, const Resources& b) { return a -= b; }
+
+  [[nodiscard]] bool covers(const Resources& demand) const {
+    for (int i = 0; i < kResourceCount; ++i) {
+      if (amounts[i] < demand[i]) return false;
+    }
+    return true;
+  }
+};
+
+/// Totals over nodes, in the units that people use: cores, MiB and devices.
+using Totals = std::array<double, kResourceCount>;
+
+inline Totals totals_of(const Resources& per_node, double nodes) {
+  Totals totals{};
+  for (int i = 0; i < kResourceCount; ++i) {
+    totals[i] = nodes * per_node[i] / (i >= kFirstAccelerator ? kSharesPerDevice : 1);
+  }
+  return totals;
+}
+
+/// How many nodes' worth `held` is, by the resource of which it takes most.
+inline double largest_share(const Totals& held, const Resources& capacity) {
+  const Totals one_node = totals_of(capacity, 1);
+  double share = 0;
+  for (int i = 0; i < kResourceCount; ++i) {
+    if (one_node[i] > 0) share = std::max(share, held[i] / one_node[i]);
+  }
+  return share;
+}
+
+}  // namespace tercel

@@ -1,0 +1,64 @@
+#include "platforms/sources.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/config_edit.h"
+#include "base/text.h"
+#include "platforms/platform.pb.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::string_view kPoolPrefix = "pool:";
+
+Document pool_document(const std::string& name) {
+  const double size = to_number(std::string_view(name).substr(kPoolPrefix.size())).value_or(0);
+  if (size < 1 || size > 1e9 || size != std::floor(size)) {
+    throw InputError(in_quotes(name) + " needs a whole number of processors from 1 to 1,000,000,000, as in pool:128");
+  }
+  return {name, fmt::format(R"(name: "pool:{0}" pool: true
+devices {{ name: "processor" cores: {0} clock_ghz: 2 memory_channels: {0} }}
+node_types {{ name: "pool" count: 1 cpu: "processor" sockets: 1 memory: "0" nics: 0 }}
+tariff {{ currency: "processor-hours" rates {{ sum {{ resource: "cores" }} }} }})",
+                            static_cast<int>(size))};
+}
+
+Document open_platform(const std::string& name, const std::string& folder) {
+  if (name.starts_with(kPoolPrefix)) return pool_document(name);
+  return find_document(name, built_in_platforms(), "platform", folder);
+}
+
+Document open_device(const std::string& name, const std::string& folder) {
+  return find_document(name, built_in_devices(), "device", folder);
+}
+
+void add_if_built_in(config::Platform& platform, const std::string& name) {
+  const auto is_it = [&](const config::Device& device) { return device.name() == name; };
+  if (find_named(built_in_devices(), name) < 0 || std::ranges::any_of(platform.devices(), is_it)) return;
+  config::Device& device = *platform.add_devices();
+  device.set_name(name);
+  device.set_base(name);
+}
+
+}  // namespace
+
+void resolve_bases(config::Platform& platform, const FieldPath& path, const std::string& folder, Locations& locations) {
+  resolve_base(platform, path, open_platform, folder, locations);
+  for (const config::NodeType& type : platform.node_types()) {
+    add_if_built_in(platform, type.cpu());
+    for (const config::Accelerators& group : type.accelerators()) add_if_built_in(platform, group.device());
+  }
+  for (int i = 0; i < platform.devices_size(); ++i) {
+    config::Device& device = *platform.mutable_devices(i);
+    resolve_bases(device, (path / "devices").element(device.name(), i), folder, locations);
+  }
+}
+
+void resolve_bases(config::Device& device, const FieldPath& path, const std::string& folder, Locations& locations) {
+  resolve_base(device, path, open_device, folder, locations);
+}
+
+}  // namespace tercel

@@ -1,0 +1,13 @@
+add_library(tercel_workloads
+  arrival_clock.cpp
+  columns.cpp
+  csv_reader.cpp
+  generator.cpp
+  job_builder.cpp
+  ledger.cpp
+  read_trace.cpp
+  swf_reader.cpp
+  timestamp.cpp)
+tercel_protos(tercel_workloads profile.proto)
+tercel_embed(tercel_workloads built_in_profiles profiles/*.textproto)
+target_link_libraries(tercel_workloads PUBLIC tercel_base)

@@ -1,0 +1,65 @@
+#include "workloads/columns.h"
+
+#include <string>
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+struct Definition {
+  std::string_view heading;
+  bool is_numeric = false;
+  std::string_view other_heading;
+};
+
+constexpr ByColumn<Definition> kColumns{{{
+    {"job_id"},
+    {"user"},
+    {"account"},
+    {"partition"},
+    {"qos"},
+    {"name"},
+    {"app"},
+    {"size", true},
+    {"node_type"},
+    {"submit", true},
+    {"start", true},
+    {"end", true},
+    {"wait", true},
+    {"runtime", true},
+    {"time_limit", true},
+    {"nodes", true},
+    {"cores", true, "cpus"},
+    {"gpus", true},
+    {"gres"},
+    {"memory", true, "mem"},
+    {"memory_per_core", true, "mem_per_cpu"},
+    {"exclusive"},
+    {"state"},
+    {"watts_per_node", true, "avg_power_per_node"},
+    {"synthetic"},
+}}};
+
+std::string folded(std::string_view heading) {
+  std::string text = lower(heading);
+  std::erase_if(text, [](char c) { return c == ' ' || c == '_' || c == '-' || c == '\t'; });
+  return text;
+}
+
+}  // namespace
+
+std::string_view heading_of(Column column) { return kColumns[column].heading; }
+
+bool is_numeric(Column column) { return kColumns[column].is_numeric; }
+
+std::optional<Column> column_headed(std::string_view heading) {
+  const std::string wanted = folded(heading);
+  for (size_t i = 0; i < kColumnCount && !wanted.empty(); ++i) {
+    const Definition& column = kColumns.values[i];
+    if (wanted == folded(column.heading) || wanted == folded(column.other_heading)) return static_cast<Column>(i);
+  }
+  return std::nullopt;
+}
+
+}  // namespace tercel

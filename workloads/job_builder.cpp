@@ -1,0 +1,213 @@
+#include "workloads/job_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+/// Slurm, SWF, pandas and spreadsheets each have their own ways to write "no value".
+bool is_absent(std::string_view text) {
+  if (text.empty()) return true;
+  if (text[0] >= '0' && text[0] <= '9') return false;
+  if (text[0] == '-') return text == "-" || text == "-1" || text == "-1.0";
+  constexpr std::array<std::string_view, 11> kWords{
+      "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "unlimited", "infinite", "partition_limit"};
+  return std::ranges::count(kWords, lower(text)) > 0;
+}
+
+double parse_amount(std::string_view text) {
+  const double value = parse_number(text);
+  if (value < 0) throw InputError(in_quotes(text) + " is negative");
+  return value;
+}
+
+uint32_t parse_count(std::string_view text) {
+  const double value = parse_amount(text);
+  if (value > 2e9 || value != static_cast<uint32_t>(value)) {
+    throw InputError(in_quotes(text) + " is not a whole number of at most 2,000,000,000");
+  }
+  return static_cast<uint32_t>(value);
+}
+
+bool parse_flag(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || to_number(word) == 1) return true;
+  if (word == "false" || word == "no" || to_number(word) == 0) return false;
+  throw InputError(in_quotes(text) + " is neither true nor false");
+}
+
+/// Slurm's GRES: `fpga:1,gpu:h100-sxm:2`. The count is 1 if left out.
+std::vector<AcceleratorAsk> parse_gres(std::string_view text) {
+  std::vector<AcceleratorAsk> asks;
+  for (const std::string_view item : split(text, ',')) {
+    auto parts = split(trim(item), ':');
+    const bool has_count = parts.size() > 1 && to_number(parts.back());
+    const double count = has_count ? parse_amount(parts.back()) : 1;
+    if (has_count) parts.pop_back();
+    if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
+    if (count > 0) asks.push_back({lower(parts[0]), parts.size() == 2 ? lower(parts[1]) : "", count});
+  }
+  return asks;
+}
+
+}  // namespace
+
+size_t JobBuilder::AskHash::operator()(const Ask& ask) const {
+  size_t hash = 0;
+  for (const uint32_t part : {ask.partition, ask.qos, ask.app, ask.node_type, ask.accelerators, ask.nodes, ask.cores}) {
+    hash = hash * 1'000'003 + part;
+  }
+  if (ask.memory != 0) boost::hash_combine(hash, ask.memory);
+  if (ask.size != 0) boost::hash_combine(hash, ask.size);
+  return hash;
+}
+
+template <class Parse>
+auto JobBuilder::read(const Row& row, Column column, Parse parse)
+    -> std::optional<decltype(parse(std::string_view()))> {
+  if (is_absent(row[column])) return std::nullopt;
+  column_ = column;
+  return parse(row[column]);
+}
+
+std::optional<Time> JobBuilder::read_time(const Row& row, Column column) {
+  const auto time = read(row, column, parse_timestamp);
+  if (!time) return std::nullopt;
+  if (clock_.value_or(time->clock) != time->clock) {
+    throw InputError(in_quotes(row[column]) +
+                     " is not written like the times before it; use seconds, local dates "
+                     "or dates with a zone throughout");
+  }
+  clock_ = time->clock;
+  return Time(time->since_zero);
+}
+
+void JobBuilder::read_memory(const Row& row, Ask& ask) {
+  if (const auto per_core = read(row, Column::kMemoryPerCore, parse_mebibytes); per_core && *per_core > 0) {
+    if (!is_absent(row[Column::kMemory])) throw InputError("give this or `memory`, not both");
+    ask.memory = *per_core;
+    ask.memory_scope = MemoryScope::kCore;
+    return;
+  }
+  const auto memory = read(row, Column::kMemory, [&](std::string_view text) {
+    ask.memory_scope = text.ends_with('n')   ? MemoryScope::kNode
+                       : text.ends_with('c') ? MemoryScope::kCore
+                                             : MemoryScope::kJob;
+    return parse_mebibytes(ask.memory_scope == MemoryScope::kJob ? text : text.substr(0, text.size() - 1));
+  });
+  ask.memory = memory.value_or(0);
+  if (memory == 0) ask.memory_scope = MemoryScope::kAll;
+}
+
+uint32_t JobBuilder::read_accelerators(const Row& row) {
+  if (row[Column::kGpus].empty() && row[Column::kGres].empty()) return 0;
+  const auto [entry, is_new] =
+      accelerator_list_ids_.try_emplace(fmt::format("{} {}", row[Column::kGpus], row[Column::kGres]), 0);
+  if (!is_new) return entry->second;
+  const double gpus = read(row, Column::kGpus, parse_amount).value_or(0);
+  auto list = read(row, Column::kGres, parse_gres).value_or(std::vector<AcceleratorAsk>());
+  const auto listed_gpus = std::ranges::find(list, "gpu", &AcceleratorAsk::kind);
+  if (gpus > 0 && listed_gpus == list.end()) {
+    list.push_back({"gpu", "", gpus});
+  } else if (gpus > 0 && listed_gpus->count != gpus) {
+    throw InputError("its count of GPUs differs from the one in `gpus`");
+  }
+  if (list.empty()) return 0;
+  entry->second = static_cast<uint32_t>(trace_.accelerator_lists.size());
+  trace_.accelerator_lists.push_back(std::move(list));
+  return entry->second;
+}
+
+Ask JobBuilder::read_ask(const Row& row) {
+  Ask ask{
+      .partition = trace_.names.intern(row[Column::kPartition]),
+      .qos = trace_.names.intern(row[Column::kQos]),
+      .app = trace_.names.intern(row[Column::kApp]),
+      .node_type = trace_.names.intern(row[Column::kNodeType]),
+      .accelerators = read_accelerators(row),
+      .nodes = read(row, Column::kNodes, parse_count).value_or(0),
+      .cores = read(row, Column::kCores, parse_count).value_or(0),
+      .exclusive = read(row, Column::kExclusive, parse_flag).value_or(false),
+      .size = read(row, Column::kSize, parse_amount).value_or(0),
+  };
+  read_memory(row, ask);
+  return ask;
+}
+
+const char* JobBuilder::try_add(const Row& row) {
+  const auto submit = read_time(row, Column::kSubmit);
+  auto start = read_time(row, Column::kStart);
+  const auto end = read_time(row, Column::kEnd);
+  auto runtime = read(row, Column::kRuntime, parse_duration);
+  const auto wait = read(row, Column::kWait, parse_duration);
+  const Duration limit = read(row, Column::kTimeLimit, parse_duration).value_or(Duration::zero());
+  const Ask ask = read_ask(row);
+
+  if (!submit) return "no submission time";
+  if (!start && wait) start = *submit + *wait;
+  if (!runtime && start && end) runtime = *end - *start;
+  if (!runtime) return "no run time";
+  if (*runtime < Duration::zero()) return "ends before it starts";
+  if (*runtime > kLongestDuration) return "runs for over ten years";
+  if (ask.nodes == 0 && ask.cores == 0 && ask.accelerators == 0) return "no nodes, cores or GPUs";
+
+  const auto [known, is_new] = ask_ids_.try_emplace(ask, static_cast<uint32_t>(trace_.asks.size()));
+  if (is_new) trace_.asks.push_back(ask);
+  trace_.jobs.push_back({
+      .submit = *submit,
+      .recorded_start = start.value_or(kNever),
+      .runtime = *runtime,
+      // As in Slurm, a limit of zero is no limit.
+      .limit = limit > Duration::zero() ? limit : kForever,
+      .ask = known->second,
+      .id = static_cast<uint32_t>(trace_.ids.size()),
+      .user = trace_.names.intern(row[Column::kUser]),
+      .account = trace_.names.intern(row[Column::kAccount]),
+      .name = trace_.names.intern(row[Column::kName]),
+      .state = trace_.names.intern(row[Column::kState]),
+      .watts_per_node = static_cast<float>(read(row, Column::kWattsPerNode, parse_amount).value_or(0)),
+  });
+  if (row[Column::kJobId].empty()) trace_.ids += std::to_string(rows_);
+  trace_.ids.append(row[Column::kJobId]).push_back('\0');
+  trace_.is_synthetic = trace_.is_synthetic || read(row, Column::kSynthetic, parse_flag).value_or(false);
+  return nullptr;
+}
+
+void JobBuilder::add(const Row& row, size_t line) {
+  if (++rows_ > kMostJobs || trace_.ids.size() > UINT32_MAX) {
+    throw InputError(source_, "a trace may hold at most 50,000,000 jobs, with 4 GiB of ids");
+  }
+  try {
+    if (const char* reason = try_add(row)) trace_.dropped.add(reason, fmt::format("line {}", line));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}:{}", source_, line), fmt::format("{}: {}", heading_of(column_), error.what()));
+  }
+}
+
+Trace JobBuilder::finish() && {
+  if (trace_.jobs.empty()) {
+    if (rows_ == 0) throw InputError(source_, "the file has no jobs");
+    const Ledger::Entry& first = trace_.dropped.entries().front();
+    throw InputError(source_, fmt::format("no row can be replayed: {}: {}", first.examples.front(), first.reason));
+  }
+  if (!std::ranges::is_sorted(trace_.jobs, {}, &Job::submit)) std::ranges::stable_sort(trace_.jobs, {}, &Job::submit);
+  const Duration first = trace_.jobs.front().submit.time_since_epoch();
+  for (Job& job : trace_.jobs) {
+    job.submit -= first;
+    if (job.recorded_start != kNever) job.recorded_start -= first;
+  }
+  if (clock_ != Timestamp::Clock::kSeconds || zero_) {
+    trace_.origin = std::chrono::sys_time<Duration>(first + zero_.value_or(Duration::zero()));
+    trace_.time_zone = clock_ == Timestamp::Clock::kLocal ? "" : "UTC";
+  }
+  return std::move(trace_);
+}
+
+}  // namespace tercel

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "workloads/columns.h"
+#include "workloads/timestamp.h"
+#include "workloads/trace.h"
+
+namespace tercel {
+
+inline constexpr size_t kMostJobs = 50'000'000;
+
+/// Turns rows of any format into jobs. A row that lacks something goes to the ledger; a value that
+/// cannot be read is an InputError that names `source`, the line and the column.
+class JobBuilder {
+ public:
+  explicit JobBuilder(std::string source) : source_(std::move(source)) {}
+
+  void add(const Row& row, size_t line);
+  /// For a trace whose times are seconds: the Unix time that they count from.
+  void set_zero(Duration unix_time) { zero_ = unix_time; }
+
+  /// Orders the jobs and moves the first submission to time zero.
+  Trace finish() &&;
+
+ private:
+  /// Null if the row became a job, or else why not.
+  const char* try_add(const Row& row);
+  /// `parse(row[column])`, or none if the value is absent.
+  template <class Parse>
+  auto read(const Row& row, Column column, Parse parse) -> std::optional<decltype(parse(std::string_view()))>;
+  std::optional<Time> read_time(const Row& row, Column column);
+  Ask read_ask(const Row& row);
+  void read_memory(const Row& row, Ask& ask);
+  uint32_t read_accelerators(const Row& row);
+
+  struct AskHash {
+    size_t operator()(const Ask& ask) const;
+  };
+
+  std::string source_;
+  Trace trace_;
+  std::unordered_map<Ask, uint32_t, AskHash> ask_ids_;
+  std::unordered_map<std::string, uint32_t> accelerator_list_ids_;
+  std::optional<Timestamp::Clock> clock_;
+  std::optional<Duration> zero_;
+  size_t rows_ = 0;
+  /// The column being read, for messages.
+  Column column_ = Column::kSubmit;
+};
+
+}  // namespace tercel

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/names.h"
+#include "base/units.h"
+#include "workloads/ledger.h"
+
+namespace tercel {
+
+/// Accelerators of one kind, in total for the job. The model is empty if any will do.
+struct AcceleratorAsk {
+  std::string kind;
+  std::string model;
+  double count = 0;
+};
+
+enum class MemoryScope : uint8_t { kUnstated, kJob, kNode, kCore, kAll };
+
+/// What a job asked for, in the trace's own words; 0 is "not stated". Many jobs share one.
+struct Ask {
+  NameId partition = kNoName;
+  NameId qos = kNoName;
+  NameId app = kNoName;
+  /// Where the job was recorded.
+  NameId node_type = kNoName;
+  /// An index into `Trace::accelerator_lists`.
+  uint32_t accelerators = 0;
+  uint32_t nodes = 0;
+  uint32_t cores = 0;
+  bool exclusive = false;
+  MemoryScope memory_scope = MemoryScope::kUnstated;
+  /// MiB, for each `memory_scope`.
+  double memory = 0;
+  /// The application's problem size.
+  double size = 0;
+
+  bool operator==(const Ask&) const = default;
+};
+
+struct Job {
+  Time submit;
+  /// kNever if the trace does not say.
+  Time recorded_start = kNever;
+  Duration runtime{};
+  /// kForever if the trace does not say.
+  Duration limit = kForever;
+  /// An index into `Trace::asks`.
+  uint32_t ask = 0;
+  /// Where its id begins in `Trace::ids`.
+  uint32_t id = 0;
+  NameId user = kNoName;
+  NameId account = kNoName;
+  NameId name = kNoName;
+  NameId state = kNoName;
+  /// Recorded mean power; 0 if none was.
+  float watts_per_node = 0;
+};
+
+/// A job history. It knows nothing of any platform.
+struct Trace {
+  /// In order of submission, and of the file among equals. The first is submitted at time zero.
+  std::vector<Job> jobs;
+  std::vector<Ask> asks;
+  /// The first is empty.
+  std::vector<std::vector<AcceleratorAsk>> accelerator_lists{{}};
+  Names names;
+  /// The jobs' ids, each ended by a zero byte.
+  std::string ids;
+
+  /// The calendar time of the first submission, on the trace's own clock, if it has dates.
+  std::optional<std::chrono::sys_time<Duration>> origin;
+  /// That clock's zone; empty if the trace does not say.
+  std::string time_zone;
+  bool is_synthetic = false;
+
+  /// Rows that are not in `jobs`, with line numbers.
+  Ledger dropped;
+  std::vector<std::string> ignored_columns;
+  /// Of the file's uncompressed bytes; empty for a generated trace.
+  std::string hash;
+
+  [[nodiscard]] std::string_view id_of(const Job& job) const { return &ids[job.id]; }
+  [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
+  [[nodiscard]] size_t rows_read() const { return jobs.size() + dropped.total(); }
+};
+
+}  // namespace tercel
