@@ -1,0 +1,57 @@
+#include "sim/accounting/bookkeeper.h"
+
+#include "sim/accounting/power.h"
+#include "sim/accounting/tariff.h"
+
+namespace tercel {
+
+Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
+    : platform_(platform), jobs_(jobs), latest_(jobs.requests.jobs.size()) {
+  for (JobId job = 0; job < latest_.size(); ++job) latest_[job].job = job;
+}
+
+void Bookkeeper::on_queued(JobId job, Time now) { latest_[job].start = now; }
+
+void Bookkeeper::on_rejected(JobId job, Time /*now*/) { latest_[job].fate = Entry::Fate::kRejected; }
+
+void Bookkeeper::on_start(const Attempt& attempt) {
+  Entry& entry = latest_[attempt.job];
+  entry.queued += attempt.start - (entry.start == kNever ? jobs_.requests.jobs[attempt.job].submit : entry.start);
+  entry.start = attempt.start;
+}
+
+void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
+  const Shape& shape = jobs_.requests.shape_of(attempt.option);
+  const Usage usage = usage_of(platform_, shape, jobs_.requests.jobs[attempt.job].qos, attempt.nodes);
+  const Power power = power_of(platform_, usage);
+  // A node's meter tells a job's power only if the job had the node to itself.
+  const double recorded = shape.whole_nodes ? 1.0 * jobs_.records[attempt.option].watts_per_node * shape.nodes : 0;
+
+  Entry& entry = latest_[attempt.job];
+  entry.option = attempt.option;
+  entry.fate = ending == Ending::kFinished ? Entry::Fate::kFinished : Entry::Fate::kPreempted;
+  entry.length = now - attempt.start;
+  entry.cores = usage.held(kCores);
+  entry.gpus = usage.held(kGpus);
+  for (const Usage::Part& part : usage.parts) entry.node_share += node_share(platform_, part);
+  entry.joules = (recorded > 0 ? recorded : power.busy) * in_seconds(entry.length);
+  entry.charge = charge_for(platform_, usage, entry.length, entry.joules);
+  displaced_idle_joules_ += power.idle * in_seconds(now - std::max(attempt.start, Time()));
+  last_end_ = std::max(last_end_, now);
+  if (ending == Ending::kPreempted) {
+    preempted_.push_back(entry);
+    entry = {.job = entry.job, .attempt = entry.attempt + 1, .queued = entry.queued};
+  }
+}
+
+Books Bookkeeper::close() && {
+  Books books{std::move(latest_), last_end_.time_since_epoch()};
+  if (!preempted_.empty()) {
+    books.entries.insert(books.entries.end(), preempted_.begin(), preempted_.end());
+    std::ranges::sort(books.entries, {}, [](const Entry& entry) { return std::pair(entry.job, entry.attempt); });
+  }
+  books.idle_joules = std::max(0.0, idle_power_of(platform_) * in_seconds(books.makespan) - displaced_idle_joules_);
+  return books;
+}
+
+}  // namespace tercel

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/jobs.h"
+#include "sim/engine/observer.h"
+
+namespace tercel {
+
+/// One attempt as it was accounted, or a job that made none.
+struct Entry {
+  enum class Fate : uint8_t { kPending, kRejected, kPreempted, kFinished };
+
+  JobId job = 0;
+  /// The rest is set only if it ran.
+  OptionId option = 0;
+  uint32_t attempt = 1;
+  Fate fate = Fate::kPending;
+  /// kNever for a job that is billed without a recorded start.
+  Time start = kNever;
+  Duration length{};
+  /// The time that the job has spent waiting, over this attempt and earlier ones.
+  Duration queued{};
+  double cores = 0;
+  double gpus = 0;
+  /// The nodes' worth that it held.
+  double node_share = 0;
+  double charge = 0;
+  double joules = 0;
+
+  [[nodiscard]] bool ran() const { return fate >= Fate::kPreempted; }
+};
+
+struct Books {
+  /// By job, then attempt.
+  std::vector<Entry> entries;
+  /// From time zero to the last end.
+  Duration makespan{};
+  /// Drawn over the makespan by hardware that no job held.
+  double idle_joules = 0;
+};
+
+/// Charges and meters each attempt of a replay.
+class Bookkeeper : public Observer {
+ public:
+  Bookkeeper(const Platform& platform, const Jobs& jobs);
+
+  void on_queued(JobId job, Time now) override;
+  void on_rejected(JobId job, Time now) override;
+  void on_start(const Attempt& attempt) override;
+  void on_end(const Attempt& attempt, Time now, Ending ending) override;
+
+  Books close() &&;
+
+ private:
+  const Platform& platform_;
+  const Jobs& jobs_;
+  /// By job. While one waits, `start` is when it was queued.
+  std::vector<Entry> latest_;
+  std::vector<Entry> preempted_;
+  Time last_end_;
+  double displaced_idle_joules_ = 0;
+};
+
+}  // namespace tercel

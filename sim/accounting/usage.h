@@ -1,0 +1,33 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <span>
+
+#include "sim/engine/requests.h"
+
+namespace tercel {
+
+/// An allocation, totalled by node type: what tariffs and power models read.
+struct Usage {
+  struct Part {
+    int node_type = 0;
+    int nodes = 0;
+    Totals held{};
+    /// Less than `held` where a job takes whole nodes but asked for fewer of their accelerators.
+    Totals asked{};
+  };
+  int partition = 0;
+  int qos = 0;
+  int nodes = 0;
+  boost::container::small_vector<Part, 2> parts;
+
+  [[nodiscard]] double held(int resource) const;
+};
+
+/// Requires that `nodes` is sorted.
+Usage usage_of(const Platform& platform, const Shape& shape, int qos, std::span<const NodeId> nodes);
+
+/// The nodes' worth that a part holds, by its largest share of them.
+double node_share(const Platform& platform, const Usage::Part& part);
+
+}  // namespace tercel

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "sim/engine/observer.h"
+
+namespace tercel {
+
+/// Something other than free nodes that can keep a job waiting, under any scheduler: a limit, a
+/// budget, a dependency. It follows the replay as an observer.
+class Gate : public Observer {
+ public:
+  /// Why the option may not start now; none if it may. A start never opens a gate.
+  [[nodiscard]] virtual std::optional<std::string_view> objection(OptionId option) const = 0;
+
+  /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
+  [[nodiscard]] virtual uint64_t group_of(OptionId option) const = 0;
+};
+
+}  // namespace tercel

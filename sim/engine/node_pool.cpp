@@ -1,0 +1,52 @@
+#include "sim/engine/node_pool.h"
+
+namespace tercel {
+
+NodePool::NodePool(const Platform& platform)
+    : idle_(platform.node_count()), idle_count_(static_cast<int>(platform.node_count())), positions_(idle_count_) {
+  for (NodeId node = 0; node < platform.node_count(); ++node) capacity_.push_back(platform.type_of(node).capacity);
+  free_ = capacity_;
+  idle_.set();
+}
+
+bool NodePool::fits(const Shape& shape) const {
+  int missing = shape.nodes;
+  if (idle_count_ > 0 && idle_.intersects(shape.eligible)) {
+    if (missing == 1) return true;
+    scratch_ = idle_;
+    missing -= static_cast<int>((scratch_ &= shape.eligible).count());
+  }
+  if (missing <= 0 || shape.whole_nodes) return missing <= 0;
+  return std::ranges::any_of(partly_used_, [&](NodeId node) { return can_hold(shape, node) && --missing == 0; });
+}
+
+void NodePool::find_holders(const Shape& shape, NodeSet& holders) const {
+  holders = idle_;
+  holders &= shape.eligible;
+  if (shape.whole_nodes) return;
+  for (const NodeId node : partly_used_) {
+    if (can_hold(shape, node)) holders[node] = true;
+  }
+}
+
+void NodePool::set_free(NodeId node, const Resources& free) {
+  // Every job holds a core, so cores alone tell a node's state.
+  const int all = capacity_[node][kCores];
+  const int before = free_[node][kCores];
+  const int after = free[kCores];
+  free_[node] = free;
+  idle_[node] = after == all;
+  idle_count_ += static_cast<int>(after == all) - static_cast<int>(before == all);
+  const bool was_listed = before > 0 && before < all;
+  const bool is_listed = after > 0 && after < all;
+  if (is_listed && !was_listed) {
+    positions_[node] = static_cast<uint32_t>(partly_used_.size());
+    partly_used_.push_back(node);
+  } else if (was_listed && !is_listed) {
+    positions_[partly_used_.back()] = positions_[node];
+    partly_used_[positions_[node]] = partly_used_.back();
+    partly_used_.pop_back();
+  }
+}
+
+}  // namespace tercel

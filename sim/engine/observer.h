@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/requests.h"
+
+namespace tercel {
+
+enum class Ending { kFinished, kPreempted };
+
+/// Hears a replay's events, in order of time.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// The job has arrived, or has come back after preemption.
+  virtual void on_queued(JobId /*job*/, Time /*now*/) {}
+  virtual void on_rejected(JobId /*job*/, Time /*now*/) {}
+  virtual void on_start(const Attempt& /*attempt*/) {}
+  virtual void on_end(const Attempt& /*attempt*/, Time /*now*/, Ending /*ending*/) {}
+};
+
+/// Passes each event to several observers.
+class Observers : public Observer {
+ public:
+  void add(Observer& observer) { observers_.push_back(&observer); }
+
+  void on_queued(JobId job, Time now) override {
+    for (Observer* observer : observers_) observer->on_queued(job, now);
+  }
+  void on_rejected(JobId job, Time now) override {
+    for (Observer* observer : observers_) observer->on_rejected(job, now);
+  }
+  void on_start(const Attempt& attempt) override {
+    for (Observer* observer : observers_) observer->on_start(attempt);
+  }
+  void on_end(const Attempt& attempt, Time now, Ending ending) override {
+    for (Observer* observer : observers_) observer->on_end(attempt, now, ending);
+  }
+
+ private:
+  std::vector<Observer*> observers_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/arrivals.h"
+#include "sim/engine/jobs.h"
+#include "sim/engine/pacer.h"
+#include "sim/engine/scheduler.h"
+
+namespace tercel {
+
+/// Borrowed for one replay, which uses up their state.
+struct Policies {
+  Scheduler& scheduler;
+  std::vector<Gate*> gates;
+  /// By default jobs arrive as recorded.
+  Arrivals* arrivals = nullptr;
+  /// By default they take their recorded time.
+  Pacer* pacer = nullptr;
+};
+
+struct Outcome {
+  size_t finished = 0;
+  size_t rejected = 0;
+  /// Still waiting when nothing more could happen, as behind a gate that never opens.
+  size_t stranded = 0;
+};
+
+/// Runs the jobs on the platform. It does no I/O and keeps no global state.
+Outcome replay(const Platform& platform, const Jobs& jobs, const Policies& policies, Observer& observer);
+
+}  // namespace tercel

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <vector>
+
+#include "base/names.h"
+#include "platforms/platform.h"
+
+namespace tercel {
+
+using JobId = uint32_t;
+using OptionId = uint32_t;
+using ShapeId = uint32_t;
+
+/// Equal amounts on each of some nodes of one partition. Many options share one.
+struct Shape {
+  int partition = 0;
+  int nodes = 1;
+  /// At least one core.
+  Resources per_node;
+  /// The job holds everything on its nodes, whatever `per_node` says.
+  bool whole_nodes = false;
+  /// The nodes that could hold it if they were idle: at least `nodes` of them.
+  NodeSet eligible;
+  /// What the job asked for before it was rounded to equal parts. On whole nodes, 0 memory means all of it.
+  Totals asked{};
+
+  [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
+};
+
+/// One way in which a job is willing to run.
+struct Option {
+  JobId job = 0;
+  ShapeId shape = 0;
+  Duration limit{};
+  /// What schedulers plan with; above zero.
+  Duration estimate{};
+};
+
+struct Request {
+  Time submit;
+  NameId user = kNoName;
+  NameId account = kNoName;
+  /// Its options are [first_option, end_option), best first. A job with none is rejected.
+  OptionId first_option = 0;
+  OptionId end_option = 0;
+  int qos = 0;
+};
+
+/// All that policies may know of the jobs. Nothing here leads to a true run time.
+struct Requests {
+  std::vector<Request> jobs;
+  std::vector<Option> options;
+  std::vector<Shape> shapes;
+
+  [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
+  [[nodiscard]] const Request& request_of(OptionId option) const { return jobs[options[option].job]; }
+};
+
+/// One run of a job.
+struct Attempt {
+  JobId job = 0;
+  OptionId option = 0;
+  /// From 1.
+  int number = 1;
+  Time start;
+  /// By the option's estimate. It is in the past while a job overruns.
+  Time expected_end;
+  std::vector<NodeId> nodes;
+};
+
+}  // namespace tercel

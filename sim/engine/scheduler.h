@@ -1,0 +1,66 @@
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "sim/engine/gate.h"
+#include "sim/engine/node_pool.h"
+
+namespace tercel {
+
+struct RunningJob {
+  Time expected_end;
+  /// Counts starts, so it orders jobs that end together.
+  uint64_t serial = 0;
+  const Shape* shape = nullptr;
+  const Attempt* attempt = nullptr;
+
+  bool operator<(const RunningJob& other) const {
+    return expected_end != other.expected_end ? expected_end < other.expected_end : serial < other.serial;
+  }
+};
+
+/// The state of a replay, as a scheduler may read it.
+struct Cluster {
+  const Platform& platform;
+  const Requests& requests;
+  std::span<Gate* const> gates;
+  NodePool nodes;
+  /// In order of expected end.
+  std::set<RunningJob> running;
+  Time now;
+
+  /// The first gate's objection to starting the option now, if any has one.
+  [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const {
+    for (const Gate* gate : gates) {
+      if (const auto reason = gate->objection(option)) return reason;
+    }
+    return std::nullopt;
+  }
+};
+
+/// A scheduler's answers. Each is checked, then shows in the Cluster at once; an illegal one throws std::logic_error.
+class Decisions {
+ public:
+  virtual void start(OptionId option, std::span<const NodeId> nodes) = 0;
+  /// Ends a job that started before this instant. It is queued again after this pass, to begin afresh.
+  virtual void preempt(JobId job) = 0;
+  /// Asks for a pass at a later time, which is skipped if no job is waiting or running by then.
+  virtual void wake_at(Time time) = 0;
+
+ protected:
+  ~Decisions() = default;
+};
+
+/// Decides when jobs start. It is told an instant's events, then asked to decide.
+class Scheduler {
+ public:
+  virtual ~Scheduler() = default;
+
+  virtual void on_queued(const Cluster& cluster, JobId job) = 0;
+  /// The attempt's resources are free again.
+  virtual void on_released(const Cluster& cluster, const Attempt& attempt) = 0;
+  virtual void decide(const Cluster& cluster, Decisions& decisions) = 0;
+};
+
+}  // namespace tercel

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <tuple>
+
+#include "sim/engine/jobs.h"
+#include "sim/projection/sizing.h"
+
+namespace tercel {
+
+/// The limit of a job that has none. It is never above its partition's.
+enum class AssumedLimit {
+  /// The next of 1, 4, 12, 24, 48, 96 and 240 hours, or a multiple of 240, from its run time.
+  kRoundedUp,
+  kRuntime,
+  /// The partition's, or as kRoundedUp if that has none.
+  kPartition,
+};
+
+/// A way to run some kind of job on one partition, or why there is none.
+struct Offer {
+  OrObstacle<ShapeId> shape;
+  /// Its time there over its recorded time.
+  double time_ratio = 1;
+};
+
+/// Decides which partitions take a job, and adds the job and its options to `Jobs`.
+class Admission {
+ public:
+  struct Rules {
+    AssumedLimit assumed_limit = AssumedLimit::kRoundedUp;
+    /// Off for jobs that are known to have run, whatever today's limits say.
+    bool enforces_limits = true;
+  };
+
+  Admission(const Platform& platform, Rules rules, Jobs& jobs);
+
+  [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
+  [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
+
+  /// Gives the job an option for each offer that admits it, or for only the first if `takes_first`.
+  /// Returns why none does; empty if one does. `add_job` must follow.
+  std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first);
+  void add_job(const Job& job, int qos);
+
+ private:
+  [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
+  [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed);
+  [[nodiscard]] Duration assumed_limit(Duration runtime, const Partition& partition) const;
+
+  const Platform& platform_;
+  Rules rules_;
+  Jobs& jobs_;
+  std::vector<Sizer> sizers_;
+  std::map<std::tuple<int, int, Resources, bool, Totals, NodeSet>, ShapeId> shape_ids_;
+  /// By partition; worded once, since most jobs pass some partition by.
+  std::vector<std::string> too_long_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,169 @@
+#include "sim/projection/sizing.h"
+
+#include <cmath>
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+bool suits(const NodeType& type, const Demand& demand) {
+  if (demand.hardware != nullptr && !has_same_hardware(type, *demand.hardware)) return false;
+  for (int i = kFirstAccelerator; i < kResourceCount; ++i) {
+    if (demand.amounts[i] == 0) continue;
+    const Accelerators* group = type.accelerators_of(i);
+    // Sites write `h100` for `h100-sxm`.
+    const std::string& model = demand.models[i];
+    if (group == nullptr) return false;
+    if (!model.empty() && group->device.name != model && !group->device.name.starts_with(model + "-")) return false;
+  }
+  return true;
+}
+
+/// The nodes' worth of accelerators in the demand.
+double accelerator_share(const Demand& demand, const NodeType& type) {
+  Totals accelerators = demand.amounts;
+  accelerators[kCores] = accelerators[kMemory] = 0;
+  return largest_share(accelerators, type.capacity);
+}
+
+/// The most nodes that the demand could be spread over: one for each accelerator, or else each core.
+double most_nodes(const Demand& demand) {
+  const double devices = *std::max_element(demand.amounts.begin() + kFirstAccelerator, demand.amounts.end());
+  return devices > 0 ? std::ceil(devices) : demand.amounts[kCores];
+}
+
+/// None if an equal part of `asked` is more than a node has.
+std::optional<Resources> equal_part(const Totals& asked, int nodes, const Resources& capacity) {
+  Resources part;
+  for (int i = 0; i < kResourceCount; ++i) {
+    const double unit = i >= kFirstAccelerator ? kSharesPerDevice : 1;
+    const double each = asked[i] / nodes;
+    const bool is_part_of_one_device = i >= kFirstAccelerator && asked[i] < 1;
+    const double amount = is_part_of_one_device ? std::ceil(each * unit - 1e-6) : std::ceil(each) * unit;
+    if (amount > capacity[i]) return std::nullopt;
+    part[i] = static_cast<int32_t>(amount);
+  }
+  return part;
+}
+
+}  // namespace
+
+bool has_same_hardware(const NodeType& a, const NodeType& b) {
+  return a.cpu == b.cpu &&
+         std::ranges::equal(a.accelerators, b.accelerators, {}, &Accelerators::device, &Accelerators::device);
+}
+
+OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask) {
+  const std::vector<AcceleratorAsk>& accelerators = trace.accelerator_lists[ask.accelerators];
+  if (platform.is_pool) {
+    const double processors = ask.cores > 0 ? ask.cores : ask.nodes > 0 ? ask.nodes : std::ceil(accelerators[0].count);
+    return {Demand{.nodes = 1, .amounts = {processors}}};
+  }
+  Demand demand{static_cast<int>(ask.nodes), {1.0 * ask.cores, ask.memory}, ask.memory_scope, ask.exclusive};
+  for (const AcceleratorAsk& accelerator : accelerators) {
+    const int resource = platform.resource_of(accelerator.kind);
+    if (resource < 0) return {{}, unknown_name("kind of accelerator", accelerator.kind, platform.accelerator_kinds)};
+    demand.amounts[resource] += accelerator.count;
+    demand.models[resource] = accelerator.model;
+  }
+  if (ask.node_type != kNoName) {
+    const int type = find_named(platform.node_types, trace.names[ask.node_type]);
+    if (type < 0) return {{}, unknown_name("node type", trace.names[ask.node_type], names_of(platform.node_types))};
+    demand.hardware = &platform.node_types[type];
+  }
+  return {demand};
+}
+
+Sizer::Sizer(const Platform& platform, int partition)
+    : partition_index_(partition), partition_(platform.partitions[partition]) {
+  for (const NodeType& type : platform.node_types) {
+    const NodeSet nodes = platform.nodes_of(type) & partition_.nodes;
+    if (nodes.intersects(partition_.whole_nodes)) sections_.push_back({&type, true, nodes & partition_.whole_nodes});
+    if (!nodes.is_subset_of(partition_.whole_nodes))
+      sections_.push_back({&type, false, nodes - partition_.whole_nodes});
+  }
+}
+
+std::optional<Shape> Sizer::shape_for(const Demand& demand) const {
+  // Nodes with enough memory come before more nodes.
+  for (const bool may_spread : {false, true}) {
+    for (const Section& section : sections_) {
+      if (!suits(*section.type, demand)) continue;
+      if (auto shape = shape_on(section, demand, may_spread)) return shape;
+    }
+  }
+  return std::nullopt;
+}
+
+Totals Sizer::with_defaults(const Demand& demand, const NodeType& type, int nodes, bool whole_nodes) const {
+  Totals asked = demand.amounts;
+  const double share = accelerator_share(demand, type);
+  const auto share_of = [&](int resource, double nodes_worth, double most_per_gpu) {
+    const double most = asked[kGpus] > 0 ? most_per_gpu * asked[kGpus] : kUnlimited;
+    return nodes * std::floor(std::min(nodes_worth * type.capacity[resource], most) / nodes + 1e-9);
+  };
+  if (asked[kCores] == 0 && share == 0) asked = totals_of(type.capacity, nodes);
+  if (asked[kCores] == 0) asked[kCores] = share_of(kCores, share, partition_.max_cores_per_gpu);
+  asked[kCores] = std::max<double>(asked[kCores], nodes);
+
+  const double memory = demand.amounts[kMemory];
+  switch (demand.memory_scope) {
+    case MemoryScope::kJob:
+      asked[kMemory] = memory;
+      break;
+    case MemoryScope::kNode:
+      asked[kMemory] = memory * nodes;
+      break;
+    case MemoryScope::kCore:
+      asked[kMemory] = memory * asked[kCores];
+      break;
+    case MemoryScope::kAll:
+      asked[kMemory] = whole_nodes ? 0 : 1.0 * nodes * type.capacity[kMemory];
+      break;
+    case MemoryScope::kUnstated:
+      if (whole_nodes) {
+        asked[kMemory] = 0;
+      } else if (share == 0 && partition_.default_memory_per_core > 0) {
+        asked[kMemory] = partition_.default_memory_per_core * asked[kCores];
+      } else {
+        const double nodes_worth = share > 0 ? share : asked[kCores] / type.capacity[kCores];
+        asked[kMemory] = share_of(kMemory, nodes_worth, partition_.max_memory_per_gpu);
+      }
+  }
+  return asked;
+}
+
+std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& demand, bool may_spread) const {
+  const NodeType& type = *section.type;
+  const bool gives_only_nodes = most_nodes(demand) == 0;
+  const bool whole_nodes = section.whole_nodes || demand.exclusive || gives_only_nodes;
+  const auto available = static_cast<double>(partition_.nodes.size());
+
+  double nodes = demand.nodes;
+  if (nodes == 0) {
+    nodes = std::ceil(std::max(demand.amounts[kCores] / type.capacity[kCores], accelerator_share(demand, type)));
+    if (may_spread && nodes <= available) {
+      const double memory = with_defaults(demand, type, static_cast<int>(nodes), whole_nodes)[kMemory];
+      nodes = std::max(nodes, std::min(std::ceil(memory / std::max(type.capacity[kMemory], 1)), most_nodes(demand)));
+    }
+  }
+  if (nodes > available) return std::nullopt;
+
+  Shape shape{partition_index_, static_cast<int>(nodes), {}, whole_nodes, NodeSet(partition_.nodes.size())};
+  shape.asked = with_defaults(demand, type, shape.nodes, whole_nodes);
+  const auto part = equal_part(shape.asked, shape.nodes, type.capacity);
+  if (!part) return std::nullopt;
+  shape.per_node = gives_only_nodes ? Resources{{1, (*part)[kMemory]}} : *part;
+  if (section.whole_nodes) shape.asked[kMemory] = 0;
+  for (const Section& other : sections_) {
+    if (other.whole_nodes == section.whole_nodes && suits(*other.type, demand) &&
+        other.type->capacity.covers(shape.per_node)) {
+      shape.eligible |= other.nodes;
+    }
+  }
+  if (static_cast<double>(shape.eligible.count()) < nodes) return std::nullopt;
+  return shape;
+}
+
+}  // namespace tercel

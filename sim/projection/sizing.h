@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/engine/requests.h"
+#include "workloads/trace.h"
+
+namespace tercel {
+
+/// A job's ask in a platform's terms. 0 is "not stated".
+struct Demand {
+  int nodes = 0;
+  /// Cores and accelerators in total, and memory for each `memory_scope`.
+  Totals amounts{};
+  MemoryScope memory_scope = MemoryScope::kUnstated;
+  bool exclusive = false;
+  /// The model that each kind of accelerator must be, if any.
+  std::array<std::string, kResourceCount> models;
+  /// If set, only nodes with this type's CPU and accelerators will do.
+  const NodeType* hardware = nullptr;
+};
+
+/// A value, or why there is none. Reasons name no job, so that equal ones can be counted.
+template <class Value>
+struct OrObstacle {
+  std::optional<Value> value;
+  std::string obstacle;
+};
+
+OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask);
+
+/// Whether jobs would run at the same speed on both.
+bool has_same_hardware(const NodeType& a, const NodeType& b);
+
+/// Turns demands into shapes on one partition, as docs/scheduling.md describes.
+class Sizer {
+ public:
+  Sizer(const Platform& platform, int partition);
+
+  /// Spreads the demand evenly over the fewest nodes of the first node type that can take it.
+  [[nodiscard]] std::optional<Shape> shape_for(const Demand& demand) const;
+
+ private:
+  /// The partition's nodes of one type and one way of sharing.
+  struct Section {
+    const NodeType* type;
+    bool whole_nodes;
+    NodeSet nodes;
+  };
+
+  [[nodiscard]] std::optional<Shape> shape_on(const Section& section, const Demand& demand, bool may_spread) const;
+  [[nodiscard]] Totals with_defaults(const Demand& demand, const NodeType& type, int nodes, bool whole_nodes) const;
+
+  int partition_index_;
+  const Partition& partition_;
+  std::vector<Section> sections_;
+};
+
+}  // namespace tercel

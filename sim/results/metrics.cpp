@@ -1,0 +1,122 @@
+#include "sim/results/metrics.h"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+struct Sums {
+  double started = 0;
+  double pending = 0;
+  /// Over last attempts whose start is known.
+  std::vector<double> queued;
+  double queued_total = 0;
+  double wait = 0;
+  double slowdown = 0;
+  /// Over all attempts.
+  double node_hours = 0;
+  double share_hours = 0;
+  double core_hours = 0;
+  double gpu_hours = 0;
+  double charge = 0;
+  double joules = 0;
+};
+
+Sums sums_of(const Run& run) {
+  constexpr double kSlowdownFloor = 10;
+  Sums sums;
+  for (const Entry& entry : run.books.entries) {
+    sums.pending += entry.fate == Entry::Fate::kPending ? 1 : 0;
+    if (!entry.ran()) continue;
+    const double hours = in_hours(entry.length);
+    sums.node_hours += hours * run.nodes_of(entry);
+    sums.share_hours += hours * entry.node_share;
+    sums.core_hours += hours * entry.cores;
+    sums.gpu_hours += hours * entry.gpus;
+    sums.charge += entry.charge;
+    sums.joules += entry.joules;
+    if (entry.fate != Entry::Fate::kFinished) continue;
+    ++sums.started;
+    if (entry.start == kNever) continue;
+    const double wait = in_seconds(entry.start - run.job_of(entry).submit);
+    const double length = in_seconds(entry.length);
+    sums.wait += wait;
+    sums.queued_total += sums.queued.emplace_back(in_seconds(entry.queued));
+    sums.slowdown += std::max(1.0, (wait + length) / std::max(kSlowdownFloor, length));
+  }
+  return sums;
+}
+
+/// The smallest value that at least `share` of them do not exceed.
+std::optional<double> quantile(std::vector<double>& values, double share) {
+  if (values.empty()) return std::nullopt;
+  const auto at = values.begin() + static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+std::optional<double> ratio(double total, double count) {
+  return count > 0 ? std::optional(total / count) : std::nullopt;
+}
+
+}  // namespace
+
+Metrics::Metrics(const Run& run) : currency_(printable(run.prepared.platform.tariff.currency)) {
+  using enum Metric::Unit;
+  const Platform& platform = run.prepared.platform;
+  const Projected& projected = run.prepared.projected;
+  Sums sums = sums_of(run);
+  const auto timed = static_cast<double>(sums.queued.size());
+  const auto dropped = static_cast<double>(run.prepared.trace.dropped.total());
+  const auto rejected = static_cast<double>(projected.rejected.total());
+  const bool is_replay = run.purpose == Purpose::kReplay;
+  const double offered_hours = platform.reported_size(~NodeSet(platform.node_count())) * in_hours(run.books.makespan);
+  metrics_ = {
+      {"jobs_read", "Jobs read", kCount, run.prepared.trace.rows_read()},
+      {"jobs_dropped", "Dropped", kCount, dropped, dropped > 0},
+      {"jobs_rejected", "Rejected", kCount, rejected, rejected > 0},
+      {"jobs_pending", "Never started", kCount, sums.pending, sums.pending > 0},
+      {"jobs_started", is_replay ? "Started" : "Billed", kCount, sums.started},
+      {"mean_queued_s", "Mean time queued", kSeconds, ratio(sums.queued_total, timed), timed > 0},
+      {"median_queued_s", "Median time queued", kSeconds, quantile(sums.queued, 0.5), timed > 0},
+      {"p95_queued_s", "95th percentile", kSeconds, quantile(sums.queued, 0.95), timed > 0},
+      {"mean_wait_s", "Mean wait", kSeconds, ratio(sums.wait, timed), sums.wait != sums.queued_total},
+      {"mean_bounded_slowdown", "Mean bounded slowdown", kRatio, ratio(sums.slowdown, timed), is_replay && timed > 0},
+      {"makespan_s", "First submission to last end", kSeconds, in_seconds(run.books.makespan), is_replay},
+      {"utilisation", "Utilisation over that time", kShare, ratio(sums.share_hours, offered_hours), is_replay},
+      {"node_hours", platform.is_pool ? "Processor-hours" : "Node-hours", kHours, sums.node_hours},
+      {"core_hours", "Core-hours", kHours, sums.core_hours, false},
+      {"gpu_hours", "GPU-hours", kHours, sums.gpu_hours, sums.gpu_hours > 0},
+      {"total_charge", "Charged", kCharge, sums.charge},
+      {"energy_j", "Energy", kJoules, sums.joules + run.books.idle_joules, !platform.is_pool},
+      {"idle_energy_j", "Of which idle", kJoules, run.books.idle_joules, is_replay && !platform.is_pool},
+      {"unmodelled_share", "Work of no known application", kShare, projected.unmodelled_share, projected.moved > 0},
+  };
+}
+
+const Metric& Metrics::operator[](std::string_view key) const {
+  const auto found = std::ranges::find(metrics_, key, &Metric::key);
+  if (found == metrics_.end()) throw std::logic_error("no metric is called " + std::string(key));
+  return *found;
+}
+
+std::string Metrics::text_of(const Metric& metric) const {
+  if (!metric.value) return "none";
+  switch (metric.unit) {
+    case Metric::Unit::kSeconds:
+      return readable_seconds(*metric.value);
+    case Metric::Unit::kCharge:
+      return readable(*metric.value) + " " + currency_;
+    case Metric::Unit::kJoules:
+      return readable_joules(*metric.value);
+    case Metric::Unit::kShare:
+      return percent(*metric.value);
+    default:
+      return readable(*metric.value);
+  }
+}
+
+}  // namespace tercel

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/results/run.h"
+
+namespace tercel {
+
+/// One figure of a run. The same list feeds summary.json, the terminal and the report.
+struct Metric {
+  enum class Unit { kCount, kSeconds, kHours, kCharge, kJoules, kShare, kRatio };
+
+  std::string_view key;
+  std::string_view label;
+  Unit unit;
+  /// None where it has no meaning, as a mean over no jobs.
+  std::optional<double> value;
+  /// Whether a short summary shows it.
+  bool is_headline = true;
+};
+
+class Metrics {
+ public:
+  explicit Metrics(const Run& run);
+
+  [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
+  /// Requires a key that exists.
+  [[nodiscard]] const Metric& operator[](std::string_view key) const;
+  /// The value with its unit, for people.
+  [[nodiscard]] std::string text_of(const Metric& metric) const;
+  [[nodiscard]] std::string text_of(std::string_view key) const { return text_of((*this)[key]); }
+
+ private:
+  std::vector<Metric> metrics_;
+  std::string currency_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "sim/accounting/bookkeeper.h"
+#include "sim/scenario/prepare.h"
+
+namespace tercel {
+
+/// What every result is worked out from.
+struct Run {
+  const Prepared& prepared;
+  Purpose purpose;
+  Books books;
+
+  [[nodiscard]] const Job& job_of(const Entry& entry) const { return prepared.trace.jobs[entry.job]; }
+  /// These two require that the entry ran.
+  [[nodiscard]] const Shape& shape_of(const Entry& entry) const {
+    return prepared.projected.jobs.requests.shape_of(entry.option);
+  }
+  [[nodiscard]] double nodes_of(const Entry& entry) const {
+    return prepared.platform.is_pool ? entry.cores : shape_of(entry).nodes;
+  }
+};
+
+/// Replays the jobs under the platform's own policies. `also` hears the events too.
+Run run_replay(const Prepared& prepared, Observer& also);
+
+/// Charges the jobs at their recorded times, on the first nodes that could hold each, with no scheduling.
+Run run_bill(const Prepared& prepared);
+
+}  // namespace tercel

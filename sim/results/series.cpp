@@ -1,0 +1,104 @@
+#include "sim/results/series.h"
+
+namespace tercel {
+namespace {
+
+/// Adds amounts over intervals into equal steps, in constant time for each.
+class StepMeans {
+ public:
+  StepMeans(Duration span, size_t steps)
+      : step_(std::max(in_seconds(span), 1e-3) / static_cast<double>(steps)), within_(steps + 1), after_(steps + 1) {}
+
+  void add(Time from, Time to, double amount) {
+    change(from, amount);
+    change(to, -amount);
+  }
+
+  [[nodiscard]] std::vector<double> means(double divisor) const {
+    std::vector<double> result(within_.size() - 1);
+    double level = 0;
+    for (size_t i = 0; i < result.size(); level += after_[i++]) result[i] = std::max(0.0, level + within_[i]) / divisor;
+    return result;
+  }
+
+ private:
+  void change(Time time, double amount) {
+    const double position = std::max(0.0, in_seconds(time) / step_);
+    const size_t index = std::min(static_cast<size_t>(position), within_.size() - 1);
+    within_[index] += amount * (static_cast<double>(index) + 1 - position);
+    after_[index] += amount;
+  }
+
+  double step_;
+  std::vector<double> within_;
+  std::vector<double> after_;
+};
+
+template <class IndexOf>
+void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, double Group::*order) {
+  for (const Entry& entry : run.books.entries) {
+    if (!entry.ran()) continue;
+    Group& group = groups[index_of(entry)];
+    group.work += entry.node_share * in_hours(entry.length);
+    group.gpu_hours += entry.gpus * in_hours(entry.length);
+    group.charge += entry.charge;
+    if (entry.fate != Entry::Fate::kFinished) continue;
+    ++group.jobs;
+    group.queued_seconds += in_seconds(entry.queued);
+  }
+  std::erase_if(groups, [](const Group& group) { return group.jobs == 0; });
+  std::ranges::stable_sort(groups, std::greater(), order);
+}
+
+}  // namespace
+
+std::vector<Group> groups_by_partition(const Run& run) {
+  std::vector<Group> groups;
+  for (const Partition& partition : run.prepared.platform.partitions) groups.push_back({partition.name});
+  add_entries(
+      run, groups, [&](const Entry& entry) { return run.shape_of(entry).partition; }, &Group::work);
+  return groups;
+}
+
+std::vector<Group> groups_by_account(const Run& run) {
+  const Names& names = run.prepared.trace.names;
+  std::vector<Group> groups{{"(no account)"}};
+  for (NameId name = 1; name < names.size(); ++name) groups.push_back({names[name]});
+  add_entries(
+      run, groups, [&](const Entry& entry) { return run.job_of(entry).account; }, &Group::charge);
+  return groups;
+}
+
+std::vector<Series> series_by_partition(const Run& run, size_t steps) {
+  const Platform& platform = run.prepared.platform;
+  const size_t machine = platform.partitions.size();
+  std::vector<StepMeans> busy(machine + 1, StepMeans(run.books.makespan, steps));
+  std::vector<StepMeans> waiting = busy;
+  const Entry* previous = nullptr;
+  for (const Entry& entry : run.books.entries) {
+    if (!entry.ran()) continue;
+    const Time since = entry.attempt > 1 ? previous->start + previous->length : run.job_of(entry).submit;
+    for (const size_t index : {static_cast<size_t>(run.shape_of(entry).partition), machine}) {
+      busy[index].add(entry.start, entry.start + entry.length, entry.node_share);
+      waiting[index].add(since, entry.start, 1);
+    }
+    previous = &entry;
+  }
+  std::vector<Series> series;
+  for (size_t i = 0; i <= machine; ++i) {
+    const NodeSet nodes = i < machine ? platform.partitions[i].nodes : ~NodeSet(platform.node_count());
+    series.push_back({busy[i].means(platform.reported_size(nodes)), waiting[i].means(1)});
+  }
+  return series;
+}
+
+std::vector<double> queued_histogram(const Run& run) {
+  std::vector<double> counts(kQueuedBinSeconds.size() + 1);
+  for (const Entry& entry : run.books.entries) {
+    if (entry.fate != Entry::Fate::kFinished) continue;
+    ++counts[std::ranges::lower_bound(kQueuedBinSeconds, in_seconds(entry.queued)) - kQueuedBinSeconds.begin()];
+  }
+  return counts;
+}
+
+}  // namespace tercel

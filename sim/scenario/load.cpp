@@ -1,0 +1,115 @@
+#include "sim/scenario/load.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/config_edit.h"
+#include "base/text.h"
+#include "models/application.h"
+#include "platforms/defaults.h"
+#include "platforms/sources.h"
+#include "sim/scenario/manifest.h"
+#include "workloads/generator.h"
+
+namespace tercel {
+namespace {
+
+namespace fs = std::filesystem;
+
+const char* const kDefaultScenario = "kestrel";
+
+void resolve(LoadedScenario& loaded, const std::string& folder) {
+  config::Scenario& scenario = loaded.message;
+  if (scenario.has_platform())
+    resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
+  if (!scenario.has_workload()) return;
+  config::Workload& workload = *scenario.mutable_workload();
+  if (workload.has_trace()) {
+    workload.clear_profile();
+    workload.clear_jobs();
+    if (workload.trace() != "-")
+      workload.set_trace(fs::absolute(fs::path(folder) / workload.trace()).lexically_normal());
+  } else if (workload.has_profile()) {
+    resolve_bases(*workload.mutable_profile(), FieldPath("workload.profile"), folder, loaded.locations);
+  }
+}
+
+void read_scenario(const std::string& name, LoadedScenario& loaded) {
+  const Document document = find_document(name, built_in_scenarios(), "scenario");
+  if (is_manifest(document)) {
+    read_manifest(document, loaded);
+  } else {
+    loaded.locations = parse_config(document, loaded.message, FieldPath());
+  }
+  resolve(loaded, fs::path(document.origin).parent_path());
+}
+
+/// Without a trace, a built-in platform runs its own scenario, or else its own profile.
+void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded) {
+  if (!sources.trace.empty()) {
+    if (sources.platform.empty()) throw InputError("--trace needs --platform: a built-in name, pool:N or a file");
+    return;
+  }
+  const std::string& name = sources.platform.empty() ? kDefaultScenario : sources.platform;
+  if (find_named(built_in_scenarios(), name) >= 0) return read_scenario(name, loaded);
+  if (find_named(built_in_profiles(), name) >= 0) loaded.message.mutable_workload()->mutable_profile()->set_base(name);
+}
+
+void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
+  config::Scenario& scenario = loaded.message;
+  if (!sources.platform.empty()) {
+    scenario.clear_platform();
+    scenario.mutable_platform()->set_base(sources.platform);
+    loaded.locations.forget(FieldPath("platform"));
+    loaded.locations.record(FieldPath("platform.base"), "--platform", true);
+  }
+  if (!sources.trace.empty()) scenario.mutable_workload()->set_trace(sources.trace);
+  if (sources.seed) scenario.set_seed(*sources.seed);
+  resolve(loaded, "");
+  if (!sources.scheduler.empty()) {
+    const auto* kinds = config::Scheduler::Kind_descriptor();
+    std::vector<std::string> names(kinds->value_count());
+    for (int i = 0; i < kinds->value_count(); ++i) names[i] = lower(kinds->value(i)->name());
+    if (std::ranges::count(names, lower(sources.scheduler)) == 0) {
+      throw InputError("--scheduler", unknown_name("scheduler", sources.scheduler, names));
+    }
+    set_field(scenario, "platform.scheduler.kind=" + sources.scheduler, loaded.locations);
+  }
+}
+
+void add_built_in_applications(config::Scenario& scenario) {
+  for (const EmbeddedFile& file : built_in_applications()) {
+    const auto is_it = [&](const config::Application& app) { return app.name() == file.name; };
+    if (std::ranges::any_of(scenario.applications(), is_it)) continue;
+    parse_config({std::string(file.name), std::string(file.text)}, *scenario.add_applications(), FieldPath());
+  }
+}
+
+}  // namespace
+
+LoadedScenario load_scenario(const ScenarioSources& sources) {
+  LoadedScenario loaded;
+  config::Scenario& scenario = loaded.message;
+  if (sources.scenario.empty()) {
+    start_from_platform(sources, loaded);
+  } else {
+    read_scenario(sources.scenario, loaded);
+  }
+  const std::string first_trace = scenario.workload().trace();
+  apply_flags(sources, loaded);
+  add_built_in_applications(scenario);
+  for (const std::string& setting : sources.settings) {
+    set_field(scenario, setting, loaded.locations);
+    resolve(loaded, "");
+  }
+  if (!sources.trace.empty() || scenario.workload().trace() != first_trace) loaded.expected_trace_hash.clear();
+  scenario.set_seed(scenario.seed());
+  loaded.locations.explain([&] {
+    if (!scenario.has_platform()) FieldPath("platform").fail("the scenario has none; give one, or --platform");
+    complete(*scenario.mutable_platform(), FieldPath("platform"));
+    check_config(scenario, FieldPath());
+  });
+  return loaded;
+}
+
+}  // namespace tercel

@@ -1,0 +1,54 @@
+#include "sim/scenario/manifest.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "sim/scenario/load.h"
+
+namespace tercel {
+namespace {
+
+constexpr uint32_t kFormat = 1;
+constexpr std::string_view kFormatKey = "\"manifest_format\"";
+
+}  // namespace
+
+std::string_view version() { return TERCEL_VERSION; }
+
+std::string manifest_json(const config::Scenario& scenario, const std::string& trace_hash) {
+  config::Manifest manifest;
+  manifest.set_manifest_format(kFormat);
+  manifest.set_version(std::string(version()));
+  manifest.set_seed(scenario.seed());
+  if (scenario.workload().has_trace()) {
+    config::Manifest::Input& input = *manifest.add_inputs();
+    input.set_path(scenario.workload().trace());
+    input.set_hash(trace_hash);
+  }
+  *manifest.mutable_scenario() = scenario;
+  manifest.mutable_scenario()->clear_seed();
+  return to_json(manifest);
+}
+
+bool is_manifest(const Document& document) {
+  return trim(document.text).starts_with('{') && document.text.find(kFormatKey) != std::string::npos;
+}
+
+void read_manifest(const Document& document, LoadedScenario& loaded) {
+  // The format comes first, since a later one may not parse.
+  const std::string_view after_key =
+      std::string_view(document.text).substr(document.text.find(kFormatKey) + kFormatKey.size());
+  const auto format = to_number(trim(split(after_key.substr(after_key.find(':') + 1, 20), ',')[0]));
+  if (format > kFormat) {
+    throw InputError(document.origin, fmt::format("has manifest format {}, which needs a later Tercel", *format));
+  }
+  config::Manifest manifest;
+  parse_config(document, manifest, FieldPath());
+  loaded.message = manifest.scenario();
+  if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
+  loaded.locations.record(FieldPath(), document.origin, false);
+  if (!manifest.inputs().empty()) loaded.expected_trace_hash = manifest.inputs(0).hash();
+  if (manifest.version() != version()) loaded.other_version = manifest.version();
+}
+
+}  // namespace tercel

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace tercel {
+
+/// What the command line says of a scenario. Each part that is given edits the ones before it.
+struct ScenarioSources {
+  /// A built-in name, a scenario file or a manifest.
+  std::string scenario;
+  std::string platform;
+  std::string trace;
+  std::string scheduler;
+  std::optional<uint32_t> seed;
+  /// `PATH=VALUE`
+  std::vector<std::string> settings;
+};
+
+}  // namespace tercel

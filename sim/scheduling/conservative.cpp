@@ -1,0 +1,177 @@
+#include "sim/scheduling/queue.h"
+#include "sim/scheduling/schedulers.h"
+#include "sim/scheduling/timeline.h"
+
+namespace tercel {
+namespace {
+
+/// Plans the waiting jobs afresh in each pass, in order, and starts those planned for now. The plan
+/// is then forgotten, so planning stops after the last job that could still start.
+class Conservative final : public Scheduler {
+ public:
+  Conservative(const Priority& priority, const Placement& placement, size_t plan_depth)
+      : placement_(placement), plan_depth_(plan_depth), queue_(priority) {}
+
+  void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
+
+  void decide(const Cluster& cluster, Decisions& decisions) override {
+    hopeful_ = queue_.find_startable(cluster);
+    if (hopeful_.empty()) return;
+    open_cursors(cluster);
+    has_timeline_ = false;
+    std::optional<Place> target;
+    for (size_t planned = 0; !cursors_.empty() && planned < plan_depth_;) {
+      const Place place = cursors_.front().place;
+      if (!target || *target < place) target = next_hopeful(cluster, place);
+      if (!target) return;
+      take_next_job(cluster);
+      if (options_.empty()) continue;
+      if (try_start(cluster, decisions)) {
+        target.reset();
+        continue;
+      }
+      if (!has_timeline_) {
+        target.reset();
+        if (!is_anything_startable(cluster)) return;
+        timeline_.reset(cluster);
+        has_timeline_ = true;
+      }
+      ++planned;
+      if (plan(cluster, target)) target.reset();
+    }
+  }
+
+ private:
+  struct Cursor {
+    Place place;
+    Bucket* bucket;
+    bool operator<(const Cursor& other) const { return other.place < place; }
+  };
+
+  /// Leaves out jobs that no chain of common nodes links to one that might start: their plans cannot matter.
+  void open_cursors(const Cluster& cluster) {
+    unlinked_ = queue_.occupied();
+    linked_nodes_ = hopeful_[0]->shape->eligible;
+    for (const Bucket* bucket : hopeful_) linked_nodes_ |= bucket->shape->eligible;
+    // A depth counts every waiting job, and a job's options link their nodes.
+    if (plan_depth_ != SIZE_MAX || has_alternatives(cluster)) linked_nodes_.set();
+    cursors_.clear();
+    const auto link = [&](Bucket* bucket) {
+      if (!bucket->shape->eligible.intersects(linked_nodes_)) return false;
+      linked_nodes_ |= bucket->shape->eligible;
+      cursors_.push_back({bucket->first, bucket});
+      return true;
+    };
+    while (std::erase_if(unlinked_, link) > 0) {
+    }
+    std::make_heap(cursors_.begin(), cursors_.end());
+  }
+
+  bool has_alternatives(const Cluster& cluster) {
+    if (!has_alternatives_) {
+      has_alternatives_ = std::ranges::any_of(cluster.requests.jobs,
+                                              [](const Request& job) { return job.end_option - job.first_option > 1; });
+    }
+    return *has_alternatives_;
+  }
+
+  bool is_anything_startable(const Cluster& cluster) {
+    std::erase_if(hopeful_, [&](Bucket* bucket) { return !Queue::can_start(cluster, *bucket); });
+    return !hopeful_.empty();
+  }
+
+  /// The first option, from `from` on, that could start as the plan stands.
+  std::optional<Place> next_hopeful(const Cluster& cluster, Place from) {
+    if (!has_timeline_) return from;
+    const Place before = from.option > 0 ? Place{from.rank, from.option - 1} : Place{from.rank - 1, UINT32_MAX};
+    std::optional<Place> first;
+    std::erase_if(hopeful_, [&](Bucket* bucket) {
+      if (!Queue::can_start(cluster, *bucket)) return true;
+      const auto place = bucket->places.next(before, timeline_.longest_fit_now(*bucket->shape));
+      if (place && (!first || *place < *first)) first = place;
+      return !place;
+    });
+    return first;
+  }
+
+  /// Fills `options_` with those of the next job that no gate holds.
+  void take_next_job(const Cluster& cluster) {
+    options_.clear();
+    const JobId job = cluster.requests.options[cursors_.front().place.option].job;
+    while (!cursors_.empty() && cluster.requests.options[cursors_.front().place.option].job == job) {
+      std::pop_heap(cursors_.begin(), cursors_.end());
+      Cursor& cursor = cursors_.back();
+      const bool is_held = cluster.objection(cursor.place.option).has_value();
+      if (!is_held) options_.push_back(cursor);
+      if (const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place)) {
+        cursor.place = *next;
+        std::push_heap(cursors_.begin(), cursors_.end());
+      } else {
+        cursors_.pop_back();
+      }
+    }
+  }
+
+  bool try_start(const Cluster& cluster, Decisions& decisions) {
+    for (const auto& [place, bucket] : options_) {
+      if (!Queue::can_start(cluster, *bucket)) continue;
+      const Shape& shape = *bucket->shape;
+      const Option& option = cluster.requests.options[place.option];
+      if (has_timeline_) {
+        timeline_.find_holders_now(shape, option.estimate, allowed_);
+      } else {
+        cluster.nodes.find_holders(shape, allowed_);
+      }
+      chosen_.clear();
+      placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
+      if (std::ssize(chosen_) < shape.nodes) continue;
+      if (has_timeline_) timeline_.reserve(shape, chosen_, cluster.now, option.estimate);
+      queue_.remove(cluster, option.job);
+      decisions.start(place.option, chosen_);
+      return true;
+    }
+    return false;
+  }
+
+  /// Reserves the job's earliest option. True if that may have taken room that `target` needs.
+  bool plan(const Cluster& cluster, const std::optional<Place>& target) {
+    const auto slot_of = [&](const Cursor& option) -> const Timeline::Slot& {
+      return timeline_.earliest_fit(*option.bucket->shape, cluster.requests.options[option.place.option].estimate);
+    };
+    const Cursor& best =
+        *std::ranges::min_element(options_, {}, [&](const Cursor& option) { return slot_of(option).start; });
+    const Timeline::Slot& slot = slot_of(best);
+    timeline_.reserve(*best.bucket->shape, slot.nodes, slot.start,
+                      cluster.requests.options[best.place.option].estimate);
+    if (!target || slot.start >= cluster.now + cluster.requests.options[target->option].estimate) return false;
+    const Shape& wanted = cluster.requests.shape_of(target->option);
+    return std::ranges::any_of(slot.nodes, [&](NodeId node) { return cluster.nodes.can_hold(wanted, node); });
+  }
+
+  const Placement& placement_;
+  size_t plan_depth_;
+  Queue queue_;
+  std::optional<bool> has_alternatives_;
+
+  /// Built only once a job must wait and a later one might not.
+  Timeline timeline_;
+  bool has_timeline_ = false;
+  /// Buckets that may still hold a job that can start in this pass.
+  std::vector<Bucket*> hopeful_;
+  /// A heap: each bucket's next option.
+  std::vector<Cursor> cursors_;
+  std::vector<Cursor> options_;
+  std::vector<Bucket*> unlinked_;
+  NodeSet linked_nodes_;
+  NodeSet allowed_;
+  std::vector<NodeId> chosen_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_conservative(const Priority& priority, const Placement& placement, size_t plan_depth) {
+  return std::make_unique<Conservative>(priority, placement, plan_depth);
+}
+
+}  // namespace tercel

@@ -1,0 +1,183 @@
+#include "sim/scheduling/queue.h"
+#include "sim/scheduling/reservation.h"
+#include "sim/scheduling/schedulers.h"
+
+namespace tercel {
+namespace {
+
+/// Starts jobs in order until one does not fit. That job is a head, and holds back every job that
+/// could use one of its nodes. The rest go on, so separate hardware has a head of its own.
+class Fcfs : public Scheduler {
+ public:
+  Fcfs(const Priority& priority, const Placement& placement) : placement_(placement), queue_(priority) {}
+
+  void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
+
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    queue_.note_release(attempt);
+    forget_plans();
+  }
+
+  void decide(const Cluster& cluster, Decisions& decisions) override {
+    do {
+      must_repeat_ = false;
+      const std::vector<Bucket*>& startable = queue_.find_startable(cluster);
+      if (startable.empty()) return;
+      start_in_order(cluster, decisions);
+      if (!must_repeat_ && !heads_.empty()) backfill(cluster, decisions, startable);
+    } while (must_repeat_);
+  }
+
+ protected:
+  virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/, const std::vector<Bucket*>& /*fitting*/) {
+  }
+  virtual void forget_plans() {}
+
+  void start(const Cluster& cluster, Decisions& decisions, OptionId option) {
+    const Request& request = cluster.requests.request_of(option);
+    // Another option of this job may be a head, or be next in line for backfilling.
+    must_repeat_ = request.end_option - request.first_option > 1 && !heads_.empty();
+    queue_.remove(cluster, cluster.requests.options[option].job);
+    decisions.start(option, chosen_);
+  }
+
+  const Placement& placement_;
+  std::vector<const Shape*> heads_;
+  bool must_repeat_ = false;
+  NodeSet allowed_;
+  std::vector<NodeId> chosen_;
+
+ private:
+  void start_in_order(const Cluster& cluster, Decisions& decisions) {
+    heads_.clear();
+    open_ = queue_.occupied();
+    while (!must_repeat_ && !open_.empty() && cluster.nodes.has_free_cores()) {
+      const auto next =
+          std::ranges::min_element(open_, std::less(), [](const Bucket* bucket) { return bucket->first; });
+      Bucket& bucket = **next;
+      const Shape& shape = *bucket.shape;
+      if (bucket.places.empty() || cluster.objection(bucket.first.option)) {
+        *next = open_.back();
+        open_.pop_back();
+      } else if (Queue::can_start(cluster, bucket)) {
+        chosen_.clear();
+        cluster.nodes.find_holders(shape, allowed_);
+        placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
+        start(cluster, decisions, bucket.first.option);
+        forget_plans();
+      } else {
+        heads_.push_back(&shape);
+        std::erase_if(open_, [&](const Bucket* other) { return other->shape->eligible.intersects(shape.eligible); });
+      }
+    }
+  }
+
+  Queue queue_;
+  /// Buckets that no head holds back.
+  std::vector<Bucket*> open_;
+};
+
+/// As Fcfs, but a later job may start if it delays no head.
+class Easy final : public Fcfs {
+ public:
+  using Fcfs::Fcfs;
+
+ private:
+  struct Candidate {
+    Place place;
+    Bucket* bucket;
+    /// Longer jobs of this bucket are known to delay a head.
+    Duration longest = kForever;
+  };
+
+  void forget_plans() override { reserved_ = 0; }
+
+  /// Keeps the reservations of the last pass as far as they still hold.
+  void reserve(const Cluster& cluster) {
+    if (reservations_.size() < heads_.size()) reservations_.resize(heads_.size());
+    for (size_t i = 0; i < heads_.size(); ++i) {
+      Reservation& reservation = reservations_[i];
+      const bool holds = i < reserved_ && &reservation.head() == heads_[i] && reservation.shadow() >= cluster.now;
+      if (!holds) reservation.make(cluster, *heads_[i]);
+    }
+    reserved_ = heads_.size();
+  }
+
+  void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<Bucket*>& fitting) override {
+    candidates_.clear();
+    for (Bucket* bucket : fitting) {
+      if (Queue::can_start(cluster, *bucket)) candidates_.push_back({bucket->first, bucket});
+    }
+    if (candidates_.empty()) return;
+    reserve(cluster);
+    const auto is_later = [](const Candidate& a, const Candidate& b) { return b.place < a.place; };
+    std::ranges::make_heap(candidates_, is_later);
+    while (!must_repeat_ && !candidates_.empty()) {
+      std::ranges::pop_heap(candidates_, is_later);
+      if (try_and_advance(cluster, decisions, candidates_.back())) {
+        std::ranges::push_heap(candidates_, is_later);
+      } else {
+        candidates_.pop_back();
+      }
+    }
+  }
+
+  /// False when the bucket has no more to offer. Free resources only shrink in a pass, so a refusal stands.
+  bool try_and_advance(const Cluster& cluster, Decisions& decisions, Candidate& candidate) {
+    Bucket& bucket = *candidate.bucket;
+    if (!Queue::can_start(cluster, bucket)) return false;
+    const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
+    const std::span reservations(reservations_.data(), reserved_);
+    if (choose_nodes(cluster.nodes, *bucket.shape, end, reservations)) {
+      for (Reservation& reservation : reservations) reservation.admit(cluster.nodes, *bucket.shape, chosen_, end);
+      start(cluster, decisions, candidate.place.option);
+    } else {
+      candidate.longest = Duration::zero();
+      for (const Reservation& reservation : reservations) {
+        if (reservation.shadow() < end)
+          candidate.longest = std::max(candidate.longest, reservation.shadow() - cluster.now);
+      }
+    }
+    const auto next = bucket.places.next(candidate.place, candidate.longest);
+    if (next) candidate.place = *next;
+    return next.has_value();
+  }
+
+  /// Takes nodes that cost no head anything, then as many others as each head can spare.
+  bool choose_nodes(const NodePool& pool, const Shape& shape, Time end, std::span<const Reservation> reservations) {
+    pool.find_holders(shape, allowed_);
+    spoilt_.resize(std::max(spoilt_.size(), reservations.size()));
+    for (size_t i = 0; i < reservations.size(); ++i) {
+      spoilt_[i].resize(pool.size());
+      spoilt_[i].reset();
+      if (end <= reservations[i].shadow()) continue;
+      for_each_node(allowed_, [&](NodeId node) { spoilt_[i][node] = reservations[i].is_spoilt_by(pool, shape, node); });
+      allowed_ -= spoilt_[i];
+    }
+    chosen_.clear();
+    placement_.pick(pool, shape, allowed_, shape.nodes, chosen_);
+    for (size_t i = 0; i < reservations.size(); ++i) {
+      const size_t affordable = std::min<size_t>(shape.nodes - chosen_.size(), reservations[i].spare());
+      if (affordable > 0) placement_.pick(pool, shape, spoilt_[i], affordable, chosen_);
+    }
+    return std::ssize(chosen_) == shape.nodes;
+  }
+
+  /// The first `reserved_` are up to date.
+  std::vector<Reservation> reservations_;
+  size_t reserved_ = 0;
+  std::vector<Candidate> candidates_;
+  std::vector<NodeSet> spoilt_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_fcfs(const Priority& priority, const Placement& placement) {
+  return std::make_unique<Fcfs>(priority, placement);
+}
+
+std::unique_ptr<Scheduler> make_easy(const Priority& priority, const Placement& placement) {
+  return std::make_unique<Easy>(priority, placement);
+}
+
+}  // namespace tercel

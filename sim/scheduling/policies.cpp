@@ -1,0 +1,35 @@
+#include "sim/scheduling/policies.h"
+
+#include "sim/scheduling/limit_gate.h"
+#include "sim/scheduling/schedulers.h"
+
+namespace tercel {
+
+SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
+    : priority_(std::make_unique<SubmissionOrder>()), placement_(std::make_unique<FirstFit>()) {
+  switch (platform.scheduler.kind) {
+    case SchedulerSettings::Kind::kFcfs:
+      scheduler_ = make_fcfs(*priority_, *placement_);
+      break;
+    case SchedulerSettings::Kind::kEasy:
+      scheduler_ = make_easy(*priority_, *placement_);
+      break;
+    case SchedulerSettings::Kind::kConservative:
+      scheduler_ = make_conservative(*priority_, *placement_, platform.scheduler.plan_depth);
+      break;
+  }
+  if (!platform.limits.empty()) gates_.push_back(std::make_unique<LimitGate>(platform, requests));
+}
+
+Policies SitePolicies::borrow() const {
+  Policies policies{*scheduler_};
+  for (const auto& gate : gates_) policies.gates.push_back(gate.get());
+  return policies;
+}
+
+std::string_view name_of(SchedulerSettings::Kind kind) {
+  constexpr std::array<std::string_view, 3> kNames{"easy", "fcfs", "conservative"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+}  // namespace tercel

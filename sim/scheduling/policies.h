@@ -1,0 +1,27 @@
+#pragma once
+
+#include <memory>
+
+#include "sim/engine/replay.h"
+#include "sim/scheduling/placement.h"
+#include "sim/scheduling/priority.h"
+
+namespace tercel {
+
+/// Owns the policies that a platform describes, for one replay.
+class SitePolicies {
+ public:
+  SitePolicies(const Platform& platform, const Requests& requests);
+  [[nodiscard]] Policies borrow() const;
+
+ private:
+  std::unique_ptr<Priority> priority_;
+  std::unique_ptr<Placement> placement_;
+  std::unique_ptr<Scheduler> scheduler_;
+  std::vector<std::unique_ptr<Gate>> gates_;
+};
+
+/// As the command line names it: `fcfs`, `easy` or `conservative`.
+std::string_view name_of(SchedulerSettings::Kind kind);
+
+}  // namespace tercel

@@ -1,0 +1,74 @@
+#include "sim/scheduling/queue.h"
+
+namespace tercel {
+
+Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
+  size_t number = cluster.requests.options[option].shape;
+  numbers_.resize(cluster.gates.size());
+  for (size_t i = 0; i < numbers_.size(); ++i) {
+    number = numbers_[i].try_emplace({number, cluster.gates[i]->group_of(option)}, numbers_[i].size()).first->second;
+  }
+  if (number >= buckets_.size()) buckets_.resize(number + 1);
+  return buckets_[number];
+}
+
+void Queue::add(const Cluster& cluster, JobId job) {
+  const Request& request = cluster.requests.jobs[job];
+  for (Place place{priority_.rank(cluster.requests, job), request.first_option}; place.option < request.end_option;
+       ++place.option) {
+    Bucket& bucket = bucket_of(cluster, place.option);
+    if (bucket.places.empty()) {
+      bucket.shape = &cluster.requests.shape_of(place.option);
+      bucket.first = place;
+      bucket.lacks_nodes = false;
+      bucket.position = occupied_.size();
+      occupied_.push_back(&bucket);
+    }
+    bucket.first = std::min(bucket.first, place);
+    bucket.places.insert(place, cluster.requests.options[place.option].estimate);
+  }
+}
+
+void Queue::remove(const Cluster& cluster, JobId job) {
+  const Request& request = cluster.requests.jobs[job];
+  for (Place place{priority_.rank(cluster.requests, job), request.first_option}; place.option < request.end_option;
+       ++place.option) {
+    Bucket& bucket = bucket_of(cluster, place.option);
+    bucket.places.erase(place);
+    if (bucket.places.empty()) {
+      occupied_.back()->position = bucket.position;
+      occupied_[bucket.position] = occupied_.back();
+      occupied_.pop_back();
+    } else if (bucket.first == place) {
+      bucket.first = *bucket.places.next(place);
+    }
+  }
+}
+
+void Queue::note_release(const Attempt& attempt) {
+  // Jobs that end together on one node are common, and it need be looked at only once.
+  if (attempt.nodes.size() == 1 && !released_.empty() && released_.back() == attempt.nodes[0]) return;
+  released_.insert(released_.end(), attempt.nodes.begin(), attempt.nodes.end());
+}
+
+const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster) {
+  startable_.clear();
+  if (cluster.nodes.has_free_cores()) {
+    for (Bucket* bucket : occupied_) {
+      const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*bucket->shape, node); };
+      if (bucket->lacks_nodes && std::ranges::none_of(released_, helps)) continue;
+      bucket->lacks_nodes = false;
+      if (can_start(cluster, *bucket)) startable_.push_back(bucket);
+    }
+  }
+  released_.clear();
+  return startable_;
+}
+
+bool Queue::can_start(const Cluster& cluster, Bucket& bucket) {
+  if (bucket.lacks_nodes || bucket.places.empty()) return false;
+  bucket.lacks_nodes = !cluster.nodes.fits(*bucket.shape);
+  return !bucket.lacks_nodes && !cluster.objection(bucket.first.option);
+}
+
+}  // namespace tercel

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "sim/engine/scheduler.h"
+#include "sim/scheduling/place_tree.h"
+#include "sim/scheduling/priority.h"
+
+namespace tercel {
+
+/// Waiting options that differ only in their length and place: if one lacks nodes or is held by a gate, all do.
+struct Bucket {
+  const Shape* shape = nullptr;
+  PlaceTree places;
+  /// Valid unless it is empty.
+  Place first;
+  /// It did not fit when last tried, and nothing has been freed that could change that.
+  bool lacks_nodes = false;
+  /// Its index among the queue's occupied buckets.
+  size_t position = 0;
+};
+
+/// The waiting jobs. A pass costs in proportion to the occupied buckets, however many jobs they hold.
+class Queue {
+ public:
+  explicit Queue(const Priority& priority) : priority_(priority) {}
+
+  void add(const Cluster& cluster, JobId job);
+  void remove(const Cluster& cluster, JobId job);
+  void note_release(const Attempt& attempt);
+
+  /// Begins a pass, and returns the buckets that fit now and that no gate holds.
+  const std::vector<Bucket*>& find_startable(const Cluster& cluster);
+  /// The same test for one bucket, during a pass.
+  static bool can_start(const Cluster& cluster, Bucket& bucket);
+
+  /// In no particular order.
+  [[nodiscard]] const std::vector<Bucket*>& occupied() const { return occupied_; }
+
+ private:
+  Bucket& bucket_of(const Cluster& cluster, OptionId option);
+
+  const Priority& priority_;
+  std::deque<Bucket> buckets_;
+  /// For each gate, numbers the pairs of a bucket number so far and that gate's group.
+  std::vector<std::map<std::pair<size_t, uint64_t>, size_t>> numbers_;
+  std::vector<Bucket*> occupied_;
+  std::vector<Bucket*> startable_;
+  std::vector<NodeId> released_;
+};
+
+}  // namespace tercel

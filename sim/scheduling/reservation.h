@@ -1,0 +1,39 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/scheduler.h"
+
+namespace tercel {
+
+/// EASY's promise to the head of the queue: by the shadow time, enough nodes will each have room for it.
+/// It names no nodes, so later jobs may take any that leave enough others.
+class Reservation {
+ public:
+  /// Finds the shadow time, in time proportional to the jobs that are expected to end by then.
+  void make(const Cluster& cluster, const Shape& head);
+
+  [[nodiscard]] Time shadow() const { return shadow_; }
+  /// How many more nodes will have room than the head needs.
+  [[nodiscard]] int spare() const { return spare_; }
+  [[nodiscard]] const Shape& head() const { return *head_; }
+
+  /// Whether `shape`, staying on `node` past the shadow time, would take the head's room there.
+  [[nodiscard]] bool is_spoilt_by(const NodePool& pool, const Shape& shape, NodeId node) const;
+
+  /// Keeps the promise up to date with a job that is about to start.
+  void admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end);
+
+ private:
+  void expect_back(NodeId node, const Resources& amount);
+
+  const Shape* head_ = nullptr;
+  Time shadow_;
+  int spare_ = 0;
+  /// By node: what is held now, but will be free at the shadow time.
+  std::vector<Resources> returning_;
+  std::vector<NodeId> touched_;
+  NodeSet holders_;
+};
+
+}  // namespace tercel

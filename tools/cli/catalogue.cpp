@@ -1,0 +1,87 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "models/application.h"
+#include "platforms/build.h"
+#include "platforms/sources.h"
+#include "sim/scenario/load.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/terminal.h"
+#include "workloads/generator.h"
+
+namespace tercel {
+namespace {
+
+using google::protobuf::Message;
+
+struct Kind {
+  std::string name;
+  EmbeddedFiles files;
+  const Message* type;
+
+  [[nodiscard]] std::unique_ptr<Message> parse(const EmbeddedFile& file) const {
+    std::unique_ptr<Message> message(type->New());
+    parse_config({std::string(file.name), std::string(file.text)}, *message, FieldPath());
+    return message;
+  }
+};
+
+/// All kinds, or only the one named, in the singular or plural. Where a name is shared, the first wins.
+std::vector<Kind> kinds(std::string_view only) {
+  std::vector<Kind> all{
+      {"platform", built_in_platforms(), &config::Platform::default_instance()},
+      {"device", built_in_devices(), &config::Device::default_instance()},
+      {"application", built_in_applications(), &config::Application::default_instance()},
+      {"profile", built_in_profiles(), &config::Profile::default_instance()},
+      {"scenario", built_in_scenarios(), &config::Scenario::default_instance()},
+  };
+  if (only.empty()) return all;
+  if (only.ends_with('s')) only.remove_suffix(1);
+  return {all[index_named(all, only, "kind")]};
+}
+
+std::string description_of(const Message& message) {
+  return message.GetReflection()->GetString(message, message.GetDescriptor()->FindFieldByName("description"));
+}
+
+void show_platform_file(const CatalogueOptions& options) {
+  const LoadedScenario scenario = load_scenario({.platform = options.name});
+  const config::Platform& platform = scenario.message.platform();
+  scenario.locations.explain([&] { return build_platform(platform, FieldPath("platform")); });
+  fmt::print("{}", options.json ? to_json(platform) : to_text(platform));
+}
+
+}  // namespace
+
+void list_command(const CatalogueOptions& options) {
+  nlohmann::ordered_json listing;
+  for (const Kind& kind : kinds(options.kind)) {
+    std::vector<std::vector<std::string>> rows;
+    for (const EmbeddedFile& file : kind.files) {
+      rows.push_back({std::string(file.name), description_of(*kind.parse(file))});
+      listing[kind.name + "s"].push_back({{"name", rows.back()[0]}, {"description", rows.back()[1]}});
+    }
+    if (options.json) continue;
+    fmt::print("{}{}s\n", listing.size() > 1 ? "\n" : "", kind.name);
+    print_table(rows);
+  }
+  if (options.json) fmt::print("{}\n", listing.dump(2));
+}
+
+void show_command(CatalogueOptions options) {
+  if (options.name.empty()) std::swap(options.name, options.kind);
+  std::vector<std::string> known;
+  for (const Kind& kind : kinds(options.kind)) {
+    for (const EmbeddedFile& file : kind.files) {
+      if (file.name == options.name) return fmt::print("{}", options.json ? to_json(*kind.parse(file)) : file.text);
+      if (std::ranges::count(known, file.name) == 0) known.emplace_back(file.name);
+    }
+  }
+  const bool may_be_platform = options.kind.empty() || options.kind.starts_with("platform");
+  if (may_be_platform && options.name.find_first_of("./:") != std::string::npos) return show_platform_file(options);
+  throw InputError(unknown_name("name", options.name, known) + " (`tercel list` shows all)");
+}
+
+}  // namespace tercel

@@ -1,0 +1,105 @@
+#include "sim/results/run.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "sim/results/jobs_csv.h"
+#include "sim/results/notes.h"
+#include "sim/results/summary_json.h"
+#include "sim/scenario/load.h"
+#include "sim/scenario/manifest.h"
+#include "sim/scheduling/policies.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/terminal.h"
+#include "tools/report/run_report.h"
+
+namespace tercel {
+namespace {
+
+namespace fs = std::filesystem;
+
+class ReplayProgress : public Observer {
+ public:
+  explicit ReplayProgress(size_t jobs) : bar_("Replaying", jobs) {}
+  void on_rejected(JobId /*job*/, Time /*now*/) override { bar_.advance(); }
+  void on_start(const Attempt& /*attempt*/) override { bar_.advance(); }
+
+ private:
+  ProgressBar bar_;
+};
+
+/// Results are called jobs.csv, and so are many traces: one must never replace the other.
+void check_out_folder(const fs::path& out, Purpose purpose) {
+  if (out.empty()) return;
+  if (fs::exists(out) && !fs::is_directory(out)) throw InputError(out, "exists and is not a folder");
+  if (fs::exists(out / "jobs.csv") && !is_jobs_csv(out / "jobs.csv")) {
+    throw InputError(out / "jobs.csv", "is not a result of Tercel's, and would be replaced; choose another --out");
+  }
+  if (purpose == Purpose::kBill && fs::exists(out / "manifest.json")) {
+    throw InputError(out, "holds a replay, whose report would no longer match; choose another --out");
+  }
+}
+
+void print_summary(const std::string& title, const Run& run, const Metrics& metrics, const RunOptions& options) {
+  if (options.json) return fmt::print("{}", summary_json(run, metrics));
+  fmt::print("{}\n\n", printable(title));
+  std::vector<std::vector<std::string>> rows;
+  for (const Metric& metric : metrics.all()) {
+    if (metric.is_headline) rows.push_back({std::string(metric.label), metrics.text_of(metric)});
+  }
+  print_table(rows);
+  fmt::print("\n");
+  for (const std::string& note : notes_on(run)) fmt::print("{}\n", note);
+  if (options.out.empty()) {
+    fmt::print("Add --out DIR for each job's results.\n");
+  } else {
+    fmt::print("Wrote {}\n",
+               (fs::path(options.out) / (run.purpose == Purpose::kBill ? "jobs.csv" : "report.html")).string());
+  }
+}
+
+void write_results(const LoadedScenario& scenario, const Run& run, const Metrics& metrics, const std::string& out) {
+  if (out.empty()) return;
+  OutputFolder folder(out);
+  write_jobs_csv(run, folder.add("jobs.csv"));
+  folder.add("summary.json").write(summary_json(run, metrics));
+  if (run.purpose == Purpose::kReplay) {
+    folder.add("manifest.json").write(manifest_json(scenario.message, run.prepared.trace.hash));
+    folder.add("report.html").write(run_report(scenario.message, run, metrics).html());
+  }
+  folder.commit();
+}
+
+Run replay_with_progress(const Prepared& prepared) {
+  ReplayProgress progress(prepared.trace.jobs.size());
+  return run_replay(prepared, progress);
+}
+
+}  // namespace
+
+void run_command(const RunOptions& options) {
+  const LoadedScenario scenario = load_scenario(options.sources);
+  check_out_folder(options.out, Purpose::kReplay);
+  if (!scenario.other_version.empty()) {
+    fmt::print(stderr, "Tercel {} wrote this manifest, so results may differ.\n", printable(scenario.other_version));
+  }
+  const Prepared prepared = prepare(scenario, Purpose::kReplay);
+  const Run run = replay_with_progress(prepared);
+  const Metrics metrics(run);
+  write_results(scenario, run, metrics, options.out);
+  print_summary(
+      fmt::format("Replay on {}, {} scheduler", prepared.platform.name, name_of(prepared.platform.scheduler.kind)), run,
+      metrics, options);
+}
+
+void bill_command(const RunOptions& options) {
+  const LoadedScenario scenario = load_scenario(options.sources);
+  check_out_folder(options.out, Purpose::kBill);
+  const Prepared prepared = prepare(scenario, Purpose::kBill);
+  const Run run = run_bill(prepared);
+  const Metrics metrics(run);
+  write_results(scenario, run, metrics, options.out);
+  print_summary(fmt::format("Bill on {}, as recorded", prepared.platform.name), run, metrics, options);
+}
+
+}  // namespace tercel

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tercel {
+
+/// Prints rows with their columns aligned, indented by two spaces.
+void print_table(const std::vector<std::vector<std::string>>& rows);
+
+/// A bar on standard error, drawn only if that is a terminal, and erased at the end.
+class ProgressBar {
+ public:
+  ProgressBar(std::string label, size_t total);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  void advance() {
+    if (++done_ >= next_drawing_) draw();
+  }
+
+ private:
+  void draw();
+
+  std::string label_;
+  size_t total_;
+  size_t done_ = 0;
+  size_t next_drawing_;
+};
+
+}  // namespace tercel

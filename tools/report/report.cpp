@@ -1,0 +1,81 @@
+#include "tools/report/report.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+
+EmbeddedFiles report_assets();
+
+namespace {
+
+using nlohmann::json;
+
+std::string_view asset(std::string_view name) { return report_assets()[find_named(report_assets(), name)].text; }
+
+/// Five digits are more than a chart shows, and keep the page small.
+std::vector<double> rounded(std::vector<double> values) {
+  for (double& value : values) value = to_number(fmt::format("{:.5g}", value)).value_or(0);
+  return values;
+}
+
+}  // namespace
+
+struct Report::Content {
+  std::string title;
+  json blocks = json::array();
+};
+
+Report::Report(const std::string& title) : content_(std::make_unique<Content>()) { content_->title = title; }
+Report::Report(Report&&) noexcept = default;
+Report::~Report() = default;
+
+void Report::add_answer(const std::string& text) { content_->blocks.push_back({{"type", "answer"}, {"text", text}}); }
+
+void Report::add_heading(const std::string& text) { content_->blocks.push_back({{"type", "heading"}, {"text", text}}); }
+
+void Report::add_text(const std::string& text) { content_->blocks.push_back({{"type", "text"}, {"text", text}}); }
+
+void Report::add_list(const std::vector<std::string>& items) {
+  if (!items.empty()) content_->blocks.push_back({{"type", "list"}, {"items", items}});
+}
+
+void Report::add_figures(const std::vector<Row>& figures) {
+  content_->blocks.push_back({{"type", "figures"}, {"rows", figures}});
+}
+
+void Report::add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title) {
+  content_->blocks.push_back({{"type", "table"}, {"headings", headings}, {"rows", rows}, {"folded", folded_title}});
+}
+
+void Report::add_chart(const Chart& chart) {
+  constexpr std::array kKinds{"lines", "columns", "bars"};
+  json series = json::array();
+  for (const Chart::Series& one : chart.series) {
+    series.push_back({{"name", one.name}, {"x", rounded(one.x)}, {"y", rounded(one.y)}});
+  }
+  content_->blocks.push_back({{"type", "chart"},
+                              {"kind", kKinds.at(static_cast<size_t>(chart.kind))},
+                              {"xLabel", chart.x_label},
+                              {"yLabel", chart.y_label},
+                              {"categories", chart.categories},
+                              {"series", series}});
+}
+
+std::string Report::html() const {
+  std::string data = json{{"title", content_->title}, {"blocks", content_->blocks}}.dump(
+      -1, ' ', true, json::error_handler_t::replace);
+  // Otherwise a name such as </script> would end the data.
+  boost::replace_all(data, "<", "\\u003c");
+  return fmt::format(fmt::runtime(asset("page")), fmt::arg("style", asset("style")), fmt::arg("data", data),
+                     fmt::arg("chart_js", asset("chart.min")), fmt::arg("script", asset("script")));
+}
+
+}  // namespace tercel

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace tercel {
+
+struct Chart {
+  enum class Kind { kLines, kColumns, kBars };
+  struct Series {
+    std::string name;
+    /// Lines have an x for each y; columns and bars have a y for each category.
+    std::vector<double> x;
+    std::vector<double> y;
+  };
+  Kind kind = Kind::kLines;
+  std::string x_label;
+  std::string y_label;
+  std::vector<std::string> categories;
+  std::vector<Series> series;
+};
+
+/// A list of blocks, which one static page draws. All text stays text.
+class Report {
+ public:
+  using Row = std::vector<std::string>;
+
+  explicit Report(const std::string& title);
+  Report(Report&&) noexcept;
+  ~Report();
+
+  /// The sentence that the page opens with.
+  void add_answer(const std::string& text);
+  void add_heading(const std::string& text);
+  void add_text(const std::string& text);
+  void add_list(const std::vector<std::string>& items);
+  /// Pairs of a label and a figure.
+  void add_figures(const std::vector<Row>& figures);
+  /// A table with a `folded_title` is closed until the reader opens it.
+  void add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title = {});
+  void add_chart(const Chart& chart);
+
+  /// One page that needs no network.
+  [[nodiscard]] std::string html() const;
+
+ private:
+  struct Content;
+  std::unique_ptr<Content> content_;
+};
+
+}  // namespace tercel

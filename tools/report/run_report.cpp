@@ -1,0 +1,159 @@
+#include "tools/report/run_report.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+#include "sim/results/notes.h"
+#include "sim/results/series.h"
+#include "sim/scenario/manifest.h"
+#include "sim/scenario/scenario.pb.h"
+#include "sim/scheduling/policies.h"
+#include "workloads/timestamp.h"
+
+namespace tercel {
+namespace {
+
+// These bound the page's size, whatever the trace.
+constexpr size_t kSteps = 300;
+constexpr size_t kMostLines = 6;
+constexpr size_t kMostRows = 15;
+constexpr size_t kMostAssumptions = 500;
+constexpr size_t kLongestName = 40;
+
+std::string shortened(const std::string& name) {
+  return name.size() > kLongestName ? name.substr(0, kLongestName) + "..." : name;
+}
+
+std::string answer(const Run& run, const Metrics& metrics) {
+  const Platform& platform = run.prepared.platform;
+  const double started = metrics["jobs_started"].value.value_or(0);
+  const double left_out = static_cast<double>(run.prepared.trace.rows_read()) - started;
+  if (started == 0) return fmt::format("No job could run on {}; the notes below say why.", platform.name);
+  return fmt::format("On {}, {} queued for {} on average and cost {}{}.", platform.name,
+                     counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
+                     metrics.text_of("mean_queued_s"), metrics.text_of("total_charge"),
+                     left_out > 0 ? fmt::format("; {} more did not run", readable(left_out)) : "");
+}
+
+/// The first groups, and the rest as one.
+std::vector<Group> first_groups(std::vector<Group> groups) {
+  if (groups.size() <= kMostRows + 1) return groups;
+  Group rest{fmt::format("{} others", readable(static_cast<double>(groups.size() - kMostRows)))};
+  for (const Group& group : std::span(groups).subspan(kMostRows)) {
+    for (const auto figure : {&Group::jobs, &Group::queued_seconds, &Group::work, &Group::gpu_hours, &Group::charge}) {
+      rest.*figure += group.*figure;
+    }
+  }
+  groups.resize(kMostRows);
+  groups.push_back(rest);
+  return groups;
+}
+
+void add_group_table(Report& report, const Platform& platform, const std::string& heading,
+                     const std::vector<Group>& groups) {
+  std::vector<Report::Row> rows;
+  for (const Group& group : first_groups(groups)) {
+    rows.push_back({shortened(group.name), readable(group.jobs), readable_seconds(group.queued_seconds / group.jobs),
+                    readable(group.work), readable(group.gpu_hours), readable(group.charge)});
+  }
+  report.add_table({heading, "Jobs", "Mean time queued", platform.is_pool ? "Processor-hours" : "Node-hours held",
+                    "GPU-hours", fmt::format("Charge ({})", platform.tariff.currency)},
+                   rows);
+}
+
+void add_time_charts(Report& report, const Run& run, const std::vector<Group>& partitions) {
+  const Trace& trace = run.prepared.trace;
+  const bool in_days = run.books.makespan > std::chrono::days(3);
+  const double span = in_hours(run.books.makespan) / (in_days ? 24 : 1);
+  std::vector<double> times(kSteps);
+  for (size_t i = 0; i < kSteps; ++i) times[i] = span * (static_cast<double>(i) + 0.5) / kSteps;
+  const std::string axis =
+      fmt::format("{} from {}", in_days ? "Days" : "Hours",
+                  trace.origin ? format_date(*trace.origin) + " " + trace.time_zone : "the first submission");
+
+  Chart busy{.x_label = axis, .y_label = "Nodes held (%)"};
+  Chart waiting{.x_label = axis, .y_label = "Jobs waiting"};
+  const auto add_lines = [&](const std::string& name, Series series) {
+    for (double& share : series.utilisation) share *= 100;
+    busy.series.push_back({shortened(name), times, series.utilisation});
+    waiting.series.push_back({shortened(name), times, series.jobs_waiting});
+  };
+  const std::vector<Series> series = series_by_partition(run, kSteps);
+  for (const Group& partition : std::span(partitions).first(std::min(kMostLines, partitions.size()))) {
+    add_lines(partition.name, series[find_named(run.prepared.platform.partitions, partition.name)]);
+  }
+  if (partitions.size() > 1) add_lines("whole machine", series.back());
+
+  report.add_heading("Utilisation");
+  report.add_text(
+      fmt::format("The share of each partition's nodes that its own jobs hold{}. The machine starts empty, "
+                  "and drains after the last submission.",
+                  partitions.size() > kMostLines ? ", for the six busiest" : ""));
+  report.add_chart(busy);
+  report.add_heading("Backlog");
+  report.add_chart(waiting);
+}
+
+void add_waits(Report& report, const Run& run, const std::vector<Group>& partitions) {
+  Chart chart{.kind = Chart::Kind::kColumns, .x_label = "Time queued", .y_label = "Jobs", .categories = {"none"}};
+  for (const double seconds : std::span(kQueuedBinSeconds).subspan(1)) {
+    chart.categories.push_back("up to " + readable_seconds(seconds));
+  }
+  chart.categories.emplace_back("longer");
+  chart.series.push_back({.name = "Jobs", .y = queued_histogram(run)});
+  report.add_heading("Waits");
+  report.add_chart(chart);
+  add_group_table(report, run.prepared.platform, "Partition", partitions);
+}
+
+void add_charges(Report& report, const Run& run) {
+  const std::vector<Group> accounts = groups_by_account(run);
+  Chart chart{.kind = Chart::Kind::kBars, .y_label = run.prepared.platform.tariff.currency, .series = {{"Charge"}}};
+  for (const Group& account : std::span(accounts).first(std::min(kMostRows, accounts.size()))) {
+    chart.categories.push_back(shortened(account.name));
+    chart.series[0].y.push_back(account.charge);
+  }
+  report.add_heading("Charges by account");
+  if (accounts.size() > 1) report.add_chart(chart);
+  add_group_table(report, run.prepared.platform, "Account", accounts);
+}
+
+void add_assumptions(Report& report, const config::Scenario& scenario, const Run& run) {
+  config::Scenario used = scenario;
+  if (run.prepared.projected.moved == 0) used.clear_applications();
+  std::vector<Report::Row> rows;
+  for (const Assumption& assumption : assumptions_in(used, FieldPath())) {
+    if (rows.size() < kMostAssumptions) rows.push_back({assumption.field, assumption.value, assumption.reason});
+  }
+  report.add_heading("What this rests on");
+  report.add_text(
+      fmt::format("Tercel {}, seed {}. manifest.json holds every figure with its source, and `tercel run "
+                  "manifest.json` repeats the replay.",
+                  version(), scenario.seed()));
+  if (!rows.empty()) {
+    report.add_table({"Field", "Value", "Why"}, rows, counted(static_cast<double>(rows.size()), "assumed figure"));
+  }
+}
+
+}  // namespace
+
+Report run_report(const config::Scenario& scenario, const Run& run, const Metrics& metrics) {
+  const Platform& platform = run.prepared.platform;
+  Report report(fmt::format("Tercel replay: {}, {} scheduler", platform.name, name_of(platform.scheduler.kind)));
+  report.add_answer(answer(run, metrics));
+  std::vector<Report::Row> figures;
+  for (const Metric& metric : metrics.all()) {
+    if (metric.is_headline) figures.push_back({std::string(metric.label), metrics.text_of(metric)});
+  }
+  report.add_figures(figures);
+  report.add_list(notes_on(run));
+  if (const std::vector<Group> partitions = groups_by_partition(run); !partitions.empty()) {
+    add_time_charts(report, run, partitions);
+    add_waits(report, run, partitions);
+    add_charges(report, run);
+  }
+  add_assumptions(report, scenario, run);
+  return report;
+}
+
+}  // namespace tercel
