@@ -21,16 +21,16 @@ void add_nodes(const config::Partition::Nodes& range, config::Sharing sharing, c
                           in_quotes(type.name), readable(type.count)));
   }
   const bool is_whole = (range.has_sharing() ? range.sharing() : sharing) == config::WHOLE_NODES;
-  partition.nodes.set(type.first + range.first(), count, true);
-  partition.whole_nodes.set(type.first + range.first(), count, is_whole);
+  partition.nodes.set_range(type.first + range.first(), count);
+  partition.whole_nodes.set_range(type.first + range.first(), count, is_whole);
 }
 
 Partition build_partition(const config::Partition& description, const FieldPath& path, const Platform& platform) {
   if (description.name().empty()) path.fail("a partition needs a `name`");
   Partition partition{description.name(), NodeSet(platform.node_count()), NodeSet(platform.node_count())};
   if (description.nodes().empty()) {
-    partition.nodes.set();
-    if (description.sharing() == config::WHOLE_NODES) partition.whole_nodes.set();
+    partition.nodes = platform.all_nodes();
+    if (description.sharing() == config::WHOLE_NODES) partition.whole_nodes = partition.nodes;
   }
   for (int i = 0; i < description.nodes_size(); ++i) {
     add_nodes(description.nodes(i), description.sharing(), (path / "nodes").element("", i), platform, partition);

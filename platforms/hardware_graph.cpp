@@ -128,10 +128,8 @@ HardwareGraph::PartId HardwareGraph::accelerator(NodeId node, int index) const {
 const HardwareGraph::Link& HardwareGraph::link(LinkId id) const { return parts_->links[id]; }
 
 bool HardwareGraph::connects(const NodeSet& nodes) const {
-  const int first = parts_->component[socket(nodes.find_first(), 0)];
-  bool connected = true;
-  for_each_node(nodes, [&](NodeId node) { connected = connected && parts_->component[socket(node, 0)] == first; });
-  return connected;
+  const int first = parts_->component[socket(nodes.first(), 0)];
+  return !nodes.any_of([&](NodeId node) { return parts_->component[socket(node, 0)] != first; });
 }
 
 std::vector<HardwareGraph::Route> HardwareGraph::routes_from(PartId source, std::span<const PartId> targets) const {

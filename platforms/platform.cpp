@@ -7,9 +7,9 @@ const Accelerators* NodeType::accelerators_of(int resource) const {
   return found == accelerators.end() ? nullptr : &*found;
 }
 
-NodeSet Platform::nodes_of(const NodeType& type) const {
+NodeSet Platform::all_nodes() const {
   NodeSet nodes(node_count());
-  nodes.set(type.first, type.count, true);
+  nodes.set_range(0, node_count());
   return nodes;
 }
 
@@ -20,7 +20,7 @@ int Platform::resource_of(std::string_view kind) const {
 }
 
 double Platform::reported_size(const NodeSet& nodes) const {
-  return is_pool ? node_types[0].capacity[kCores] : static_cast<double>(nodes.count());
+  return is_pool ? node_types[0].capacity[kCores] : nodes.count();
 }
 
 }  // namespace tercel

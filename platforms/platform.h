@@ -1,27 +1,15 @@
 #pragma once
 
-#include <boost/dynamic_bitset.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "platforms/device.h"
+#include "platforms/node_set.h"
 #include "platforms/policy.h"
 #include "platforms/resources.h"
 
 namespace tercel {
-
-/// Nodes are numbered from 0, type after type.
-using NodeId = uint32_t;
-/// One bit for each node of the platform.
-using NodeSet = boost::dynamic_bitset<uint64_t>;
-
-template <class Visit>
-void for_each_node(const NodeSet& nodes, Visit visit) {
-  for (size_t node = nodes.find_first(); node != NodeSet::npos; node = nodes.find_next(node)) {
-    visit(static_cast<NodeId>(node));
-  }
-}
 
 /// The accelerators of one kind in a node.
 struct Accelerators {
@@ -92,7 +80,7 @@ struct Platform {
 
   [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
   [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
-  [[nodiscard]] NodeSet nodes_of(const NodeType& type) const;
+  [[nodiscard]] NodeSet all_nodes() const;
   /// The resource number of an accelerator kind, or -1.
   [[nodiscard]] int resource_of(std::string_view kind) const;
   /// The size of `nodes` as results count it: a pool's processors are its nodes.

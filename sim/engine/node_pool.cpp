@@ -3,29 +3,22 @@
 namespace tercel {
 
 NodePool::NodePool(const Platform& platform)
-    : idle_(platform.node_count()), idle_count_(static_cast<int>(platform.node_count())), positions_(idle_count_) {
+    : idle_(platform.all_nodes()), idle_count_(idle_.count()), positions_(idle_count_) {
   for (NodeId node = 0; node < platform.node_count(); ++node) capacity_.push_back(platform.type_of(node).capacity);
   free_ = capacity_;
-  idle_.set();
 }
 
 bool NodePool::fits(const Shape& shape) const {
-  int missing = shape.nodes;
-  if (idle_count_ > 0 && idle_.intersects(shape.eligible)) {
-    if (missing == 1) return true;
-    scratch_ = idle_;
-    missing -= static_cast<int>((scratch_ &= shape.eligible).count());
-  }
+  int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
   if (missing <= 0 || shape.whole_nodes) return missing <= 0;
   return std::ranges::any_of(partly_used_, [&](NodeId node) { return can_hold(shape, node) && --missing == 0; });
 }
 
 void NodePool::find_holders(const Shape& shape, NodeSet& holders) const {
-  holders = idle_;
-  holders &= shape.eligible;
+  holders.assign_common(idle_, shape.eligible);
   if (shape.whole_nodes) return;
   for (const NodeId node : partly_used_) {
-    if (can_hold(shape, node)) holders[node] = true;
+    if (can_hold(shape, node)) holders.set(node);
   }
 }
 
@@ -35,7 +28,7 @@ void NodePool::set_free(NodeId node, const Resources& free) {
   const int before = free_[node][kCores];
   const int after = free[kCores];
   free_[node] = free;
-  idle_[node] = after == all;
+  idle_.set(node, after == all);
   idle_count_ += static_cast<int>(after == all) - static_cast<int>(before == all);
   const bool was_listed = before > 0 && before < all;
   const bool is_listed = after > 0 && after < all;

@@ -20,7 +20,7 @@ class NodePool {
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !partly_used_.empty(); }
 
   [[nodiscard]] bool can_hold(const Shape& shape, NodeId node) const {
-    return free_[node].covers(held(shape, node)) && shape.eligible[node];
+    return free_[node].covers(held(shape, node)) && shape.eligible.contains(node);
   }
   [[nodiscard]] bool fits(const Shape& shape) const;
   /// Sets `holders` to every node that can hold a part of `shape` now.
@@ -40,7 +40,6 @@ class NodePool {
   /// Nodes with some cores free and some held, in no order, and where each sits in that list.
   std::vector<NodeId> partly_used_;
   std::vector<uint32_t> positions_;
-  mutable NodeSet scratch_;
 };
 
 }  // namespace tercel

@@ -6,7 +6,7 @@ namespace tercel {
 namespace {
 
 Hardware hardware_of(const Platform& platform, const Shape& shape) {
-  const NodeType& type = platform.type_of(shape.eligible.find_first());
+  const NodeType& type = platform.type_of(shape.eligible.first());
   const int resource = shape.asked[kGpus] > 0 ? kGpus : kCores;
   return {&type, &platform.fabric, type.accelerators_of(resource), shape.nodes, shape.asked[resource]};
 }

@@ -88,7 +88,7 @@ class Projector {
     if (first == plan.offers.end()) return plan;
 
     const Shape home = admission_.shape(*first->shape.value);
-    const Resources& capacity = platform_.type_of(home.eligible.find_first()).capacity;
+    const Resources& capacity = platform_.type_of(home.eligible.first()).capacity;
     plan.weight = home.whole_nodes ? home.nodes : largest_share(home.asked, capacity);
     if (!plan.is_modelled || home.asked[kGpus] > 0) return plan;
     const auto move = std::ranges::find(settings_.moves, &models_.applications()[app], &Move::app);

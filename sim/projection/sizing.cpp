@@ -76,12 +76,16 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 }
 
 Sizer::Sizer(const Platform& platform, int partition)
-    : partition_index_(partition), partition_(platform.partitions[partition]) {
+    : partition_index_(partition), partition_(platform.partitions[partition]), no_nodes_(platform.node_count()) {
   for (const NodeType& type : platform.node_types) {
-    const NodeSet nodes = platform.nodes_of(type) & partition_.nodes;
-    if (nodes.intersects(partition_.whole_nodes)) sections_.push_back({&type, true, nodes & partition_.whole_nodes});
-    if (!nodes.is_subset_of(partition_.whole_nodes))
-      sections_.push_back({&type, false, nodes - partition_.whole_nodes});
+    for (const bool whole_nodes : {true, false}) {
+      Section section{&type, whole_nodes, no_nodes_};
+      for (NodeId node = type.first; node < type.first + type.count; ++node) {
+        section.nodes.set(node,
+                          partition_.nodes.contains(node) && partition_.whole_nodes.contains(node) == whole_nodes);
+      }
+      if (!section.nodes.empty()) sections_.push_back(std::move(section));
+    }
   }
 }
 
@@ -138,7 +142,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   const NodeType& type = *section.type;
   const bool gives_only_nodes = most_nodes(demand) == 0;
   const bool whole_nodes = section.whole_nodes || demand.exclusive || gives_only_nodes;
-  const auto available = static_cast<double>(partition_.nodes.size());
+  const int available = partition_.nodes.count();
 
   double nodes = demand.nodes;
   if (nodes == 0) {
@@ -150,7 +154,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   }
   if (nodes > available) return std::nullopt;
 
-  Shape shape{partition_index_, static_cast<int>(nodes), {}, whole_nodes, NodeSet(partition_.nodes.size())};
+  Shape shape{partition_index_, static_cast<int>(nodes), {}, whole_nodes, no_nodes_};
   shape.asked = with_defaults(demand, type, shape.nodes, whole_nodes);
   const auto part = equal_part(shape.asked, shape.nodes, type.capacity);
   if (!part) return std::nullopt;
@@ -162,7 +166,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
       shape.eligible |= other.nodes;
     }
   }
-  if (static_cast<double>(shape.eligible.count()) < nodes) return std::nullopt;
+  if (shape.eligible.count() < shape.nodes) return std::nullopt;
   return shape;
 }
 

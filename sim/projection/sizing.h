@@ -55,6 +55,7 @@ class Sizer {
 
   int partition_index_;
   const Partition& partition_;
+  NodeSet no_nodes_;
   std::vector<Section> sections_;
 };
 

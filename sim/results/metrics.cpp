@@ -73,7 +73,7 @@ Metrics::Metrics(const Run& run) : currency_(printable(run.prepared.platform.tar
   const auto dropped = static_cast<double>(run.prepared.trace.dropped.total());
   const auto rejected = static_cast<double>(projected.rejected.total());
   const bool is_replay = run.purpose == Purpose::kReplay;
-  const double offered_hours = platform.reported_size(~NodeSet(platform.node_count())) * in_hours(run.books.makespan);
+  const double offered_hours = platform.reported_size(platform.all_nodes()) * in_hours(run.books.makespan);
   metrics_ = {
       {"jobs_read", "Jobs read", kCount, run.prepared.trace.rows_read()},
       {"jobs_dropped", "Dropped", kCount, dropped, dropped > 0},

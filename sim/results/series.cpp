@@ -86,7 +86,7 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
   }
   std::vector<Series> series;
   for (size_t i = 0; i <= machine; ++i) {
-    const NodeSet nodes = i < machine ? platform.partitions[i].nodes : ~NodeSet(platform.node_count());
+    const NodeSet nodes = i < machine ? platform.partitions[i].nodes : platform.all_nodes();
     series.push_back({busy[i].means(platform.reported_size(nodes)), waiting[i].means(1)});
   }
   return series;

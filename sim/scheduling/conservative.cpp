@@ -55,7 +55,7 @@ class Conservative final : public Scheduler {
     linked_nodes_ = hopeful_[0]->shape->eligible;
     for (const Bucket* bucket : hopeful_) linked_nodes_ |= bucket->shape->eligible;
     // A depth counts every waiting job, and a job's options link their nodes.
-    if (plan_depth_ != SIZE_MAX || has_alternatives(cluster)) linked_nodes_.set();
+    if (plan_depth_ != SIZE_MAX || has_alternatives(cluster)) linked_nodes_ = cluster.platform.all_nodes();
     cursors_.clear();
     const auto link = [&](Bucket* bucket) {
       if (!bucket->shape->eligible.intersects(linked_nodes_)) return false;

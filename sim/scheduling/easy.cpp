@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "sim/scheduling/queue.h"
 #include "sim/scheduling/reservation.h"
 #include "sim/scheduling/schedulers.h"
@@ -13,10 +15,7 @@ class Fcfs : public Scheduler {
 
   void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
 
-  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
-    queue_.note_release(attempt);
-    forget_plans();
-  }
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
@@ -31,7 +30,7 @@ class Fcfs : public Scheduler {
  protected:
   virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/, const std::vector<Bucket*>& /*fitting*/) {
   }
-  virtual void forget_plans() {}
+  virtual void on_start_in_order(const Shape& /*shape*/) {}
 
   void start(const Cluster& cluster, Decisions& decisions, OptionId option) {
     const Request& request = cluster.requests.request_of(option);
@@ -64,7 +63,7 @@ class Fcfs : public Scheduler {
         cluster.nodes.find_holders(shape, allowed_);
         placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
         start(cluster, decisions, bucket.first.option);
-        forget_plans();
+        on_start_in_order(shape);
       } else {
         heads_.push_back(&shape);
         std::erase_if(open_, [&](const Bucket* other) { return other->shape->eligible.intersects(shape.eligible); });
@@ -82,6 +81,11 @@ class Easy final : public Fcfs {
  public:
   using Fcfs::Fcfs;
 
+  void on_released(const Cluster& cluster, const Attempt& attempt) override {
+    Fcfs::on_released(cluster, attempt);
+    for (Reservation& reservation : reservations()) reservation.note_release(cluster, attempt);
+  }
+
  private:
   struct Candidate {
     Place place;
@@ -90,7 +94,12 @@ class Easy final : public Fcfs {
     Duration longest = kForever;
   };
 
-  void forget_plans() override { reserved_ = 0; }
+  std::span<Reservation> reservations() { return {reservations_.data(), reserved_}; }
+
+  void on_start_in_order(const Shape& shape) override {
+    const auto is_outdated = [&](const Reservation& kept) { return kept.head().eligible.intersects(shape.eligible); };
+    reserved_ = std::ranges::find_if(reservations(), is_outdated) - reservations().begin();
+  }
 
   /// Keeps the reservations of the last pass as far as they still hold.
   void reserve(const Cluster& cluster) {
@@ -98,18 +107,21 @@ class Easy final : public Fcfs {
     for (size_t i = 0; i < heads_.size(); ++i) {
       Reservation& reservation = reservations_[i];
       const bool holds = i < reserved_ && &reservation.head() == heads_[i] && reservation.shadow() >= cluster.now;
-      if (!holds) reservation.make(cluster, *heads_[i]);
+      holds ? reservation.bring_forward(cluster) : reservation.make(cluster, *heads_[i]);
     }
     reserved_ = heads_.size();
   }
 
   void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<Bucket*>& fitting) override {
     candidates_.clear();
+    bool is_reserved = false;
     for (Bucket* bucket : fitting) {
-      if (Queue::can_start(cluster, *bucket)) candidates_.push_back({bucket->first, bucket});
+      if (!Queue::can_start(cluster, *bucket)) continue;
+      if (!std::exchange(is_reserved, true)) reserve(cluster);
+      // Most buckets have nothing to offer, and are spared the heap.
+      Candidate candidate{bucket->first, bucket};
+      if (choose_nodes(cluster, candidate) || advance(candidate)) candidates_.push_back(candidate);
     }
-    if (candidates_.empty()) return;
-    reserve(cluster);
     const auto is_later = [](const Candidate& a, const Candidate& b) { return b.place < a.place; };
     std::ranges::make_heap(candidates_, is_later);
     while (!must_repeat_ && !candidates_.empty()) {
@@ -122,45 +134,53 @@ class Easy final : public Fcfs {
     }
   }
 
-  /// False when the bucket has no more to offer. Free resources only shrink in a pass, so a refusal stands.
+  /// False when the bucket has no more to offer.
   bool try_and_advance(const Cluster& cluster, Decisions& decisions, Candidate& candidate) {
-    Bucket& bucket = *candidate.bucket;
-    if (!Queue::can_start(cluster, bucket)) return false;
-    const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
-    const std::span reservations(reservations_.data(), reserved_);
-    if (choose_nodes(cluster.nodes, *bucket.shape, end, reservations)) {
-      for (Reservation& reservation : reservations) reservation.admit(cluster.nodes, *bucket.shape, chosen_, end);
+    if (!Queue::can_start(cluster, *candidate.bucket)) return false;
+    if (choose_nodes(cluster, candidate)) {
+      const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
+      for (Reservation& reservation : reservations())
+        reservation.admit(cluster.nodes, *candidate.bucket->shape, chosen_, end);
       start(cluster, decisions, candidate.place.option);
-    } else {
-      candidate.longest = Duration::zero();
-      for (const Reservation& reservation : reservations) {
-        if (reservation.shadow() < end)
-          candidate.longest = std::max(candidate.longest, reservation.shadow() - cluster.now);
-      }
     }
-    const auto next = bucket.places.next(candidate.place, candidate.longest);
+    return advance(candidate);
+  }
+
+  static bool advance(Candidate& candidate) {
+    const auto next = candidate.bucket->places.next(candidate.place, candidate.longest);
     if (next) candidate.place = *next;
     return next.has_value();
   }
 
-  /// Takes nodes that cost no head anything, then as many others as each head can spare.
-  bool choose_nodes(const NodePool& pool, const Shape& shape, Time end, std::span<const Reservation> reservations) {
+  /// Takes nodes that cost no head anything, then as many others as each head can spare. If they are
+  /// too few, it lowers `longest`: free resources only shrink in a pass, so a refusal stands.
+  bool choose_nodes(const Cluster& cluster, Candidate& candidate) {
+    const NodePool& pool = cluster.nodes;
+    const Shape& shape = *candidate.bucket->shape;
+    const Duration length = cluster.requests.options[candidate.place.option].estimate;
+    Duration next_longest{};
     pool.find_holders(shape, allowed_);
-    spoilt_.resize(std::max(spoilt_.size(), reservations.size()));
-    for (size_t i = 0; i < reservations.size(); ++i) {
-      spoilt_[i].resize(pool.size());
-      spoilt_[i].reset();
-      if (end <= reservations[i].shadow()) continue;
-      for_each_node(allowed_, [&](NodeId node) { spoilt_[i][node] = reservations[i].is_spoilt_by(pool, shape, node); });
-      allowed_ -= spoilt_[i];
+    if (spoilt_.size() < reserved_) spoilt_.resize(reserved_, NodeSet(pool.size()));
+    for (size_t i = 0; i < reserved_; ++i) {
+      const Reservation& reservation = reservations_[i];
+      if (reservation.spare() > 0) spoilt_[i].clear();
+      if (cluster.now + length <= reservation.shadow()) continue;
+      next_longest = std::max(next_longest, reservation.shadow() - cluster.now);
+      allowed_.for_each([&](NodeId node) {
+        if (!reservation.is_spoilt_by(pool, shape, node)) return;
+        allowed_.set(node, false);
+        spoilt_[i].set(node);
+      });
     }
     chosen_.clear();
     placement_.pick(pool, shape, allowed_, shape.nodes, chosen_);
-    for (size_t i = 0; i < reservations.size(); ++i) {
-      const size_t affordable = std::min<size_t>(shape.nodes - chosen_.size(), reservations[i].spare());
+    for (size_t i = 0; i < reserved_; ++i) {
+      const size_t affordable = std::min<size_t>(shape.nodes - chosen_.size(), reservations_[i].spare());
       if (affordable > 0) placement_.pick(pool, shape, spoilt_[i], affordable, chosen_);
     }
-    return std::ssize(chosen_) == shape.nodes;
+    if (std::ssize(chosen_) == shape.nodes) return true;
+    candidate.longest = next_longest;
+    return false;
   }
 
   /// The first `reserved_` are up to date.

@@ -23,7 +23,7 @@ LimitGate::LimitGate(const Platform& platform, const Requests& requests)
 }
 
 LimitGate::Use LimitGate::use_of(const Platform& platform, const Shape& shape) {
-  const Resources& capacity = platform.type_of(shape.eligible.find_first()).capacity;
+  const Resources& capacity = platform.type_of(shape.eligible.first()).capacity;
   const Resources& held = shape.held_on(capacity);
   return {static_cast<int64_t>(largest_share(totals_of(held, shape.nodes), capacity) * kSharesPerDevice),
           int64_t{held[kGpus]} * shape.nodes, 1};

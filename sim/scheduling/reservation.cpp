@@ -2,47 +2,79 @@
 
 namespace tercel {
 
-void Reservation::expect_back(NodeId node, const Resources& amount) {
+Resources& Reservation::returning_to(NodeId node) {
   if (returning_[node][kCores] == 0) touched_.push_back(node);
-  returning_[node] += amount;
+  return returning_[node];
+}
+
+void Reservation::set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool) {
+  const bool has_room = free_at_shadow.covers(pool.held(*head_, node));
+  spare_ += static_cast<int>(has_room) - static_cast<int>(holders_.contains(node));
+  holders_.set(node, has_room);
+}
+
+void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool is_expected) {
+  for (const NodeId node : job.attempt->nodes) {
+    if (!head_->eligible.contains(node)) continue;
+    Resources& returning = returning_to(node);
+    is_expected ? returning += pool.held(*job.shape, node) : returning -= pool.held(*job.shape, node);
+    set_room(node, pool.free(node) + returning, pool);
+  }
 }
 
 void Reservation::make(const Cluster& cluster, const Shape& head) {
-  const NodePool& pool = cluster.nodes;
-  returning_.resize(pool.size());
+  returning_.resize(cluster.nodes.size());
   for (const NodeId node : touched_) returning_[node] = {};
   touched_.clear();
   head_ = &head;
   shadow_ = cluster.now;
-  pool.find_holders(head, holders_);
-  spare_ = static_cast<int>(holders_.count()) - head.nodes;
+  cluster.nodes.find_holders(head, holders_);
+  spare_ = holders_.count() - head.nodes;
   for (const RunningJob& job : cluster.running) {
     if (spare_ >= 0 && job.expected_end > shadow_) break;
     shadow_ = std::max(shadow_, job.expected_end);
-    for (const NodeId node : job.attempt->nodes) {
-      if (!head.eligible[node]) continue;
-      expect_back(node, pool.held(*job.shape, node));
-      if (!holders_[node] && (pool.free(node) + returning_[node]).covers(pool.held(head, node))) {
-        holders_[node] = true;
-        ++spare_;
-      }
-    }
+    expect_back(cluster.nodes, job, true);
   }
 }
 
 bool Reservation::is_spoilt_by(const NodePool& pool, const Shape& shape, NodeId node) const {
-  return holders_[node] &&
+  return holders_.contains(node) &&
          !(pool.free(node) + returning_[node] - pool.held(shape, node)).covers(pool.held(*head_, node));
 }
 
 void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end) {
   for (const NodeId node : nodes) {
-    if (expected_end <= shadow_) {
-      expect_back(node, pool.held(shape, node));
-    } else if (is_spoilt_by(pool, shape, node)) {
-      holders_[node] = false;
-      --spare_;
+    if (!head_->eligible.contains(node)) continue;
+    if (expected_end <= shadow_) returning_to(node) += pool.held(shape, node);
+    set_room(node, pool.free(node) + returning_[node] - pool.held(shape, node), pool);
+  }
+}
+
+void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
+  const NodePool& pool = cluster.nodes;
+  for (const NodeId node : attempt.nodes) {
+    if (!head_->eligible.contains(node)) continue;
+    if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(cluster.requests.shape_of(attempt.option), node);
+    set_room(node, pool.free(node) + returning_[node], pool);
+    may_come_sooner_ = true;
+  }
+}
+
+void Reservation::bring_forward(const Cluster& cluster) {
+  if (!may_come_sooner_) return;
+  may_come_sooner_ = false;
+  auto last = cluster.running.upper_bound({shadow_, UINT64_MAX});
+  while (shadow_ > cluster.now) {
+    auto first = last;
+    while (first != cluster.running.begin() && std::prev(first)->expected_end == shadow_) {
+      expect_back(cluster.nodes, *--first, false);
     }
+    if (spare_ < 0) {
+      for (; first != last; ++first) expect_back(cluster.nodes, *first, true);
+      return;
+    }
+    shadow_ = first == cluster.running.begin() ? cluster.now : std::max(cluster.now, std::prev(first)->expected_end);
+    last = first;
   }
 }
 

@@ -21,15 +21,22 @@ class Reservation {
   /// Whether `shape`, staying on `node` past the shadow time, would take the head's room there.
   [[nodiscard]] bool is_spoilt_by(const NodePool& pool, const Shape& shape, NodeId node) const;
 
-  /// Keeps the promise up to date with a job that is about to start.
+  /// These keep the promise up to date, far more cheaply than making it again: with a job that is
+  /// about to start, with one that has ended, and then with the earlier shadow time that ends may allow.
   void admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end);
+  void note_release(const Cluster& cluster, const Attempt& attempt);
+  void bring_forward(const Cluster& cluster);
 
  private:
-  void expect_back(NodeId node, const Resources& amount);
+  /// Counts what a job holds as free at the shadow time, or stops doing so.
+  void expect_back(const NodePool& pool, const RunningJob& job, bool is_expected);
+  void set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool);
+  Resources& returning_to(NodeId node);
 
   const Shape* head_ = nullptr;
   Time shadow_;
   int spare_ = 0;
+  bool may_come_sooner_ = false;
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
   std::vector<NodeId> touched_;

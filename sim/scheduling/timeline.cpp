@@ -43,8 +43,7 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
   Bounds& bounds = entry->second;
   if (!is_new) return bounds;
   if (entry == by_length.begin()) {
-    for_each_node(shape.eligible,
-                  [&](NodeId node) { bounds.emplace_back(first_room(node, shape, now_, length), node); });
+    shape.eligible.for_each([&](NodeId node) { bounds.emplace_back(first_room(node, shape, now_, length), node); });
     std::ranges::make_heap(bounds, std::greater());
   } else if (by_length.size() <= kMostLengths) {
     bounds = std::prev(entry)->second;
@@ -77,13 +76,13 @@ const Timeline::Slot& Timeline::earliest_fit(const Shape& shape, Duration length
 
 void Timeline::find_holders_now(const Shape& shape, Duration length, NodeSet& holders) const {
   pool_->find_holders(shape, holders);
-  for_each_node(holders, [&](NodeId node) { holders[node] = end_of_room(node, shape) >= now_ + length; });
+  holders.for_each([&](NodeId node) { holders.set(node, end_of_room(node, shape) >= now_ + length); });
 }
 
 Duration Timeline::longest_fit_now(const Shape& shape) const {
   pool_->find_holders(shape, holders_);
   room_ends_.clear();
-  for_each_node(holders_, [&](NodeId node) { room_ends_.push_back(end_of_room(node, shape)); });
+  holders_.for_each([&](NodeId node) { room_ends_.push_back(end_of_room(node, shape)); });
   if (std::ssize(room_ends_) < shape.nodes) return Duration::zero();
   const auto last_needed = room_ends_.begin() + shape.nodes - 1;
   std::ranges::nth_element(room_ends_, last_needed, std::greater());

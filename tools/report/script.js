@@ -29,7 +29,7 @@ function drawChart({ kind, xLabel, yLabel, categories, series }) {
   canvas.setAttribute("aria-label", `${yLabel} against ${xLabel}`);
   const isLines = kind === "lines";
   const axis = (text, more) => ({ title: { display: text !== "", text }, ...more });
-  const along = axis(xLabel, isLines ? { type: "linear", bounds: "data", ticks: { includeBounds: false } }
+  const along = axis(xLabel, isLines ? { type: "linear", min: 0, bounds: "data", ticks: { includeBounds: false } }
                                      : { grid: { display: false }, ticks: { autoSkip: false } });
   const across = axis(yLabel, { beginAtZero: true });
   if (kind === "bars") figure.style.height = `${5 + 1.4 * categories.length}rem`;

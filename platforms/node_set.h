@@ -1,0 +1,84 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+namespace tercel {
+
+/// Nodes are numbered from 0, type after type.
+using NodeId = uint32_t;
+
+/// One bit for each node of a platform; operations on m nodes are O(m / 64). Schedulers spend much
+/// of their time here, and need searches that stop early and counts without a temporary set.
+/// Two sets that meet must be of one platform.
+class NodeSet {
+ public:
+  NodeSet() = default;
+  explicit NodeSet(size_t platform_size) : words_((platform_size + 63) / 64) {}
+
+  [[nodiscard]] bool contains(NodeId node) const { return (words_[node / 64] >> (node % 64) & 1) != 0; }
+  void set(NodeId node, bool is_member = true) {
+    words_[node / 64] = (words_[node / 64] & ~(uint64_t{1} << node % 64)) | (is_member ? uint64_t{1} << node % 64 : 0);
+  }
+  void set_range(NodeId first, size_t count, bool is_member = true) {
+    for (NodeId node = first; node < first + count; ++node) set(node, is_member);
+  }
+  void clear() { std::ranges::fill(words_, 0); }
+
+  /// Calls `visit` on the members, lowest first, until it returns true. True if it did.
+  template <class Visit>
+  bool any_of(Visit visit) const {
+    for (size_t i = 0; i < words_.size(); ++i) {
+      for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
+        if (visit(static_cast<NodeId>(64 * i + std::countr_zero(word)))) return true;
+      }
+    }
+    return false;
+  }
+  /// `visit` may remove the node that it is given.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    any_of([&](NodeId node) { return visit(node), false; });
+  }
+
+  /// Requires a member.
+  [[nodiscard]] NodeId first() const {
+    NodeId found = 0;
+    any_of([&](NodeId node) { return found = node, true; });
+    return found;
+  }
+  [[nodiscard]] int count() const { return count_common(*this); }
+  [[nodiscard]] bool empty() const { return !intersects(*this); }
+
+  /// How many are in both sets, counted only until there are `enough`.
+  [[nodiscard]] int count_common(const NodeSet& other, int enough = INT32_MAX) const {
+    int total = 0;
+    for (size_t i = 0; i < words_.size() && total < enough; ++i) {
+      if (const uint64_t word = words_[i] & other.words_[i]) total += std::popcount(word);
+    }
+    return total;
+  }
+  [[nodiscard]] bool intersects(const NodeSet& other) const {
+    for (size_t i = 0; i < words_.size(); ++i) {
+      if ((words_[i] & other.words_[i]) != 0) return true;
+    }
+    return false;
+  }
+
+  void assign_common(const NodeSet& a, const NodeSet& b) {
+    words_.resize(a.words_.size());
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] = a.words_[i] & b.words_[i];
+  }
+  NodeSet& operator|=(const NodeSet& other) {
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+  auto operator<=>(const NodeSet&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+
+ private:
+  std::vector<uint64_t> words_;
+};
+
+}  // namespace tercel
