@@ -32,7 +32,8 @@ std::vector<std::string> closest(std::string_view name, const std::vector<std::s
   for (const std::string& candidate : known) {
     const std::string folded = lower(candidate);
     const bool is_part = typed.size() >= 3 && folded != typed && folded.find(typed) != std::string::npos;
-    const size_t distance = is_part ? 1 : edit_distance(typed, folded);
+    const bool is_jumbled = folded != typed && std::ranges::is_permutation(folded, typed);
+    const size_t distance = is_part || is_jumbled ? 1 : edit_distance(typed, folded);
     if (distance < best) found.clear();
     if (distance <= best && found.size() < kMostSuggestions) found.push_back(in_quotes(candidate));
     best = std::min(best, distance);

@@ -1,0 +1,12 @@
+find_package(Catch2 2.13 REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(Catch)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(tercel-tests ${sources})
+# Tests spend far longer being compiled than being run.
+target_compile_options(tercel-tests PRIVATE -O0)
+target_compile_definitions(tercel-tests PRIVATE TERCEL_SOURCE="${PROJECT_SOURCE_DIR}")
+target_link_libraries(tercel-tests PRIVATE tercel_tools Catch2::Catch2 rapidcheck)
+add_dependencies(tercel-tests tercel)
+catch_discover_tests(tercel-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT RC_PARAMS=seed=20240901)

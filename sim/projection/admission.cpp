@@ -93,18 +93,18 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
 std::string Admission::add_options(const Job& job, std::span<const Offer> offers, bool takes_first) {
   const size_t before = jobs_.records.size();
   std::string obstacle;
-  const Offer* last_that_holds = nullptr;
+  const Offer* first_that_holds = nullptr;
   for (const Offer& offer : offers) {
     if (!offer.shape.value) continue;
-    last_that_holds = &offer;
+    if (first_that_holds == nullptr) first_that_holds = &offer;
     obstacle = try_option(job, offer, takes_first);
     if (obstacle.empty() && takes_first) break;
   }
-  if (jobs_.records.size() == before && last_that_holds != nullptr && !rules_.enforces_limits) {
-    obstacle = try_option(job, *last_that_holds, false);
+  if (jobs_.records.size() == before && first_that_holds != nullptr && !rules_.enforces_limits) {
+    obstacle = try_option(job, *first_that_holds, false);
   }
   if (jobs_.records.size() > before) return {};
-  if (last_that_holds != nullptr) return obstacle;
+  if (first_that_holds != nullptr) return obstacle;
   return takes_first && offers.size() > 1 ? "no default partition could hold it" : offers.front().shape.obstacle;
 }
 

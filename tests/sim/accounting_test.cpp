@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include "sim/results/metrics.h"
+#include "sim/results/series.h"
+#include "tests/support/support.h"
+
+using namespace tercel;
+using namespace tercel::test;
+
+namespace {
+
+/// The job is `partition,qos,nodes,cores,gpus,memory,runtime`.
+double charge(const std::string& platform, const std::string& job) {
+  const Prepared prepared =
+      prepared_of(platform, "submit,partition,qos,nodes,cores,gpus,memory,runtime\n0," + job, {}, Purpose::kBill);
+  return run_bill(prepared).books.entries.at(0).charge;
+}
+
+std::string with_tariff(const std::string& tariff) {
+  return fmt::format(R"(node_types {{ name: "n" count: 2000 cpu: "epyc-9554" memory: "512G"
+                          accelerators {{ device: "l40s" count: 8 }} }} tariff {{ {} }})",
+                     tariff);
+}
+
+}  // namespace
+
+TEST_CASE("Kestrel charges its published examples") {
+  CHECK(charge("kestrel", "shared,,1,26,,123032M,1h") == Approx(5));
+  CHECK(charge("kestrel", "gpu-h100,,1,32,2,270000M,1h") == Approx(75));
+  CHECK(charge("kestrel", "gpu-h100,high,2,256,8,,3h") == Approx(1200));
+  CHECK(charge("kestrel", "gpu-h100,standby,2,256,8,,3h") == 0);
+}
+
+TEST_CASE("Kestrel charges for whole nodes, and never for more than a node") {
+  CHECK(charge("kestrel", "standard,,3,3,,3G,2h") == Approx(60));
+  CHECK(charge("kestrel", "bigmem,,1,1,,1500G,1h") == Approx(10));
+  CHECK(charge("kestrel", "gpu-h100,,1,1,1,1000G,1h") == Approx(100));
+  CHECK(charge("kestrel", "gpu-h100,,,,1,,1h") == Approx(25));
+  CHECK(charge("kestrel", "debug,,,,1,,1h") == Approx(25));
+}
+
+TEST_CASE("a bill covers a job that today's limits would refuse") {
+  CHECK(charge("kestrel", "short,,1,,,,100h") == Approx(1000));
+  CHECK(charge("kestrel", ",,1,,,,1000h") == Approx(10000));
+  CHECK(charge("kestrel", "hbw,,1,,,,1h") == Approx(10));
+}
+
+TEST_CASE("one rule shape gives other sites' published charges") {
+  // Slurm's summed weights, truncated: floor(1 + 10 x 0.25).
+  CHECK(
+      charge(
+          with_tariff(
+              R"(rates { truncate: true sum { resource: "cores" } sum { resource: "memory" weight: 0.25 per: 1024 } })"),
+          ",,1,1,,10G,1h") == 3);
+  // LUMI's slices: the ninth core doubles the price.
+  CHECK(
+      charge(
+          with_tariff(
+              R"(rates { price: 0.5 largest { resource: "gpu" } largest { resource: "cores" per: 8 round_up: true } })"),
+          ",,1,9,1,32G,10h") == Approx(10));
+  // TACC's quarter of an hour, and Snellius's eighth of a node.
+  CHECK(charge(with_tariff(R"(rates { price: 2 min_time: "15m" sum { resource: "nodes" } })"), ",,4,,,,5m") ==
+        Approx(2));
+  CHECK(charge(with_tariff(R"(rates { min_units: 16 sum { resource: "cores" } })"), ",,1,1,,1G,1h") == Approx(16));
+  // Cori's discount from 1,024 nodes.
+  const std::string cori = with_tariff(
+      R"(rates { price: 90 sum { resource: "nodes" } } multipliers { when { min_nodes: 1024 } factor: 0.6 })");
+  CHECK(charge(cori, ",,1024,,,,1h") == Approx(55296));
+  CHECK(charge(cori, ",,1023,,,,1h") == Approx(92070));
+  // Kennesaw State's greater of a sum and memory.
+  const std::string kennesaw = with_tariff(R"(rates { largest { resource: "cores" weight: 0.03 group: "compute" }
+    largest { resource: "l40s" weight: 0.12 group: "compute" } largest { resource: "memory" weight: 0.004 per: 1024 } })");
+  CHECK(charge(kennesaw, ",,1,4,2,480G,1h") == Approx(1.92));
+  CHECK(charge(kennesaw, ",,1,4,2,1G,1h") == Approx(0.36));
+}
+
+TEST_CASE("a job draws for what it holds, and the rest of the machine idles") {
+  // A quarter of a host and one GPU for 100 s; then a whole node, with three GPUs unused, for 50 s.
+  const Books books = books_of(prepared_of(kTwoGpuNodes, "submit,runtime,gpus,exclusive\n0,100,1,\n0,50,1,yes\n"));
+  CHECK(books.entries[0].joules == Approx((100 + 200) * 100));
+  CHECK(books.entries[1].joules == Approx((400 + 200 + 3 * 10) * 50));
+  CHECK(books.idle_joules == Approx((60 + 30) * 100 + (80 + 40) * 50));
+}
+
+TEST_CASE("recorded power replaces the estimate") {
+  const Books books =
+      books_of(prepared_of("kestrel", "submit,runtime,nodes,avg_power_per_node\n0,10,2,500\n0,10,2,0\n"));
+  CHECK(books.entries[0].joules == Approx(10000));
+  CHECK(books.entries[1].joules == Approx(13480));
+}
+
+TEST_CASE("metrics and series follow from a schedule worked by hand") {
+  // 4 processors from 0 to 100, then 2 from 100 to 105 and 1 from 100 to 200.
+  const Prepared prepared =
+      prepared_of("pool:4", "submit,runtime,cores,account\n0,100,4,a\n0,5,2,b\n50,100,1,b\n60,1,9,c\n");
+  const Run run{prepared, Purpose::kReplay, books_of(prepared)};
+  const Metrics metrics(run);
+  CHECK(metrics["jobs_rejected"].value == 1);
+  CHECK(metrics["mean_wait_s"].value == 50);
+  CHECK(metrics["median_queued_s"].value == 50);
+  CHECK(metrics["mean_bounded_slowdown"].value.value() == Approx((1 + 10.5 + 1.5) / 3));
+  CHECK(metrics["utilisation"].value.value() == Approx(510.0 / 800));
+  const Series machine = series_by_partition(run, 2).back();
+  CHECK_THAT(machine.utilisation, Catch::Approx(std::vector{1.0, 110.0 / 400}));
+  CHECK_THAT(machine.jobs_waiting, Catch::Approx(std::vector{1.5, 0.0}).margin(1e-12));
+  CHECK(queued_histogram(run) == std::vector<double>{1, 1, 1, 0, 0, 0, 0, 0, 0});
+  CHECK(groups_by_account(run).at(1).charge == Approx(110.0 / 3600));
+}

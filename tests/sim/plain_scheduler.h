@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/scheduler.h"
+
+namespace tercel::test {
+
+/// The three scheduling rules, written to be obviously right: a list of jobs, and a list of who holds what and when.
+/// It takes only jobs of one option.
+class PlainScheduler : public Scheduler {
+ public:
+  explicit PlainScheduler(SchedulerSettings::Kind kind) : kind_(kind) {}
+
+  void on_queued(const Cluster& /*cluster*/, JobId job) override { waiting_.push_back(job); }
+  void on_released(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override {}
+  void decide(const Cluster& cluster, Decisions& decisions) override;
+
+ private:
+  void decide_conservative(const Cluster& cluster, Decisions& decisions);
+
+  SchedulerSettings::Kind kind_;
+  std::vector<JobId> waiting_;
+};
+
+/// The first time at which the shape would fit if the running jobs ended as expected.
+Time shadow_time(const Cluster& cluster, const Shape& shape);
+
+}  // namespace tercel::test

@@ -1,0 +1,88 @@
+#include "tests/support/support.h"
+
+using namespace tercel;
+using namespace tercel::test;
+
+namespace {
+
+/// One job, of 100 s unless its columns say otherwise.
+struct Admitted {
+  Admitted(const std::string& platform, const std::string& columns, const std::string& values,
+           const std::vector<std::string>& settings = {})
+      : prepared(columns.find("runtime") == std::string::npos
+                     ? prepared_of(platform, "submit,runtime," + columns + "\n0,100," + values, settings)
+                     : prepared_of(platform, "submit," + columns + "\n0," + values, settings)) {}
+
+  [[nodiscard]] const Option& option() const { return prepared.projected.jobs.requests.options.at(0); }
+  [[nodiscard]] const Shape& shape() const { return prepared.projected.jobs.requests.shapes[option().shape]; }
+  [[nodiscard]] std::string partition() const { return prepared.platform.partitions[shape().partition].name; }
+  [[nodiscard]] std::string obstacle() const { return prepared.projected.rejected.entries().at(0).reason; }
+  [[nodiscard]] double seconds() const { return in_seconds(prepared.projected.jobs.records.at(0).runtime); }
+
+  Prepared prepared;
+};
+
+}  // namespace
+
+TEST_CASE("a job without a partition goes to the first default that admits it") {
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h").partition() == "short");
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").partition() == "short");
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").partition() == "standard");
+  CHECK(Admitted("kestrel", "nodes,time_limit", "1,3d").partition() == "long");
+  CHECK(Admitted("kestrel", "gpus,time_limit", "1,1h").partition() == "gpu-h100s");
+  CHECK(Admitted("ncsa-ac", "gres", "gpu:radeon:2").partition() == "ati");
+}
+
+TEST_CASE("an assumed limit is never above the partition's") {
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").option().limit == 12h);
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").option().limit == 4h);
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h", {"workload.assumed_limit=PARTITION"}).option().limit == 48h);
+  CHECK(Admitted("pool:1", "nodes,runtime", "1,241h").option().limit == 480h);
+}
+
+TEST_CASE("what a job leaves out is filled in from the node") {
+  CHECK(Admitted("kestrel", "partition,nodes", "shared,2").shape().whole_nodes);
+  CHECK(Admitted("kestrel", "gpus", "1").shape().per_node == Resources{{32, 90000, kSharesPerDevice}});
+  CHECK(Admitted("kestrel", "partition,cores", "shared,26").shape().per_node == Resources{{26, 26 * 1024}});
+  CHECK(Admitted("kempner", "gpus", "1").shape().per_node == Resources{{24, 360 * 1024, kSharesPerDevice}});
+  CHECK(Admitted("kestrel", "cores", "105").shape().nodes == 2);
+  CHECK(Admitted("kestrel", "gpus", "6").shape().per_node[kGpus] == 3 * kSharesPerDevice);
+}
+
+TEST_CASE("a job that needs much memory takes a large node rather than more nodes") {
+  const Admitted job("kestrel", "cores,memory", "8,600G");
+  CHECK(job.shape().nodes == 1);
+  CHECK(job.shape().eligible.count() == 64);
+}
+
+TEST_CASE("a rejection gives its reason") {
+  CHECK_THAT(Admitted("kestrel", "partition,nodes", "shrot,1").obstacle(), Contains(R"(did you mean "short"?)"));
+  CHECK_THAT(Admitted("kestrel", "partition,nodes,time_limit", "short,1,5h").obstacle(),
+             Contains("longer than the 4 h"));
+  CHECK_THAT(Admitted("kestrel", "partition,nodes", "hbw,1").obstacle(), Contains("fewer nodes"));
+  CHECK_THAT(Admitted("kestrel", "partition,nodes,cores", "short,1,105").obstacle(), Contains("too few nodes"));
+  CHECK_THAT(Admitted("kestrel", "gres", "fpga").obstacle(), Contains("unknown kind of accelerator"));
+  CHECK_THAT(Admitted("kempner", "partition,gpus,cores", "kempner,1,17").obstacle(),
+             Contains("more cores for each GPU"));
+}
+
+TEST_CASE("an ERF job moved to a GPU node speeds up as its manual says") {
+  const auto speedup = [](const std::string& cells) {
+    const Admitted job("kestrel", "nodes,time_limit,app,size", "1,200,erf," + cells,
+                       {R"(projection.moves={ name: "erf" partitions: "gpu-h100" gpus_per_node: 4 })"});
+    CHECK(job.partition() == "gpu-h100");
+    CHECK(in_seconds(job.option().limit) == Approx(2 * job.seconds()).margin(0.002));
+    return 100 / job.seconds();
+  };
+  CHECK(speedup("1.2e6") < 10);
+  CHECK(speedup("6e6") == Approx(15).margin(5));
+  CHECK(speedup("24e6") == Approx(15).margin(5));
+}
+
+TEST_CASE("a job stays as recorded if it is not moved, or would not fit in GPU memory") {
+  CHECK(Admitted("kestrel", "nodes,app,size", "1,erf,6e6").seconds() == 100);
+  const Admitted job("kestrel", "nodes,app,size", "1,erf,1e8",
+                     {R"(projection.moves={ name: "erf" partitions: "gpu-h100" })"});
+  CHECK(job.seconds() == 100);
+  CHECK_THAT(job.prepared.projected.stayed.entries().at(0).reason, Contains("memory"));
+}

@@ -1,0 +1,178 @@
+#include <fmt/core.h>
+#include <rapidcheck.h>
+
+#include "sim/results/jobs_csv.h"
+#include "sim/scheduling/policies.h"
+#include "tests/sim/plain_scheduler.h"
+#include "tests/support/support.h"
+
+using namespace tercel;
+using namespace tercel::test;
+
+namespace {
+
+int between(int low, int high) { return *rc::gen::resize(100, rc::gen::inRange(low, high + 1)); }
+
+template <class... Choices>
+std::string one_of(Choices... choices) {
+  return std::vector<std::string>{choices...}[between(0, sizeof...(choices) - 1)];
+}
+
+/// CPU, GPU and FPGA nodes, in partitions that overlap and that share nodes or not.
+std::string random_platform() {
+  const std::array figures{between(1, 4), between(2, 8), between(1, 3), between(1, 4), between(1, 2), between(2, 20)};
+  return fmt::format(R"(
+    node_types {{ name: "c" count: {} cpu: "epyc-9454" cores: {} memory: "16G" }}
+    node_types {{ name: "g" count: {} cpu: "epyc-9454" cores: 8 memory: "32G" accelerators {{ device: "l40s" count: {} }} }}
+    node_types {{ name: "f" count: {} like: "g" accelerators {{ device: "l40s" }} accelerators {{ device: "nallatech-h101" }} }}
+    partitions {{ name: "cpu" nodes {{ type: "c" }} sharing: {} }}
+    partitions {{ name: "gpu" nodes {{ type: "g" }} nodes {{ type: "f" }} }}
+    partitions {{ name: "all" }}
+    limits {{ name: "few" jobs: {} }})",
+                     figures[0], figures[1], figures[2], figures[3], figures[4], one_of("SHARED", "WHOLE_NODES"),
+                     figures[5]);
+}
+
+/// Ties, zero lengths, overruns and jobs that fit nowhere are all common.
+std::string random_trace(bool with_alternatives) {
+  std::string text = "submit,runtime,time_limit,partition,nodes,cores,gpus,gres,memory,exclusive,user\n";
+  const int jobs = between(1, 50);
+  for (int i = 0, now = 0; i < jobs; ++i) {
+    now += between(0, 3);
+    const std::array<std::string, 10> fields{
+        std::to_string(between(0, 30)),
+        std::to_string(5 * between(1, 8)),
+        one_of("", "cpu", "gpu", "gpu", "all", with_alternatives ? "\"cpu,gpu\"" : "cpu"),
+        one_of("", "", "", "1", "2"),
+        one_of("1", "2", "3", "4", "8", "12"),
+        one_of("", "", "", "", "0.5", "1", "3"),
+        one_of("", "", "", "", "", "", "fpga"),
+        one_of("", "", "1G", "12G", "2Gc"),
+        one_of("", "", "", "", "", "yes"),
+        one_of("", "ann", "bo")};
+    text += std::to_string(now);
+    for (const std::string& field : fields) text += "," + field;
+    text += '\n';
+  }
+  return text;
+}
+
+Prepared random_case(const std::string& scheduler, bool with_alternatives) {
+  const std::string platform = random_platform();
+  const std::string trace = random_trace(with_alternatives);
+  RC_LOG() << platform << '\n' << trace;
+  return prepared_of(platform, trace, {"platform.scheduler.kind=" + scheduler});
+}
+
+/// Keeps its own account of every node.
+struct Auditor : Observer {
+  explicit Auditor(const Prepared& given) : prepared(given), held(given.platform.node_count()) {}
+
+  void on_start(const Attempt& attempt) override {
+    const Requests& requests = prepared.projected.jobs.requests;
+    RC_ASSERT(attempt.start >= requests.jobs[attempt.job].submit);
+    for (const NodeId node : attempt.nodes) {
+      const Shape& shape = requests.shape_of(attempt.option);
+      RC_ASSERT(prepared.platform.partitions[shape.partition].nodes.contains(node));
+      RC_ASSERT(prepared.platform.type_of(node).capacity.covers(held[node] += amount(attempt, node)));
+    }
+    RC_ASSERT(placed.try_emplace(attempt.job, in_seconds(attempt.start), attempt.nodes).second);
+  }
+
+  void on_end(const Attempt& attempt, Time now, Ending /*ending*/) override {
+    RC_ASSERT(now - attempt.start == prepared.trace.jobs[attempt.job].runtime);
+    for (const NodeId node : attempt.nodes) held[node] -= amount(attempt, node);
+  }
+
+  [[nodiscard]] Resources amount(const Attempt& attempt, NodeId node) const {
+    return prepared.projected.jobs.requests.shape_of(attempt.option).held_on(prepared.platform.type_of(node).capacity);
+  }
+
+  const Prepared& prepared;
+  std::vector<Resources> held;
+  std::map<JobId, std::pair<double, std::vector<NodeId>>> placed;
+};
+
+/// Stands between a scheduler and the engine, to see that no start puts off the oldest waiting job.
+struct HeadWatcher final : Scheduler, Decisions {
+  explicit HeadWatcher(Scheduler& watched) : scheduler(watched) {}
+
+  void on_queued(const Cluster& state, JobId job) override {
+    waiting.insert(job);
+    scheduler.on_queued(state, job);
+  }
+  void on_released(const Cluster& state, const Attempt& attempt) override { scheduler.on_released(state, attempt); }
+  void decide(const Cluster& state, Decisions& decisions) override {
+    cluster = &state;
+    engine = &decisions;
+    scheduler.decide(state, *this);
+  }
+
+  void start(OptionId option, std::span<const NodeId> nodes) override {
+    const JobId job = cluster->requests.options[option].job;
+    const JobId oldest = *waiting.begin();
+    const Shape& head = cluster->requests.shape_of(cluster->requests.jobs[oldest].first_option);
+    const Time promised = shadow_time(*cluster, head);
+    engine->start(option, nodes);
+    waiting.erase(job);
+    // Conservative backfilling expects an overrun to last one more millisecond.
+    if (job != oldest) RC_ASSERT(shadow_time(*cluster, head) <= promised + 1ms);
+  }
+  void preempt(JobId /*job*/) override { RC_FAIL("no built-in scheduler preempts"); }
+  void wake_at(Time time) override { engine->wake_at(time); }
+
+  Scheduler& scheduler;
+  std::set<JobId> waiting;
+  const Cluster* cluster = nullptr;
+  Decisions* engine = nullptr;
+};
+
+std::string jobs_csv_of(const Prepared& prepared) {
+  const std::string path = scratch_path("jobs.csv");
+  OutputFile file(path);
+  write_jobs_csv({prepared, Purpose::kReplay, books_of(prepared)}, file);
+  file.commit();
+  return text_of(path);
+}
+
+}  // namespace
+
+TEST_CASE("no node is overcommitted, no job starts early, every job is accounted for, and bytes repeat") {
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
+  CHECK(rc::check(scheduler, [&] {
+    const Prepared prepared = random_case(scheduler, true);
+    const Jobs& jobs = prepared.projected.jobs;
+    Auditor auditor(prepared);
+    const Outcome outcome =
+        replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), auditor);
+    RC_ASSERT(outcome.rejected == prepared.projected.rejected.total());
+    RC_ASSERT(outcome.finished + outcome.rejected == prepared.trace.jobs.size());
+    RC_ASSERT(auditor.placed.size() == outcome.finished);
+    RC_ASSERT(jobs_csv_of(prepared) == jobs_csv_of(prepared));
+  }));
+}
+
+TEST_CASE("a backfilled job never delays the plan that it was tested against") {
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
+  CHECK(rc::check(scheduler, [&] {
+    const Prepared prepared = random_case(scheduler, false);
+    const SitePolicies policies(prepared.platform, prepared.projected.jobs.requests);
+    HeadWatcher watcher(policies.borrow().scheduler);
+    Observer nobody;
+    RC_ASSERT(replay(prepared.platform, prepared.projected.jobs, {watcher}, nobody).stranded == 0U);
+  }));
+}
+
+TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
+  CHECK(rc::check(scheduler, [&] {
+    const Prepared prepared = random_case(scheduler, false);
+    const Jobs& jobs = prepared.projected.jobs;
+    Auditor fast(prepared);
+    replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), fast);
+    Auditor slow(prepared);
+    PlainScheduler plain(prepared.platform.scheduler.kind);
+    replay(prepared.platform, jobs, {plain, SitePolicies(prepared.platform, jobs.requests).borrow().gates}, slow);
+    RC_ASSERT(fast.placed == slow.placed);
+  }));
+}

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "tests/support/support.h"
+
+using namespace tercel::test;
+
+namespace {
+
+/// Runs commands in a folder of their own that holds a small `jobs.csv`.
+struct Folder {
+  std::string path =
+      std::filesystem::path(
+          scratch_file("jobs.csv", "job_id,submit,runtime,nodes,account\nA,5,1800,2,x\nB,6,0.25,9999,y\n"))
+          .parent_path();
+
+  [[nodiscard]] Finished run(const std::string& commands) const {
+    return shell(fmt::format("cd {}\n{}", path, commands));
+  }
+  [[nodiscard]] std::string read(const std::string& name) const { return text_of(path + "/" + name); }
+
+  void succeeds(const std::string& commands) const {
+    const Finished done = run(commands);
+    INFO(commands << '\n' << done.out << done.errors);
+    REQUIRE(done.status == 0);
+  }
+  void refuses(const std::string& commands, const std::string& cause) const {
+    const Finished done = run(commands);
+    CHECK(done.status == 2);
+    CHECK_THAT(done.errors, Contains(cause));
+  }
+};
+
+}  // namespace
+
+TEST_CASE_METHOD(Folder, "jobs.csv has a row for every job") {
+  succeeds("tercel run --platform kestrel --trace jobs.csv --out out");
+  // Two nodes for half an hour, at 10 AU and 674 W each.
+  CHECK(read("out/jobs.csv") ==
+        "job_id,attempt,user,account,partition,app,state,submit_s,start_s,end_s,wait_s,queued_s,nodes,cores,gpus,"
+        "charge,energy_j\n"
+        "A,1,,x,short,,COMPLETED,0,0,1800,0,0,2,208,0,10,2426400\n"
+        "B,1,,y,,,REJECTED,1,,,,,,,,,\n");
+  CHECK_THAT(read("out/summary.json"), Contains("\"jobs_rejected\": 1,"));
+}
+
+TEST_CASE_METHOD(Folder, "a manifest repeats its run from anywhere, or names the input that changed") {
+  succeeds("tercel run --set workload.jobs=3000 --seed 5 --out a; tercel run a/manifest.json --out b; diff -r a b");
+  succeeds("tercel run --set workload.jobs=3000 --seed 6 --out c; if cmp -s a/jobs.csv c/jobs.csv; then exit 1; fi");
+  succeeds(
+      "tercel show kempner > site.textproto; tercel run --platform site.textproto --trace jobs.csv --out d\n"
+      "rm site.textproto; cd d; tercel run manifest.json --out ../e; diff -r . ../e");
+  refuses("echo C,7,1,1,x >> jobs.csv; tercel run d/manifest.json", "jobs.csv: has changed");
+  refuses("sed -i 's/_format\": 1/_format\": 2, \"new\": 0/' d/manifest.json; tercel run d/manifest.json",
+          "later Tercel");
+}
+
+TEST_CASE_METHOD(Folder, "what show prints loads again") {
+  for (const char* name : {"kestrel", "kempner", "ncsa-ac", "workstation"}) {
+    succeeds(fmt::format(
+        R"(tercel show {0} > a.textproto; tercel show a.textproto > b.textproto; tercel show {0} --json > c.json
+      tercel show profile {0} > profile.textproto; tercel generate profile.textproto --jobs 300 -o made.csv
+      tercel run --platform {0} --trace made.csv --json > expected
+      for site in a.textproto b.textproto c.json; do tercel run --platform $site --trace - --json < made.csv | diff - expected; done)",
+        name));
+  }
+}
+
+TEST_CASE_METHOD(Folder, "bad input gets status 2 and leaves no results") {
+  refuses("tercel run --platform kestral --trace jobs.csv --out out", "did you mean \"kestrel\"");
+  refuses("tercel run --platform pool:0 --trace jobs.csv --out out", "whole number of processors");
+  refuses("tercel run --platform pool:4 --trace lost.csv --out out", "lost.csv: cannot be read");
+  refuses("tercel run --scheduler esy --out out", "did you mean \"easy\"");
+  refuses("tercel run --trace jobs.csv --out out", "--platform");
+  refuses("tercel run --colour --out out", "--colour");
+  refuses("tercel rnu", "did you mean \"run\"");
+  CHECK_FALSE(std::filesystem::exists(path + "/out"));
+}
+
+TEST_CASE_METHOD(Folder, "results never replace a trace") {
+  refuses("tercel run --platform pool:4 --trace jobs.csv --out .", "would be replaced");
+  CHECK_THAT(read("jobs.csv"), Contains("9999"));
+}
+
+TEST_CASE_METHOD(Folder, "a bill without recorded starts claims no waits") {
+  succeeds("tercel bill jobs.csv --platform kestrel --out out");
+  CHECK(rows_of(path + "/out/jobs.csv").at(0).at("wait_s").empty());
+  CHECK_THAT(read("out/summary.json"), Contains("\"mean_wait_s\": null") && Contains("\"total_charge\": 10.0"));
+}
+
+TEST_CASE_METHOD(Folder, "names stay text in a report, which stays small however many there are") {
+  succeeds(
+      R"({ echo submit,runtime,nodes,account; echo '0,9999,1,</script><b>'; seq -f '0,1,1,account%.0f' 100000; } > many.csv
+    tercel run --platform kestrel --trace many.csv --out out)");
+  const std::string page = read("out/report.html");
+  CHECK(page.find("</script><b>") == std::string::npos);
+  CHECK(page.find("\\u003c/script>\\u003cb>") != std::string::npos);
+  CHECK(page.size() < 500'000);
+}
+
+TEST_CASE_METHOD(Folder, "the manual's commands run") {
+  // Every `console` block of the manual, in order. A `textproto` block that opens with a file's name is saved first.
+  for (const char* page : {"README.md", "docs/platforms.md", "docs/traces.md", "docs/scenarios.md"}) {
+    succeeds(fmt::format(R"(awk '/^```/ {{ kind = substr($0, 4); file = ""; next }}
+      kind == "textproto" && /^# [a-z]*\.textproto$/ {{ file = $2 }} file {{ print > file }}
+      kind == "console" && sub(/^\$ /, "") {{ print }}' {}/{} > commands.sh
+      test -s commands.sh; bash -e commands.sh)",
+                         TERCEL_SOURCE, page));
+  }
+}
