@@ -40,6 +40,15 @@ std::string companion_path(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
+void become_companion(const std::string& name, std::vector<std::string> arguments) {
+  std::string path = companion_path(name);
+  std::vector<char*> pointers{path.data()};
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  execv(path.c_str(), pointers.data());
+  throw std::system_error(errno, std::generic_category(), "cannot start " + path);
+}
+
 ChildProcess::ChildProcess(std::string path) : path_(std::move(path)) {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {

@@ -16,6 +16,9 @@ std::optional<std::string> receive_message(int socket);
 /// The path of a program that is installed beside the running one.
 std::string companion_path(const std::string& name);
 
+/// Replaces this process by a companion. It returns only by throwing.
+[[noreturn]] void become_companion(const std::string& name, std::vector<std::string> arguments);
+
 /// A program that answers messages on its standard input and output, and ends when they close.
 class ChildProcess {
  public:

@@ -70,6 +70,12 @@ std::string reworded(const std::string& complaint, const pb::Descriptor& root) {
   return printable(complaint);
 }
 
+/// The JSON parser gives no line, but quotes the text around a fault of syntax on its second line.
+std::string json_context(const std::string& complaint) {
+  const auto lines = split(complaint, '\n');
+  return lines.size() > 1 ? " Near " + in_quotes(trim(lines[1])) : "";
+}
+
 struct FirstError : pb::io::ErrorCollector {
   void AddError(int line, pb::io::ColumnNumber column, const std::string& message) override {
     if (!complaint.empty()) return;
@@ -158,7 +164,9 @@ Locations parse_config(const Document& document, Message& message, const FieldPa
   locations.record(path, document.origin, false);
   if (trim(document.text).starts_with('{')) {
     const auto status = pb::util::JsonStringToMessage(document.text, &message);
-    if (!status.ok()) throw InputError(document.origin, printable(trim(status.message().ToString())));
+    if (!status.ok())
+      throw InputError(document.origin, printable(trim(split(status.message().ToString(), '\n')[0])) +
+                                            json_context(status.message().ToString()));
     record_fields(message, nullptr, document.origin, path, locations);
   } else {
     FirstError error;

@@ -54,7 +54,7 @@ bool CsvRecords::read_record(std::optional<std::string_view> line) {
   parser_->records = 0;
   for (size_t length = 0; line && length <= InputFile::kLongestLine; line = file_.next_line()) {
     if (!parser_->feed(*line) || !parser_->feed("\n")) break;
-    if (parser_->records > 1) throw InputError(file_.where(), "lines end in a bare CR; save the file with LF or CRLF");
+    if (parser_->records > 1) throw InputError(file_.where(), "a bare CR splits the line");
     if (parser_->records == 1) return true;
     length += line->size() + 1;
   }

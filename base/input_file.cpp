@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <boost/iostreams/device/array.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filtering_stream.hpp>
 #include <cstring>
@@ -43,6 +44,12 @@ InputFile::InputFile(const std::string& path)
   XXH3_128bits_reset(source_->hash.get());
 }
 
+InputFile::InputFile(std::string name, std::string_view text)
+    : source_(std::make_unique<Source>()), name_(std::move(name)) {
+  source_->stream.push(boost::iostreams::array_source(text.data(), text.size()));
+  XXH3_128bits_reset(source_->hash.get());
+}
+
 InputFile::~InputFile() = default;
 
 bool InputFile::refill() {
@@ -73,7 +80,10 @@ std::optional<std::string_view> InputFile::next_line() {
   std::string_view line = std::string_view(buffer_).substr(position_, end - position_);
   position_ = end + 1;
   if (line.ends_with('\r')) line.remove_suffix(1);
-  return ++line_number_ == 1 ? without_byte_order_mark(line) : line;
+  if (++line_number_ > 1) return line;
+  if (line.find('\r') != std::string_view::npos)
+    throw InputError(where(), "lines end in a bare CR; save the file with LF or CRLF");
+  return without_byte_order_mark(line);
 }
 
 std::string InputFile::where() const { return fmt::format("{}:{}", name_, line_number_); }

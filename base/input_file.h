@@ -14,6 +14,8 @@ class InputFile {
   static constexpr size_t kLongestLine = 1 << 20;
 
   explicit InputFile(const std::string& path);
+  /// Reads text that is already in memory.
+  InputFile(std::string name, std::string_view text);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();

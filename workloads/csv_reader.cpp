@@ -40,7 +40,7 @@ Mapping map_columns(const std::vector<std::string>& headings, const std::string&
   return mapping;
 }
 
-Trace read_csv(InputFile& file, std::string_view first, std::span<const std::string> /*preamble*/) {
+Trace read_csv(InputFile& file, std::string_view first, std::span<const std::string> /*preamble*/, Sizes /*sizes*/) {
   CsvRecords records(file, first);
   const Mapping mapping = map_columns(records.headings(), file.where());
   JobBuilder builder(file.name());

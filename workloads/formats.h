@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "base/input_file.h"
-#include "workloads/trace.h"
+#include "workloads/read_trace.h"
 
 namespace tercel {
 
@@ -13,7 +13,7 @@ namespace tercel {
 struct TraceFormat {
   bool (*opens_with)(std::string_view line);
   /// `preamble` holds the lines before `first`: comments or a title.
-  Trace (*read)(InputFile& file, std::string_view first, std::span<const std::string> preamble);
+  Trace (*read)(InputFile& file, std::string_view first, std::span<const std::string> preamble, Sizes sizes);
 };
 
 TraceFormat swf_format();

@@ -17,8 +17,9 @@ bool is_absent(std::string_view text) {
   if (text.empty()) return true;
   if (text[0] >= '0' && text[0] <= '9') return false;
   if (text[0] == '-') return text == "-" || text == "-1" || text == "-1.0";
-  constexpr std::array<std::string_view, 11> kWords{
-      "unknown", "none", "null", "nan", "nat", "na", "n/a", "#n/a", "unlimited", "infinite", "partition_limit"};
+  constexpr std::array<std::string_view, 12> kWords{"(null)", "unknown",   "none",     "null",
+                                                    "nan",    "nat",       "na",       "n/a",
+                                                    "#n/a",   "unlimited", "infinite", "partition_limit"};
   return std::ranges::count(kWords, lower(text)) > 0;
 }
 
@@ -36,6 +37,22 @@ uint32_t parse_count(std::string_view text) {
   return static_cast<uint32_t>(value);
 }
 
+/// Logs use absurd limits to mean none.
+Duration parse_limit(std::string_view text) {
+  return text.size() > 8 && to_number(text) > in_seconds(kLongestDuration) ? Duration::zero() : parse_duration(text);
+}
+
+bool is_state_before_start(std::string_view state) {
+  const std::string word = lower(state);
+  return word.starts_with("cancel") || word == "pending";
+}
+
+bool is_compact_date(const Job& job) {
+  const auto digits = static_cast<int>(std::clamp(in_seconds(job.submit), 0.0, 1e9));
+  using namespace std::chrono;
+  return digits > 19900000 && digits < 21000000 && (year(digits / 10000) / (digits / 100 % 100) / (digits % 100)).ok();
+}
+
 bool parse_flag(std::string_view text) {
   const std::string word = lower(text);
   if (word == "true" || word == "yes" || to_number(word) == 1) return true;
@@ -47,12 +64,16 @@ bool parse_flag(std::string_view text) {
 std::vector<AcceleratorAsk> parse_gres(std::string_view text) {
   std::vector<AcceleratorAsk> asks;
   for (const std::string_view item : split(text, ',')) {
-    auto parts = split(trim(item), ':');
+    // sacct writes `gres/gpu=2`.
+    std::string spelt = lower(trim(item));
+    std::ranges::replace(spelt, '=', ':');
+    auto parts =
+        split(std::string_view(spelt).substr(spelt.starts_with("gres/") || spelt.starts_with("gres:") ? 5 : 0), ':');
     const bool has_count = parts.size() > 1 && to_number(parts.back());
     const double count = has_count ? parse_amount(parts.back()) : 1;
     if (has_count) parts.pop_back();
     if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
-    if (count > 0) asks.push_back({lower(parts[0]), parts.size() == 2 ? lower(parts[1]) : "", count});
+    if (count > 0) asks.push_back({std::string(parts[0]), std::string(parts.size() == 2 ? parts[1] : ""), count});
   }
   return asks;
 }
@@ -86,6 +107,7 @@ std::optional<Time> JobBuilder::read_time(const Row& row, Column column) {
                      "or dates with a zone throughout");
   }
   clock_ = time->clock;
+  has_fine_fractions_ = has_fine_fractions_ || (row[column].size() > 9 && row[column][5] == '.');
   return Time(time->since_zero);
 }
 
@@ -147,13 +169,19 @@ const char* JobBuilder::try_add(const Row& row) {
   const auto end = read_time(row, Column::kEnd);
   auto runtime = read(row, Column::kRuntime, parse_duration);
   const auto wait = read(row, Column::kWait, parse_duration);
-  const Duration limit = read(row, Column::kTimeLimit, parse_duration).value_or(Duration::zero());
+  const Duration limit = read(row, Column::kTimeLimit, parse_limit).value_or(Duration::zero());
   const Ask ask = read_ask(row);
 
+  const std::string_view id = row[Column::kJobId];
+  if (const size_t dot = id.find('.');
+      dot != std::string_view::npos && !trace_.jobs.empty() && id.substr(0, dot) == trace_.id_of(trace_.jobs.back())) {
+    return "a step of the job before it";
+  }
   if (!submit) return "no submission time";
   if (!start && wait) start = *submit + *wait;
   if (!runtime && start && end) runtime = *end - *start;
   if (!runtime) return "no run time";
+  if (!start && *runtime == Duration::zero() && is_state_before_start(row[Column::kState])) return "never started";
   if (*runtime < Duration::zero()) return "ends before it starts";
   if (*runtime > kLongestDuration) return "runs for over ten years";
   if (ask.nodes == 0 && ask.cores == 0 && ask.accelerators == 0) return "no nodes, cores or GPUs";
@@ -162,7 +190,7 @@ const char* JobBuilder::try_add(const Row& row) {
   if (is_new) trace_.asks.push_back(ask);
   trace_.jobs.push_back({
       .submit = *submit,
-      .recorded_start = start.value_or(kNever),
+      .recorded_start = start >= submit ? *start : kNever,
       .runtime = *runtime,
       // As in Slurm, a limit of zero is no limit.
       .limit = limit > Duration::zero() ? limit : kForever,
@@ -174,8 +202,8 @@ const char* JobBuilder::try_add(const Row& row) {
       .state = trace_.names.intern(row[Column::kState]),
       .watts_per_node = static_cast<float>(read(row, Column::kWattsPerNode, parse_amount).value_or(0)),
   });
-  if (row[Column::kJobId].empty()) trace_.ids += std::to_string(rows_);
-  trace_.ids.append(row[Column::kJobId]).push_back('\0');
+  if (id.empty()) trace_.ids += std::to_string(rows_);
+  trace_.ids.append(id).push_back('\0');
   trace_.is_synthetic = trace_.is_synthetic || read(row, Column::kSynthetic, parse_flag).value_or(false);
   return nullptr;
 }
@@ -191,6 +219,16 @@ void JobBuilder::add(const Row& row, size_t line) {
   }
 }
 
+void JobBuilder::refuse_dates_as_numbers() const {
+  // Spreadsheets count days from 1900, so these are the years 1982 to 2091.
+  const bool are_days = has_fine_fractions_ && in_seconds(trace_.jobs.front().submit) > 30000 &&
+                        in_seconds(trace_.jobs.back().submit) < 70000;
+  if (!are_days && !std::ranges::all_of(trace_.jobs, is_compact_date)) return;
+  throw InputError(source_, fmt::format("its times look like {}, but a bare number is seconds; write dates as "
+                                        "2024-09-01T08:30:00, or count seconds from 0",
+                                        are_days ? "a spreadsheet's day numbers" : "dates without dashes"));
+}
+
 Trace JobBuilder::finish() && {
   if (trace_.jobs.empty()) {
     if (rows_ == 0) throw InputError(source_, "the file has no jobs");
@@ -198,6 +236,7 @@ Trace JobBuilder::finish() && {
     throw InputError(source_, fmt::format("no row can be replayed: {}: {}", first.examples.front(), first.reason));
   }
   if (!std::ranges::is_sorted(trace_.jobs, {}, &Job::submit)) std::ranges::stable_sort(trace_.jobs, {}, &Job::submit);
+  if (clock_ == Timestamp::Clock::kSeconds) refuse_dates_as_numbers();
   const Duration first = trace_.jobs.front().submit.time_since_epoch();
   for (Job& job : trace_.jobs) {
     job.submit -= first;

@@ -36,6 +36,8 @@ class JobBuilder {
   void read_memory(const Row& row, Ask& ask);
   uint32_t read_accelerators(const Row& row);
 
+  void refuse_dates_as_numbers() const;
+
   struct AskHash {
     size_t operator()(const Ask& ask) const;
   };
@@ -46,6 +48,8 @@ class JobBuilder {
   std::unordered_map<std::string, uint32_t> accelerator_list_ids_;
   std::optional<Timestamp::Clock> clock_;
   std::optional<Duration> zero_;
+  /// Some time has five digits and then more decimals than a millisecond needs.
+  bool has_fine_fractions_ = false;
   size_t rows_ = 0;
   /// The column being read, for messages.
   Column column_ = Column::kSubmit;

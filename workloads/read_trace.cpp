@@ -8,14 +8,14 @@
 
 namespace tercel {
 
-Trace read_trace(const std::string& path) {
+Trace read_trace(const std::string& path, Sizes sizes) {
   constexpr size_t kLongestPreamble = 1000;
   InputFile file(path);
   std::vector<std::string> preamble;
   while (const auto line = file.next_line()) {
     for (const TraceFormat& format : {swf_format(), csv_format()}) {
       if (!format.opens_with(*line)) continue;
-      Trace trace = format.read(file, *line, preamble);
+      Trace trace = format.read(file, *line, preamble, sizes);
       trace.hash = file.hash();
       return trace;
     }

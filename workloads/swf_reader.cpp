@@ -14,14 +14,17 @@ constexpr size_t kFieldCount = 18;
 constexpr size_t kFewestFields = 5;
 using Fields = std::array<std::string_view, kFieldCount>;
 
+constexpr size_t kAllocatedField = 5;
+constexpr size_t kRequestedField = 8;
+
 /// Field numbers are the format's own, from 1. Of two for one column, the first with a value counts.
 constexpr std::array<std::pair<size_t, Column>, 9> kMapping{{
     {1, Column::kJobId},
     {2, Column::kSubmit},
     {3, Column::kWait},
     {4, Column::kRuntime},
-    {8, Column::kCores},
-    {5, Column::kCores},
+    {kRequestedField, Column::kCores},
+    {kAllocatedField, Column::kCores},
     {9, Column::kTimeLimit},
     {12, Column::kUser},
     {13, Column::kAccount},
@@ -69,7 +72,7 @@ std::string_view header_value(std::span<const std::string> preamble, std::string
   return {};
 }
 
-Trace read_swf(InputFile& file, std::string_view first, std::span<const std::string> preamble) {
+Trace read_swf(InputFile& file, std::string_view first, std::span<const std::string> preamble, Sizes sizes) {
   JobBuilder builder(file.name());
   if (const auto zero = to_number(header_value(preamble, "UnixStartTime:")); zero && *zero > 0 && *zero < 1e11) {
     builder.set_zero(from_seconds(*zero));
@@ -82,6 +85,7 @@ Trace read_swf(InputFile& file, std::string_view first, std::span<const std::str
     if (count < expected) {
       throw InputError(file.where(), fmt::format("{}, where the first job has {}", counted(count, "field"), expected));
     }
+    if (sizes == Sizes::kAllocated) std::swap(fields[kAllocatedField - 1], fields[kRequestedField - 1]);
     builder.add(to_row(fields), file.line_number());
     fields = {};
   }

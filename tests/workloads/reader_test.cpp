@@ -39,6 +39,9 @@ TEST_CASE("a value that cannot be read is refused by line and column") {
       {"job_id,runtime,cores\n1,5,1\n", "no `submit` column"},
       {"submit,start,cores\n1,5,1\n", "no `runtime` column"},
       {"submit,runtime,cores,cpus\n1,5,1,1\n", "two columns mean `cores`"},
+      {"submit,runtime,cores\n45536.354166,5,1\n45537.5,5,1\n", "a spreadsheet's day numbers"},
+      {"submit,runtime,cores\n20240901,5,1\n20240902,5,1\n", "dates without dashes"},
+      {"1 0 0 10 4\r2 5 0 10 4\r", "bare CR"},
       {"submit,runtime,cores\n", "has no jobs"},
       {"\n\n", "is empty"},
       {"Dear diary\n", "format that Tercel does not read"},
@@ -61,7 +64,7 @@ TEST_CASE("SWF gives the requested size, or else the allocated one, and its cale
   const Trace trace = trace_of(
       "; UnixStartTime: 86400\n"
       "7 100 20 50 8 -1 -1 6 600 -1 1 3 4 -1 -1 -1 -1 -1\n"
-      "8 130 -1  0 2 -1 -1 -1 -1 -1 5 -1 -1 -1 -1 -1 -1 -1\n"
+      "8 130 -1  9 2 -1 -1 -1 738738720 -1 5 -1 -1 -1 -1 -1 -1 -1\n"
       "9 140 -1 -1 2 -1 -1 -1 -1 -1 5 -1 -1 -1 -1 -1 -1 -1\n");
   REQUIRE(trace.jobs.size() == 2);
   CHECK(format_date(trace.origin.value()) == "1970-01-02 00:01:40");
@@ -70,6 +73,7 @@ TEST_CASE("SWF gives the requested size, or else the allocated one, and its cale
   CHECK(trace.asks[0].cores == 6);
   CHECK(trace.asks[1].cores == 2);
   CHECK(trace.jobs[1].user == kNoName);
+  CHECK(trace.jobs[1].limit == kForever);
   CHECK(trace.names[trace.jobs[1].state] == "CANCELLED");
 }
 
@@ -78,4 +82,15 @@ TEST_CASE("a gzipped trace is the same trace, and one cut short is an error") {
   REQUIRE(shell("gzip -k " + plain + "; head -c -6 " + plain + ".gz > " + plain + ".cut").status == 0);
   CHECK(read_trace(plain + ".gz").hash == read_trace(plain).hash);
   CHECK_THROWS_WITH(read_trace(plain + ".cut"), Contains("cut short"));
+}
+
+TEST_CASE("Slurm's spellings in a CSV are understood") {
+  const Trace trace = trace_of(
+      "job_id,submit,start,runtime,cores,gres,state\n5,9,1,60,1,gres/gpu:h100=2,\n5.batch,9,9,60,1,,\n5.0,9,9,60,1,,\n"
+      "6,9,None,0,1,(null),CANCELLED by 7\n7,9,9,0,1,(null),FAILED\n");
+  REQUIRE(trace.jobs.size() == 2);
+  CHECK(trace.jobs[0].recorded_start == kNever);
+  CHECK(trace.accelerator_lists.at(trace.asks[0].accelerators).at(0).model == "h100");
+  CHECK(trace.dropped.entries().at(0).count == 2);
+  CHECK(trace.dropped.entries().at(1).reason == "never started");
 }
