@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "base/basis.h"
-#include "base/embedded.h"
+#include "models/kernels/kernel.h"
 
 namespace tercel {
 
@@ -14,22 +14,33 @@ class Application;
 
 /// Mirrors application.proto.
 struct Application {
-  struct Port {
-    std::string name;
-    double efficiency = 1;
-    double floor = 0;
-    Basis basis = Basis::kAssumed;
-  };
+  enum class Rate { kSizePerSecond, kGigaflops, kGigabytesPerSecond, kTokensPerSecond };
+
   std::string name;
-  std::vector<Port> ports;
-  double flops_per_cell = 0;
-  double bytes_per_cell = 0;
-  double footprint_per_cell = 0;
-  double exchanges = 0;
-  double halo_bytes_per_cell = 0;
+  std::string size_means;
+  std::string step_means;
+  Rate rate = Rate::kSizePerSecond;
+  Precision precision = Precision::kFp64;
+  std::vector<std::string> ported_to;
+  std::vector<Kernel> kernels;
+  double serial_share = 0;
+  double io_share = 0;
+  double floor = 0;
+  double floor_exponent = 0;
+  double typical_size = 0;
+  double footprint = 0;
+  double footprint_exponent = 1;
+  double power_share = 1;
+  bool is_benchmark = false;
+  /// Of its kernels, on which an answer for unmeasured hardware depends.
+  Basis basis = Basis::kAssumed;
+
+  [[nodiscard]] std::string rate_unit() const;
+  [[nodiscard]] bool is_offloaded() const;
+  /// Why this is no problem of this application's, whatever the hardware; empty if it is one.
+  [[nodiscard]] std::string obstacle_to(const Problem& problem) const;
 };
 
-EmbeddedFiles built_in_applications();
 Application build_application(const config::Application& description, const FieldPath& path);
 
 }  // namespace tercel

@@ -11,17 +11,22 @@ Device build_device(const config::Device& description, const FieldPath& path) {
   Device device{
       .name = description.name(),
       .kind = description.kind(),
+      .family = description.family(),
       .cores = static_cast<int>(description.cores()),
       .fp64 = description.fp64_tflops() * kTera,
       .fp64_matrix = description.fp64_matrix_tflops() * kTera,
       .fp32 = description.fp32_tflops() * kTera,
       .fp16_matrix = description.fp16_matrix_tflops() * kTera,
+      .fp8_matrix = description.fp8_matrix_tflops() * kTera,
       .memory = description.memory_gib() * kBytesPerGiB,
+      .cache = (description.has_cache_mib() ? description.cache_mib() : 2.0 * description.cores()) * kBytesPerGiB /
+               kMiBPerGiB,
       .bandwidth = description.bandwidth_gb_s() * kGiga,
       .tdp = description.tdp_watts(),
       .idle_power = description.idle_watts(),
       .host_link = description.host_link_gb_s() * kGiga,
       .peer_link = description.peer_link_gb_s() * kGiga,
+      .reconfigure = description.reconfigure_s(),
       .basis = basis_of(description, {"fp64_tflops", "fp32_tflops", "bandwidth_gb_s"}),
   };
   const auto require = [&](bool holds, std::string_view fields) {

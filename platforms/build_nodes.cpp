@@ -63,6 +63,7 @@ void fit_into_chassis(const config::NodeType& description, const FieldPath& path
 
 int32_t memory_of(const config::NodeType& description, const FieldPath& path, bool is_pool) {
   if (!description.has_memory()) path.fail("a node type needs `memory`, such as \"256G\"");
+  if (to_number(description.memory())) (path / "memory").fail("give `memory` a unit, as in \"256G\"");
   const double mebibytes = (path / "memory").blame([&] { return parse_mebibytes(description.memory()); });
   if ((mebibytes < 1 && !is_pool) || mebibytes > 1e9) (path / "memory").fail("`memory` must be from 1M to 900T");
   return static_cast<int32_t>(mebibytes);
@@ -82,6 +83,7 @@ NodeType build_node_type(const config::NodeType& description, const std::vector<
       .oversubscription = description.oversubscription(),
       .idle_power = description.idle_watts(),
       .busy_power = description.busy_watts(),
+      .is_unmeasured = description.unmeasured(),
   };
   if (!type.cpu.is_cpu()) (path / "cpu").fail(in_quotes(type.cpu.name) + " is an accelerator, not a CPU");
   if (type.nics > 0 && type.nic_bandwidth == 0) (path / "nic_gb_s").fail("`nic_gb_s` must be above 0");

@@ -21,8 +21,9 @@ void add_nodes(const config::Partition::Nodes& range, config::Sharing sharing, c
                           in_quotes(type.name), readable(type.count)));
   }
   const bool is_whole = (range.has_sharing() ? range.sharing() : sharing) == config::WHOLE_NODES;
-  partition.nodes.set_range(type.first + range.first(), count);
-  partition.whole_nodes.set_range(type.first + range.first(), count, is_whole);
+  const auto first = static_cast<NodeId>(type.first + (range.from_end() ? left - count : range.first()));
+  partition.nodes.set_range(first, count);
+  partition.whole_nodes.set_range(first, count, is_whole);
 }
 
 Partition build_partition(const config::Partition& description, const FieldPath& path, const Platform& platform) {
@@ -38,10 +39,10 @@ Partition build_partition(const config::Partition& description, const FieldPath&
   const auto memory = [&](std::string_view field, const std::string& text) {
     return (path / field).blame([&] { return parse_mebibytes(text); });
   };
-  if (description.has_max_time()) {
-    partition.max_time = (path / "max_time").blame([&] { return parse_duration(description.max_time()); });
+  if (description.has_max_time() && lower(description.max_time()) != "unlimited") {
     // Slurm would read a bare number as minutes and a trace as seconds.
     if (to_number(description.max_time())) (path / "max_time").fail("give `max_time` a unit, as in \"48h\"");
+    partition.max_time = (path / "max_time").blame([&] { return parse_duration(description.max_time()); });
   }
   if (description.has_min_nodes()) partition.min_nodes = description.min_nodes();
   if (description.has_max_nodes()) partition.max_nodes = description.max_nodes();

@@ -20,12 +20,20 @@ std::vector<bool> mask_of(const google::protobuf::RepeatedPtrField<std::string>&
 }
 
 Condition build_condition(const config::Condition& description, const FieldPath& path, const Platform& platform) {
-  return {
+  Condition condition{
       .partitions = mask_of(description.partitions(), names_of(platform.partitions), "partition", path / "partitions"),
       .node_types = mask_of(description.node_types(), names_of(platform.node_types), "node type", path / "node_types"),
       .qos = mask_of(description.qos(), platform.qos, "QOS", path / "qos"),
       .min_nodes = static_cast<int>(description.min_nodes()),
   };
+  if (!description.has_with()) return condition;
+  const int resource = platform.resource_of(description.with());
+  if (resource < 0)
+    (path / "with").fail(unknown_name("kind of accelerator", description.with(), platform.accelerator_kinds));
+  for (size_t i = 0; i < platform.node_types.size(); ++i) {
+    if (platform.node_types[i].capacity[resource] == 0) condition.node_types[i] = false;
+  }
+  return condition;
 }
 
 /// What a term may name, each with weight 1.
@@ -37,6 +45,9 @@ std::map<std::string, Term> billable_resources(const Platform& platform) {
       {"cores", {.resource = kCores, .node_types = everywhere}},
       {"memory", {.resource = kMemory, .node_types = everywhere}},
   };
+  // As Slurm's billing weights name them.
+  terms["cpu"] = terms["cores"];
+  terms["mem"] = terms["memory"];
   for (const std::string& kind : platform.accelerator_kinds) {
     terms[kind] = {.resource = platform.resource_of(kind), .node_types = everywhere};
   }
@@ -103,6 +114,12 @@ Tariff build_tariff(const config::Tariff& description, const FieldPath& path, co
   for (int i = 0; i < description.rates_size(); ++i) {
     const config::Rate& rate = description.rates(i);
     tariff.rates.push_back(build_rate(rate, (path / "rates").element(rate.name(), i), platform));
+  }
+  for (int i = 1; i < description.rates_size(); ++i) {
+    if (description.rates(i).has_when()) continue;
+    (path / "rates")
+        .element(description.rates(i).name(), i)
+        .fail("this rate has no `when`, so it would hide those before it: the last that applies is used");
   }
   for (int i = 0; i < description.multipliers_size(); ++i) {
     const config::Multiplier& multiplier = description.multipliers(i);

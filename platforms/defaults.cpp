@@ -53,7 +53,14 @@ void expand_like(config::Platform& platform, int index, const FieldPath& path) {
 }
 
 void complete_node_type(const config::Platform& platform, config::NodeType& type, const FieldPath& path) {
-  if (!type.has_cpu()) path.fail("a node type needs a `cpu`: a built-in device, or one given under `devices`");
+  if (!type.has_cpu()) {
+    std::vector<std::string> others;
+    for (const config::NodeType& other : platform.node_types()) {
+      if (other.has_cpu()) others.push_back(other.name());
+    }
+    path.fail("a new node type needs a `cpu`, or `like`" +
+              (others.empty() ? "" : "; as an edit, it names an " + unknown_name("node type", type.name(), others)));
+  }
   const config::Device& cpu = device_named(platform, type.cpu(), path / "cpu");
   const bool cores_give_sockets = type.cores() > 0 && cpu.cores() > 0;
   assume(type, "sockets", cores_give_sockets ? std::ceil(1.0 * type.cores() / cpu.cores()) : 2,

@@ -35,6 +35,7 @@ struct NodeType {
   /// Watts, without the accelerators.
   double idle_power = 0;
   double busy_power = 0;
+  bool is_unmeasured = false;
 
   /// Null if it has none of that kind.
   [[nodiscard]] const Accelerators* accelerators_of(int resource) const;

@@ -21,7 +21,7 @@ Document pool_document(const std::string& name) {
   }
   return {name, fmt::format(R"(name: "pool:{0}" pool: true
 devices {{ name: "processor" cores: {0} clock_ghz: 2 memory_channels: {0} }}
-node_types {{ name: "pool" count: 1 cpu: "processor" sockets: 1 memory: "0" nics: 0 }}
+node_types {{ name: "pool" count: 1 cpu: "processor" sockets: 1 memory: "0M" nics: 0 }}
 tariff {{ currency: "processor-hours" rates {{ sum {{ resource: "cores" }} }} }})",
                             static_cast<int>(size))};
 }

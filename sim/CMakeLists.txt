@@ -7,6 +7,7 @@ add_library(tercel_sim
   engine/node_pool.cpp
   engine/replay.cpp
   projection/admission.cpp
+  projection/advice.cpp
   projection/move.cpp
   projection/project.cpp
   projection/sizing.cpp

@@ -1,15 +1,49 @@
 add_library(tercel_tools
+  cli/advise.cpp
+  cli/advise_offload.cpp
   cli/catalogue.cpp
+  cli/command_line.cpp
   cli/generate.cpp
+  cli/model_setup.cpp
+  cli/predict.cpp
+  cli/probe.cpp
   cli/run.cpp
   cli/terminal.cpp
   report/report.cpp
   report/run_report.cpp)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js ${CHART_JS})
-target_link_libraries(tercel_tools PUBLIC tercel_sim)
+target_link_libraries(tercel_tools PUBLIC tercel_sim PRIVATE CLI11::CLI11)
+# CLI11 and JSON are the slowest things to compile, and here handle a few dozen words.
+set_source_files_properties(cli/advise.cpp cli/advise_offload.cpp cli/catalogue.cpp cli/command_line.cpp cli/predict.cpp
+  fit/calibrate.cpp fit/validate.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tercel cli/main.cpp)
-target_link_libraries(tercel PRIVATE tercel_tools CLI11::CLI11)
-add_dependencies(tercel tercel-network)
-# CLI11 is the slowest thing to compile, and parses a dozen words.
-set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_link_libraries(tercel PRIVATE tercel_tools)
+
+add_executable(tercel-fit fit/calibrate.cpp fit/inputs.cpp fit/main.cpp fit/validate.cpp)
+target_link_libraries(tercel-fit PRIVATE tercel_tools tercel_fitting)
+
+# OpenBLAS starts threads and FFTW is under the GPL, so only this program links them.
+add_library(tercel_probing probe/probing.cpp)
+target_link_libraries(tercel_probing PUBLIC tercel_base)
+add_executable(tercel-probe probe/cpu_main.cpp)
+target_link_libraries(tercel-probe PRIVATE tercel_probing PkgConfig::OpenBLAS PkgConfig::FFTW fftw3_threads fftw3f_threads)
+
+add_dependencies(tercel tercel-fit tercel-network tercel-probe)
+
+# nvcc is called directly, since CMake's own CUDA support lags behind its releases.
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cufft)
+  add_custom_command(
+    OUTPUT cuda_main.o
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++17 -O2 -Xcompiler -fPIC -I ${PROJECT_SOURCE_DIR}
+            -c ${CMAKE_CURRENT_SOURCE_DIR}/probe/cuda_main.cu -o cuda_main.o
+    DEPENDS probe/cuda_main.cu probe/probing.h
+    VERBATIM)
+  add_executable(tercel-probe-cuda cuda_main.o)
+  target_link_libraries(tercel-probe-cuda PRIVATE tercel_probing CUDA::cublas CUDA::cudart CUDA::cufft)
+  add_dependencies(tercel tercel-probe-cuda)
+endif()
+
+add_executable(tercel-time-predict EXCLUDE_FROM_ALL time_predict.cpp)
+target_link_libraries(tercel-time-predict PRIVATE tercel_tools)

@@ -55,7 +55,8 @@ double charge_for(const Platform& platform, const Usage& usage, Duration length,
   Parts uncharged;
   for (const Usage::Part& part : usage.parts) uncharged.push_back(&part);
   double charge = 0;
-  for (const Rate& rate : platform.tariff.rates) {
+  for (size_t i = platform.tariff.rates.size(); i-- > 0;) {
+    const Rate& rate = platform.tariff.rates[i];
     const auto covered = std::partition(uncharged.begin(), uncharged.end(),
                                         [&](const Usage::Part* part) { return !applies(rate.when, usage, *part); });
     if (covered == uncharged.end()) continue;

@@ -93,12 +93,16 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
 std::string Admission::add_options(const Job& job, std::span<const Offer> offers, bool takes_first) {
   const size_t before = jobs_.records.size();
   std::string obstacle;
+  Duration longest(-1);
   const Offer* first_that_holds = nullptr;
   for (const Offer& offer : offers) {
     if (!offer.shape.value) continue;
     if (first_that_holds == nullptr) first_that_holds = &offer;
-    obstacle = try_option(job, offer, takes_first);
-    if (obstacle.empty() && takes_first) break;
+    std::string refusal = try_option(job, offer, takes_first);
+    if (refusal.empty() && takes_first) break;
+    // The partition that allows longest came nearest to taking it.
+    const Duration max_time = platform_.partitions[shape(*offer.shape.value).partition].max_time;
+    if (max_time > longest) std::tie(longest, obstacle) = std::pair(max_time, std::move(refusal));
   }
   if (jobs_.records.size() == before && first_that_holds != nullptr && !rules_.enforces_limits) {
     obstacle = try_option(job, *first_that_holds, false);

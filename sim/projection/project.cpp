@@ -113,10 +113,17 @@ class Projector {
   }
 
   void add(const Job& job, const Plan& plan) {
-    const std::string obstacle = try_move(job, plan) ? "" : admission_.add_options(job, plan.offers, plan.is_routed);
+    const bool is_moved = try_move(job, plan);
+    const std::string obstacle = is_moved ? "" : admission_.add_options(job, plan.offers, plan.is_routed);
     admission_.add_job(job, plan.qos);
     if (!obstacle.empty()) return result_.rejected.add(obstacle, trace_.id_of(job));
     if (!plan.qos_assumption.empty()) result_.assumed.add(plan.qos_assumption, trace_.id_of(job));
+    const Shape& shape = result_.jobs.requests.shape_of(result_.jobs.requests.jobs.back().first_option);
+    if (plan.is_routed && trace_.ask_of(job).accelerators == 0 && !is_moved && has_cpu_nodes_ &&
+        !platform_.type_of(shape.eligible.first()).accelerators.empty()) {
+      result_.assumed.add("asked for no accelerator, but went to nodes that have them, and are charged for those",
+                          trace_.id_of(job));
+    }
     work_ += plan.weight * in_hours(job.runtime);
     if (!plan.is_modelled) unmodelled_work_ += plan.weight * in_hours(job.runtime);
   }
@@ -127,6 +134,8 @@ class Projector {
   const ProjectionSettings& settings_;
   Projected result_;
   Admission admission_;
+  bool has_cpu_nodes_ =
+      std::ranges::any_of(platform_.node_types, [](const NodeType& type) { return type.accelerators.empty(); });
   double work_ = 0;
   double unmodelled_work_ = 0;
 };

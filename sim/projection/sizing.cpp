@@ -67,6 +67,14 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
     demand.amounts[resource] += accelerator.count;
     demand.models[resource] = accelerator.model;
   }
+  if (std::ranges::none_of(platform.node_types, [&](const NodeType& type) { return suits(type, demand); })) {
+    std::string wanted;
+    for (const AcceleratorAsk& accelerator : accelerators) {
+      wanted +=
+          (wanted.empty() ? "" : ",") + accelerator.kind + (accelerator.model.empty() ? "" : ":" + accelerator.model);
+    }
+    return {{}, "no node has " + in_quotes(wanted)};
+  }
   if (ask.node_type != kNoName) {
     const int type = find_named(platform.node_types, trace.names[ask.node_type]);
     if (type < 0) return {{}, unknown_name("node type", trace.names[ask.node_type], names_of(platform.node_types))};
@@ -159,7 +167,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   const auto part = equal_part(shape.asked, shape.nodes, type.capacity);
   if (!part) return std::nullopt;
   shape.per_node = gives_only_nodes ? Resources{{1, (*part)[kMemory]}} : *part;
-  if (section.whole_nodes) shape.asked[kMemory] = 0;
+  if (section.whole_nodes || gives_only_nodes) shape.asked[kMemory] = 0;
   for (const Section& other : sections_) {
     if (other.whole_nodes == section.whole_nodes && suits(*other.type, demand) &&
         other.type->capacity.covers(shape.per_node)) {

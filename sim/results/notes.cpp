@@ -44,8 +44,37 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run) {
   if (routed > 0 && platform.partitions.size() > 1) {
     notes.push_back(counted(routed, "job") + " named no partition; each went to the first default one that admits it.");
   }
+  if (platform.is_pool) notes.emplace_back("A pool's energy rests on an assumed power for each processor.");
   if (!trace.ignored_columns.empty()) {
     notes.push_back(printable(fmt::format("Columns not used: {}.", fmt::join(trace.ignored_columns, ", "))));
+  }
+}
+
+/// Signs that the inputs are not what their author meant.
+void add_warnings(std::vector<std::string>& notes, const Run& run) {
+  const Trace& trace = run.prepared.trace;
+  const Platform& platform = run.prepared.platform;
+  const double overruns =
+      count_jobs(trace, [](const Job& job) { return job.runtime > 2 * job.limit + std::chrono::minutes(15); });
+  if (overruns > 0)
+    notes.push_back(counted(overruns, "job") + " ran for over twice the limit; a bare limit is seconds, not minutes.");
+  const double unstarted = count_jobs(trace, [](const Job& job) { return job.recorded_start == kNever; });
+  if (run.purpose == Purpose::kBill) {
+    if (unstarted > 0)
+      notes.push_back(counted(unstarted, "job") + " had no start, or one before submission, and so no wait.");
+    return;
+  }
+  NodeSet reachable(platform.node_count());
+  for (const Partition& partition : platform.partitions) reachable |= partition.nodes;
+  if (const double stray = static_cast<double>(platform.node_count()) - reachable.count(); stray > 0) {
+    notes.push_back("No partition has " + counted(stray, "node") + " of the platform's, so no job can use them.");
+  }
+  const Duration busy = trace.jobs[trace.jobs.size() * 19 / 20].submit - trace.jobs[trace.jobs.size() / 20].submit;
+  if (trace.jobs.size() >= 1000 && 2 * busy < run.books.makespan) {
+    notes.push_back(
+        fmt::format("90% of the jobs arrive within {} of the replay's {}, so its utilisation and idle energy "
+                    "are not those of a usual day.",
+                    readable_seconds(in_seconds(busy)), readable_seconds(in_seconds(run.books.makespan))));
   }
 }
 
@@ -64,6 +93,7 @@ std::vector<std::string> notes_on(const Run& run) {
                                 readable(projected.moved_hours_after), readable(projected.moved_hours_before)));
   }
   add_entries(notes, projected.stayed, "job", "could not move: ");
+  add_warnings(notes, run);
   add_assumptions(notes, run);
   return notes;
 }

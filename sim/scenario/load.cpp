@@ -5,7 +5,7 @@
 
 #include "base/config_edit.h"
 #include "base/text.h"
-#include "models/application.h"
+#include "models/library.h"
 #include "platforms/defaults.h"
 #include "platforms/sources.h"
 #include "sim/scenario/manifest.h"
@@ -20,8 +20,11 @@ const char* const kDefaultScenario = "kestrel";
 
 void resolve(LoadedScenario& loaded, const std::string& folder) {
   config::Scenario& scenario = loaded.message;
-  if (scenario.has_platform())
+  resolve_bases(*scenario.mutable_models(), FieldPath("models"), folder, loaded.locations);
+  if (scenario.has_platform()) {
+    lend_devices(scenario.models(), *scenario.mutable_platform());
     resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
+  }
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
   if (workload.has_trace()) {
@@ -64,6 +67,9 @@ void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
     loaded.locations.record(FieldPath("platform.base"), "--platform", true);
   }
   if (!sources.trace.empty()) scenario.mutable_workload()->set_trace(sources.trace);
+  for (const std::string& file : sources.models) {
+    add_models_file(file, *scenario.mutable_models(), FieldPath("models"), loaded.locations);
+  }
   if (sources.seed) scenario.set_seed(*sources.seed);
   resolve(loaded, "");
   if (!sources.scheduler.empty()) {
@@ -77,14 +83,6 @@ void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
   }
 }
 
-void add_built_in_applications(config::Scenario& scenario) {
-  for (const EmbeddedFile& file : built_in_applications()) {
-    const auto is_it = [&](const config::Application& app) { return app.name() == file.name; };
-    if (std::ranges::any_of(scenario.applications(), is_it)) continue;
-    parse_config({std::string(file.name), std::string(file.text)}, *scenario.add_applications(), FieldPath());
-  }
-}
-
 }  // namespace
 
 LoadedScenario load_scenario(const ScenarioSources& sources) {
@@ -95,14 +93,14 @@ LoadedScenario load_scenario(const ScenarioSources& sources) {
   } else {
     read_scenario(sources.scenario, loaded);
   }
-  const std::string first_trace = scenario.workload().trace();
   apply_flags(sources, loaded);
-  add_built_in_applications(scenario);
+  add_built_in_models(*scenario.mutable_models());
   for (const std::string& setting : sources.settings) {
     set_field(scenario, setting, loaded.locations);
     resolve(loaded, "");
+    // `--trace` says where a manifest's trace is now; this asks for another.
+    if (trim(setting).starts_with("workload.trace")) loaded.expected_trace_hash.clear();
   }
-  if (!sources.trace.empty() || scenario.workload().trace() != first_trace) loaded.expected_trace_hash.clear();
   scenario.set_seed(scenario.seed());
   loaded.locations.explain([&] {
     if (!scenario.has_platform()) FieldPath("platform").fail("the scenario has none; give one, or --platform");

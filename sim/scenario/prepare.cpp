@@ -1,5 +1,6 @@
 #include "sim/scenario/prepare.h"
 
+#include "models/library.h"
 #include "platforms/build.h"
 #include "sim/scenario/load.h"
 #include "workloads/generator.h"
@@ -7,15 +8,6 @@
 
 namespace tercel {
 namespace {
-
-std::vector<Application> build_applications(const config::Scenario& scenario) {
-  std::vector<Application> applications;
-  for (int i = 0; i < scenario.applications_size(); ++i) {
-    const config::Application& app = scenario.applications(i);
-    applications.push_back(build_application(app, FieldPath("applications").element(app.name(), i)));
-  }
-  return applications;
-}
 
 Move build_move(const config::Projection::Move& description, const FieldPath& path, const Platform& platform,
                 const Models& models) {
@@ -31,16 +23,17 @@ Move build_move(const config::Projection::Move& description, const FieldPath& pa
   return move;
 }
 
-Trace load_trace(const LoadedScenario& scenario) {
+Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
   const config::Workload& workload = scenario.message.workload();
   if (workload.has_profile()) {
     return generate_trace(workload.profile(), FieldPath("workload.profile"), workload.jobs(), scenario.message.seed());
   }
   if (!workload.has_trace()) throw InputError("there are no jobs to replay; give --trace, or `tercel generate` one");
-  Trace trace = read_trace(workload.trace());
+  Trace trace = read_trace(workload.trace(), purpose == Purpose::kBill ? Sizes::kAllocated : Sizes::kRequested);
   if (!scenario.expected_trace_hash.empty() && trace.hash != scenario.expected_trace_hash) {
-    throw InputError(workload.trace(),
-                     "has changed since the manifest was written; to replay it as it is, add --trace");
+    throw InputError(
+        workload.trace(),
+        "has changed since the manifest was written; to replay it as it is, add --set workload.trace=PATH");
   }
   return trace;
 }
@@ -52,15 +45,15 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
     const config::Scenario& message = scenario.message;
     Prepared prepared{.platform = build_platform(message.platform(), FieldPath("platform")),
                       .assumed_limit = static_cast<AssumedLimit>(message.workload().assumed_limit())};
-    Network network;
-    const Models models(build_applications(message), network);
+    const ModelLibrary library(message.models(), FieldPath("models"));
+    const Models& models = library.models;
     ProjectionSettings settings{.rules = {prepared.assumed_limit, purpose == Purpose::kReplay}, .seed = message.seed()};
     for (int i = 0; purpose == Purpose::kReplay && i < message.projection().moves_size(); ++i) {
       const config::Projection::Move& move = message.projection().moves(i);
       settings.moves.push_back(
           build_move(move, FieldPath("projection.moves").element(move.name(), i), prepared.platform, models));
     }
-    prepared.trace = load_trace(scenario);
+    prepared.trace = load_trace(scenario, purpose);
     prepared.projected = project(prepared.trace, prepared.platform, models, settings);
     return prepared;
   });

@@ -14,6 +14,8 @@ struct ScenarioSources {
   std::string platform;
   std::string trace;
   std::string scheduler;
+  /// Files of devices, applications and fits.
+  std::vector<std::string> models;
   std::optional<uint32_t> seed;
   /// `PATH=VALUE`
   std::vector<std::string> settings;

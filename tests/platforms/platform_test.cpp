@@ -31,7 +31,9 @@ std::vector<std::string> uncited_fields(const google::protobuf::Message& message
   const std::string text = message.DebugString();
   std::vector<std::string> uncited;
   for (const auto* field : fields) {
-    const bool is_label = std::set<std::string>{"name", "description", "kind", "like", "cite"}.contains(field->name());
+    const bool is_label =
+        std::set<std::string>{"name", "description", "kind", "family", "like", "unmeasured", "cite"}.contains(
+            field->name());
     if (!is_label && text.find("of: \"" + field->name() + "\"") == std::string::npos) uncited.push_back(field->name());
   }
   return uncited;
@@ -172,4 +174,11 @@ TEST_CASE("two Teslas share a link to the host") {
   CHECK(routes[0][0] == routes[1][0]);
   CHECK(routes[0][0] != routes[2][0]);
   CHECK(graph.link(routes[0][0]).bandwidth == 4e9);
+}
+
+TEST_CASE("CPU nodes added to Kestrel join its general partitions") {
+  const Platform platform = platform_of("kestrel", {"platform.node_types.cpu.count=1860"});
+  CHECK(nodes_in(platform, "standard") == 2340);
+  CHECK(nodes_in(platform, "shared") == 64);
+  CHECK(nodes_in(platform_of("kestrel", {"platform.node_types.cpu.count=1000"}), "long") == 430);
 }

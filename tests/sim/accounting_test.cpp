@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/results/metrics.h"
+#include "sim/results/notes.h"
 #include "sim/results/series.h"
 #include "tests/support/support.h"
 
@@ -105,4 +106,42 @@ TEST_CASE("metrics and series follow from a schedule worked by hand") {
   CHECK_THAT(machine.jobs_waiting, Catch::Approx(std::vector{1.5, 0.0}).margin(1e-12));
   CHECK(queued_histogram(run) == std::vector<double>{1, 1, 1, 0, 0, 0, 0, 0, 0});
   CHECK(groups_by_account(run).at(1).charge == Approx(110.0 / 3600));
+}
+
+TEST_CASE("new GPU nodes take the GPU rate, and a rate added to a base overrides its own") {
+  CHECK(
+      charge(R"(base: "kestrel" node_types { name: "new" like: "gpu" count: 2 accelerators { device: "b200" count: 4 } }
+                  partitions { name: "new" nodes { type: "new" } })",
+             "new,,1,,4,,1h") == Approx(100));
+  CHECK(
+      charge(
+          R"(base: "kestrel" tariff { rates { price: 80 when { partitions: "gpu-h100s" } sum { resource: "nodes" } name: "s" } })",
+          "gpu-h100s,,1,,4,,1h") == Approx(80));
+  CHECK_THROWS_WITH(platform_of(R"(base: "kestrel" tariff { rates { name: "all" sum { resource: "cpu" } } })"),
+                    Contains("would hide"));
+}
+
+TEST_CASE("only an exclusive job pays for less than the memory of its whole nodes") {
+  const std::string by_gibibyte = with_tariff(R"(rates { sum { resource: "memory" per: 1024 } })");
+  CHECK(charge(by_gibibyte, ",,1,,,1G,1h") == Approx(512));
+  CHECK(
+      books_of(prepared_of(by_gibibyte, "submit,runtime,cores,memory,exclusive\n0,1h,1,2G,yes\n")).entries[0].charge ==
+      Approx(2));
+}
+
+TEST_CASE("an SWF job is billed for the processors that it was given") {
+  const Prepared prepared = prepared_of("pool:16", "1 0 50 3600 8 -1 -1 4 7200\n", {}, Purpose::kBill);
+  CHECK(run_bill(prepared).books.entries[0].charge == Approx(8));
+}
+
+TEST_CASE("notes warn of inputs that were probably not meant") {
+  const auto notes = [](const std::string& platform, const std::string& job) {
+    const Prepared prepared = prepared_of(platform, "submit,runtime,time_limit,nodes,cores\n" + job);
+    return fmt::format("{}", fmt::join(notes_on({prepared, Purpose::kReplay, books_of(prepared)}), "\n"));
+  };
+  CHECK_THAT(notes("kestrel", "0,7200,120,1,"), Contains("not minutes"));
+  CHECK_THAT(notes("kestrel", "0,60,60,1,128"), Contains("asked for no accelerator"));
+  CHECK_THAT(notes("kestrel", "0,60,365d,1,"), Contains("partition \"long\""));
+  CHECK_THAT(notes(R"(base: "kestrel" node_types { name: "new" like: "cpu" count: 3 })", "0,60,60,1,"),
+             Contains("No partition has 3 nodes"));
 }

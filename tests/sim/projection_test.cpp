@@ -61,6 +61,7 @@ TEST_CASE("a rejection gives its reason") {
              Contains("longer than the 4 h"));
   CHECK_THAT(Admitted("kestrel", "partition,nodes", "hbw,1").obstacle(), Contains("fewer nodes"));
   CHECK_THAT(Admitted("kestrel", "partition,nodes,cores", "short,1,105").obstacle(), Contains("too few nodes"));
+  CHECK_THAT(Admitted("kestrel", "gres", "gpu:a100:2").obstacle(), Contains("gpu:a100"));
   CHECK_THAT(Admitted("kestrel", "gres", "fpga").obstacle(), Contains("unknown kind of accelerator"));
   CHECK_THAT(Admitted("kempner", "partition,gpus,cores", "kempner,1,17").obstacle(),
              Contains("more cores for each GPU"));

@@ -1,38 +1,6 @@
-#include <fmt/core.h>
-
-#include <filesystem>
-
-#include "tests/support/support.h"
+#include "tests/support/folder.h"
 
 using namespace tercel::test;
-
-namespace {
-
-/// Runs commands in a folder of their own that holds a small `jobs.csv`.
-struct Folder {
-  std::string path =
-      std::filesystem::path(
-          scratch_file("jobs.csv", "job_id,submit,runtime,nodes,account\nA,5,1800,2,x\nB,6,0.25,9999,y\n"))
-          .parent_path();
-
-  [[nodiscard]] Finished run(const std::string& commands) const {
-    return shell(fmt::format("cd {}\n{}", path, commands));
-  }
-  [[nodiscard]] std::string read(const std::string& name) const { return text_of(path + "/" + name); }
-
-  void succeeds(const std::string& commands) const {
-    const Finished done = run(commands);
-    INFO(commands << '\n' << done.out << done.errors);
-    REQUIRE(done.status == 0);
-  }
-  void refuses(const std::string& commands, const std::string& cause) const {
-    const Finished done = run(commands);
-    CHECK(done.status == 2);
-    CHECK_THAT(done.errors, Contains(cause));
-  }
-};
-
-}  // namespace
 
 TEST_CASE_METHOD(Folder, "jobs.csv has a row for every job") {
   succeeds("tercel run --platform kestrel --trace jobs.csv --out out");
@@ -52,6 +20,8 @@ TEST_CASE_METHOD(Folder, "a manifest repeats its run from anywhere, or names the
       "tercel show kempner > site.textproto; tercel run --platform site.textproto --trace jobs.csv --out d\n"
       "rm site.textproto; cd d; tercel run manifest.json --out ../e; diff -r . ../e");
   refuses("echo C,7,1,1,x >> jobs.csv; tercel run d/manifest.json", "jobs.csv: has changed");
+  refuses("cp jobs.csv other.csv; tercel run d/manifest.json --trace other.csv", "other.csv: has changed");
+  succeeds("tercel run d/manifest.json --set workload.trace=other.csv");
   refuses("sed -i 's/_format\": 1/_format\": 2, \"new\": 0/' d/manifest.json; tercel run d/manifest.json",
           "later Tercel");
 }
@@ -100,10 +70,11 @@ TEST_CASE_METHOD(Folder, "names stay text in a report, which stays small however
 }
 
 TEST_CASE_METHOD(Folder, "the manual's commands run") {
-  // Every `console` block of the manual, in order. A `textproto` block that opens with a file's name is saved first.
-  for (const char* page : {"README.md", "docs/platforms.md", "docs/traces.md", "docs/scenarios.md"}) {
+  // Every `console` block of the manual, in order. A block that opens with a file's name is saved first.
+  for (const char* page :
+       {"README.md", "docs/platforms.md", "docs/traces.md", "docs/scenarios.md", "docs/predicting.md"}) {
     succeeds(fmt::format(R"(awk '/^```/ {{ kind = substr($0, 4); file = ""; next }}
-      kind == "textproto" && /^# [a-z]*\.textproto$/ {{ file = $2 }} file {{ print > file }}
+      kind ~ /textproto|csv/ && /^# [a-z]*\.[a-z]*$/ {{ file = $2 }} file {{ print > file }}
       kind == "console" && sub(/^\$ /, "") {{ print }}' {}/{} > commands.sh
       test -s commands.sh; bash -e commands.sh)",
                          TERCEL_SOURCE, page));

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "models/application.h"
+#include "models/library.h"
 #include "platforms/build.h"
 #include "platforms/sources.h"
 #include "sim/scenario/load.h"
@@ -67,7 +67,7 @@ void list_command(const CatalogueOptions& options) {
     fmt::print("{}{}s\n", listing.size() > 1 ? "\n" : "", kind.name);
     print_table(rows);
   }
-  if (options.json) fmt::print("{}\n", listing.dump(2));
+  if (options.json) print_json_text(listing);
 }
 
 void show_command(CatalogueOptions options) {

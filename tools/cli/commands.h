@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "models/hardware_name.h"
 #include "sim/scenario/scenario_sources.h"
 
 namespace tercel {
@@ -24,6 +25,49 @@ struct GenerateOptions {
   bool json = false;
 };
 void generate_command(const GenerateOptions& options);
+
+struct ModelOptions {
+  std::string app;
+  /// Text, so that a fault in it gets Tercel's own message.
+  std::string size;
+  std::string precision;
+  int block = 0;
+  std::string grid;
+  double tokens = 0;
+  int tensor_parallel = 0;
+  HardwareName hardware;
+  std::vector<std::string> models;
+  bool json = false;
+
+  /// The rest is for `advise`.
+  double steps = 1;
+  std::string measured;
+  std::string goal = "charge";
+  std::string cpu;
+};
+void predict_command(const ModelOptions& options);
+void advise_command(const ModelOptions& options);
+
+/// `calibrate` and `validate` run in the companion tercel-fit, and `probe` in one of the probes.
+struct FitOptions {
+  std::vector<std::string> files;
+  HardwareName hardware;
+  std::vector<std::string> models;
+  std::string out;
+  bool as_they_are = false;
+  bool json = false;
+};
+void calibrate_command(const FitOptions& options);
+void validate_command(const FitOptions& options);
+
+struct ProbeOptions {
+  std::string out;
+  std::string name;
+  std::vector<std::string> sizes;
+  bool gpu = false;
+  bool json = false;
+};
+void probe_command(const ProbeOptions& options);
 
 struct CatalogueOptions {
   /// "platforms", "device" and so on; empty for any.

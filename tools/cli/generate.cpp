@@ -9,7 +9,7 @@
 namespace tercel {
 
 void generate_command(const GenerateOptions& options) {
-  if (options.out.ends_with(".gz") || options.out.ends_with(".swf")) {
+  if (options.out == "-" || options.out.ends_with(".gz") || options.out.ends_with(".swf")) {
     throw InputError(options.out, "generate writes plain CSV; name the file .csv");
   }
   config::Profile profile;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdio>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,12 @@ namespace tercel {
 
 /// Prints rows with their columns aligned, indented by two spaces.
 void print_table(const std::vector<std::vector<std::string>>& rows);
+
+/// Prints a JSON value. It is a template so that this header needs no JSON library.
+template <class Json>
+void print_json_text(const Json& value) {
+  std::puts(value.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+}
 
 /// A bar on standard error, drawn only if that is a terminal, and erased at the end.
 class ProgressBar {

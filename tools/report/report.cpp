@@ -56,7 +56,7 @@ void Report::add_table(const Row& headings, const std::vector<Row>& rows, const 
 }
 
 void Report::add_chart(const Chart& chart) {
-  constexpr std::array kKinds{"lines", "columns", "bars"};
+  constexpr std::array kKinds{"lines", "columns", "bars", "agreement"};
   json series = json::array();
   for (const Chart::Series& one : chart.series) {
     series.push_back({{"name", one.name}, {"x", rounded(one.x)}, {"y", rounded(one.y)}});

@@ -7,10 +7,11 @@
 namespace tercel {
 
 struct Chart {
-  enum class Kind { kLines, kColumns, kBars };
+  enum class Kind { kLines, kColumns, kBars, kAgreement };
   struct Series {
     std::string name;
-    /// Lines have an x for each y; columns and bars have a y for each category.
+    /// Columns and bars have a y for each category. Lines have an x for each y, as does agreement:
+    /// points on logarithmic axes, about the line where they are equal.
     std::vector<double> x;
     std::vector<double> y;
   };

@@ -118,17 +118,21 @@ void add_charges(Report& report, const Run& run) {
   add_group_table(report, run.prepared.platform, "Account", accounts);
 }
 
-void add_assumptions(Report& report, const config::Scenario& scenario, const Run& run) {
+void add_assumptions(Report& report, const config::Scenario& scenario) {
   config::Scenario used = scenario;
-  if (run.prepared.projected.moved == 0) used.clear_applications();
+  auto& applications = *used.mutable_models()->mutable_applications();
+  const auto is_unused = [&](const config::Application& app) {
+    return std::ranges::count(scenario.projection().moves(), app.name(), &config::Projection::Move::name) == 0;
+  };
+  applications.erase(std::remove_if(applications.begin(), applications.end(), is_unused), applications.end());
   std::vector<Report::Row> rows;
   for (const Assumption& assumption : assumptions_in(used, FieldPath())) {
     if (rows.size() < kMostAssumptions) rows.push_back({assumption.field, assumption.value, assumption.reason});
   }
   report.add_heading("What this rests on");
   report.add_text(
-      fmt::format("Tercel {}, seed {}. manifest.json holds every figure with its source, and `tercel run "
-                  "manifest.json` repeats the replay.",
+      fmt::format("Tercel {}, seed {}. manifest.json holds every figure with its source, and running "
+                  "it repeats the replay.",
                   version(), scenario.seed()));
   if (!rows.empty()) {
     report.add_table({"Field", "Value", "Why"}, rows, counted(static_cast<double>(rows.size()), "assumed figure"));
@@ -152,7 +156,7 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
     add_waits(report, run, partitions);
     add_charges(report, run);
   }
-  add_assumptions(report, scenario, run);
+  add_assumptions(report, scenario);
   return report;
 }
 

@@ -23,16 +23,36 @@ function drawTable({ headings, rows, folded }) {
   return folded ? element("details", element("summary", folded), frame) : frame;
 }
 
-function drawChart({ kind, xLabel, yLabel, categories, series }) {
-  const figure = document.getElementById("chart").content.firstElementChild.cloneNode(true);
-  const canvas = figure.querySelector("canvas");
-  canvas.setAttribute("aria-label", `${yLabel} against ${xLabel}`);
+function agreementChart({ xLabel, yLabel, series }) {
+  const values = series.flatMap(({ x, y }) => [...x, ...y]);
+  const min = 10 ** Math.floor(Math.log10(Math.min(...values)));
+  const max = 10 ** Math.ceil(Math.log10(Math.max(...values)));
+  const isShown = (value) => ["1", ...(max / min <= 100 ? ["2", "5"] : [])].includes(value.toExponential(0)[0]);
+  const axis = (text) => ({
+    type: "logarithmic", min, max, title: { display: true, text },
+    afterBuildTicks: (scale) => { scale.ticks = scale.ticks.filter(({ value }) => isShown(value)); },
+    ticks: { callback: (value) => (value >= 1e6 ? value.toExponential(0) : value.toLocaleString("en", { maximumSignificantDigits: 1 })) },
+  });
+  const shapes = ["circle", "triangle", "rect", "rectRot", "rectRounded"];
+  const points = series.map(({ name, x, y }, i) => ({
+    label: name, data: y.map((value, j) => ({ x: x[j], y: value })), pointStyle: shapes[i % shapes.length], pointRadius: 4,
+    backgroundColor: COLOURS[i % COLOURS.length] + "b0", borderWidth: 0,
+  }));
+  const equal = { label: "equal", data: [{ x: min, y: min }, { x: max, y: max }], showLine: true, pointRadius: 0,
+                  pointStyle: "line", borderColor: "#999999", borderWidth: 1 };
+  return {
+    type: "scatter",
+    data: { datasets: [...points, equal] },
+    options: { scales: { x: axis(xLabel), y: axis(yLabel) }, plugins: { legend: { labels: { usePointStyle: true } } } },
+  };
+}
+
+function seriesChart({ kind, xLabel, yLabel, categories, series }) {
   const isLines = kind === "lines";
   const axis = (text, more) => ({ title: { display: text !== "", text }, ...more });
   const along = axis(xLabel, isLines ? { type: "linear", min: 0, bounds: "data", ticks: { includeBounds: false } }
                                      : { grid: { display: false }, ticks: { autoSkip: false } });
   const across = axis(yLabel, { beginAtZero: true });
-  if (kind === "bars") figure.style.height = `${5 + 1.4 * categories.length}rem`;
   const datasets = series.map(({ name, x, y }, i) => ({
     label: name,
     data: isLines ? y.map((value, j) => ({ x: x[j], y: value })) : y,
@@ -41,20 +61,28 @@ function drawChart({ kind, xLabel, yLabel, categories, series }) {
     borderWidth: isLines ? 1.5 : 0,
     pointRadius: 0,
   }));
-  // A chart takes its size from the page, so it is drawn once it is there.
-  queueMicrotask(() => new Chart(canvas, {
+  return {
     type: isLines ? "line" : "bar",
     data: { labels: isLines ? undefined : categories, datasets },
     options: {
-      animation: false,
-      maintainAspectRatio: false,
-      locale: "en",
       indexAxis: kind === "bars" ? "y" : "x",
       interaction: { mode: "index", intersect: false, axis: kind === "bars" ? "y" : "x" },
       scales: kind === "bars" ? { x: across, y: along } : { x: along, y: across },
       plugins: { legend: { display: series.length > 1, labels: { boxWidth: 14, boxHeight: 3 } } },
     },
-  }));
+  };
+}
+
+function drawChart(block) {
+  const figure = document.getElementById("chart").content.firstElementChild.cloneNode(true);
+  const canvas = figure.querySelector("canvas");
+  canvas.setAttribute("aria-label", `${block.yLabel} against ${block.xLabel}`);
+  if (block.kind === "bars") figure.style.height = `${5 + 1.4 * block.categories.length}rem`;
+  if (block.kind === "agreement") figure.style.height = "26rem";
+  const chart = block.kind === "agreement" ? agreementChart(block) : seriesChart(block);
+  Object.assign(chart.options, { animation: false, maintainAspectRatio: false, locale: "en" });
+  // A chart takes its size from the page, so it is drawn once it is there.
+  queueMicrotask(() => new Chart(canvas, chart));
   return figure;
 }
 

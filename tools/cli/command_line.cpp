@@ -1,0 +1,201 @@
+#include "tools/cli/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <iostream>
+
+#include "base/error.h"
+#include "sim/scenario/manifest.h"
+
+namespace tercel {
+namespace {
+
+constexpr int kBadInput = 2;
+
+/// Adds a command whose options live as long as the parser.
+template <class Options, class Act>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& name, const std::string& description,
+                                           const std::string& example, Act act) {
+  const auto options = std::make_shared<Options>();
+  CLI::App& command = *app.add_subcommand(name, description);
+  command.footer("Example:\n  tercel " + example);
+  command.add_flag("--json", options->json, "Print one JSON object in place of the table");
+  command.callback([options, act] { act(*options); });
+  return {command, *options};
+}
+
+void add_settings(CLI::App& command, std::vector<std::string>& settings) {
+  command.add_option("--set", settings, "Override a field; may be repeated")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_models(CLI::App& command, std::vector<std::string>& files) {
+  command.add_option("--models", files, "A file of devices, applications or fits; may be repeated")
+      ->allow_extra_args(false);
+}
+
+CLI::Option* add_platform(CLI::App& command, ScenarioSources& sources) {
+  return command.add_option("--platform", sources.platform, "A built-in name, pool:N, or a .textproto or .json file");
+}
+
+void add_run(CLI::App& app) {
+  auto [command, options] = add_command<RunOptions>(app, "run", "Replay jobs on a platform",
+                                                    "run --platform kestrel --trace jobs.csv --out out", run_command);
+  command.add_option("scenario", options.sources.scenario, "A built-in scenario, a scenario file or a manifest.json");
+  add_platform(command, options.sources);
+  command.add_option("--trace", options.sources.trace, "SWF or CSV, plain or gzipped; - is standard input");
+  command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy or conservative; by default the platform's");
+  command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
+  add_models(command, options.sources.models);
+  add_settings(command, options.sources.settings);
+  command.add_option("--out", options.out, "The folder for jobs.csv, summary.json, manifest.json and report.html");
+}
+
+void add_bill(CLI::App& app) {
+  auto [command, options] =
+      add_command<RunOptions>(app, "bill", "Charge jobs as they were recorded, with no scheduling",
+                              "bill jobs.csv --platform kestrel --out bill", bill_command);
+  command.add_option("trace,--trace", options.sources.trace, "SWF or CSV, plain or gzipped")->required();
+  add_platform(command, options.sources)->required();
+  add_models(command, options.sources.models);
+  add_settings(command, options.sources.settings);
+  command.add_option("--out", options.out, "The folder for jobs.csv and summary.json");
+}
+
+void add_generate(CLI::App& app) {
+  auto [command, options] = add_command<GenerateOptions>(app, "generate", "Write a synthetic trace",
+                                                         "generate kestrel --jobs 50000 -o jobs.csv", generate_command);
+  command.add_option("profile", options.profile, "A built-in profile or a file")->required();
+  command.add_option("--jobs", options.jobs, "How many")->capture_default_str();
+  command.add_option("--seed", options.seed, "The same profile and seed give the same bytes")->capture_default_str();
+  add_settings(command, options.settings);
+  command.add_option("-o,--out", options.out, "The CSV file to write")->required();
+}
+
+void add_hardware(CLI::App& command, HardwareName& hardware) {
+  command.add_option("--platform", hardware.platform, "A built-in name or a file");
+  command.add_option("--node-type", hardware.node_type, "One of the platform's");
+  command.add_option("--device", hardware.device,
+                     "Alone, a device in a generic cluster; on a platform, which of a node's to use");
+  command.add_option("--nodes", hardware.nodes, "How many")->check(CLI::Range(1, 1'000'000));
+  command.add_option("--devices", hardware.devices, "Accelerators, or CPU sockets, in all")
+      ->check(CLI::Range(0.001, 1e6));
+  command.add_option("--cores", hardware.cores, "Cores in all, to run on CPUs")->check(CLI::Range(1, 1'000'000'000));
+}
+
+void add_problem(CLI::App& command, ModelOptions& options) {
+  command.add_option("app", options.app, "An application; `tercel list applications` names them")->required();
+  command.add_option("--size", options.size, "The problem's size, as the application counts it");
+  command.add_option("--precision", options.precision, "fp64, fp32, fp16 or fp8; by default the application's");
+  command.add_option("--block", options.block, "HPL's NB")->check(CLI::Range(1, 1'000'000));
+  command.add_option("--grid", options.grid, "HPL's grid of accelerators, as 4x2");
+  command.add_option("--tokens", options.tokens, "Tokens in a training step")->check(CLI::Range(1.0, 1e15));
+  command.add_option("--tensor-parallel", options.tensor_parallel, "Devices that share each layer")
+      ->check(CLI::Range(1, 1'000'000));
+  add_hardware(command, options.hardware);
+  add_models(command, options.models);
+}
+
+void add_predict(CLI::App& app) {
+  auto [command, options] = add_command<ModelOptions>(
+      app, "predict", "Time an application on some hardware",
+      "predict hpl --size 264192 --platform kempner --node-type h100 --devices 8", predict_command);
+  add_problem(command, options);
+}
+
+void add_advise(CLI::App& app) {
+  auto [command, options] = add_command<ModelOptions>(
+      app, "advise", "Compare CPUs and accelerators by time, charge and energy",
+      "advise erf --size 24e6 --steps 50000 --platform kestrel\n  tercel advise fft-loop --device max-1100",
+      advise_command);
+  add_problem(command, options);
+  command.add_option("--steps", options.steps, "Steps in the run")->check(CLI::Range(1.0, 1e15));
+  command.add_option("--goal", options.goal, "What to make least: charge, time or energy")->capture_default_str();
+  command.add_option("--measured", options.measured,
+                     "Your own time for one step, on --node-type with --nodes, --devices or --cores");
+  command.add_option("--cpu", options.cpu, "For an offloading code without a platform, the host's CPU");
+}
+
+void add_fitting(CLI::App& app, const FitCommand& calibrate, const FitCommand& validate) {
+  auto [calibration, calibration_options] = add_command<FitOptions>(
+      app, "calibrate", "Fit the models to measurements",
+      "calibrate timings.csv -o models.textproto\n  tercel calibrate HPL.out --device h100-sxm -o models.textproto",
+      calibrate);
+  auto [validation, validation_options] = add_command<FitOptions>(
+      app, "validate", "Give the models' error on points left out of the fit", "validate --out validation", validate);
+  for (auto [command, options] : {std::pair(&calibration, &calibration_options), {&validation, &validation_options}}) {
+    command->add_option(
+        "files", options->files,
+        "CSV; output of HPL, HPL-MxP, HPCG, STREAM or hpcc; or a probe's folder. By default the built-in ones");
+    add_hardware(*command, options->hardware);
+    add_models(*command, options->models);
+  }
+  calibration.add_option("-o,--out", calibration_options.out, "The models file to write")->required();
+  validation.add_option("--out", validation_options.out, "The folder for report.html and trials.csv");
+  validation.add_flag("--no-fit", validation_options.as_they_are,
+                      "Score the models as they are, on measurements that they have not seen");
+}
+
+void add_probe(CLI::App& app) {
+  auto [command, options] = add_command<ProbeOptions>(app, "probe", "Measure this machine, for calibrate",
+                                                      "probe --out probe", probe_command);
+  command.add_option("--out", options.out, "The folder for measurements.csv and models.textproto")->required();
+  command.add_option("--name", options.name, "What to call the device; by default this-cpu or this-gpu");
+  command.add_option("--only", options.sizes, "Time just this, as gemm=3000; may be repeated")->type_name("APP=SIZE");
+  command.add_flag("--gpu", options.gpu, "Measure the first CUDA device in place of the CPU");
+}
+
+void add_list(CLI::App& app) {
+  auto [command, options] =
+      add_command<CatalogueOptions>(app, "list", "Name everything built in", "list devices", list_command);
+  command.add_option("kind", options.kind, "platforms, devices, applications, profiles or scenarios");
+}
+
+void add_show(CLI::App& app) {
+  auto [command, options] = add_command<CatalogueOptions>(
+      app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
+      "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
+  command.add_option("kind", options.kind, "Optional: platform, device, application, profile or scenario")->required();
+  command.add_option("name", options.name, "A built-in name, or a platform file");
+}
+
+int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitCommand& validate) {
+  CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
+  app.set_version_flag("--version", "tercel " + std::string(version()));
+  app.require_subcommand(0, 1);
+  for (const auto add : {add_run, add_bill, add_generate, add_list, add_show, add_predict, add_advise, add_probe})
+    add(app);
+  add_fitting(app, calibrate, validate);
+  if (argc < 2) {
+    std::cerr << app.help();
+    return kBadInput;
+  }
+  std::vector<std::string> commands;
+  for (const CLI::App* command : app.get_subcommands({})) commands.push_back(command->get_name());
+  if (argv[1][0] != '-' && std::ranges::count(commands, argv[1]) == 0) {
+    throw InputError(unknown_name("command", argv[1], commands));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadInput;
+  }
+  if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
+  return 0;
+}
+
+}  // namespace
+
+int run_command_line(int argc, char** argv, const FitCommand& calibrate, const FitCommand& validate) {
+  try {
+    return parse_and_run(argc, argv, calibrate, validate);
+  } catch (const InputError& error) {
+    std::cerr << error.what() << '\n';
+    return kBadInput;
+  } catch (const std::exception& error) {
+    std::cerr << "tercel: " << error.what() << '\n';
+    return 1;
+  }
+}
+
+}  // namespace tercel

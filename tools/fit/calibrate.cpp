@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/output_file.h"
+#include "base/text.h"
+#include "tools/cli/terminal.h"
+#include "tools/fit/inputs.h"
+
+namespace tercel {
+namespace {
+
+double worst_error(const Measurements& measurements, const Models& models) {
+  double worst = 0;
+  for (const Measurement* measurement : measurements) {
+    worst = std::max(worst, std::abs(measurement->predicted_by(models) / measurement->value - 1));
+  }
+  return worst;
+}
+
+void write_models(const FitInputs& inputs, const Calibration& calibration, const std::string& path) {
+  config::Models written = inputs.setup.own;
+  written.set_format(written.format());
+  // The user's earlier fits are kept unless they have been replaced.
+  Calibration built_in = inputs.base;
+  for (const config::Fit& fit : written.fits()) built_in.fits.erase(fit.name());
+  written.clear_fits();
+  calibration.write_to(written, built_in);
+  OutputFile file(path);
+  file.write(path.ends_with(".json") ? to_json(written)
+                                     : "# Written by `tercel calibrate`, for `--models`.\n" + to_text(written));
+  file.commit();
+}
+
+}  // namespace
+
+void calibrate_command(const FitOptions& options) {
+  for (const std::string& file : options.files) {
+    std::error_code missing;
+    if (std::filesystem::equivalent(file, options.out, missing))
+      throw InputError(options.out, "is an input; choose another -o");
+  }
+  const FitInputs inputs(options);
+  ModelLibrary& library = *inputs.setup.library;
+  const Calibration calibration = fit(inputs.measurements, inputs.base, library);
+  write_models(inputs, calibration, options.out);
+
+  const Models fitted(library.applications, calibration, library.network);
+  std::vector<std::vector<std::string>> rows{{"Application", "Device", "Points", "Worst error before", "After"}};
+  nlohmann::ordered_json answer;
+  const auto key = [](const Measurement& m) { return std::pair(m.label(), device_of(m)); };
+  for (const auto& [names, group] : grouped_by(inputs.measurements, key)) {
+    const double before = worst_error(group, library.models);
+    const double after = worst_error(group, fitted);
+    const bool is_too_few = !options.files.empty() && distinct_timings(group) == 1;
+    const std::string note = is_too_few ? "too few points to fit more than its rate; time a second size or count" : "";
+    rows.push_back({names.first, names.second, std::to_string(group.size()), percent(before), percent(after), note});
+    answer["fits"].push_back({{"app", names.first},
+                              {"device", names.second},
+                              {"points", group.size()},
+                              {"worst_error_before", before},
+                              {"worst_error", after},
+                              {"note", note}});
+  }
+  if (options.json) return print_json_text(answer);
+  print_table(rows);
+  fmt::print("\nThese errors are on the fitted points; `tercel validate` leaves points out.\nWrote {}, for --models.\n",
+             options.out);
+}
+
+}  // namespace tercel

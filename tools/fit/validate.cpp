@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/csv.h"
+#include "base/output_file.h"
+#include "base/text.h"
+#include "models/fitting/validation.h"
+#include "tools/cli/terminal.h"
+#include "tools/fit/inputs.h"
+#include "tools/report/report.h"
+
+namespace tercel {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+const Report::Row kHeadings{"Data",           "Application",    "On", "Left out", "Points", "Median error", "Worst",
+                            "By peak FLOP/s", "In 80% interval"};
+
+std::vector<Report::Row> rows_of(const std::vector<Score>& scores) {
+  const auto text = [](std::optional<double> share) { return share ? fmt::format("{:.0f}%", 100 * *share) : ""; };
+  std::vector<Report::Row> rows;
+  rows.reserve(scores.size());
+  for (const Score& score : scores) {
+    rows.push_back({score.set, score.label, score.kind, score.left_out, std::to_string(score.trials.size()),
+                    percent(score.median_error()), text(score.worst_error()), text(score.median_error_by_peak()),
+                    text(score.coverage())});
+  }
+  return rows;
+}
+
+Json json_of(const std::vector<Score>& scores) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : nullptr; };
+  Json answer;
+  for (const Score& score : scores) {
+    answer["scores"].push_back({{"data", score.set},
+                                {"app", score.label},
+                                {"kind", score.kind},
+                                {"left_out", score.left_out},
+                                {"points", score.trials.size()},
+                                {"median_error", score.median_error()},
+                                {"worst_error", score.worst_error()},
+                                {"median_error_by_peak", or_null(score.median_error_by_peak())},
+                                {"coverage", or_null(score.coverage())}});
+  }
+  return answer;
+}
+
+std::string trials_csv(const std::vector<Score>& scores) {
+  std::string text = "data,app,left_out,system,device,devices,size,unit,measured,predicted\n";
+  for (const Score& score : scores) {
+    for (const Trial& trial : score.trials) {
+      const Measurement& measurement = *trial.measurement;
+      for (const std::string& field :
+           {score.set, score.label, score.left_out, measurement.system, device_of(measurement)}) {
+        append_csv_text(text, field);
+        text += ',';
+      }
+      const char* unit = measurement.is_power()                                ? "W"
+                         : measurement.quantity == Reading::Quantity::kSeconds ? "s"
+                                                                               : "speed-up";
+      text += fmt::format("{},{},{},{:.6g},{:.6g}\n", measurement.hardware.devices(), measurement.problem.size, unit,
+                          measurement.value, trial.predicted);
+    }
+  }
+  return text;
+}
+
+/// Timings, for one way of leaving out, with a series for each application.
+Chart agreement_chart(const std::vector<Score>& scores, const std::string& left_out) {
+  Chart chart{.kind = Chart::Kind::kAgreement, .x_label = "Measured time (s)", .y_label = "Predicted time (s)"};
+  for (const Score& score : scores) {
+    if (score.left_out != left_out) continue;
+    for (const Trial& trial : score.trials) {
+      if (trial.measurement->quantity != Reading::Quantity::kSeconds) continue;
+      const std::string& app = trial.measurement->app->name;
+      if (find_named(chart.series, app) < 0) chart.series.push_back({app});
+      Chart::Series& series = chart.series[find_named(chart.series, app)];
+      series.x.push_back(trial.measurement->value);
+      series.y.push_back(trial.predicted);
+    }
+  }
+  return chart;
+}
+
+Report report_of(const std::vector<Score>& scores) {
+  Score all;
+  for (const Score& score : scores) all.trials.insert(all.trials.end(), score.trials.begin(), score.trials.end());
+  Report report("Tercel models: error on points that were not fitted");
+  const auto coverage = all.coverage();
+  report.add_answer(fmt::format("Over {} of unseen points the median error is {}{}.",
+                                counted(static_cast<double>(all.trials.size()), "prediction"),
+                                percent(all.median_error()),
+                                coverage ? ", and the 80% intervals hold " + percent(*coverage) : ""));
+  report.add_text(
+      "Errors are in rates, or in watts. Scaling by peak FLOP/s gives every device the share of its peak that the "
+      "other points reach.");
+  report.add_table(kHeadings, rows_of(scores));
+  for (const std::string way : {"system", "device", "run", "size", "nothing"}) {
+    const Chart chart = agreement_chart(scores, way);
+    if (chart.series.empty()) continue;
+    report.add_heading(way == "nothing" ? "Predicted against measured" : "With each " + way + " left out");
+    report.add_chart(chart);
+  }
+  return report;
+}
+
+}  // namespace
+
+void validate_command(const FitOptions& options) {
+  if (options.as_they_are && options.files.empty())
+    throw InputError("--no-fit", "needs measurements that the models have not seen");
+  const FitInputs inputs(options);
+  ModelLibrary& library = *inputs.setup.library;
+  const std::vector<Score> scores = options.as_they_are ? score(inputs.measurements, library)
+                                                        : cross_validate(inputs.measurements, inputs.base, library);
+  if (scores.empty()) {
+    throw InputError(
+        "too few points to leave any out: an application needs three systems, devices or runs; --no-fit scores the "
+        "models as they are");
+  }
+  if (!options.out.empty()) {
+    OutputFolder folder(options.out);
+    if (std::filesystem::exists(options.out + "/manifest.json"))
+      throw InputError(options.out, "holds a replay; choose another --out");
+    folder.add("report.html").write(report_of(scores).html());
+    folder.add("trials.csv").write(trials_csv(scores));
+    folder.commit();
+  }
+  if (options.json) return print_json_text(json_of(scores));
+  std::vector<Report::Row> rows = rows_of(scores);
+  rows.insert(rows.begin(), kHeadings);
+  print_table(rows);
+  fmt::print("\n{}\n", options.out.empty() ? "Add --out DIR for a plot of predicted against measured."
+                                           : "Wrote " + options.out + "/report.html");
+}
+
+}  // namespace tercel
