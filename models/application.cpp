@@ -1,5 +1,6 @@
 #include "models/application.h"
 
+#include "base/text.h"
 #include "models/application.pb.h"
 
 namespace tercel {
@@ -77,6 +78,7 @@ Application build_application(const config::Application& description, const Fiel
       .is_benchmark = description.benchmark(),
       .basis = basis_of(description, {"kernels"}),
   };
+  for (std::string& kind : app.ported_to) kind = lower(kind);
   for (int i = 0; i < description.kernels_size(); ++i) {
     app.kernels.push_back(build_kernel(description.kernels(i), (path / "kernels").element("", i)));
   }

@@ -26,7 +26,8 @@ Calibration Calibration::from(const config::Models& models, const FieldPath& pat
                                     fit.most_overhead(),
                                     fit.datasheet(),
                                     fit.least_size(),
-                                    fit.most_size()};
+                                    fit.most_size(),
+                                    fit.most_devices()};
   }
   return calibration;
 }
@@ -47,6 +48,7 @@ void Calibration::write_to(config::Models& models, const Calibration& base) cons
     if (fit.is_relative) written.set_relative(true);
     written.set_spread(rounded(fit.spread, 3));
     written.set_most_overhead(rounded(fit.most_overhead, 2));
+    if (fit.most_devices > 0) written.set_most_devices(fit.most_devices);
     if (fit.most_size > 0) {
       written.set_least_size(fit.least_size);
       written.set_most_size(fit.most_size);
@@ -61,7 +63,8 @@ std::string Calibration::name_of(const std::string& subject, Level level, const 
 }
 
 std::string Calibration::datasheet_of(const Device& device) {
-  return fmt::format("{:.4g} TFLOP/s, {:.4g} GB/s", device.fp32 / kTera, device.bandwidth / kGiga);
+  return fmt::format("{:.4g} and {:.4g} TFLOP/s, {:.4g} GB/s", std::max(device.fp64, device.fp64_matrix) / kTera,
+                     device.fp32 / kTera, device.bandwidth / kGiga);
 }
 
 Lineage Calibration::lineage(const std::string& subject, const Device& device) const {

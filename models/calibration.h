@@ -26,6 +26,7 @@ struct Fit {
   std::string datasheet;
   double least_size = 0;
   double most_size = 0;
+  double most_devices = 0;
 };
 
 /// From the widest group of devices to one device.

@@ -18,6 +18,8 @@ constexpr double kSpreadOfGuess = 0.4;
 constexpr double kOverheadBeyondData = 0.2;
 /// How unsure the power of size is that an application's time follows, beyond the sizes that were timed.
 constexpr double kSpreadOfExponent = 0.15;
+/// Likewise for the power of the count of devices.
+constexpr double kSpreadOfScaling = 0.03;
 constexpr double kDeviationsIn80Percent = 1.2816;
 
 /// A two-socket server of about 2023, which gives an application's I/O share a length.
@@ -82,12 +84,16 @@ Evidence evidence_of(const Lineage& lineage, const std::string& datasheet, Basis
   return {};
 }
 
-void weaken_beyond_data(Evidence& evidence, double size, double overhead_share) {
+void weaken_beyond_data(Evidence& evidence, double size, double devices, double overhead_share) {
   const Fit& fit = *evidence.closest;
   if (const double beyond = overhead_share - fit.most_overhead; beyond > kOverheadBeyondData) {
     evidence.spread = std::hypot(evidence.spread, beyond * kSpreadWithoutData);
     // Guidance describes the whole of a curve, though it is fitted at a few points.
     if (!fit.is_relative) evidence.basis = Basis::kAssumed;
+  }
+  if (fit.most_devices > 0 && devices > 2 * fit.most_devices && !fit.is_relative) {
+    evidence.spread = std::hypot(evidence.spread, kSpreadOfScaling * std::log(devices / fit.most_devices));
+    evidence.basis = weakest(evidence.basis, Basis::kDerived);
   }
   if (fit.most_size > 0 && (size < fit.least_size || size > fit.most_size)) {
     const double beyond = std::log(std::max(fit.least_size / size, size / fit.most_size));
@@ -147,10 +153,11 @@ Cost Models::kernels_cost(const Application& app, const Problem& problem, const 
     Cost cost = cost_at(kernel, kernel.size_scale * power_of_size(problem.size, kernel.size_exponent));
     if (kernel.is_offloaded && hardware.accelerators != nullptr) {
       const Cost one_way = cost_at({KernelType::kTransfer}, cost.footprint / 2);
-      cost.overhead += 2 * (one_way.busy + one_way.overhead);
+      cost.transfers = 2 * one_way.busy;
+      cost.overhead += cost.transfers + 2 * one_way.overhead;
     }
-    for (const auto sum :
-         {&Cost::busy, &Cost::overhead, &Cost::least_seconds, &Cost::operations, &Cost::bytes, &Cost::tokens}) {
+    for (const auto sum : {&Cost::busy, &Cost::overhead, &Cost::transfers, &Cost::least_seconds, &Cost::operations,
+                           &Cost::bytes, &Cost::tokens}) {
       total.*sum += kernel.calls * cost.*sum;
     }
     total.footprint = std::max(total.footprint, cost.footprint);
@@ -177,7 +184,7 @@ void Models::judge(const Application& app, const Problem& problem, const Lineage
   const Basis transfer = weakest(app.basis, hardware.device().basis);
   Evidence evidence = evidence_of(lineage, lineages.datasheet, transfer);
   if (evidence.closest != nullptr) {
-    weaken_beyond_data(evidence, problem.size, prediction.overhead_share);
+    weaken_beyond_data(evidence, problem.size, hardware.devices(), prediction.overhead_share);
   } else if (!app.is_benchmark) {
     evidence = {weakest(transfer, app.is_offloaded() ? Basis::kAssumed : Basis::kDerived), kSpreadOfGuess};
     for (const Kernel& kernel : app.kernels) {
@@ -214,6 +221,8 @@ Prediction Models::predict(const Application& app, const Problem& problem, const
   prediction.seconds = busy + cost.overhead + floor + unshortened_seconds(app, problem, *hardware.type);
   prediction.setup_seconds = hardware.device().reconfigure;
   prediction.overhead_share = 1 - busy / prediction.seconds;
+  prediction.host_link_share = cost.transfers / prediction.seconds;
+  prediction.network_share = hardware.nodes > 1 ? (cost.overhead - cost.transfers) / prediction.seconds : 0;
   prediction.least_seconds = cost.least_seconds;
   prediction.operations = cost.operations;
 

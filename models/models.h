@@ -34,6 +34,9 @@ struct Prediction {
 
   /// The share of `seconds` that is not the devices' work at full rate.
   double overhead_share = 0;
+  /// The shares in which it may be using the network, and its link to the host.
+  double network_share = 0;
+  double host_link_share = 0;
   /// What the datasheet allows at best, and the nominal operations in a step.
   double least_seconds = 0;
   double operations = 0;

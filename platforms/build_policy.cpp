@@ -145,7 +145,21 @@ SchedulerSettings build_scheduler(const config::Scheduler& description) {
   SchedulerSettings settings{static_cast<SchedulerSettings::Kind>(description.kind()),
                              static_cast<SchedulerSettings::SameInstant>(description.same_instant())};
   if (description.plan_depth() > 0) settings.plan_depth = description.plan_depth();
+  settings.placement = static_cast<SchedulerSettings::Placement>(description.placement());
   return settings;
+}
+
+TimeSeries build_series(const config::Energy::Series& description, const FieldPath& path) {
+  const Duration step = (path / "step").blame([&] { return parse_duration(description.step()); });
+  if (step == Duration::zero()) (path / "step").fail("`step` must be above 0");
+  return {{description.values().begin(), description.values().end()}, step};
+}
+
+Energy build_energy(const config::Energy& description, const FieldPath& path) {
+  if (description.pue() < 1) (path / "pue").fail("`pue` is at least 1");
+  return {description.pue(), description.currency(), build_series(description.price_per_kwh(), path / "price_per_kwh"),
+          build_series(description.kg_co2_per_kwh(), path / "kg_co2_per_kwh"),
+          description.has_power_cap_kw() ? 1e3 * description.power_cap_kw() : kUnlimited};
 }
 
 }  // namespace
@@ -157,6 +171,7 @@ void build_policy(const config::Platform& description, const FieldPath& path, Pl
     platform.limits.push_back(build_limit(limit, (path / "limits").element(limit.name(), i), platform));
   }
   platform.tariff = build_tariff(description.tariff(), path / "tariff", platform);
+  platform.energy = build_energy(description.energy(), path / "energy");
   platform.scheduler = build_scheduler(description.scheduler());
 }
 

@@ -78,10 +78,15 @@ struct Platform {
   std::vector<Limit> limits;
   Tariff tariff;
   SchedulerSettings scheduler;
+  Energy energy;
 
   [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
   [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
   [[nodiscard]] NodeSet all_nodes() const;
+  /// Names a node's leaf switch by the first node on it.
+  [[nodiscard]] NodeId switch_of(NodeId node) const {
+    return node - (node - type_of(node).first) % fabric.nodes_per_switch;
+  }
   /// The resource number of an accelerator kind, or -1.
   [[nodiscard]] int resource_of(std::string_view kind) const;
   /// The size of `nodes` as results count it: a pool's processors are its nodes.

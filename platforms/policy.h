@@ -15,9 +15,33 @@ inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 struct SchedulerSettings {
   enum class Kind { kEasy, kFcfs, kConservative };
   enum class SameInstant { kTogether, kOneByOne };
+  enum class Placement {
+    kFirstFit,
+    kBestFit,
+    kFewestSwitches,
+    kLeastFragmentation,
+    kFastest,
+    kCheapest,
+    kEarliestFinish
+  };
   Kind kind = Kind::kEasy;
   SameInstant same_instant = SameInstant::kTogether;
   size_t plan_depth = std::numeric_limits<size_t>::max();
+  Placement placement = Placement::kFirstFit;
+};
+
+struct TimeSeries {
+  std::vector<double> values;
+  Duration step{};
+};
+
+struct Energy {
+  double pue = 1;
+  std::string currency;
+  TimeSeries price;
+  TimeSeries carbon;
+  /// Watts.
+  double power_cap = kUnlimited;
 };
 
 struct Limit {

@@ -58,7 +58,23 @@ void resolve_bases(config::Platform& platform, const FieldPath& path, const std:
 }
 
 void resolve_bases(config::Device& device, const FieldPath& path, const std::string& folder, Locations& locations) {
+  if (!device.has_base()) return;
+  const config::Device edits = device;
   resolve_base(device, path, open_device, folder, locations);
+  // A figure from the base would otherwise silently outweigh the edit that it follows from.
+  const auto require = [&](bool is_stale, const char* edited, const char* inherited) {
+    if (!is_stale) return;
+    locations.explain([&] {
+      (path / "base").fail(fmt::format("with {} changed, give {} too; the base's would be used", edited, inherited));
+    });
+  };
+  require((edits.has_cores() || edits.has_clock_ghz()) && device.has_fp64_tflops() &&
+              !(edits.has_fp64_tflops() && edits.has_fp32_tflops()),
+          "`cores` or `clock_ghz`", "`fp64_tflops` and `fp32_tflops`");
+  require(edits.has_memory_channels() && device.has_bandwidth_gb_s() && !edits.has_bandwidth_gb_s(),
+          "`memory_channels`", "`bandwidth_gb_s`");
+  require(edits.has_fp64_tflops() && device.has_fp64_matrix_tflops() && !edits.has_fp64_matrix_tflops(),
+          "`fp64_tflops`", "`fp64_matrix_tflops`");
 }
 
 }  // namespace tercel

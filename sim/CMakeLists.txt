@@ -1,30 +1,38 @@
 add_library(tercel_sim
   accounting/bookkeeper.cpp
+  accounting/device_meter.cpp
   accounting/power.cpp
   accounting/tariff.cpp
   accounting/usage.cpp
+  contention/contention.cpp
   engine/arrivals.cpp
   engine/node_pool.cpp
   engine/replay.cpp
   projection/admission.cpp
   projection/advice.cpp
-  projection/move.cpp
+  projection/planner.cpp
   projection/project.cpp
+  projection/reshape.cpp
   projection/sizing.cpp
+  results/energy_bill.cpp
   results/jobs_csv.cpp
   results/metrics.cpp
   results/notes.cpp
   results/run.cpp
   results/series.cpp
   results/summary_json.cpp
+  results/work.cpp
   scenario/load.cpp
   scenario/manifest.cpp
   scenario/prepare.cpp
   scheduling/conservative.cpp
+  scheduling/earliest_finish.cpp
   scheduling/easy.cpp
   scheduling/limit_gate.cpp
   scheduling/place_tree.cpp
+  scheduling/placement.cpp
   scheduling/policies.cpp
+  scheduling/power_cap.cpp
   scheduling/queue.cpp
   scheduling/reservation.cpp
   scheduling/timeline.cpp)

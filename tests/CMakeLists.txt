@@ -3,10 +3,16 @@ find_package(rapidcheck REQUIRED)
 include(Catch)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX energy_oracle)
 add_executable(tercel-tests ${sources})
 # Tests spend far longer being compiled than being run.
 target_compile_options(tercel-tests PRIVATE -O0)
 target_compile_definitions(tercel-tests PRIVATE TERCEL_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tercel-tests PRIVATE tercel_tools Catch2::Catch2 rapidcheck)
-add_dependencies(tercel-tests tercel)
+
+add_executable(tercel-energy-oracle support/energy_oracle.cpp)
+target_compile_options(tercel-energy-oracle PRIVATE -O0)
+target_link_libraries(tercel-energy-oracle PRIVATE PkgConfig::SimGrid)
+
+add_dependencies(tercel-tests tercel tercel-energy-oracle)
 catch_discover_tests(tercel-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT RC_PARAMS=seed=20240901)

@@ -9,6 +9,7 @@ add_library(tercel_tools
   cli/probe.cpp
   cli/run.cpp
   cli/terminal.cpp
+  report/projection_blocks.cpp
   report/report.cpp
   report/run_report.cpp)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js ${CHART_JS})

@@ -7,7 +7,9 @@ add_library(tercel_workloads
   ledger.cpp
   read_trace.cpp
   swf_reader.cpp
+  tagging.cpp
+  telemetry.cpp
   timestamp.cpp)
-tercel_protos(tercel_workloads profile.proto)
+tercel_protos(tercel_workloads profile.proto tagging.proto)
 tercel_embed(tercel_workloads built_in_profiles profiles/*.textproto)
 target_link_libraries(tercel_workloads PUBLIC tercel_base)

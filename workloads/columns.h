@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace tercel {
@@ -32,6 +33,7 @@ enum class Column {
   kExclusive,
   kState,
   kWattsPerNode,
+  kAlternative,
   kSynthetic,
 };
 inline constexpr size_t kColumnCount = static_cast<size_t>(Column::kSynthetic) + 1;
@@ -51,6 +53,10 @@ using Row = ByColumn<std::string_view>;
 std::string_view heading_of(Column column);
 /// The column that a heading means, whatever its case, spaces and underscores.
 std::optional<Column> column_headed(std::string_view heading);
+/// In lower case, without spaces, underscores or dashes.
+std::string folded_heading(std::string_view heading);
+/// Slurm, SWF, pandas and spreadsheets each have their own ways to write "no value".
+bool is_absent(std::string_view text);
 /// Whether its values are numbers, which a spreadsheet may write with a decimal comma.
 bool is_numeric(Column column);
 

@@ -16,10 +16,11 @@
 namespace tercel {
 namespace {
 
-constexpr std::array kGeneratedColumns{
-    Column::kJobId, Column::kUser, Column::kAccount, Column::kPartition, Column::kQos,       Column::kName,
-    Column::kApp,   Column::kSize, Column::kSubmit,  Column::kRuntime,   Column::kTimeLimit, Column::kNodes,
-    Column::kCores, Column::kGpus, Column::kGres,    Column::kMemory,    Column::kState,     Column::kSynthetic};
+constexpr std::array kGeneratedColumns{Column::kJobId,    Column::kUser,   Column::kAccount,  Column::kPartition,
+                                       Column::kQos,      Column::kName,   Column::kApp,      Column::kSize,
+                                       Column::kNodeType, Column::kSubmit, Column::kRuntime,  Column::kTimeLimit,
+                                       Column::kNodes,    Column::kCores,  Column::kGpus,     Column::kGres,
+                                       Column::kMemory,   Column::kState,  Column::kSynthetic};
 
 /// How much a repeated job's run time varies, as the spread of its logarithm.
 constexpr double kRepeatSpread = 0.1;
@@ -140,6 +141,7 @@ class Generator {
     texts[Column::kName] = job_class.name();
     texts[Column::kApp] = job_class.app();
     texts[Column::kSize] = text_unless_zero(script.size);
+    texts[Column::kNodeType] = job_class.node_type();
     texts[Column::kSubmit] = fmt::format("{}", submit);
     texts[Column::kRuntime] = fmt::format("{}", std::min(runtime, script.limit));
     texts[Column::kTimeLimit] = fmt::format("{}", script.limit);

@@ -12,17 +12,6 @@
 namespace tercel {
 namespace {
 
-/// Slurm, SWF, pandas and spreadsheets each have their own ways to write "no value".
-bool is_absent(std::string_view text) {
-  if (text.empty()) return true;
-  if (text[0] >= '0' && text[0] <= '9') return false;
-  if (text[0] == '-') return text == "-" || text == "-1" || text == "-1.0";
-  constexpr std::array<std::string_view, 12> kWords{"(null)", "unknown",   "none",     "null",
-                                                    "nan",    "nat",       "na",       "n/a",
-                                                    "#n/a",   "unlimited", "infinite", "partition_limit"};
-  return std::ranges::count(kWords, lower(text)) > 0;
-}
-
 double parse_amount(std::string_view text) {
   const double value = parse_number(text);
   if (value < 0) throw InputError(in_quotes(text) + " is negative");
@@ -70,9 +59,15 @@ std::vector<AcceleratorAsk> parse_gres(std::string_view text) {
     auto parts =
         split(std::string_view(spelt).substr(spelt.starts_with("gres/") || spelt.starts_with("gres:") ? 5 : 0), ':');
     const bool has_count = parts.size() > 1 && to_number(parts.back());
-    const double count = has_count ? parse_amount(parts.back()) : 1;
+    double count = has_count ? parse_amount(parts.back()) : 1;
     if (has_count) parts.pop_back();
     if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
+    // A MIG profile such as 3g.40gb is three sevenths of a GPU.
+    if (parts.size() == 2 && parts[1].size() > 3 && parts[1].substr(1, 2) == "g." && parts[1][0] >= '1' &&
+        parts[1][0] <= '7') {
+      count *= (parts[1][0] - '0') / 7.0;
+      parts.pop_back();
+    }
     if (count > 0) asks.push_back({std::string(parts[0]), std::string(parts.size() == 2 ? parts[1] : ""), count});
   }
   return asks;
@@ -163,6 +158,24 @@ Ask JobBuilder::read_ask(const Row& row) {
   return ask;
 }
 
+uint32_t JobBuilder::id_of(const Ask& ask) {
+  const auto [known, is_new] = ask_ids_.try_emplace(ask, static_cast<uint32_t>(trace_.asks.size()));
+  if (is_new) trace_.asks.push_back(ask);
+  return known->second;
+}
+
+const char* JobBuilder::add_alternative(std::string_view id, const Ask& ask, std::optional<Duration> runtime,
+                                        Duration limit) {
+  if (trace_.jobs.empty() || id != trace_.id_of(trace_.jobs.back()))
+    return "an alternative that does not follow its job";
+  if (!runtime || (ask.nodes == 0 && ask.cores == 0 && ask.accelerators == 0))
+    return "an alternative without a run time or size";
+  trace_.alternatives.emplace(
+      trace_.jobs.back().id,
+      Job{.runtime = *runtime, .limit = limit > Duration::zero() ? limit : kForever, .ask = id_of(ask)});
+  return nullptr;
+}
+
 const char* JobBuilder::try_add(const Row& row) {
   const auto submit = read_time(row, Column::kSubmit);
   auto start = read_time(row, Column::kStart);
@@ -177,6 +190,8 @@ const char* JobBuilder::try_add(const Row& row) {
       dot != std::string_view::npos && !trace_.jobs.empty() && id.substr(0, dot) == trace_.id_of(trace_.jobs.back())) {
     return "a step of the job before it";
   }
+  const bool is_alternative = read(row, Column::kAlternative, parse_flag).value_or(false);
+  if (is_alternative) return add_alternative(id, ask, runtime, limit);
   if (!submit) return "no submission time";
   if (!start && wait) start = *submit + *wait;
   if (!runtime && start && end) runtime = *end - *start;
@@ -186,15 +201,13 @@ const char* JobBuilder::try_add(const Row& row) {
   if (*runtime > kLongestDuration) return "runs for over ten years";
   if (ask.nodes == 0 && ask.cores == 0 && ask.accelerators == 0) return "no nodes, cores or GPUs";
 
-  const auto [known, is_new] = ask_ids_.try_emplace(ask, static_cast<uint32_t>(trace_.asks.size()));
-  if (is_new) trace_.asks.push_back(ask);
   trace_.jobs.push_back({
       .submit = *submit,
       .recorded_start = start >= submit ? *start : kNever,
       .runtime = *runtime,
       // As in Slurm, a limit of zero is no limit.
       .limit = limit > Duration::zero() ? limit : kForever,
-      .ask = known->second,
+      .ask = id_of(ask),
       .id = static_cast<uint32_t>(trace_.ids.size()),
       .user = trace_.names.intern(row[Column::kUser]),
       .account = trace_.names.intern(row[Column::kAccount]),

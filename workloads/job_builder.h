@@ -28,6 +28,8 @@ class JobBuilder {
  private:
   /// Null if the row became a job, or else why not.
   const char* try_add(const Row& row);
+  const char* add_alternative(std::string_view id, const Ask& ask, std::optional<Duration> runtime, Duration limit);
+  uint32_t id_of(const Ask& ask);
   /// `parse(row[column])`, or none if the value is absent.
   template <class Parse>
   auto read(const Row& row, Column column, Parse parse) -> std::optional<decltype(parse(std::string_view()))>;

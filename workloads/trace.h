@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41,6 +42,17 @@ struct Ask {
   bool operator==(const Ask&) const = default;
 };
 
+enum class AppSource : uint8_t { kNone, kColumn, kRule, kMixture };
+
+/// What monitoring says of a job. The defaults stand for "not known".
+struct Telemetry {
+  float gpu_busy_share = 1;
+  /// MiB at its peak, on each GPU.
+  float gpu_memory = 0;
+  /// Mean power of the whole job.
+  float watts = 0;
+};
+
 struct Job {
   Time submit;
   /// kNever if the trace does not say.
@@ -58,12 +70,18 @@ struct Job {
   NameId state = kNoName;
   /// Recorded mean power; 0 if none was.
   float watts_per_node = 0;
+  /// Tagging sets these, only ever to an application that has a model.
+  NameId app = kNoName;
+  AppSource app_source = AppSource::kNone;
+  Telemetry telemetry;
 };
 
 /// A job history. It knows nothing of any platform.
 struct Trace {
   /// In order of submission, and of the file among equals. The first is submitted at time zero.
   std::vector<Job> jobs;
+  /// Other ways in which a job could run, by its `id`. Only their ask, run time and limit count.
+  std::multimap<uint32_t, Job> alternatives;
   std::vector<Ask> asks;
   /// The first is empty.
   std::vector<std::vector<AcceleratorAsk>> accelerator_lists{{}};
@@ -80,6 +98,8 @@ struct Trace {
   /// Rows that are not in `jobs`, with line numbers.
   Ledger dropped;
   std::vector<std::string> ignored_columns;
+  /// What joining and tagging have to tell the user.
+  std::vector<std::string> notes;
   /// Of the file's uncompressed bytes; empty for a generated trace.
   std::string hash;
 

@@ -64,6 +64,22 @@ void fit_group(const Measurements& group, const Calibration& base, Calibration& 
 
 }  // namespace
 
+Measurements dependents_of(const Measurements& changed, const Measurements& others) {
+  Measurements dependents;
+  for (const Measurement* other : others) {
+    const auto replaces = [&](const Measurement* m) {
+      return m->subject == other->subject && device_of(*m) == device_of(*other);
+    };
+    const auto unsettles = [&](const Measurement* m) {
+      if (other->quantity == Reading::Quantity::kSpeedup && m->subject == other->subject) return true;
+      return device_of(*m) == device_of(*other) && stage_of(*m) < stage_of(*other);
+    };
+    if (!other->is_power() && std::ranges::none_of(changed, replaces) && std::ranges::any_of(changed, unsettles))
+      dependents.push_back(other);
+  }
+  return dependents;
+}
+
 size_t distinct_timings(const Measurements& measurements) {
   std::set<std::tuple<double, double, double>> seen;
   for (const Measurement* measurement : measurements) {

@@ -10,6 +10,10 @@ using Measurements = std::vector<const Measurement*>;
 /// replaced. What `base` knows of kinds and families is kept, so a few points cannot unsettle it.
 Calibration fit(const Measurements& measurements, const Calibration& base, ModelLibrary& library);
 
+/// Those of `others` whose fits would be put out by fitting `changed`: what builds on a changed
+/// kernel of their device, and speed-ups of a changed application.
+Measurements dependents_of(const Measurements& changed, const Measurements& others);
+
 /// How many different problems or amounts of hardware were timed. One fixes only a rate.
 size_t distinct_timings(const Measurements& measurements);
 

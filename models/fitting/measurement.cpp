@@ -24,6 +24,10 @@ void check_plausible(const Measurement& measurement, const Prediction& predictio
   }
   // An application's own count of operations is a guess, so only a benchmark has a peak to pass.
   if (measurement.quantity != Reading::Quantity::kSeconds || !measurement.app->is_benchmark) return;
+  if (const double slower = measurement.value / prediction.seconds; slower > 300 && prediction.overhead_share < 0.5) {
+    throw InputError(fmt::format("this is {} times slower than {} should be; rates are in {}", readable(slower),
+                                 device.name, measurement.app->rate_unit()));
+  }
   if (const double over = prediction.least_seconds / measurement.value; over > tolerated_over_peak(device)) {
     throw InputError(
         fmt::format("this is {} times the peak of {}; check the unit (rates are in {}), the count of devices, "
@@ -64,10 +68,17 @@ double Measurement::predicted_by(const Models& models) const {
 
 Measurement check_reading(const Reading& reading, const std::string& set, const ModelLibrary& library,
                           Machines& machines) try {
-  Measurement measurement{set,          reading.system,   &library.application(reading.app),
-                          "",           reading.problem,  machines.find(reading.hardware),
-                          {},           reading.quantity, reading.value,
-                          reading.basis};
+  Measurement measurement{set,
+                          reading.system,
+                          &library.application(reading.app),
+                          "",
+                          reading.problem,
+                          machines.find(reading.hardware),
+                          {},
+                          reading.quantity,
+                          reading.value,
+                          reading.basis,
+                          reading.where};
   if (reading.problem.size < 1) throw InputError("a measurement needs a `size` of at least 1");
   if (const std::string obstacle = measurement.app->obstacle_to(reading.problem); !obstacle.empty())
     throw InputError(obstacle);
@@ -80,6 +91,16 @@ Measurement check_reading(const Reading& reading, const std::string& set, const 
   measurement.subject = Models::subject_of(*measurement.app, reading.problem);
   const Prediction prediction = library.models.predict(*measurement.app, measurement.problem, measurement.hardware);
   if (!prediction.is_feasible() && !prediction.lacks_memory) throw InputError(prediction.obstacle);
+
+  if (prediction.footprint > 2 * measurement.hardware.memory() && measurement.app->is_benchmark) {
+    throw InputError(prediction.obstacle + "; check the size and the count of devices");
+  }
+  if (const double implied = prediction.rate * prediction.seconds / reading.value;
+      reading.quantity == Reading::Quantity::kSeconds && reading.rate_too > 0 &&
+      std::abs(implied / reading.rate_too - 1) > 0.05) {
+    throw InputError(fmt::format("that time is a rate of {} {}, not {}", readable(implied),
+                                 measurement.app->rate_unit(), readable(reading.rate_too)));
+  }
 
   if (reading.quantity == Reading::Quantity::kRate) {
     measurement.quantity = Reading::Quantity::kSeconds;

@@ -28,6 +28,8 @@ struct Reading {
   std::string system;
   /// Then `hardware.devices` counts its MPI ranks.
   bool is_benchmark_output = false;
+  /// Given beside a time, with which it must agree.
+  double rate_too = 0;
 };
 
 /// Reads a CSV of measurements, or the output of HPL, HPL-MxP, HPCG, STREAM or HPC Challenge, told by content.
@@ -47,6 +49,7 @@ struct Measurement {
   Reading::Quantity quantity = Reading::Quantity::kSeconds;
   double value = 0;
   Basis basis = Basis::kMeasured;
+  std::string where;
 
   [[nodiscard]] bool is_power() const { return quantity == Reading::Quantity::kWatts; }
   /// The application, with its precision where that is fitted apart, and "power" if it is.

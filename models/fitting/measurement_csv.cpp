@@ -82,6 +82,7 @@ void add_readings(Fields& fields, const std::string& where, std::vector<Reading>
   HardwareName& hardware = reading.hardware;
   if (hardware.nodes + hardware.devices + hardware.cores == 0)
     hardware.devices = fields.number("p") * fields.number("q");
+  reading.rate_too = fields.number("rate");
   const size_t before = readings.size();
   using enum Reading::Quantity;
   for (const auto& [heading, quantity] :

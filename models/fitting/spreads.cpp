@@ -59,8 +59,9 @@ void record(const Measurements& timings, const Models& models, double spread, Le
   fit.is_relative = std::ranges::all_of(
       timings, [](const Measurement* timing) { return timing->quantity == Reading::Quantity::kSpeedup; });
   fit.spread = fit.basis >= Basis::kVendor ? std::max(spread, kLeastSpreadOfHearsay) : spread;
-  fit.most_overhead = 0;
+  fit.most_overhead = fit.most_devices = 0;
   for (const Measurement* timing : timings) {
+    fit.most_devices = std::max(fit.most_devices, timing->hardware.devices());
     fit.most_overhead =
         std::max(fit.most_overhead, models.predict(*timing->app, timing->problem, timing->hardware).overhead_share);
   }

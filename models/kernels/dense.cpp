@@ -23,6 +23,11 @@ class Grid {
            (along_column_ != nullptr ? along_column_->seconds(bytes_of_each / columns) : 0);
   }
 
+  /// Seconds for a column's ranks to agree on one pivot.
+  [[nodiscard]] double pivot_search() const {
+    return along_column_ != nullptr ? std::log2(rows) * along_column_->seconds(8) : 0;
+  }
+
   double block;
   double rows;
   double columns;
@@ -53,6 +58,19 @@ double over_panels(double order, double block, PanelSeconds panel_seconds) {
 }
 
 double lu_operations(double order) { return order * order * (2.0 / 3 * order + 1.5); }
+
+/// Seconds in a step for `split` devices that share each layer to sum their activations, four times a layer.
+double activation_sums(const Call& call, int split, double tokens) {
+  if (split == 1) return 0;
+  // Parameters = 12 x layers x width^2, and models are usually 128 times as wide as they are deep.
+  const double width = std::cbrt(call.size * 128 / 12);
+  Hardware group = call.hardware;
+  group.amount = split;
+  group.nodes = static_cast<int>(std::ceil(1.0 * split * call.hardware.nodes / call.hardware.ranks()));
+  const double step =
+      call.network.time_of(group.wiring(), {kShift}).seconds(bytes_of(call.precision) * tokens * width / split);
+  return 4 * (width / 128) * 2 * (split - 1) * step;
+}
 
 /// Operations per second of one device's updates.
 double hpl_rate(const Call& call) {
@@ -88,15 +106,18 @@ Cost hpl_cost(const Call& call) {
   const Grid grid(call);
   const double rate = hpl_rate(call);
   const double update = 2 * grid.block / (call.devices() * rate);
-  const double pivots = kLaunchesPerColumn * grid.block * call.launch();
-  // A CPU's panel is factorised by a few cores while the rest update, so it is taken to keep pace.
-  const double panel_rate = call.hardware.accelerators != nullptr ? kPanelShareOfRate * rate : rate;
-  const double factorise = grid.block * grid.block / (grid.rows * panel_rate);
+  // An update of a narrow block reads and writes the matrix for few operations, so memory bounds it.
+  const double slowed_update = std::max(update, 16 / (call.devices() * call.bandwidth()));
+  const bool is_cpu = call.hardware.accelerators == nullptr;
+  const double pivots = grid.block * (kLaunchesPerColumn * call.launch() + (is_cpu ? grid.pivot_search() : 0));
+  const double factorise = grid.block * grid.block / (grid.rows * kPanelShareOfRate * rate);
   const double slowness = call.fit[kOverhead];
   const double seconds = over_panels(call.size, grid.block, [&](double left) {
-    // Look-ahead hides the next panel behind this update, for as long as the update is the longer.
-    return std::max(update * left * left,
-                    slowness * (pivots + factorise * left + grid.broadcasts(8 * grid.block * left)));
+    const double updating = slowed_update * left * left;
+    const double messages = grid.broadcasts(8 * grid.block * left);
+    // Look-ahead hides the next panel behind this update, but a CPU's cores cannot do both at once.
+    if (is_cpu) return std::max(updating, slowness * (pivots + messages)) + slowness * factorise * left;
+    return std::max(updating, slowness * (pivots + factorise * left + messages));
   });
   const double busy = std::min(seconds, update * std::pow(call.size, 3) / 3 / grid.block);
   return {.busy = busy,
@@ -154,7 +175,8 @@ Cost transformer_cost(const Call& call) {
   const double busy =
       kOperationsPerParameter * call.size * tokens / call.devices() / (call.gemm_rate() * call.fit[kRate]);
   return {.busy = busy * (split > 1 ? kTensorParallelSlowdown * call.fit[kShape] : 1),
-          .overhead = rings * call.fit[kOverhead] + kLaunches * call.launch(),
+          .overhead =
+              rings * call.fit[kOverhead] + activation_sums(call, split, tokens / replicas) + kLaunches * call.launch(),
           .least_seconds = 6 * call.size * tokens / call.devices() / matrix_peak(call.device(), call.precision),
           .operations = 6 * call.size * tokens,
           .tokens = tokens,

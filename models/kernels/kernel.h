@@ -89,6 +89,8 @@ struct Cost {
   /// Seconds in which the devices work at their full rate, and seconds lost to launches, messages and small sizes.
   double busy = 0;
   double overhead = 0;
+  /// The part of the overhead that is copies to and from the host.
+  double transfers = 0;
   /// What the datasheet allows at best.
   double least_seconds = 0;
   /// The nominal work, by which rates are quoted.

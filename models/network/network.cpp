@@ -1,5 +1,6 @@
 #include "models/network/network.h"
 
+#include <cmath>
 #include <stdexcept>
 
 #include "models/network/flows.pb.h"
@@ -29,19 +30,40 @@ const ExchangeTime& Network::time_of(const Wiring& wiring, const Exchange& excha
   return found != times_.end() ? found->second : times_[key] = simulate(wiring, exchange);
 }
 
+std::vector<double> Network::ask(const network::Question& question, size_t values) {
+  if (!simgrid_) simgrid_ = std::make_unique<ChildProcess>(companion_path("tercel-network"));
+  network::Answer answer;
+  if (!answer.ParseFromString(simgrid_->ask(question.SerializeAsString())) ||
+      static_cast<size_t>(answer.values_size()) != values) {
+    throw std::runtime_error("SimGrid could not simulate the network");
+  }
+  return {answer.values().begin(), answer.values().end()};
+}
+
 ExchangeTime Network::simulate(const Wiring& wiring, const Exchange& exchange) {
   ExchangeTime time;
-  network::Flows flows = flows_of(wiring, exchange);
+  network::Question question;
+  network::Flows& flows = *question.mutable_flows() = flows_of(wiring, exchange);
   if (flows.flows().empty()) return time;
   flows.mutable_sizes()->Add(ExchangeTime::kSizes.begin(), ExchangeTime::kSizes.end());
-  if (!simgrid_) simgrid_ = std::make_unique<ChildProcess>(companion_path("tercel-network"));
-  network::Times answer;
-  if (!answer.ParseFromString(simgrid_->ask(flows.SerializeAsString())) ||
-      answer.seconds_size() != flows.sizes_size()) {
-    throw std::runtime_error("SimGrid could not time an exchange of messages");
-  }
-  std::ranges::copy(answer.seconds(), time.seconds_.begin());
+  std::ranges::copy(ask(question, ExchangeTime::kSizes.size()), time.seconds_.begin());
   return time;
+}
+
+const std::vector<double>& Network::speeds_of(std::vector<LinkLoads> jobs) {
+  network::Question question;
+  for (LinkLoads& job : jobs) {
+    network::Sharing::Job& added = *question.mutable_sharing()->add_jobs();
+    for (auto& [link, load] : job) {
+      added.add_links(link);
+      added.add_loads(load = std::max(1.0, std::round(1e3 * load)) / 1e3);
+    }
+  }
+  if (const auto known = speeds_.find(jobs); known != speeds_.end()) return known->second;
+  std::vector<double> speeds = ask(question, jobs.size());
+  // SimGrid's rounding must not make a job faster than it is alone, or slow one that it leaves be.
+  for (double& speed : speeds) speed = speed > 1 - 1e-6 ? 1 : speed;
+  return speeds_[jobs] = speeds;
 }
 
 }  // namespace tercel

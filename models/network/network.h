@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -8,6 +9,10 @@
 #include "models/network/exchange.h"
 
 namespace tercel {
+
+namespace network {
+class Question;
+}
 
 /// An exchange's time against the size of one message, from a grid of sizes.
 class ExchangeTime {
@@ -22,13 +27,20 @@ class ExchangeTime {
   std::array<double, kSizes.size()> seconds_{};
 };
 
+/// A job's steady load on some links: each one's number, and the share of its capacity.
+using LinkLoads = std::vector<std::pair<uint32_t, double>>;
+
 /// Times exchanges with SimGrid, in the companion program `tercel-network`, which starts on first
 /// need. Each wiring and exchange is simulated once.
 class Network {
  public:
   const ExchangeTime& time_of(const Wiring& wiring, const Exchange& exchange);
 
+  /// Each job's share of its full speed, with loads taken to the nearest thousandth.
+  const std::vector<double>& speeds_of(std::vector<LinkLoads> jobs);
+
  private:
+  std::vector<double> ask(const network::Question& question, size_t values);
   ExchangeTime simulate(const Wiring& wiring, const Exchange& exchange);
 
   using Key = std::pair<Wiring, Exchange>;
@@ -36,6 +48,7 @@ class Network {
     size_t operator()(const Key& key) const;
   };
   std::unordered_map<Key, ExchangeTime, KeyHash> times_;
+  std::map<std::vector<LinkLoads>, std::vector<double>> speeds_;
   std::unique_ptr<ChildProcess> simgrid_;
 };
 

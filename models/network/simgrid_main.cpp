@@ -1,4 +1,4 @@
-// tercel-network: answers each Flows message on standard input with a Times message.
+// tercel-network: answers each Question on standard input.
 
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,8 +11,10 @@
 namespace {
 
 namespace sg = simgrid::s4u;
+using tercel::network::Answer;
 using tercel::network::Flows;
-using tercel::network::Times;
+using tercel::network::Question;
+using tercel::network::Sharing;
 
 /// Gives each flow two hosts of its own, joined by its route.
 std::vector<std::pair<sg::Host*, sg::Host*>> build_platform(const Flows& request) {
@@ -34,14 +36,14 @@ std::vector<std::pair<sg::Host*, sg::Host*>> build_platform(const Flows& request
   return ends;
 }
 
-Times simulate(const Flows& request) {
+Answer simulate(const Flows& request) {
   sg::Engine engine("tercel-network");
   // Plain sharing of bandwidth. The default model imitates TCP, and makes a 1 µs link take 13.
   sg::Engine::set_config("network/model:CM02");
   sg::Engine::set_config("network/crosstraffic:0");
   sg::Engine::set_config("network/TCP-gamma:1e18");
   const auto ends = build_platform(request);
-  Times times;
+  Answer times;
   for (const double size : request.sizes()) {
     const double start = sg::Engine::get_clock();
     std::vector<sg::CommPtr> flows;
@@ -50,18 +52,54 @@ Times simulate(const Flows& request) {
       flows.push_back(sg::Comm::sendto_async(ends[i].first, ends[i].second, bytes));
     }
     engine.run();
-    times.add_seconds(sg::Engine::get_clock() - start);
+    times.add_values(sg::Engine::get_clock() - start);
   }
   return times;
+}
+
+/// Each job is one parallel task, with its own time on a private host and its traffic on a host for each link.
+Answer simulate(const Sharing& request) {
+  constexpr double kSecondsOfWork = 10;
+  sg::Engine engine("tercel-network");
+  sg::Engine::set_config("host/model:ptask_L07");
+  sg::NetZone* zone = sg::create_empty_zone("sharing");
+  std::map<uint32_t, sg::Host*> links;
+  std::vector<std::vector<sg::Host*>> hosts;
+  for (const Sharing::Job& job : request.jobs()) {
+    hosts.push_back({zone->create_host("job" + std::to_string(hosts.size()), 1)});
+    for (const uint32_t link : job.links()) {
+      if (!links.contains(link)) links[link] = zone->create_host("link" + std::to_string(link), 1);
+      hosts.back().push_back(links[link]);
+    }
+  }
+  zone->seal();
+  std::vector<sg::ExecPtr> tasks;
+  for (const Sharing::Job& job : request.jobs()) {
+    std::vector<double> amounts{kSecondsOfWork};
+    for (const double load : job.loads()) amounts.push_back(load * kSecondsOfWork);
+    const sg::ExecPtr task = sg::Exec::init();
+    task->set_flops_amounts(amounts);
+    task->set_hosts(hosts[tasks.size()]);
+    task->start();
+    tasks.push_back(task);
+  }
+  engine.run_until(1);
+  Answer speeds;
+  for (const sg::ExecPtr& task : tasks) speeds.add_values((1 - task->get_remaining_ratio()) * kSecondsOfWork);
+  // Taking the Engine down would report the unfinished tasks, so the child answers and ends here.
+  _exit(tercel::send_message(STDOUT_FILENO, speeds.SerializeAsString()) ? 0 : 1);
 }
 
 /// A process has one Engine, whose clock never resets, so each request gets a child.
 bool answer_in_child(const std::string& message) {
   const pid_t child = fork();
   if (child == 0) {
-    Flows request;
+    Question request;
     const bool answered =
-        request.ParseFromString(message) && tercel::send_message(STDOUT_FILENO, simulate(request).SerializeAsString());
+        request.ParseFromString(message) &&
+        tercel::send_message(
+            STDOUT_FILENO,
+            (request.has_flows() ? simulate(request.flows()) : simulate(request.sharing())).SerializeAsString());
     _exit(answered ? 0 : 1);
   }
   int status = 0;

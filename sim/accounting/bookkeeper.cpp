@@ -23,9 +23,8 @@ void Bookkeeper::on_start(const Attempt& attempt) {
 void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
   const Shape& shape = jobs_.requests.shape_of(attempt.option);
   const Usage usage = usage_of(platform_, shape, jobs_.requests.jobs[attempt.job].qos, attempt.nodes);
-  const Power power = power_of(platform_, usage);
-  // A node's meter tells a job's power only if the job had the node to itself.
-  const double recorded = shape.whole_nodes ? 1.0 * jobs_.records[attempt.option].watts_per_node * shape.nodes : 0;
+  const Record& record = jobs_.records[attempt.option];
+  const Power power = power_of(platform_, usage, record);
 
   Entry& entry = latest_[attempt.job];
   entry.option = attempt.option;
@@ -34,7 +33,8 @@ void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
   entry.cores = usage.held(kCores);
   entry.gpus = usage.held(kGpus);
   for (const Usage::Part& part : usage.parts) entry.node_share += node_share(platform_, part);
-  entry.joules = (recorded > 0 ? recorded : power.busy) * in_seconds(entry.length);
+  entry.joules = (record.watts > 0 ? record.watts : power.busy) * in_seconds(entry.length);
+  entry.idle_watts = power.idle;
   entry.charge = charge_for(platform_, usage, entry.length, entry.joules);
   displaced_idle_joules_ += power.idle * in_seconds(now - std::max(attempt.start, Time()));
   last_end_ = std::max(last_end_, now);

@@ -27,6 +27,8 @@ struct Entry {
   double node_share = 0;
   double charge = 0;
   double joules = 0;
+  /// What its hardware would have drawn without it.
+  double idle_watts = 0;
 
   [[nodiscard]] bool ran() const { return fate >= Fate::kPreempted; }
 };

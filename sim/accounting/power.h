@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/accounting/usage.h"
+#include "sim/engine/jobs.h"
 
 namespace tercel {
 
@@ -11,7 +12,8 @@ struct Power {
   double idle = 0;
 };
 
-Power power_of(const Platform& platform, const Usage& usage);
+/// Without a record, its accelerators draw the platform's figure all the time.
+Power power_of(const Platform& platform, const Usage& usage, const Record& record = {});
 
 /// Watts, with nothing running.
 double idle_power_of(const Platform& platform);

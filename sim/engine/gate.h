@@ -7,10 +7,15 @@
 
 namespace tercel {
 
+struct Cluster;
+
 /// Something other than free nodes that can keep a job waiting, under any scheduler: a limit, a
 /// budget, a dependency. It follows the replay as an observer.
 class Gate : public Observer {
  public:
+  /// Comes before any event. The cluster stays valid until the replay ends.
+  virtual void on_open(const Cluster& /*cluster*/) {}
+
   /// Why the option may not start now; none if it may. A start never opens a gate.
   [[nodiscard]] virtual std::optional<std::string_view> objection(OptionId option) const = 0;
 

@@ -20,7 +20,10 @@ class Engine final : Decisions {
         pacer_(policies.pacer),
         cluster_{platform, jobs.requests, policies.gates, NodePool(platform)},
         whereabouts_(jobs.requests.jobs.size(), kAbsent) {
-    for (Gate* gate : policies.gates) observers_.add(*gate);
+    for (Gate* gate : policies.gates) {
+      gate->on_open(cluster_);
+      observers_.add(*gate);
+    }
     observers_.add(observer);
   }
 

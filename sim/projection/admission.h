@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "sim/engine/jobs.h"
+#include "sim/projection/ranking.h"
 #include "sim/projection/sizing.h"
 
 namespace tercel {
@@ -24,6 +25,12 @@ struct Offer {
   OrObstacle<ShapeId> shape;
   /// Its time there over its recorded time.
   double time_ratio = 1;
+  Basis basis = Basis::kAssumed;
+  Duration setup{};
+  /// MiB in each of its accelerators, where that is known to differ from where it was recorded.
+  double device_memory = kUnlimited;
+  /// All but the run time, and what only the job itself tells.
+  Record record;
 };
 
 /// Decides which partitions take a job, and adds the job and its options to `Jobs`.
@@ -40,20 +47,27 @@ class Admission {
   [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
-  /// Gives the job an option for each offer that admits it, or for only the first if `takes_first`.
+  /// Gives the job an option for each offer that admits it, on only the first such partition if `takes_first`.
   /// Returns why none does; empty if one does. `add_job` must follow.
-  std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first);
+  std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, bool keeps_length);
+  /// Puts its options in the order that the platform's placement prefers.
   void add_job(const Job& job, int qos);
+
+  /// The first node type of each kind of hardware in a partition, and all nodes of such a kind.
+  [[nodiscard]] const std::vector<const NodeType*>& hardware_in(int partition) const { return hardware_[partition]; }
+  [[nodiscard]] NodeSet nodes_like(const NodeType& type) const;
 
  private:
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
-  [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed);
-  [[nodiscard]] Duration assumed_limit(Duration runtime, const Partition& partition) const;
+  [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed, bool keeps_length);
+  void order_options(const Request& request, Goal goal);
+  [[nodiscard]] Duration assumed_limit(Duration recorded, double ratio, const Partition& partition) const;
 
   const Platform& platform_;
   Rules rules_;
   Jobs& jobs_;
   std::vector<Sizer> sizers_;
+  std::vector<std::vector<const NodeType*>> hardware_;
   std::map<std::tuple<int, int, Resources, bool, Totals, NodeSet>, ShapeId> shape_ids_;
   /// By partition; worded once, since most jobs pass some partition by.
   std::vector<std::string> too_long_;

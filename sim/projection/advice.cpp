@@ -67,7 +67,7 @@ class Adviser {
   }
 
   [[nodiscard]] Demand demand_for(const Hardware& hardware, double footprint) const {
-    Demand demand{.nodes = hardware.nodes, .hardware = hardware.type};
+    Demand demand{.nodes = hardware.nodes, .hardware = {hardware.type}};
     demand.amounts[hardware.accelerators != nullptr ? hardware.accelerators->resource : kCores] = hardware.amount;
     if (hardware.accelerators == nullptr) {
       demand.memory_scope = MemoryScope::kJob;
@@ -151,6 +151,7 @@ class Adviser {
                                               .charge_ratio = ratio,
                                               .basis = basis_of_ratio(cpu->prediction, accelerator->prediction),
                                               .spread = spread_of_ratio(cpu->prediction, accelerator->prediction),
+                                              .cheapest = accelerator->hardware,
                                               .accelerator = whole_node(accelerator->hardware),
                                               .node_price_ratio = hourly_price(*accelerator) / hourly_price(*cpu)});
     const auto speedup_at = [&](double size) -> std::optional<double> {

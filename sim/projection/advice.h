@@ -39,6 +39,8 @@ struct Comparison {
   double charge_ratio = 1;
   Basis basis = Basis::kAssumed;
   double spread = 0;
+  /// The accelerator's cheapest option, and one whole node of it.
+  Hardware cheapest;
   Hardware accelerator;
   /// For one whole node of each: how many times as fast and as dear the accelerator's is. None if it does not fit.
   std::optional<double> node_speedup;

@@ -1,14 +1,8 @@
 #pragma once
 
-#include "sim/projection/move.h"
+#include "sim/projection/planner.h"
 
 namespace tercel {
-
-struct ProjectionSettings {
-  Admission::Rules rules;
-  std::vector<Move> moves;
-  uint64_t seed = 0;
-};
 
 /// A trace's jobs as a platform would run them, with the same numbering. Ledgers give job ids as examples.
 struct Projected {
@@ -19,12 +13,18 @@ struct Projected {
   /// Jobs that a move chose, but that could not go.
   Ledger stayed;
 
-  /// Jobs whose time comes from the models, and their hours before and after.
-  size_t moved = 0;
-  double moved_hours_before = 0;
-  double moved_hours_after = 0;
-  /// The share of the admitted work, in recorded nodes' worth x hours, that is of no known application.
-  double unmodelled_share = 0;
+  /// What each job held where it was recorded, and how its application is known.
+  struct AsRecorded {
+    /// Nodes' worth.
+    float weight = 0;
+    float cores = 0;
+    float gpus = 0;
+    /// kNone too if its application cannot have run there.
+    AppSource source = AppSource::kNone;
+  };
+  std::vector<AsRecorded> as_recorded;
+  /// By application: the weakest basis of any ratio that it was offered.
+  std::map<NameId, Basis> bases;
 };
 
 Projected project(const Trace& trace, const Platform& platform, const Models& models,

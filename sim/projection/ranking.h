@@ -14,13 +14,12 @@ struct Quote {
 
 enum class Goal { kCharge, kTime, kEnergy };
 
-/// The index of the best. Differences of a tenth are within the models' error, so among those that
-/// near the least the fastest wins, or for kTime the cheapest. Requires at least one.
-inline size_t best_of(std::span<const Quote> quotes, Goal goal) {
-  constexpr double kNear = 1.1;
+/// The index of the best. Among those within `tolerance` of the least the fastest wins, or for kTime
+/// the cheapest; by default a tenth, which is within the models' error. Requires at least one.
+inline size_t best_of(std::span<const Quote> quotes, Goal goal, double tolerance = 0.1) {
   const auto first = goal == Goal::kCharge ? &Quote::charge : goal == Goal::kTime ? &Quote::seconds : &Quote::joules;
   const auto second = goal == Goal::kTime ? &Quote::charge : &Quote::seconds;
-  const double near = kNear * std::ranges::min(quotes, {}, first).*first;
+  const double near = (1 + tolerance) * std::ranges::min(quotes, {}, first).*first;
   const auto order = [&](const Quote& quote) { return std::pair(quote.*first > near, quote.*second); };
   return std::ranges::min_element(quotes, {}, order) - quotes.begin();
 }

@@ -8,7 +8,8 @@ namespace tercel {
 namespace {
 
 bool suits(const NodeType& type, const Demand& demand) {
-  if (demand.hardware != nullptr && !has_same_hardware(type, *demand.hardware)) return false;
+  const auto is_alike = [&](const NodeType* other) { return has_same_hardware(type, *other); };
+  if (!demand.hardware.empty() && std::ranges::none_of(demand.hardware, is_alike)) return false;
   for (int i = kFirstAccelerator; i < kResourceCount; ++i) {
     if (demand.amounts[i] == 0) continue;
     const Accelerators* group = type.accelerators_of(i);
@@ -40,7 +41,10 @@ std::optional<Resources> equal_part(const Totals& asked, int nodes, const Resour
     const double unit = i >= kFirstAccelerator ? kSharesPerDevice : 1;
     const double each = asked[i] / nodes;
     const bool is_part_of_one_device = i >= kFirstAccelerator && asked[i] < 1;
-    const double amount = is_part_of_one_device ? std::ceil(each * unit - 1e-6) : std::ceil(each) * unit;
+    // A slice holds what is left for each when as many as fit share one device.
+    const double amount = is_part_of_one_device && each > 0
+                              ? std::max(1.0, std::floor(unit / std::floor(1 / each + 1e-9)))
+                              : std::ceil(each) * unit;
     if (amount > capacity[i]) return std::nullopt;
     part[i] = static_cast<int32_t>(amount);
   }
@@ -54,7 +58,7 @@ bool has_same_hardware(const NodeType& a, const NodeType& b) {
          std::ranges::equal(a.accelerators, b.accelerators, {}, &Accelerators::device, &Accelerators::device);
 }
 
-OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask) {
+OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask, DeviceModels models) {
   const std::vector<AcceleratorAsk>& accelerators = trace.accelerator_lists[ask.accelerators];
   if (platform.is_pool) {
     const double processors = ask.cores > 0 ? ask.cores : ask.nodes > 0 ? ask.nodes : std::ceil(accelerators[0].count);
@@ -65,7 +69,7 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
     const int resource = platform.resource_of(accelerator.kind);
     if (resource < 0) return {{}, unknown_name("kind of accelerator", accelerator.kind, platform.accelerator_kinds)};
     demand.amounts[resource] += accelerator.count;
-    demand.models[resource] = accelerator.model;
+    if (models == DeviceModels::kAsNamed) demand.models[resource] = accelerator.model;
   }
   if (std::ranges::none_of(platform.node_types, [&](const NodeType& type) { return suits(type, demand); })) {
     std::string wanted;
@@ -78,7 +82,7 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
   if (ask.node_type != kNoName) {
     const int type = find_named(platform.node_types, trace.names[ask.node_type]);
     if (type < 0) return {{}, unknown_name("node type", trace.names[ask.node_type], names_of(platform.node_types))};
-    demand.hardware = &platform.node_types[type];
+    demand.hardware = {&platform.node_types[type]};
   }
   return {demand};
 }

@@ -18,8 +18,8 @@ struct Demand {
   bool exclusive = false;
   /// The model that each kind of accelerator must be, if any.
   std::array<std::string, kResourceCount> models;
-  /// If set, only nodes with this type's CPU and accelerators will do.
-  const NodeType* hardware = nullptr;
+  /// If there are any, only nodes with the CPU and accelerators of one of these will do.
+  std::vector<const NodeType*> hardware;
 };
 
 /// A value, or why there is none. Reasons name no job, so that equal ones can be counted.
@@ -29,7 +29,9 @@ struct OrObstacle {
   std::string obstacle;
 };
 
-OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask);
+enum class DeviceModels { kAsNamed, kAny };
+OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask,
+                             DeviceModels models = DeviceModels::kAsNamed);
 
 /// Whether jobs would run at the same speed on both.
 bool has_same_hardware(const NodeType& a, const NodeType& b);

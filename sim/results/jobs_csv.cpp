@@ -101,7 +101,8 @@ void write_jobs_csv(const Run& run, OutputFile& file) {
     const std::string& partition =
         entry.ran() ? run.prepared.platform.partitions[run.shape_of(entry).partition].name : trace.names[ask.partition];
     for (const std::string_view text : std::initializer_list<std::string_view>{
-             trace.names[job.user], trace.names[job.account], partition, trace.names[ask.app], state_of(run, entry)}) {
+             trace.names[job.user], trace.names[job.account], partition,
+             trace.names[job.app != kNoName ? job.app : ask.app], state_of(run, entry)}) {
       rows += ',';
       append_csv_text(rows, text);
     }

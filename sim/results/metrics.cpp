@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "sim/results/energy_bill.h"
 
 namespace tercel {
 namespace {
@@ -64,7 +65,10 @@ std::optional<double> ratio(double total, double count) {
 
 }  // namespace
 
-Metrics::Metrics(const Run& run) : currency_(printable(run.prepared.platform.tariff.currency)) {
+Metrics::Metrics(const Run& run)
+    : work_(run),
+      currency_(printable(run.prepared.platform.tariff.currency)),
+      energy_currency_(printable(run.prepared.platform.energy.currency)) {
   using enum Metric::Unit;
   const Platform& platform = run.prepared.platform;
   const Projected& projected = run.prepared.projected;
@@ -74,12 +78,21 @@ Metrics::Metrics(const Run& run) : currency_(printable(run.prepared.platform.tar
   const auto rejected = static_cast<double>(projected.rejected.total());
   const bool is_replay = run.purpose == Purpose::kReplay;
   const double offered_hours = platform.reported_size(platform.all_nodes()) * in_hours(run.books.makespan);
+  const double joules = sums.joules + run.books.idle_joules;
+  const auto cost = integrate_energy(run, platform.energy.price);
+  const auto carbon = integrate_energy(run, platform.energy.carbon);
+  double stranded = 0;
+  for (const auto& [model, hours] : run.devices) stranded += hours.stranded;
+  const bool is_projected = work_.projected_jobs > 0;
   metrics_ = {
       {"jobs_read", "Jobs read", kCount, run.prepared.trace.rows_read()},
       {"jobs_dropped", "Dropped", kCount, dropped, dropped > 0},
       {"jobs_rejected", "Rejected", kCount, rejected, rejected > 0},
+      {"rejected_share", "Work that did not run", kShare, ratio(work_.rejected.work, work_.all.work),
+       rejected + sums.pending > 0},
       {"jobs_pending", "Never started", kCount, sums.pending, sums.pending > 0},
       {"jobs_started", is_replay ? "Started" : "Billed", kCount, sums.started},
+      {"jobs_projected", "On other hardware", kCount, work_.projected_jobs, is_projected},
       {"mean_queued_s", "Mean time queued", kSeconds, ratio(sums.queued_total, timed), timed > 0},
       {"median_queued_s", "Median time queued", kSeconds, quantile(sums.queued, 0.5), timed > 0},
       {"p95_queued_s", "95th percentile", kSeconds, quantile(sums.queued, 0.95), timed > 0},
@@ -90,10 +103,17 @@ Metrics::Metrics(const Run& run) : currency_(printable(run.prepared.platform.tar
       {"node_hours", platform.is_pool ? "Processor-hours" : "Node-hours", kHours, sums.node_hours},
       {"core_hours", "Core-hours", kHours, sums.core_hours, false},
       {"gpu_hours", "GPU-hours", kHours, sums.gpu_hours, sums.gpu_hours > 0},
+      {"stranded_device_hours", "Accelerator-hours stranded", kHours, stranded, stranded >= 0.5},
+      {"unchecked_gpu_hours", "GPU-hours on smaller GPUs, unchecked", kHours, work_.unchecked_gpu_hours,
+       work_.unchecked_gpu_hours > 0},
       {"total_charge", "Charged", kCharge, sums.charge},
-      {"energy_j", "Energy", kJoules, sums.joules + run.books.idle_joules, !platform.is_pool},
+      {"energy_j", "Energy", kJoules, joules, !platform.is_pool},
       {"idle_energy_j", "Of which idle", kJoules, run.books.idle_joules, is_replay && !platform.is_pool},
-      {"unmodelled_share", "Work of no known application", kShare, projected.unmodelled_share, projected.moved > 0},
+      {"site_energy_j", "With cooling and losses", kJoules, joules * platform.energy.pue, platform.energy.pue > 1},
+      {"energy_cost", "Cost of energy", kMoney, cost, cost.has_value()},
+      {"carbon_kg", "Carbon", kKilograms, carbon, carbon.has_value()},
+      {"unmodelled_share", "Work of no known application", kShare, ratio(work_.unmodelled_work, work_.work).value_or(0),
+       is_projected},
   };
 }
 
@@ -110,6 +130,10 @@ std::string Metrics::text_of(const Metric& metric) const {
       return readable_seconds(*metric.value);
     case Metric::Unit::kCharge:
       return readable(*metric.value) + " " + currency_;
+    case Metric::Unit::kMoney:
+      return readable(*metric.value) + " " + energy_currency_;
+    case Metric::Unit::kKilograms:
+      return readable(*metric.value) + " kg CO2";
     case Metric::Unit::kJoules:
       return readable_joules(*metric.value);
     case Metric::Unit::kShare:

@@ -5,13 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/results/run.h"
+#include "sim/results/work.h"
 
 namespace tercel {
 
 /// One figure of a run. The same list feeds summary.json, the terminal and the report.
 struct Metric {
-  enum class Unit { kCount, kSeconds, kHours, kCharge, kJoules, kShare, kRatio };
+  enum class Unit { kCount, kSeconds, kHours, kCharge, kMoney, kJoules, kKilograms, kShare, kRatio };
 
   std::string_view key;
   std::string_view label;
@@ -27,6 +27,7 @@ class Metrics {
   explicit Metrics(const Run& run);
 
   [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
+  [[nodiscard]] const WorkAccount& work() const { return work_; }
   /// Requires a key that exists.
   [[nodiscard]] const Metric& operator[](std::string_view key) const;
   /// The value with its unit, for people.
@@ -34,8 +35,10 @@ class Metrics {
   [[nodiscard]] std::string text_of(std::string_view key) const { return text_of((*this)[key]); }
 
  private:
+  WorkAccount work_;
   std::vector<Metric> metrics_;
   std::string currency_;
+  std::string energy_currency_;
 };
 
 }  // namespace tercel

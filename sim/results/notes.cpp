@@ -50,6 +50,21 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run) {
   }
 }
 
+void add_projection(std::vector<std::string>& notes, const Run& run, const WorkAccount& work) {
+  constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
+  if (work.by_app.contains("")) {
+    notes.push_back(fmt::format("Unknown work {}, which is an assumption; try the others of projection.unknown_work.",
+                                kTreatments.at(static_cast<size_t>(run.prepared.unknown_work))));
+  }
+  if (work.kept_length > 0)
+    notes.push_back(counted(work.kept_length, "job") +
+                    " that timed out, were cancelled or were interactive kept their length.");
+  if (work.rejected.work > 0.001 * work.all.work) {
+    notes.push_back(percent(work.rejected.work / work.all.work) +
+                    " of the work did not run, which flatters the waits, charges and energy.");
+  }
+}
+
 /// Signs that the inputs are not what their author meant.
 void add_warnings(std::vector<std::string>& notes, const Run& run) {
   const Trace& trace = run.prepared.trace;
@@ -80,18 +95,15 @@ void add_warnings(std::vector<std::string>& notes, const Run& run) {
 
 }  // namespace
 
-std::vector<std::string> notes_on(const Run& run) {
+std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   const Projected& projected = run.prepared.projected;
   std::vector<std::string> notes;
   if (run.prepared.trace.is_synthetic) notes.emplace_back("The jobs are synthetic, not a site's history.");
   add_entries(notes, run.prepared.trace.dropped, "row", "dropped: ");
   add_entries(notes, projected.rejected, "job", "rejected: ");
   add_entries(notes, projected.assumed, "job", "");
-  if (projected.moved > 0) {
-    notes.push_back(fmt::format("{} moved from CPUs to GPUs, where by the models they take {} h in place of {} h.",
-                                counted(static_cast<double>(projected.moved), "job"),
-                                readable(projected.moved_hours_after), readable(projected.moved_hours_before)));
-  }
+  notes.insert(notes.end(), run.prepared.trace.notes.begin(), run.prepared.trace.notes.end());
+  add_projection(notes, run, work);
   add_entries(notes, projected.stayed, "job", "could not move: ");
   add_warnings(notes, run);
   add_assumptions(notes, run);

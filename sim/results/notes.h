@@ -3,11 +3,11 @@
 #include <string>
 #include <vector>
 
-#include "sim/results/run.h"
+#include "sim/results/work.h"
 
 namespace tercel {
 
 /// What a reader must know before trusting a run's figures: jobs left out, then things assumed.
-std::vector<std::string> notes_on(const Run& run);
+std::vector<std::string> notes_on(const Run& run, const WorkAccount& work);
 
 }  // namespace tercel

@@ -4,15 +4,44 @@
 
 namespace tercel {
 
+namespace {
+
+/// By job, the share of its recorded time that was its own work, and not waiting on links that
+/// others loaded. It is found by a replay where the jobs were recorded, in which their times stand.
+std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
+  if (!prepared.contention->records_hold_contention) return std::vector<double>(prepared.trace.jobs.size(), 1);
+  const Platform& platform = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
+  Contention contention(platform, prepared.recorded_jobs, *prepared.contention, network, nullptr);
+  const SitePolicies site(platform, prepared.recorded_jobs.requests);
+  Policies policies = site.borrow();
+  policies.pacer = &contention;
+  Observer nobody;
+  replay(platform, prepared.recorded_jobs, policies, nobody);
+  return contention.own_work();
+}
+
+}  // namespace
+
 Run run_replay(const Prepared& prepared, Observer& also) {
   const Jobs& jobs = prepared.projected.jobs;
   Bookkeeper bookkeeper(prepared.platform, jobs);
+  DeviceMeter meter(prepared.platform, jobs.requests);
   Observers observers;
   observers.add(bookkeeper);
+  if (!meter.hours().empty()) observers.add(meter);
   observers.add(also);
-  const SitePolicies policies(prepared.platform, jobs.requests);
-  replay(prepared.platform, jobs, policies.borrow(), observers);
-  return {prepared, Purpose::kReplay, std::move(bookkeeper).close()};
+  const SitePolicies site(prepared.platform, jobs.requests);
+  Policies policies = site.borrow();
+
+  Network network;
+  std::vector<double> own_work;
+  std::optional<Contention> contention;
+  if (prepared.contention) {
+    own_work = own_work_of(prepared, network);
+    policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
+  }
+  replay(prepared.platform, jobs, policies, observers);
+  return {prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
 }
 
 Run run_bill(const Prepared& prepared) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/accounting/bookkeeper.h"
+#include "sim/accounting/device_meter.h"
 #include "sim/scenario/prepare.h"
 
 namespace tercel {
@@ -10,6 +11,8 @@ struct Run {
   const Prepared& prepared;
   Purpose purpose;
   Books books;
+  /// By model of accelerator.
+  std::map<std::string, DeviceHours> devices;
 
   [[nodiscard]] const Job& job_of(const Entry& entry) const { return prepared.trace.jobs[entry.job]; }
   /// These two require that the entry ran.

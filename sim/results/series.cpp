@@ -1,5 +1,7 @@
 #include "sim/results/series.h"
 
+#include "sim/accounting/power.h"
+
 namespace tercel {
 namespace {
 
@@ -90,6 +92,16 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
     series.push_back({busy[i].means(platform.reported_size(nodes)), waiting[i].means(1)});
   }
   return series;
+}
+
+std::vector<double> power_series(const Run& run, size_t steps) {
+  StepMeans watts(run.books.makespan, steps);
+  watts.add(Time(), Time(run.books.makespan), idle_power_of(run.prepared.platform));
+  for (const Entry& entry : run.books.entries) {
+    if (entry.length == Duration::zero()) continue;
+    watts.add(entry.start, entry.start + entry.length, entry.joules / in_seconds(entry.length) - entry.idle_watts);
+  }
+  return watts.means(1);
 }
 
 std::vector<double> queued_histogram(const Run& run) {

@@ -34,6 +34,9 @@ struct Series {
 /// One for each of the platform's partitions, then one for the whole machine.
 std::vector<Series> series_by_partition(const Run& run, size_t steps);
 
+/// The nodes' mean watts in each of those steps.
+std::vector<double> power_series(const Run& run, size_t steps);
+
 /// How many jobs were queued for no time, and for up to each of these, and for longer.
 inline constexpr std::array<double, 8> kQueuedBinSeconds{0, 60, 600, 3600, 4 * 3600, 12 * 3600, 86400, 3 * 86400};
 std::vector<double> queued_histogram(const Run& run);

@@ -15,7 +15,24 @@ std::string summary_json(const Run& run, const Metrics& metrics) {
   }
   summary["currency"] = run.prepared.platform.tariff.currency;
   summary["synthetic"] = run.prepared.trace.is_synthetic;
-  summary["notes"] = notes_on(run);
+  const WorkAccount& work = metrics.work();
+  constexpr std::array kSources{"unknown", "column", "rule", "mixture"};
+  for (size_t i = 0; i < kSources.size(); ++i) {
+    const auto share = [](double part, double whole) { return whole > 0 ? part / whole : 0; };
+    summary["app_sources"][kSources[i]] = {{"core_hours_share", share(work.by_source[i].cores, work.all.cores)},
+                                           {"gpu_hours_share", share(work.by_source[i].gpus, work.all.gpus)}};
+  }
+  summary["worth_tagging"] = summary["nearly_idle_gpus"] = nlohmann::ordered_json::array();
+  for (const Ranked& group : worth_tagging(run, 10)) {
+    summary["worth_tagging"].push_back({{"user", group.names[0]},
+                                        {"name", group.names[1]},
+                                        {"core_hours", group.hours.cores},
+                                        {"gpu_hours", group.hours.gpus}});
+  }
+  for (const Ranked& group : nearly_idle_gpus(run, SIZE_MAX)) {
+    summary["nearly_idle_gpus"].push_back({{"account", group.names[0]}, {"gpu_hours", group.hours.gpus}});
+  }
+  summary["notes"] = notes_on(run, work);
   return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

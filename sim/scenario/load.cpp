@@ -27,6 +27,12 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
   }
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
+  if (workload.has_recorded_on()) {
+    lend_devices(scenario.models(), *workload.mutable_recorded_on());
+    resolve_bases(*workload.mutable_recorded_on(), FieldPath("workload.recorded_on"), folder, loaded.locations);
+  }
+  if (workload.has_telemetry())
+    workload.set_telemetry(fs::absolute(fs::path(folder) / workload.telemetry()).lexically_normal());
   if (workload.has_trace()) {
     workload.clear_profile();
     workload.clear_jobs();
@@ -47,10 +53,15 @@ void read_scenario(const std::string& name, LoadedScenario& loaded) {
   resolve(loaded, fs::path(document.origin).parent_path());
 }
 
-/// Without a trace, a built-in platform runs its own scenario, or else its own profile.
+/// Without a trace, a built-in platform runs its own scenario, or else the profile of where the jobs are from.
 void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded) {
   if (!sources.trace.empty()) {
     if (sources.platform.empty()) throw InputError("--trace needs --platform: a built-in name, pool:N or a file");
+    return;
+  }
+  if (!sources.recorded_on.empty()) {
+    if (find_named(built_in_profiles(), sources.recorded_on) >= 0)
+      loaded.message.mutable_workload()->mutable_profile()->set_base(sources.recorded_on);
     return;
   }
   const std::string& name = sources.platform.empty() ? kDefaultScenario : sources.platform;
@@ -60,7 +71,9 @@ void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded)
 
 void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
   config::Scenario& scenario = loaded.message;
-  if (!sources.platform.empty()) {
+  // A built-in platform's own scenario has already described it.
+  const bool is_described = sources.scenario.empty() && scenario.has_platform();
+  if (!sources.platform.empty() && !is_described) {
     scenario.clear_platform();
     scenario.mutable_platform()->set_base(sources.platform);
     loaded.locations.forget(FieldPath("platform"));
@@ -69,6 +82,12 @@ void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
   if (!sources.trace.empty()) scenario.mutable_workload()->set_trace(sources.trace);
   for (const std::string& file : sources.models) {
     add_models_file(file, *scenario.mutable_models(), FieldPath("models"), loaded.locations);
+  }
+  if (!sources.telemetry.empty()) scenario.mutable_workload()->set_telemetry(sources.telemetry);
+  if (!sources.recorded_on.empty()) {
+    scenario.mutable_workload()->clear_recorded_on();
+    scenario.mutable_workload()->mutable_recorded_on()->set_base(sources.recorded_on);
+    loaded.locations.record(FieldPath("workload.recorded_on.base"), "--recorded-on", true);
   }
   if (sources.seed) scenario.set_seed(*sources.seed);
   resolve(loaded, "");
@@ -100,11 +119,14 @@ LoadedScenario load_scenario(const ScenarioSources& sources) {
     resolve(loaded, "");
     // `--trace` says where a manifest's trace is now; this asks for another.
     if (trim(setting).starts_with("workload.trace")) loaded.expected_trace_hash.clear();
+    if (trim(setting).starts_with("workload.telemetry")) loaded.expected_telemetry_hash.clear();
   }
   scenario.set_seed(scenario.seed());
   loaded.locations.explain([&] {
     if (!scenario.has_platform()) FieldPath("platform").fail("the scenario has none; give one, or --platform");
     complete(*scenario.mutable_platform(), FieldPath("platform"));
+    if (scenario.workload().has_recorded_on())
+      complete(*scenario.mutable_workload()->mutable_recorded_on(), FieldPath("workload.recorded_on"));
     check_config(scenario, FieldPath());
   });
   return loaded;

@@ -14,8 +14,9 @@ EmbeddedFiles built_in_scenarios();
 struct LoadedScenario {
   config::Scenario message;
   Locations locations;
-  /// The hash that the trace had when a manifest was written; otherwise empty.
+  /// The hashes that the inputs had when a manifest was written; otherwise empty.
   std::string expected_trace_hash;
+  std::string expected_telemetry_hash;
   /// The version that wrote the manifest, if it is not this one.
   std::string other_version;
 };

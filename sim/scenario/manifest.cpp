@@ -15,15 +15,18 @@ constexpr std::string_view kFormatKey = "\"manifest_format\"";
 
 std::string_view version() { return TERCEL_VERSION; }
 
-std::string manifest_json(const config::Scenario& scenario, const std::string& trace_hash) {
+std::string manifest_json(const config::Scenario& scenario, const std::string& trace_hash,
+                          const std::string& telemetry_hash) {
   config::Manifest manifest;
   manifest.set_manifest_format(kFormat);
   manifest.set_version(std::string(version()));
   manifest.set_seed(scenario.seed());
-  if (scenario.workload().has_trace()) {
+  const config::Workload& workload = scenario.workload();
+  for (const auto& [path, hash] : {std::pair(workload.trace(), trace_hash), {workload.telemetry(), telemetry_hash}}) {
+    if (path.empty()) continue;
     config::Manifest::Input& input = *manifest.add_inputs();
-    input.set_path(scenario.workload().trace());
-    input.set_hash(trace_hash);
+    input.set_path(path);
+    input.set_hash(hash);
   }
   *manifest.mutable_scenario() = scenario;
   manifest.mutable_scenario()->clear_seed();
@@ -47,7 +50,10 @@ void read_manifest(const Document& document, LoadedScenario& loaded) {
   loaded.message = manifest.scenario();
   if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
   loaded.locations.record(FieldPath(), document.origin, false);
-  if (!manifest.inputs().empty()) loaded.expected_trace_hash = manifest.inputs(0).hash();
+  const config::Workload& workload = manifest.scenario().workload();
+  if (!manifest.inputs().empty() && workload.has_trace()) loaded.expected_trace_hash = manifest.inputs(0).hash();
+  if (!manifest.inputs().empty() && workload.has_telemetry())
+    loaded.expected_telemetry_hash = manifest.inputs().rbegin()->hash();
   if (manifest.version() != version()) loaded.other_version = manifest.version();
 }
 

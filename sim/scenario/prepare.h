@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/contention/contention.h"
 #include "sim/projection/project.h"
 
 namespace tercel {
@@ -12,6 +13,13 @@ struct Prepared {
   Trace trace;
   Projected projected;
   AssumedLimit assumed_limit = AssumedLimit::kRoundedUp;
+  UnknownWork unknown_work = UnknownWork::kBandwidth;
+  std::string telemetry_hash;
+  /// None where it is the platform itself.
+  std::optional<Platform> recorded_on;
+  std::optional<ContentionSettings> contention;
+  /// The jobs where they were recorded, if their contention there must be found.
+  Jobs recorded_jobs;
 };
 
 enum class Purpose {

@@ -13,6 +13,8 @@ struct ScenarioSources {
   std::string scenario;
   std::string platform;
   std::string trace;
+  std::string recorded_on;
+  std::string telemetry;
   std::string scheduler;
   /// Files of devices, applications and fits.
   std::vector<std::string> models;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "sim/engine/node_pool.h"
@@ -28,5 +29,8 @@ class FirstFit : public Placement {
     });
   }
 };
+
+/// The platform's own, which must outlive it. Policies that choose among options place by first fit.
+std::unique_ptr<Placement> make_placement(const Platform& platform);
 
 }  // namespace tercel

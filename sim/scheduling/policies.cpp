@@ -1,12 +1,14 @@
 #include "sim/scheduling/policies.h"
 
+#include "sim/scheduling/earliest_finish.h"
 #include "sim/scheduling/limit_gate.h"
+#include "sim/scheduling/power_cap.h"
 #include "sim/scheduling/schedulers.h"
 
 namespace tercel {
 
 SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
-    : priority_(std::make_unique<SubmissionOrder>()), placement_(std::make_unique<FirstFit>()) {
+    : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
   switch (platform.scheduler.kind) {
     case SchedulerSettings::Kind::kFcfs:
       scheduler_ = make_fcfs(*priority_, *placement_);
@@ -19,6 +21,9 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
       break;
   }
   if (!platform.limits.empty()) gates_.push_back(std::make_unique<LimitGate>(platform, requests));
+  if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
+  if (platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish)
+    gates_.push_back(std::make_unique<EarliestFinish>());
 }
 
 Policies SitePolicies::borrow() const {

@@ -168,3 +168,14 @@ TEST_CASE_METHOD(Predictor,
   CHECK(break_even(1, 1e9, [](double size) { return size > 1234 && size < 1e6; }).value() ==
         Approx(1234).epsilon(0.002));
 }
+
+TEST_CASE_METHOD(Predictor, "settings far from any that were timed are slow, and are not called measured") {
+  const HardwareName gpus{.device = "h100-sxm", .devices = 64};
+  const Prediction across_nodes = predict("training", {.size = 8e9, .tensor_parallel = 64}, gpus);
+  CHECK(across_nodes.seconds > 5 * predict("training", {.size = 8e9, .tensor_parallel = 4}, gpus).seconds);
+  CHECK(across_nodes.basis == Basis::kAssumed);
+  // An update of one column does two operations for each 16 bytes.
+  CHECK(predict("hpl", {.size = 90000, .block = 1}, {.device = "h100-sxm"}).rate == Approx(3127.0 / 8).epsilon(0.05));
+  CHECK(on("hpl", 1e5, "xeon-8470q", 512).rate < 0.5 * 512 * on("hpl", 1e5, "xeon-8470q").rate);
+  CHECK(on("vasp", 1, "h100-sxm", 16).basis != Basis::kMeasured);
+}

@@ -137,7 +137,8 @@ TEST_CASE("an SWF job is billed for the processors that it was given") {
 TEST_CASE("notes warn of inputs that were probably not meant") {
   const auto notes = [](const std::string& platform, const std::string& job) {
     const Prepared prepared = prepared_of(platform, "submit,runtime,time_limit,nodes,cores\n" + job);
-    return fmt::format("{}", fmt::join(notes_on({prepared, Purpose::kReplay, books_of(prepared)}), "\n"));
+    const Run run{prepared, Purpose::kReplay, books_of(prepared)};
+    return fmt::format("{}", fmt::join(notes_on(run, WorkAccount(run)), "\n"));
   };
   CHECK_THAT(notes("kestrel", "0,7200,120,1,"), Contains("not minutes"));
   CHECK_THAT(notes("kestrel", "0,60,60,1,128"), Contains("asked for no accelerator"));

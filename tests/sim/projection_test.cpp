@@ -1,70 +1,151 @@
-#include "tests/support/support.h"
+#include <fmt/format.h>
+
+#include "sim/results/metrics.h"
+#include "sim/results/notes.h"
+#include "tests/sim/admitted.h"
 
 using namespace tercel;
 using namespace tercel::test;
 
 namespace {
 
-/// One job, of 100 s unless its columns say otherwise.
-struct Admitted {
-  Admitted(const std::string& platform, const std::string& columns, const std::string& values,
-           const std::vector<std::string>& settings = {})
-      : prepared(columns.find("runtime") == std::string::npos
-                     ? prepared_of(platform, "submit,runtime," + columns + "\n0,100," + values, settings)
-                     : prepared_of(platform, "submit," + columns + "\n0," + values, settings)) {}
+const std::string kFromKestrel = "workload.recorded_on.base=kestrel";
+/// Datasheet bandwidths of an H100 and a Tesla T10.
+constexpr double kH100OverTesla = 3350 / 98.5;
 
-  [[nodiscard]] const Option& option() const { return prepared.projected.jobs.requests.options.at(0); }
-  [[nodiscard]] const Shape& shape() const { return prepared.projected.jobs.requests.shapes[option().shape]; }
-  [[nodiscard]] std::string partition() const { return prepared.platform.partitions[shape().partition].name; }
-  [[nodiscard]] std::string obstacle() const { return prepared.projected.rejected.entries().at(0).reason; }
-  [[nodiscard]] double seconds() const { return in_seconds(prepared.projected.jobs.records.at(0).runtime); }
+std::string telemetry(const std::string& text) { return "workload.telemetry=" + scratch_file("telemetry.csv", text); }
+
+struct Replayed {
+  Replayed(const std::string& platform, const std::string& trace, const std::vector<std::string>& settings)
+      : prepared(prepared_of(platform, trace, settings)),
+        run{prepared, Purpose::kReplay, books_of(prepared)},
+        metrics(run) {}
+  [[nodiscard]] double operator[](std::string_view key) const { return metrics[key].value.value(); }
+  [[nodiscard]] std::string notes() const { return fmt::format("{}", fmt::join(notes_on(run, metrics.work()), "\n")); }
 
   Prepared prepared;
+  Run run;
+  Metrics metrics;
 };
 
 }  // namespace
 
-TEST_CASE("a job without a partition goes to the first default that admits it") {
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h").partition() == "short");
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").partition() == "short");
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").partition() == "standard");
-  CHECK(Admitted("kestrel", "nodes,time_limit", "1,3d").partition() == "long");
-  CHECK(Admitted("kestrel", "gpus,time_limit", "1,1h").partition() == "gpu-h100s");
-  CHECK(Admitted("ncsa-ac", "gres", "gpu:radeon:2").partition() == "ati");
+TEST_CASE("on the hardware that it was recorded on, a job takes exactly its time") {
+  CHECK(Admitted("kestrel", "gpus,app,size", "8,amr-wind,1e8", {kFromKestrel}).seconds() == 100);
+  CHECK(Admitted("kestrel", "nodes", "3", {kFromKestrel, "platform.node_types.gpu.cpu=epyc-9654"}).seconds() == 100);
 }
 
-TEST_CASE("an assumed limit is never above the partition's") {
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").option().limit == 12h);
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").option().limit == 4h);
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h", {"workload.assumed_limit=PARTITION"}).option().limit == 48h);
-  CHECK(Admitted("pool:1", "nodes,runtime", "1,241h").option().limit == 480h);
+TEST_CASE("unknown work scales by bandwidth or by arithmetic, or not at all, and its limit with it") {
+  const auto on_teslas = [](const std::string& rule) {
+    return Admitted("ncsa-ac", "gpus,time_limit", "4,200", {kFromKestrel, "projection.unknown_work=" + rule});
+  };
+  CHECK(on_teslas("BANDWIDTH").seconds() == Approx(100 * kH100OverTesla));
+  CHECK(in_seconds(on_teslas("BANDWIDTH").option().limit) == Approx(200 * kH100OverTesla));
+  CHECK(on_teslas("ARITHMETIC").seconds() == Approx(100 * 67 / 0.622));
+  CHECK(on_teslas("UNCHANGED").seconds() == 100);
+  // A core of a Xeon 8470Q has 307.2 / 52 GB/s, and one of an EPYC 9454 has 460.8 / 48.
+  CHECK(Admitted("kempner", "partition,cores", "shared,8", {kFromKestrel}).seconds() ==
+        Approx(100 * (307.2 / 52) / 9.6).margin(0.001));
 }
 
-TEST_CASE("what a job leaves out is filled in from the node") {
-  CHECK(Admitted("kestrel", "partition,nodes", "shared,2").shape().whole_nodes);
-  CHECK(Admitted("kestrel", "gpus", "1").shape().per_node == Resources{{32, 90000, kSharesPerDevice}});
-  CHECK(Admitted("kestrel", "partition,cores", "shared,26").shape().per_node == Resources{{26, 26 * 1024}});
-  CHECK(Admitted("kempner", "gpus", "1").shape().per_node == Resources{{24, 360 * 1024, kSharesPerDevice}});
-  CHECK(Admitted("kestrel", "cores", "105").shape().nodes == 2);
-  CHECK(Admitted("kestrel", "gpus", "6").shape().per_node[kGpus] == 3 * kSharesPerDevice);
+TEST_CASE("a known application scales by its model") {
+  // Kempner measured triads of 3,127 GB/s on an H100, and others 1,375 on an A100.
+  const Admitted job("kempner", "partition,gpus,app,size", "gpu-h100,1,STREAM,1e9",
+                     {kFromKestrel, R"(projection.partitions={ name: "gpu-h100" to: "kempner" })"});
+  CHECK(job.partition() == "kempner");
+  CHECK(job.seconds() == Approx(100 * 3127.0 / 1375).epsilon(0.02));
 }
 
-TEST_CASE("a job that needs much memory takes a large node rather than more nodes") {
-  const Admitted job("kestrel", "cores,memory", "8,600G");
-  CHECK(job.shape().nodes == 1);
-  CHECK(job.shape().eligible.count() == 64);
+TEST_CASE("requests are reshaped to the new nodes") {
+  const Admitted gpus("ncsa-ac", "nodes,cores,gpus,memory", "2,256,8,720000M", {kFromKestrel});
+  CHECK(gpus.shape().nodes == 2);
+  CHECK(gpus.shape().per_node == Resources{{4, 8192, 4 * kSharesPerDevice}});
+  CHECK(Admitted("ncsa-ac", "nodes", "1", {kFromKestrel}).shape().nodes == 26);
+  CHECK(Admitted("kempner", "nodes", "1", {kFromKestrel}).shape().asked[kGpus] == 0);
+  // Its 7.2 GB need two Teslas.
+  CHECK(Admitted("ncsa-ac", "gpus,app,size", "1,stream,3e8", {kFromKestrel}).shape().asked[kGpus] == 2);
+  CHECK(Admitted("ncsa-ac", "gres", "gpu:h100:1", {kFromKestrel}).partition() == "tesla");
 }
 
-TEST_CASE("a rejection gives its reason") {
-  CHECK_THAT(Admitted("kestrel", "partition,nodes", "shrot,1").obstacle(), Contains(R"(did you mean "short"?)"));
-  CHECK_THAT(Admitted("kestrel", "partition,nodes,time_limit", "short,1,5h").obstacle(),
-             Contains("longer than the 4 h"));
-  CHECK_THAT(Admitted("kestrel", "partition,nodes", "hbw,1").obstacle(), Contains("fewer nodes"));
-  CHECK_THAT(Admitted("kestrel", "partition,nodes,cores", "short,1,105").obstacle(), Contains("too few nodes"));
-  CHECK_THAT(Admitted("kestrel", "gres", "gpu:a100:2").obstacle(), Contains("gpu:a100"));
-  CHECK_THAT(Admitted("kestrel", "gres", "fpga").obstacle(), Contains("unknown kind of accelerator"));
-  CHECK_THAT(Admitted("kempner", "partition,gpus,cores", "kempner,1,17").obstacle(),
-             Contains("more cores for each GPU"));
+TEST_CASE("jobs that a clock or a person ended keep their length") {
+  CHECK(Admitted("ncsa-ac", "gpus,state", "1,TIMEOUT", {kFromKestrel}).seconds() == 100);
+  CHECK(Admitted("ncsa-ac", "gpus,state", "1,CANCELLED by 7", {kFromKestrel}).seconds() == 100);
+  CHECK(Admitted("ncsa-ac", "gpus,name", "1,interactive", {kFromKestrel}).seconds() == 100);
+  CHECK(Admitted("ncsa-ac", "gpus,name", "1,bash", {kFromKestrel}).seconds() > 3000);
+}
+
+TEST_CASE("work that cannot run there is rejected, and shown beside the figures") {
+  const Replayed result("workstation", "submit,runtime,partition,cores,gpus\n0,100,shared,2,\n0,100,,,4\n",
+                        {kFromKestrel});
+  CHECK(result["rejected_share"] == Approx(1 / (1 + 2.0 / 104)));
+  CHECK_THAT(result.notes(), Contains("no node has \"gpu\"") && Contains("flatters"));
+}
+
+TEST_CASE("only the busy share of a job scales, and its peak memory decides what fits") {
+  const std::string jobs =
+      "job_id,submit,runtime,gpus,account\nidle,0,3600,1,a\nhalf,0,3600,1,b\nbig,0,3600,1,b\nunseen,0,3600,1,b\n";
+  const Replayed result(
+      "ncsa-ac", jobs,
+      {kFromKestrel, telemetry("Job ID,GPU utilisation,gpu_memory\nidle,0,1G\nhalf,50%,3000\nbig,90,5G\nlost,1,\n")});
+  CHECK(result.run.books.entries[0].length == 1h);
+  CHECK(in_hours(result.run.books.entries[1].length) == Approx(0.5 + 0.5 * kH100OverTesla));
+  CHECK(result["unchecked_gpu_hours"] == Approx(kH100OverTesla));
+  CHECK_THAT(result.notes(), Contains("peak GPU memory does not fit [job big]") &&
+                                 Contains("1 row of 4 in the telemetry matched no job [line 5]"));
+  const auto idle = nearly_idle_gpus(result.run, 10);
+  REQUIRE(idle.size() == 1);
+  CHECK(idle[0].names[0] == "a");
+  CHECK(idle[0].hours.gpus == 1);
+}
+
+TEST_CASE("telemetry that could be misread is refused") {
+  const auto join = [](const std::string& text) {
+    return Admitted("kestrel", "gpus", "1", {telemetry(text)}).seconds();
+  };
+  CHECK_THROWS_WITH(join("job_id,gpu_utilisation\n1,0.9\n"), Contains("may be shares"));
+  CHECK_THROWS_WITH(join("job_id,gpu_utilisation\n1,250\n"), Contains("telemetry.csv:2: gpu_utilisation"));
+  CHECK_THROWS_WITH(join("job_id,watts\n1,5\n1,6\n"), Contains("second row"));
+}
+
+TEST_CASE("an application comes from its column, else a rule, else the mixture, which is still a guess") {
+  const std::string jobs =
+      "submit,runtime,nodes,user,name,app\n0,3600,1,ann,wrf.exe,erf\n0,3600,2,ann,wrf.exe,\n0,3600,4,bo,bash,\n0,3600,"
+      "1,cy,x,lammps\n";
+  const Replayed result(
+      "kestrel", jobs,
+      {R"(workload.tagging={ rules { app: "wrf" job_name: "wrf*" } rules { app: "vasp" account: "chem" }
+                                             mixture { app: "amr-wind" share: 1 } })"});
+  const auto core_hours = [&](AppSource source) {
+    return result.metrics.work().by_source.at(static_cast<size_t>(source)).cores;
+  };
+  CHECK(core_hours(AppSource::kColumn) == 104);
+  CHECK(core_hours(AppSource::kRule) == 208);
+  CHECK(core_hours(AppSource::kMixture) == 520);
+  CHECK(result["unmodelled_share"] == Approx(5.0 / 8));
+  CHECK(worth_tagging(result.run, 10).at(0).names == std::vector<std::string>{"bo", "bash"});
+  CHECK_THAT(result.notes(),
+             Contains("rule { app: \"vasp\" account: \"chem\" }") && Contains("\"lammps\" has no model"));
+  CHECK_THROWS_WITH(Replayed("kestrel", jobs, {R"(workload.tagging.rules={ app: "wfr" })"}),
+                    Contains("did you mean \"wrf\""));
+}
+
+TEST_CASE("a mixture gives each user one application, in its shares") {
+  std::string jobs = "submit,runtime,nodes,user,name\n";
+  for (int i = 0; i < 4000; ++i) jobs += fmt::format("0,1,1,user{},job{}\n", i / 2, i % 2);
+  const Prepared prepared = prepared_of("kestrel", jobs, {R"(workload.tagging.mixture={ app: "wrf" share: 0.3 })"});
+  const std::vector<Job>& tagged = prepared.trace.jobs;
+  for (size_t i = 0; i < tagged.size(); i += 2) REQUIRE(tagged[i].app == tagged[i + 1].app);
+  CHECK(static_cast<double>(std::ranges::count(tagged, AppSource::kMixture, &Job::app_source)) ==
+        Approx(1200).epsilon(0.1));
+}
+
+TEST_CASE("on NCSA AC, memory decides between Tesla and ATI") {
+  const auto options = [](const std::string& order) {
+    return Admitted("ncsa-ac", "partition,node_type,gpus,app,size", "\"tesla,ati\",tesla,1,gemm," + order)
+        .prepared.projected.jobs.records.size();
+  };
+  CHECK(options("6000") == 2);
+  CHECK(options("7000") == 1);
 }
 
 TEST_CASE("an ERF job moved to a GPU node speeds up as its manual says") {

@@ -178,3 +178,31 @@ TEST_CASE_METHOD(Fitting, "one timing of the user's anchors the advice") {
   CHECK(answer["nearest_measured"]["app"] == "amr-wind");
   CHECK_THAT(answer["sbatch"][0].get<std::string>(), Contains("--partition=gpu-h100"));
 }
+
+TEST_CASE_METHOD(Fitting, "a timing does not put out the fits that build on it") {
+  save("t.csv",
+       "app,platform,node_type,nodes,size,seconds\nerf,kestrel,cpu,1,24e6,5\nstream,kestrel,gpu,1,4e9,0.016\n");
+  succeeds("tercel calibrate t.csv -o m.textproto");
+  CHECK(predicted("seconds", "amr-wind --size 335544320 --platform kestrel --node-type gpu") ==
+        Approx(2.496).epsilon(0.05));
+  CHECK(ask("advise erf --size 24e6 --platform kestrel --models m.textproto")["node_speedup"].get<double>() ==
+        Approx(18).margin(1));
+}
+
+TEST_CASE_METHOD(Fitting, "a timing that cannot be right is refused") {
+  const auto [row, message] = GENERATE(table<std::string, std::string>({
+      {"amr-wind,b200,4,335544320,0.00001,", "t.csv:2: the nearest that a fit comes"},
+      {"hpl,h100-sxm,4,190464,,168.4", "times slower"},
+      {"hpl,b200,1,900000,,30000", "count of devices"},
+      {"hpl,b200,1,1e5,20,5000", "that time is a rate of 33,334"},
+  }));
+  save("t.csv", "app,device,devices,size,seconds,rate\n" + row + "\n");
+  refuses("tercel calibrate t.csv -o m.textproto", message);
+}
+
+TEST_CASE_METHOD(Fitting, "questions that have no fair answer are refused") {
+  refuses("tercel advise training --size 8e9 --platform kempner", "--tokens");
+  refuses("tercel predict stream --size 1e8 --device b200 --devices nan", "must be a number");
+  save("m.textproto", R"(devices { name: "q" base: "h100-sxm" fp64_tflops: 0 })");
+  refuses("tercel predict hpl --size 1e4 --device q --models m.textproto", "give `fp64_matrix_tflops` too");
+}

@@ -59,10 +59,10 @@ std::string verdict_of(const Comparison& comparison) {
 }
 
 std::vector<std::string> describe(const Comparison& comparison, const Application& app) {
-  const std::string& device = comparison.accelerator.device().name;
+  const std::string device = describe(comparison.cheapest);
   const double ratio = comparison.charge_ratio;
   std::vector<std::string> lines{
-      fmt::format("Verdict: {}. At their cheapest, {} costs {} times what CPUs do (80% interval {} to {}; basis {}).",
+      fmt::format("Verdict: {}. At its cheapest, {} costs {} times what CPUs do (80% interval {} to {}; basis {}).",
                   verdict_of(comparison), device, readable(ratio), readable(ratio * std::exp(-comparison.spread)),
                   readable(ratio * std::exp(comparison.spread)), name_of(comparison.basis))};
   if (comparison.node_speedup) {
@@ -105,12 +105,18 @@ struct Answer {
   const Application* nearest = nullptr;
   std::optional<Comparison> nearest_comparison;
 
-  void find_nearest(const Models& models) {
+  void find_nearest(const ModelLibrary& library) {
+    const Models& models = library.models;
     if (!advice.comparison || advice.comparison->basis != Basis::kGuidance) return;
     for (const Application& app : models.applications()) {
       if (app.is_benchmark || app.size_means != question.app->size_means ||
           app.kernels[0].type != question.app->kernels[0].type)
         continue;
+      const auto is_timed_on = [&](const std::string& kind) {
+        return library.calibration.fits.contains(
+            Calibration::name_of(Models::subject_of(app, {}), kKind, {.kind = kind}));
+      };
+      if (!is_timed_on("cpu") || !is_timed_on(advice.comparison->accelerator.device().kind)) continue;
       const auto comparison = advise({&app, {question.problem.size}}, platform, models).comparison;
       if (!comparison || comparison->basis >= Basis::kGuidance ||
           (nearest_comparison && nearest_comparison->basis <= comparison->basis))
@@ -198,14 +204,19 @@ void advise_command(const ModelOptions& options) {
   if (app.is_offloaded() && !options.hardware.device.empty() && options.measured.empty())
     return advise_offload(options, app, setup);
   if (options.hardware.platform.empty())
-    throw InputError(app.is_offloaded() ? "advise needs --device or --platform" : "advise needs --platform");
+    throw InputError(
+        app.is_offloaded()
+            ? "advise needs --device or --platform"
+            : "advise needs --platform, for its prices; to try a new device, add a node type to a platform file");
   if (!options.grid.empty())
     throw InputError("--grid", "advise tries several counts of devices, so it cannot take one grid");
+  if (app.rate == Application::Rate::kTokensPerSecond && options.tokens == 0)
+    throw InputError("advise needs --tokens, so that every option does the same work");
   Question question{&app, problem_of(options, app), options.steps, parse_goal(options.goal)};
   question.anchor = anchor_of(options, question, setup);
   const Platform& platform = setup.machines.platform(options.hardware.platform);
   Answer answer{platform, question, advise(question, platform, setup.library->models), !options.measured.empty()};
-  answer.find_nearest(setup.library->models);
+  answer.find_nearest(*setup.library);
   options.json ? answer.print_json() : answer.print();
 }
 

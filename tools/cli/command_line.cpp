@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "sim/scenario/manifest.h"
 
 namespace tercel {
@@ -21,6 +22,15 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& nam
   command.add_flag("--json", options->json, "Print one JSON object in place of the table");
   command.callback([options, act] { act(*options); });
   return {command, *options};
+}
+
+/// CLI11's own range lets NaN through.
+CLI::Validator between(double least, double most) {
+  const auto check = [=](const std::string& text) {
+    const auto value = to_number(text);
+    return value >= least && value <= most ? "" : "must be a number from " + readable(least) + " to " + readable(most);
+  };
+  return {check, ""};
 }
 
 void add_settings(CLI::App& command, std::vector<std::string>& settings) {
@@ -44,6 +54,10 @@ void add_run(CLI::App& app) {
   command.add_option("scenario", options.sources.scenario, "A built-in scenario, a scenario file or a manifest.json");
   add_platform(command, options.sources);
   command.add_option("--trace", options.sources.trace, "SWF or CSV, plain or gzipped; - is standard input");
+  command.add_option("--recorded-on", options.sources.recorded_on,
+                     "The platform that the trace came from; by default --platform");
+  command.add_option("--telemetry", options.sources.telemetry,
+                     "A CSV of each job's GPU utilisation, peak GPU memory and power");
   command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy or conservative; by default the platform's");
   command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
   add_models(command, options.sources.models);
@@ -77,21 +91,20 @@ void add_hardware(CLI::App& command, HardwareName& hardware) {
   command.add_option("--node-type", hardware.node_type, "One of the platform's");
   command.add_option("--device", hardware.device,
                      "Alone, a device in a generic cluster; on a platform, which of a node's to use");
-  command.add_option("--nodes", hardware.nodes, "How many")->check(CLI::Range(1, 1'000'000));
-  command.add_option("--devices", hardware.devices, "Accelerators, or CPU sockets, in all")
-      ->check(CLI::Range(0.001, 1e6));
-  command.add_option("--cores", hardware.cores, "Cores in all, to run on CPUs")->check(CLI::Range(1, 1'000'000'000));
+  command.add_option("--nodes", hardware.nodes, "How many")->check(between(1, 1'000'000));
+  command.add_option("--devices", hardware.devices, "Accelerators, or CPU sockets, in all")->check(between(0.001, 1e6));
+  command.add_option("--cores", hardware.cores, "Cores in all, to run on CPUs")->check(between(1, 1'000'000'000));
 }
 
 void add_problem(CLI::App& command, ModelOptions& options) {
   command.add_option("app", options.app, "An application; `tercel list applications` names them")->required();
   command.add_option("--size", options.size, "The problem's size, as the application counts it");
   command.add_option("--precision", options.precision, "fp64, fp32, fp16 or fp8; by default the application's");
-  command.add_option("--block", options.block, "HPL's NB")->check(CLI::Range(1, 1'000'000));
+  command.add_option("--block", options.block, "HPL's NB")->check(between(1, 1'000'000));
   command.add_option("--grid", options.grid, "HPL's grid of accelerators, as 4x2");
-  command.add_option("--tokens", options.tokens, "Tokens in a training step")->check(CLI::Range(1.0, 1e15));
+  command.add_option("--tokens", options.tokens, "Tokens in a training step")->check(between(1.0, 1e15));
   command.add_option("--tensor-parallel", options.tensor_parallel, "Devices that share each layer")
-      ->check(CLI::Range(1, 1'000'000));
+      ->check(between(1, 1'000'000));
   add_hardware(command, options.hardware);
   add_models(command, options.models);
 }
@@ -109,7 +122,7 @@ void add_advise(CLI::App& app) {
       "advise erf --size 24e6 --steps 50000 --platform kestrel\n  tercel advise fft-loop --device max-1100",
       advise_command);
   add_problem(command, options);
-  command.add_option("--steps", options.steps, "Steps in the run")->check(CLI::Range(1.0, 1e15));
+  command.add_option("--steps", options.steps, "Steps in the run")->check(between(1.0, 1e15));
   command.add_option("--goal", options.goal, "What to make least: charge, time or energy")->capture_default_str();
   command.add_option("--measured", options.measured,
                      "Your own time for one step, on --node-type with --nodes, --devices or --cores");

@@ -49,7 +49,7 @@ void print_summary(const std::string& title, const Run& run, const Metrics& metr
   }
   print_table(rows);
   fmt::print("\n");
-  for (const std::string& note : notes_on(run)) fmt::print("{}\n", note);
+  for (const std::string& note : notes_on(run, metrics.work())) fmt::print("{}\n", note);
   if (options.out.empty()) {
     fmt::print("Add --out DIR for each job's results.\n");
   } else {
@@ -64,7 +64,8 @@ void write_results(const LoadedScenario& scenario, const Run& run, const Metrics
   write_jobs_csv(run, folder.add("jobs.csv"));
   folder.add("summary.json").write(summary_json(run, metrics));
   if (run.purpose == Purpose::kReplay) {
-    folder.add("manifest.json").write(manifest_json(scenario.message, run.prepared.trace.hash));
+    folder.add("manifest.json")
+        .write(manifest_json(scenario.message, run.prepared.trace.hash, run.prepared.telemetry_hash));
     folder.add("report.html").write(run_report(scenario.message, run, metrics).html());
   }
   folder.commit();

@@ -42,10 +42,18 @@ void calibrate_command(const FitOptions& options) {
   }
   const FitInputs inputs(options);
   ModelLibrary& library = *inputs.setup.library;
-  const Calibration calibration = fit(inputs.measurements, inputs.base, library);
+  Measurements all = inputs.measurements;
+  all.insert(all.end(), inputs.dependents.begin(), inputs.dependents.end());
+  const Calibration calibration = fit(all, inputs.base, library);
+  const Models fitted(library.applications, calibration, library.network);
+  for (const Measurement* measurement : inputs.measurements) {
+    const double over = measurement->predicted_by(fitted) / measurement->value;
+    if (over < 10) continue;
+    throw InputError(measurement->where,
+                     fmt::format("the nearest that a fit comes is {} times this; check its unit", readable(over)));
+  }
   write_models(inputs, calibration, options.out);
 
-  const Models fitted(library.applications, calibration, library.network);
   std::vector<std::vector<std::string>> rows{{"Application", "Device", "Points", "Worst error before", "After"}};
   nlohmann::ordered_json answer;
   const auto key = [](const Measurement& m) { return std::pair(m.label(), device_of(m)); };
@@ -53,7 +61,10 @@ void calibrate_command(const FitOptions& options) {
     const double before = worst_error(group, library.models);
     const double after = worst_error(group, fitted);
     const bool is_too_few = !options.files.empty() && distinct_timings(group) == 1;
-    const std::string note = is_too_few ? "too few points to fit more than its rate; time a second size or count" : "";
+    const std::string note = !options.files.empty() && after > 0.1
+                                 ? "not all honoured: the points disagree, or lie below the floor"
+                             : is_too_few ? "too few points to fit more than its rate; time a second size or count"
+                                          : "";
     rows.push_back({names.first, names.second, std::to_string(group.size()), percent(before), percent(after), note});
     answer["fits"].push_back({{"app", names.first},
                               {"device", names.second},

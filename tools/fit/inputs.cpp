@@ -37,23 +37,42 @@ void place(Reading& reading, const HardwareName& named, Machines& machines) {
   }
 }
 
+/// False where the user's models have redescribed a built-in reading's application or device, or replaced its fit.
+bool is_unchanged(const Reading& reading, ModelSetup& setup) {
+  const auto has = [](const auto& elements, const std::string& name) {
+    return std::ranges::any_of(elements, [&](const auto& element) { return element.name() == name; });
+  };
+  const Device& device = setup.machines.find(reading.hardware).device();
+  const std::string fit = Calibration::name_of(
+      Models::subject_of(setup.library->application(reading.app), reading.problem), kDevice, device);
+  return !has(setup.own.applications(), reading.app) && !has(setup.own.devices(), device.name) &&
+         !has(setup.own.fits(), fit);
+}
+
 }  // namespace
 
 FitInputs::FitInputs(const FitOptions& options) : setup(models_files(options)) {
-  const auto add = [&](InputFile&& file, const std::string& set) {
+  for (const fs::path path : options.files) {
+    InputFile file(fs::is_directory(path) ? path / "measurements.csv" : path);
     for (Reading& reading : read_measurements(file)) {
       place(reading, options.hardware, setup.machines);
-      measurements.push_back(&storage.emplace_back(check_reading(reading, set, *setup.library, setup.machines)));
+      measurements.push_back(&storage.emplace_back(check_reading(reading, path, *setup.library, setup.machines)));
     }
-  };
-  for (const fs::path path : options.files)
-    add(InputFile(fs::is_directory(path) ? path / "measurements.csv" : path), path.string());
-  if (!options.files.empty()) {
-    base = setup.library->calibration;
-    return;
   }
-  for (const EmbeddedFile& file : built_in_measurements())
-    add(InputFile(std::string(file.name), file.text), std::string(file.name));
+  Measurements built_in;
+  for (const EmbeddedFile& embedded : built_in_measurements()) {
+    InputFile file(std::string(embedded.name), embedded.text);
+    for (const Reading& reading : read_measurements(file)) {
+      if (!options.files.empty() && !is_unchanged(reading, setup)) continue;
+      built_in.push_back(&storage.emplace_back(check_reading(reading, file.name(), *setup.library, setup.machines)));
+    }
+  }
+  if (options.files.empty()) {
+    measurements = built_in;
+  } else {
+    base = setup.library->calibration;
+    dependents = dependents_of(measurements, built_in);
+  }
 }
 
 }  // namespace tercel

@@ -16,6 +16,8 @@ struct FitInputs {
   Calibration base;
   std::deque<Measurement> storage;
   Measurements measurements;
+  /// Built-in measurements that must be fitted again beside the user's.
+  Measurements dependents;
 };
 
 }  // namespace tercel

@@ -8,6 +8,7 @@
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
+#include "tools/report/projection_blocks.h"
 #include "workloads/timestamp.h"
 
 namespace tercel {
@@ -29,10 +30,13 @@ std::string answer(const Run& run, const Metrics& metrics) {
   const double started = metrics["jobs_started"].value.value_or(0);
   const double left_out = static_cast<double>(run.prepared.trace.rows_read()) - started;
   if (started == 0) return fmt::format("No job could run on {}; the notes below say why.", platform.name);
-  return fmt::format("On {}, {} queued for {} on average and cost {}{}.", platform.name,
+  return fmt::format("On {}, {}{} queued for {} on average and cost {}{}.", platform.name,
                      counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
+                     run.prepared.recorded_on ? " from " + run.prepared.recorded_on->name : "",
                      metrics.text_of("mean_queued_s"), metrics.text_of("total_charge"),
-                     left_out > 0 ? fmt::format("; {} more did not run", readable(left_out)) : "");
+                     left_out > 0 ? fmt::format("; {} more, {} of the work, did not run", readable(left_out),
+                                                metrics.text_of("rejected_share"))
+                                  : "");
 }
 
 /// The first groups, and the rest as one.
@@ -92,6 +96,14 @@ void add_time_charts(Report& report, const Run& run, const std::vector<Group>& p
   report.add_chart(busy);
   report.add_heading("Backlog");
   report.add_chart(waiting);
+  if (run.prepared.platform.is_pool) return;
+  Chart power{
+      .x_label = axis, .y_label = "Power of the nodes (kW)", .series = {{"Drawn", times, power_series(run, kSteps)}}};
+  for (double& watts : power.series[0].y) watts /= 1e3;
+  if (const double cap = run.prepared.platform.energy.power_cap; cap != kUnlimited)
+    power.series.push_back({"Cap", times, std::vector(kSteps, cap / 1e3)});
+  report.add_heading("Power");
+  report.add_chart(power);
 }
 
 void add_waits(Report& report, const Run& run, const std::vector<Group>& partitions) {
@@ -118,12 +130,10 @@ void add_charges(Report& report, const Run& run) {
   add_group_table(report, run.prepared.platform, "Account", accounts);
 }
 
-void add_assumptions(Report& report, const config::Scenario& scenario) {
+void add_assumptions(Report& report, const config::Scenario& scenario, const WorkAccount& work) {
   config::Scenario used = scenario;
   auto& applications = *used.mutable_models()->mutable_applications();
-  const auto is_unused = [&](const config::Application& app) {
-    return std::ranges::count(scenario.projection().moves(), app.name(), &config::Projection::Move::name) == 0;
-  };
+  const auto is_unused = [&](const config::Application& app) { return !work.by_app.contains(app.name()); };
   applications.erase(std::remove_if(applications.begin(), applications.end(), is_unused), applications.end());
   std::vector<Report::Row> rows;
   for (const Assumption& assumption : assumptions_in(used, FieldPath())) {
@@ -150,13 +160,16 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
     if (metric.is_headline) figures.push_back({std::string(metric.label), metrics.text_of(metric)});
   }
   report.add_figures(figures);
-  report.add_list(notes_on(run));
+  report.add_list(notes_on(run, metrics.work()));
   if (const std::vector<Group> partitions = groups_by_partition(run); !partitions.empty()) {
     add_time_charts(report, run, partitions);
     add_waits(report, run, partitions);
+    add_devices(report, run);
+    add_speedups(report, run, metrics.work());
+    add_tagging(report, run, metrics.work());
     add_charges(report, run);
   }
-  add_assumptions(report, scenario);
+  add_assumptions(report, scenario, metrics.work());
   return report;
 }
 

@@ -1,0 +1,124 @@
+#include "sim/contention/contention.h"
+
+#include <cmath>
+
+namespace tercel {
+
+Contention::Contention(const Platform& platform, const Jobs& jobs, const ContentionSettings& settings, Network& network,
+                       const std::vector<double>* own_work)
+    : platform_(platform),
+      jobs_(jobs),
+      settings_(settings),
+      network_(network),
+      own_work_(own_work),
+      measured_(own_work == nullptr ? jobs.requests.jobs.size() : 0, 1) {}
+
+void Contention::add_uplinks(const Attempt& attempt, double share, Runner& runner) const {
+  if (platform_.switch_of(attempt.nodes.front()) == platform_.switch_of(attempt.nodes.back())) return;
+  std::map<NodeId, double> nodes_by_switch;
+  for (const NodeId node : attempt.nodes) ++nodes_by_switch[platform_.switch_of(node)];
+  const auto all = static_cast<double>(attempt.nodes.size());
+  for (const auto& [first, nodes] : nodes_by_switch) {
+    // Each node sends at its cards' speed for that share of the time, evenly to the job's other nodes.
+    const double leaving = share * nodes * (all - nodes) / (all - 1);
+    runner.loads[{first}] =
+        std::min(1.0, leaving * platform_.type_of(first).oversubscription / platform_.fabric.nodes_per_switch);
+  }
+}
+
+void Contention::add_host_links(const Attempt& attempt, double share, Runner& runner) {
+  const Shape& shape = jobs_.requests.shape_of(attempt.option);
+  for (const NodeId node : attempt.nodes) {
+    for (const Accelerators& group : platform_.type_of(node).accelerators) {
+      if (group.per_host_link == 1) continue;
+      const auto resource = static_cast<uint32_t>(group.resource);
+      for (int left = shape.per_node[group.resource]; left > 0; left -= kSharesPerDevice) {
+        // The lowest-numbered free device, as Slurm gives.
+        Link device{node, resource, 0};
+        while (busy_devices_.contains(device) && device[2] + 1 < static_cast<uint32_t>(group.count)) ++device[2];
+        runner.devices.push_back(*busy_devices_.insert(device));
+        double& load = runner.loads[{node, resource, device[2] / group.per_host_link}];
+        load = std::min(1.0, load + share);
+      }
+    }
+  }
+}
+
+bool Contention::is_overloaded(const Link& link) const {
+  const auto found = users_.find(link);
+  if (found == users_.end()) return false;
+  double total = 0;
+  for (const auto& [job, load] : found->second) total += load;
+  return total > 1 + 1e-9;
+}
+
+std::vector<Pacer::Move> Contention::share_out(const std::map<Link, double>& changed, Time now) {
+  std::map<Link, uint32_t> overloaded;
+  std::set<JobId> affected;
+  std::vector<Link> unvisited;
+  const auto visit = [&](const Link& link) {
+    if (is_overloaded(link) && overloaded.try_emplace(link, overloaded.size()).second) unvisited.push_back(link);
+  };
+  for (const auto& [link, load] : changed) unvisited.push_back(link);
+  for (size_t i = 0; i < unvisited.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
+    const Link link = unvisited[i];
+    for (const auto& [job, load] : users_[link]) {
+      if ((runners_[job].speed == 1 && !is_overloaded(link)) || !affected.insert(job).second) continue;
+      for (const auto& [other, other_load] : runners_[job].loads) visit(other);
+    }
+  }
+
+  std::vector<LinkLoads> loads;
+  for (const JobId job : affected) {
+    LinkLoads& own = loads.emplace_back();
+    for (const auto& [link, load] : runners_[job].loads) {
+      if (const auto number = overloaded.find(link); number != overloaded.end()) own.emplace_back(number->second, load);
+    }
+  }
+  const std::vector<double> speeds =
+      overloaded.empty() ? std::vector<double>(loads.size(), 1) : network_.speeds_of(loads);
+  std::vector<Move> moves;
+  auto speed = speeds.begin();
+  for (const JobId job : affected) {
+    Runner& runner = runners_[job];
+    runner.done += runner.speed * in_seconds(now - runner.since);
+    runner.since = now;
+    runner.speed = *speed++;
+    if (own_work_ != nullptr && !runner.keeps_length)
+      moves.push_back({job, now + from_seconds((runner.needed - runner.done) / runner.speed)});
+  }
+  return moves;
+}
+
+std::vector<Pacer::Move> Contention::on_start(const Attempt& attempt, Time end) {
+  const Record& record = jobs_.records[attempt.option];
+  const auto or_assumed = [](double known, double assumed) { return known >= 0 ? known : assumed; };
+  Runner runner{.since = attempt.start, .needed = in_seconds(end - attempt.start), .keeps_length = record.keeps_length};
+  std::vector<Move> moves;
+  if (own_work_ != nullptr && (*own_work_)[attempt.job] != 1 && !record.keeps_length) {
+    runner.needed *= (*own_work_)[attempt.job];
+    moves.push_back({attempt.job, attempt.start + from_seconds(runner.needed)});
+  }
+  add_uplinks(attempt, or_assumed(record.network_share, settings_.unknown_network_share), runner);
+  add_host_links(attempt, or_assumed(record.host_link_share, settings_.unknown_host_link_share), runner);
+  if (runner.loads.empty()) return moves;
+  for (const auto& [link, load] : runner.loads) users_[link][attempt.job] = load;
+  const auto& loads = (runners_[attempt.job] = std::move(runner)).loads;
+  std::ranges::copy(share_out(loads, attempt.start), std::back_inserter(moves));
+  return moves;
+}
+
+std::vector<Pacer::Move> Contention::on_end(const Attempt& attempt, Time now) {
+  const auto entry = runners_.extract(attempt.job);
+  if (entry.empty()) return {};
+  const Runner& runner = entry.mapped();
+  if (own_work_ == nullptr && runner.needed > 0) {
+    const double done = runner.done + runner.speed * in_seconds(now - runner.since);
+    if (done < runner.needed - 1e-6) measured_[attempt.job] = done / runner.needed;
+  }
+  for (const auto& [link, load] : runner.loads) users_[link].erase(attempt.job);
+  for (const Link& device : runner.devices) busy_devices_.erase(busy_devices_.find(device));
+  return share_out(runner.loads, now);
+}
+
+}  // namespace tercel

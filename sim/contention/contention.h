@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <vector>
+
+#include "models/network/network.h"
+#include "sim/engine/jobs.h"
+#include "sim/engine/pacer.h"
+
+namespace tercel {
+
+/// Mirrors `Contention` of scenario.proto.
+struct ContentionSettings {
+  bool records_hold_contention = true;
+  double unknown_network_share = 0;
+  double unknown_host_link_share = 0;
+};
+
+/// Slows running jobs that together ask more of a switch's uplink or a shared host link than it
+/// carries. SimGrid decides how they share it, and is asked only when a link is over its capacity.
+class Contention : public Pacer {
+ public:
+  /// `own_work` gives, by job, the share of its recorded time that it would have taken alone.
+  /// Without it no end is moved, and `own_work()` then gives those shares.
+  Contention(const Platform& platform, const Jobs& jobs, const ContentionSettings& settings, Network& network,
+             const std::vector<double>* own_work);
+
+  std::vector<Move> on_start(const Attempt& attempt, Time end) override;
+  std::vector<Move> on_end(const Attempt& attempt, Time now) override;
+
+  [[nodiscard]] const std::vector<double>& own_work() const { return measured_; }
+
+ private:
+  /// An uplink by its switch's first node, or a host link by its node, resource and number.
+  using Link = std::array<uint32_t, 3>;
+  struct Runner {
+    /// Shares of each link's capacity, at most 1 so that a job alone is never slowed.
+    std::map<Link, double> loads;
+    /// The accelerators that it was given, as (node, resource, number).
+    std::vector<Link> devices;
+    Time since;
+    double speed = 1;
+    /// Seconds of work at full speed.
+    double done = 0;
+    double needed = 0;
+    /// It loads its links all the same.
+    bool keeps_length = false;
+  };
+
+  void add_uplinks(const Attempt& attempt, double share, Runner& runner) const;
+  void add_host_links(const Attempt& attempt, double share, Runner& runner);
+  [[nodiscard]] bool is_overloaded(const Link& link) const;
+  /// Gives new speeds to the jobs that these links join through overloaded ones.
+  std::vector<Move> share_out(const std::map<Link, double>& changed, Time now);
+
+  const Platform& platform_;
+  const Jobs& jobs_;
+  ContentionSettings settings_;
+  Network& network_;
+  const std::vector<double>* own_work_;
+  std::vector<double> measured_;
+  std::map<JobId, Runner> runners_;
+  std::map<Link, std::map<JobId, double>> users_;
+  std::multiset<Link> busy_devices_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,186 @@
+#include "sim/projection/planner.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+bool can_run(const Offer& offer) { return offer.shape.value.has_value(); }
+
+bool has_same_nodes(const Platform& a, const Platform& b) {
+  return std::ranges::equal(a.node_types, b.node_types, [](const NodeType& x, const NodeType& y) {
+    return has_same_hardware(x, y) && x.capacity == y.capacity;
+  });
+}
+
+/// The memory that a job needs wherever it goes. One that took about its share of the node would do so on any.
+double own_memory(const Ask& ask, const Shape& shape, const NodeType& type) {
+  if (ask.memory_scope == MemoryScope::kUnstated || ask.memory_scope == MemoryScope::kAll) return 0;
+  Totals rest = shape.asked;
+  const double stated = ask.memory * (ask.memory_scope == MemoryScope::kNode   ? shape.nodes
+                                      : ask.memory_scope == MemoryScope::kCore ? rest[kCores]
+                                                                               : 1);
+  rest[kMemory] = 0;
+  const double share = largest_share(rest, type.capacity) * type.capacity[kMemory];
+  return std::abs(stated - share) <= 0.1 * share ? 0 : stated;
+}
+
+}  // namespace
+
+Planner::Planner(const Trace& trace, const Platform& platform, const Models& models, const ProjectionSettings& settings,
+                 Admission& admission)
+    : trace_(trace),
+      platform_(platform),
+      recorded_on_(settings.recorded_on != nullptr ? *settings.recorded_on : platform),
+      models_(models),
+      settings_(settings),
+      admission_(admission),
+      reshaper_(platform, models, settings.reshaping, admission),
+      is_same_site_(has_same_nodes(platform, recorded_on_)) {
+  for (size_t i = 0; i < recorded_on_.partitions.size(); ++i)
+    recorded_sizers_.emplace_back(recorded_on_, static_cast<int>(i));
+}
+
+std::vector<int> Planner::partitions_for(const Ask& ask, Plan& plan) const {
+  std::vector<int> partitions;
+  const auto add = [&](int partition) {
+    if (std::ranges::count(partitions, partition) == 0) partitions.push_back(partition);
+  };
+  if (ask.partition != kNoName && !platform_.is_pool) {
+    for (const std::string_view part : split(trace_.names[ask.partition], ',')) {
+      const std::string_view name = trim(part);
+      if (const auto mapped = settings_.partitions.find(name); mapped != settings_.partitions.end()) {
+        std::ranges::for_each(mapped->second, add);
+      } else if (const int partition = find_named(platform_.partitions, name); partition >= 0) {
+        add(partition);
+      } else if (settings_.recorded_on != nullptr) {
+        plan.assumptions.push_back(
+            fmt::format("of partition {} went to a default one, as it is not mapped", in_quotes(name)));
+      } else {
+        plan.offers.push_back({{{}, unknown_name("partition", name, names_of(platform_.partitions))}});
+      }
+    }
+  }
+  plan.is_routed = partitions.empty() && plan.offers.empty();
+  return plan.is_routed ? platform_.default_partitions : partitions;
+}
+
+OrObstacle<Shape> Planner::recorded_shape(const Ask& ask) const {
+  Ask as_run = ask;
+  // A job that asks for accelerators, but was timed on nodes without them, had those nodes whole.
+  const int type = find_named(recorded_on_.node_types, trace_.names[ask.node_type]);
+  if (type >= 0 && ask.accelerators != 0 && recorded_on_.node_types[type].accelerators.empty()) {
+    as_run = {.node_type = ask.node_type, .nodes = std::max(ask.nodes, 1U)};
+  }
+  const auto demand = demand_of(recorded_on_, trace_, as_run);
+  if (!demand.value) return {{}, demand.obstacle};
+  std::vector<int> order{find_named(recorded_on_.partitions, trim(split(trace_.names[ask.partition], ',')[0]))};
+  order.insert(order.end(), recorded_on_.default_partitions.begin(), recorded_on_.default_partitions.end());
+  for (size_t i = 0; i < recorded_sizers_.size(); ++i) order.push_back(static_cast<int>(i));
+  for (const int partition : order) {
+    if (auto shape = partition >= 0 ? recorded_sizers_[partition].shape_for(*demand.value) : std::nullopt)
+      return {shape};
+  }
+  return {{}, "the hardware that it was recorded on could not have held it"};
+}
+
+void Planner::add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions,
+                                   Plan& plan) {
+  Ask unpinned = ask;
+  unpinned.node_type = kNoName;
+  auto demand = demand_of(platform_, trace_, unpinned);
+  // A model that is not here meant only "what that site had".
+  if (!demand.value) demand = demand_of(platform_, trace_, unpinned, DeviceModels::kAny);
+  bool keeps_shape = origin.hardware.accelerators == nullptr && ask.accelerators != 0;
+  if (!demand.value && origin.app != nullptr) {
+    demand = {Demand{.nodes = origin.hardware.nodes}};
+    keeps_shape = true;
+  }
+  if (!demand.value) return plan.offers.push_back({{{}, demand.obstacle}});
+  const size_t first = plan.offers.size();
+  for (const int partition : partitions)
+    reshaper_.add_offers(origin, *demand.value, keeps_shape, partition, plan.offers);
+
+  // Work whose size is known may be spread over more accelerators, if only their memory stops it.
+  const int resource = platform_.resource_of(origin.hardware.device().kind);
+  if (origin.app == nullptr || origin.is_size_inferred || resource < 0) return;
+  for (int times = 2; times <= 16 && std::none_of(plan.offers.begin() + first, plan.offers.end(), can_run);
+       times *= 2) {
+    Demand more;
+    more.amounts[resource] = std::ceil(times * origin.hardware.amount);
+    for (const int partition : partitions) reshaper_.add_offers(origin, more, true, partition, plan.offers);
+  }
+}
+
+void Planner::add_move(const Origin& origin, Plan& plan) {
+  const auto move = std::ranges::find(settings_.moves, origin.app, &Move::app);
+  if (move == settings_.moves.end() || origin.hardware.accelerators != nullptr) return;
+  plan.move = &*move;
+  Demand demand;
+  demand.amounts[kGpus] = std::ceil(move->gpus_per_node * origin.hardware.nodes);
+  for (const int partition : move->partitions) reshaper_.add_offers(origin, demand, true, partition, plan.move_offers);
+}
+
+void Planner::read_qos(const Ask& ask, Plan& plan) const {
+  if (ask.qos == kNoName || platform_.qos.size() == 1) return;
+  const auto found = std::ranges::find(platform_.qos, lower(trace_.names[ask.qos]), lower);
+  if (found != platform_.qos.end()) {
+    plan.qos = static_cast<int>(found - platform_.qos.begin());
+  } else {
+    plan.assumptions.push_back(fmt::format("charged as QOS {} ({})", in_quotes(platform_.qos[0]),
+                                           unknown_name("QOS", trace_.names[ask.qos], platform_.qos)));
+  }
+}
+
+Plan Planner::plan_for(const Ask& ask, NameId app) {
+  Plan plan;
+  const std::vector<int> partitions = partitions_for(ask, plan);
+  read_qos(ask, plan);
+
+  const OrObstacle<Shape> recorded = recorded_shape(ask);
+  std::optional<Origin> origin;
+  if (recorded.value) {
+    const Shape& shape = *recorded.value;
+    const NodeType& type = recorded_on_.type_of(shape.eligible.first());
+    const int known = platform_.is_pool ? -1 : find_named(models_.applications(), trace_.names[app]);
+    origin = reshaper_.origin_of(hardware_of(recorded_on_, shape, type), own_memory(ask, shape, type),
+                                 known >= 0 ? &models_.applications()[known] : nullptr, ask.size);
+    const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
+    plan.weight = largest_share(held, type.capacity);
+    plan.cores = held[kCores];
+    plan.gpus = held[kGpus];
+    plan.is_modelled = origin->app != nullptr;
+    if (known >= 0 && !plan.is_modelled) {
+      plan.assumptions.push_back(fmt::format("tagged {} cannot have run on {}, and count as unknown work",
+                                             trace_.names[app], origin->hardware.device().name));
+    }
+    add_move(*origin, plan);
+  } else {
+    const double cores_in_node = recorded_on_.node_types[0].capacity[kCores];
+    plan.weight = std::max(
+        {1.0 * ask.nodes / (recorded_on_.is_pool ? cores_in_node : 1), ask.cores / cores_in_node, 1 / cores_in_node});
+  }
+
+  const bool is_projected =
+      settings_.admission.enforces_limits && !platform_.is_pool && (!is_same_site_ || ask.node_type != kNoName);
+  if (is_projected) {
+    origin ? add_projected_offers(ask, *origin, partitions, plan) : plan.offers.push_back({{{}, recorded.obstacle}});
+  } else if (const auto demand = demand_of(platform_, trace_, ask); !demand.value) {
+    plan.offers.push_back({{{}, demand.obstacle}});
+  } else {
+    for (const int partition : partitions) {
+      Offer& offer = plan.offers.emplace_back(admission_.offer_for(*demand.value, partition));
+      if (origin) reshaper_.describe(*origin, offer);
+    }
+  }
+  const auto is_changed = [](const Offer& offer) { return offer.record.is_projected; };
+  if (origin && origin->is_size_inferred && (std::ranges::any_of(plan.offers, is_changed) || plan.move != nullptr)) {
+    plan.assumptions.push_back(fmt::format("had no problem size, and are taken to have filled {:.0f}% of their memory",
+                                           100 * settings_.reshaping.assumed_memory_share));
+  }
+  return plan;
+}
+
+}  // namespace tercel

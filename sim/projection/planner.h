@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/projection/reshape.h"
+
+namespace tercel {
+
+/// Mirrors `Projection.Move` of scenario.proto.
+struct Move {
+  const Application* app = nullptr;
+  std::vector<int> partitions;
+  double share = 1;
+  double gpus_per_node = 1;
+};
+
+/// Mirrors `Projection` of scenario.proto.
+struct ProjectionSettings {
+  Admission::Rules admission;
+  Reshaper::Rules reshaping;
+  /// Null for the platform itself.
+  const Platform* recorded_on = nullptr;
+  std::map<std::string, std::vector<int>, std::less<>> partitions;
+  std::vector<Move> moves;
+  /// Patterns for the states and names of jobs that keep their length.
+  std::vector<std::string> fixed_states;
+  std::vector<std::string> interactive_names;
+  uint64_t seed = 0;
+};
+
+/// What follows from an ask and an application, worked out once for all the jobs that share them.
+struct Plan {
+  std::vector<Offer> offers;
+  /// It has no partition here, so the first that admits a job takes it.
+  bool is_routed = false;
+  int qos = 0;
+  /// For the ledger of assumptions.
+  std::vector<std::string> assumptions;
+  /// Its application's model applies where it was recorded.
+  bool is_modelled = false;
+  /// What it held there: nodes' worth, cores and GPUs.
+  double weight = 0;
+  double cores = 0;
+  double gpus = 0;
+  const Move* move = nullptr;
+  std::vector<Offer> move_offers;
+};
+
+class Planner {
+ public:
+  Planner(const Trace& trace, const Platform& platform, const Models& models, const ProjectionSettings& settings,
+          Admission& admission);
+
+  Plan plan_for(const Ask& ask, NameId app);
+
+ private:
+  std::vector<int> partitions_for(const Ask& ask, Plan& plan) const;
+  [[nodiscard]] OrObstacle<Shape> recorded_shape(const Ask& ask) const;
+  void add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
+  void add_move(const Origin& origin, Plan& plan);
+  void read_qos(const Ask& ask, Plan& plan) const;
+
+  const Trace& trace_;
+  const Platform& platform_;
+  const Platform& recorded_on_;
+  const Models& models_;
+  const ProjectionSettings& settings_;
+  Admission& admission_;
+  Reshaper reshaper_;
+  std::vector<Sizer> recorded_sizers_;
+  /// Every node type is as it was, so a job is projected only if it says which it ran on.
+  bool is_same_site_;
+};
+
+}  // namespace tercel

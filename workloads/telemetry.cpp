@@ -1,0 +1,136 @@
+#include "workloads/telemetry.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "workloads/columns.h"
+
+namespace tercel {
+namespace {
+
+enum class Field { kJobId, kPercent, kShare, kMemory, kWatts };
+
+std::optional<Field> field_headed(std::string_view heading) {
+  static const std::map<std::string, Field> kFields{{"jobid", Field::kJobId},
+                                                    {"gpuutilisation", Field::kPercent},
+                                                    {"gpuutilization", Field::kPercent},
+                                                    {"gpuutil", Field::kPercent},
+                                                    {"gpubusyshare", Field::kShare},
+                                                    {"gpumemory", Field::kMemory},
+                                                    {"peakgpumemory", Field::kMemory},
+                                                    {"watts", Field::kWatts},
+                                                    {"power", Field::kWatts}};
+  const auto found = kFields.find(folded_heading(heading));
+  return found == kFields.end() ? std::nullopt : std::optional(found->second);
+}
+
+struct Sample {
+  Telemetry telemetry;
+  size_t line = 0;
+  bool is_matched = false;
+};
+
+class SampleReader {
+ public:
+  SampleReader(InputFile& file, std::string_view header) : file_(file), records_(file, header) {}
+
+  std::unordered_map<std::string, Sample> read() {
+    std::unordered_map<std::string, Sample> samples;
+    std::vector<std::optional<Field>> fields;
+    for (const std::string& heading : records_.headings()) fields.push_back(field_headed(heading));
+    for (auto record = records_.next(); !record.empty(); record = records_.next()) {
+      std::string id;
+      Sample sample{.line = file_.line_number()};
+      for (size_t i = 0; i < record.size(); ++i) {
+        if (fields[i] == Field::kJobId) id = record[i];
+        if (fields[i] > Field::kJobId && !is_absent(record[i]))
+          read_value(*fields[i], record[i], records_.headings()[i], sample.telemetry);
+      }
+      if (!samples.try_emplace(id, sample).second) {
+        throw InputError(file_.where(), fmt::format("job {} has a second row; give one for each job", in_quotes(id)));
+      }
+    }
+    if (has_bare_fraction_ && !has_percentage_) {
+      throw InputError(file_.name(),
+                       "no GPU utilisation is above 1, so they may be shares; head the column `gpu_busy_share` if so, "
+                       "or add % signs");
+    }
+    return samples;
+  }
+
+ private:
+  void read_value(Field field, std::string text, const std::string& heading, Telemetry& telemetry) {
+    records_.read_decimal_comma(text);
+    try {
+      if (field == Field::kMemory) {
+        telemetry.gpu_memory = static_cast<float>(parse_mebibytes(text));
+        return;
+      }
+      const bool has_sign = text.ends_with('%');
+      const double value = parse_number(trim(std::string_view(text).substr(0, text.size() - (has_sign ? 1 : 0))));
+      const double most = field == Field::kWatts ? 1e9 : field == Field::kPercent || has_sign ? 100 : 1;
+      if (value < 0 || value > most)
+        throw InputError(fmt::format("{} is not from 0 to {}", in_quotes(text), readable(most)));
+      (field == Field::kWatts ? telemetry.watts : telemetry.gpu_busy_share) =
+          static_cast<float>(field == Field::kWatts ? value : value / most);
+      if (field != Field::kPercent) return;
+      has_percentage_ = has_percentage_ || has_sign || value > 1;
+      has_bare_fraction_ = has_bare_fraction_ || value > 0;
+    } catch (const InputError& error) {
+      throw InputError(file_.where(), heading + ": " + error.what());
+    }
+  }
+
+  InputFile& file_;
+  CsvRecords records_;
+  bool has_percentage_ = false;
+  bool has_bare_fraction_ = false;
+};
+
+std::string_view find_header(InputFile& file) {
+  while (const auto line = file.next_line()) {
+    const auto headings = possible_headings(*line);
+    const auto is_value = [](std::string_view heading) { return field_headed(heading) > Field::kJobId; };
+    if (std::ranges::count(headings, Field::kJobId, field_headed) > 0 && std::ranges::any_of(headings, is_value))
+      return *line;
+  }
+  throw InputError(file.name(), "needs a header with `job_id`, and `gpu_utilisation`, `gpu_memory` or `watts`");
+}
+
+}  // namespace
+
+std::string join_telemetry(Trace& trace, const std::string& path) {
+  InputFile file(path);
+  const std::string header(find_header(file));
+  for (const std::string_view heading : possible_headings(header)) {
+    if (!heading.empty() && !field_headed(heading))
+      trace.ignored_columns.push_back(std::string(heading) + " (telemetry)");
+  }
+  auto samples = SampleReader(file, header).read();
+  for (Job& job : trace.jobs) {
+    const auto found = samples.find(std::string(trace.id_of(job)));
+    if (found == samples.end()) continue;
+    found->second.is_matched = true;
+    job.telemetry = found->second.telemetry;
+  }
+  std::vector<size_t> lines;
+  for (const auto& [id, sample] : samples) {
+    if (!sample.is_matched) lines.push_back(sample.line);
+  }
+  std::ranges::sort(lines);
+  if (!lines.empty()) {
+    trace.notes.push_back(fmt::format(
+        "{} of {} in the telemetry matched no job [line {}{}]", counted(static_cast<double>(lines.size()), "row"),
+        readable(static_cast<double>(samples.size())),
+        fmt::join(std::span(lines).first(std::min<size_t>(3, lines.size())), ", "), lines.size() > 3 ? ", ..." : ""));
+  }
+  return file.hash();
+}
+
+}  // namespace tercel
