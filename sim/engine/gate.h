@@ -16,7 +16,7 @@ class Gate : public Observer {
   /// Comes before any event. The cluster stays valid until the replay ends.
   virtual void on_open(const Cluster& /*cluster*/) {}
 
-  /// Why the option may not start now; none if it may. A start never opens a gate.
+  /// Why the option may not start now; none if it may. Only some job's end can open a gate.
   [[nodiscard]] virtual std::optional<std::string_view> objection(OptionId option) const = 0;
 
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.

@@ -20,7 +20,7 @@ class Fcfs : public Scheduler {
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
       must_repeat_ = false;
-      const std::vector<Bucket*>& startable = queue_.find_startable(cluster);
+      const std::vector<Bucket*>& startable = queue_.find_startable(cluster, refusals_stand(cluster));
       if (startable.empty()) return;
       start_in_order(cluster, decisions);
       if (!must_repeat_ && !heads_.empty()) backfill(cluster, decisions, startable);
@@ -30,6 +30,8 @@ class Fcfs : public Scheduler {
  protected:
   virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/, const std::vector<Bucket*>& /*fitting*/) {
   }
+  /// Whether the passing of time alone can have let in no job that the last pass refused.
+  virtual bool refusals_stand(const Cluster& /*cluster*/) { return true; }
   virtual void on_start_in_order(const Shape& /*shape*/) {}
 
   void start(const Cluster& cluster, Decisions& decisions, OptionId option) {
@@ -55,9 +57,14 @@ class Fcfs : public Scheduler {
           std::ranges::min_element(open_, std::less(), [](const Bucket* bucket) { return bucket->first; });
       Bucket& bucket = **next;
       const Shape& shape = *bucket.shape;
-      if (bucket.places.empty() || cluster.objection(bucket.first.option)) {
+      if (bucket.places.empty()) {
         *next = open_.back();
         open_.pop_back();
+      } else if (cluster.objection(bucket.first.option)) {
+        // Where one is held many are, and one sweep is cheaper than a search for each.
+        std::erase_if(open_, [&](const Bucket* other) {
+          return other->places.empty() || cluster.objection(other->first.option);
+        });
       } else if (Queue::can_start(cluster, bucket)) {
         chosen_.clear();
         cluster.nodes.find_holders(shape, allowed_);
@@ -66,12 +73,24 @@ class Fcfs : public Scheduler {
         on_start_in_order(shape);
       } else {
         heads_.push_back(&shape);
-        std::erase_if(open_, [&](const Bucket* other) { return other->shape->eligible.intersects(shape.eligible); });
+        close_buckets_behind(cluster, shape);
       }
     }
   }
 
+  /// Under limits each user has a bucket of each shape, so each shape is compared with the head only once.
+  void close_buckets_behind(const Cluster& cluster, const Shape& head) {
+    overlaps_.resize(cluster.requests.shapes.size());
+    std::erase_if(open_, [&](const Bucket* other) {
+      auto& [compared_with, overlaps] = overlaps_[other->shape - cluster.requests.shapes.data()];
+      if (std::exchange(compared_with, &head) != &head) overlaps = other->shape->eligible.intersects(head.eligible);
+      return overlaps;
+    });
+  }
+
   Queue queue_;
+  /// By shape: the head that it was last compared with, and whether they have a node in common.
+  std::vector<std::pair<const Shape*, bool>> overlaps_;
   /// Buckets that no head holds back.
   std::vector<Bucket*> open_;
 };
@@ -95,6 +114,10 @@ class Easy final : public Fcfs {
   };
 
   std::span<Reservation> reservations() { return {reservations_.data(), reserved_}; }
+
+  bool refusals_stand(const Cluster& cluster) override {
+    return std::ranges::all_of(reservations(), [&](const Reservation& kept) { return kept.shadow() >= cluster.now; });
+  }
 
   void on_start_in_order(const Shape& shape) override {
     const auto is_outdated = [&](const Reservation& kept) { return kept.head().eligible.intersects(shape.eligible); };

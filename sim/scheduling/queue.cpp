@@ -24,6 +24,9 @@ void Queue::add(const Cluster& cluster, JobId job) {
       bucket.position = occupied_.size();
       occupied_.push_back(&bucket);
     }
+    joined_.push_back(&bucket);
+    has_only_lengthened_ = has_only_lengthened_ && last_ < place;
+    last_ = std::max(last_, place);
     bucket.first = std::min(bucket.first, place);
     bucket.places.insert(place, cluster.requests.options[place.option].estimate);
   }
@@ -51,10 +54,11 @@ void Queue::note_release(const Attempt& attempt) {
   released_.insert(released_.end(), attempt.nodes.begin(), attempt.nodes.end());
 }
 
-const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster) {
+const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool refusals_stand) {
   startable_.clear();
   if (cluster.nodes.has_free_cores()) {
-    for (Bucket* bucket : occupied_) {
+    const bool only_joined = refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1;
+    for (Bucket* bucket : only_joined ? joined_ : occupied_) {
       const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*bucket->shape, node); };
       if (bucket->lacks_nodes && std::ranges::none_of(released_, helps)) continue;
       bucket->lacks_nodes = false;
@@ -62,6 +66,8 @@ const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster) {
     }
   }
   released_.clear();
+  joined_.clear();
+  has_only_lengthened_ = true;
   return startable_;
 }
 

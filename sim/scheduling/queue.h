@@ -31,8 +31,9 @@ class Queue {
   void remove(const Cluster& cluster, JobId job);
   void note_release(const Attempt& attempt);
 
-  /// Begins a pass, and returns the buckets that fit now and that no gate holds.
-  const std::vector<Bucket*>& find_startable(const Cluster& cluster);
+  /// Begins a pass, and returns the buckets that fit now and that no gate holds. If the
+  /// scheduler's `refusals_stand`, and one job joining the back is all that has happened, only its bucket is tried.
+  const std::vector<Bucket*>& find_startable(const Cluster& cluster, bool refusals_stand = false);
   /// The same test for one bucket, during a pass.
   static bool can_start(const Cluster& cluster, Bucket& bucket);
 
@@ -48,7 +49,11 @@ class Queue {
   std::vector<std::map<std::pair<size_t, uint64_t>, size_t>> numbers_;
   std::vector<Bucket*> occupied_;
   std::vector<Bucket*> startable_;
+  /// Since the last pass.
   std::vector<NodeId> released_;
+  std::vector<Bucket*> joined_;
+  bool has_only_lengthened_ = true;
+  Place last_;
 };
 
 }  // namespace tercel
