@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -12,7 +13,8 @@ namespace tercel {
 namespace {
 
 char delimiter_of(std::string_view header) {
-  return std::ranges::max({',', ';', '\t'}, {}, [&](char c) { return std::ranges::count(header, c); });
+  constexpr std::array kDelimiters{',', ';', '\t'};
+  return *std::ranges::max_element(kDelimiters, {}, [&](char c) { return std::ranges::count(header, c); });
 }
 
 }  // namespace

@@ -50,20 +50,21 @@ ExchangeTime Network::simulate(const Wiring& wiring, const Exchange& exchange) {
   return time;
 }
 
-const std::vector<double>& Network::speeds_of(std::vector<LinkLoads> jobs) {
+const std::vector<double>& Network::speeds_of(const std::vector<LinkLoads>& jobs) {
+  std::vector<LinkLoads> rounded = jobs;
   network::Question question;
-  for (LinkLoads& job : jobs) {
+  for (LinkLoads& job : rounded) {
     network::Sharing::Job& added = *question.mutable_sharing()->add_jobs();
     for (auto& [link, load] : job) {
       added.add_links(link);
       added.add_loads(load = std::max(1.0, std::round(1e3 * load)) / 1e3);
     }
   }
-  if (const auto known = speeds_.find(jobs); known != speeds_.end()) return known->second;
+  if (const auto known = speeds_.find(rounded); known != speeds_.end()) return known->second;
   std::vector<double> speeds = ask(question, jobs.size());
   // SimGrid's rounding must not make a job faster than it is alone, or slow one that it leaves be.
   for (double& speed : speeds) speed = speed > 1 - 1e-6 ? 1 : speed;
-  return speeds_[jobs] = speeds;
+  return speeds_[rounded] = speeds;
 }
 
 }  // namespace tercel

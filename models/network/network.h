@@ -37,7 +37,7 @@ class Network {
   const ExchangeTime& time_of(const Wiring& wiring, const Exchange& exchange);
 
   /// Each job's share of its full speed, with loads taken to the nearest thousandth.
-  const std::vector<double>& speeds_of(std::vector<LinkLoads> jobs);
+  const std::vector<double>& speeds_of(const std::vector<LinkLoads>& jobs);
 
  private:
   std::vector<double> ask(const network::Question& question, size_t values);

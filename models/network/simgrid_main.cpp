@@ -24,6 +24,7 @@ std::vector<std::pair<sg::Host*, sg::Host*>> build_platform(const Flows& request
     links.push_back(zone->create_link(std::to_string(links.size()), link.bandwidth())->set_latency(link.latency()));
   }
   std::vector<std::pair<sg::Host*, sg::Host*>> ends;
+  ends.reserve(request.flows_size());
   for (int i = 0; i < request.flows_size(); ++i) {
     ends.emplace_back(zone->create_host("from" + std::to_string(i), 1), zone->create_host("to" + std::to_string(i), 1));
   }

@@ -8,7 +8,7 @@
 namespace tercel {
 
 /// An allocation, totalled by node type: what tariffs and power models read.
-struct Usage {
+struct Usage {  // NOLINT(bugprone-exception-escape): it mistakes small_vector's move for one that throws
   struct Part {
     int node_type = 0;
     int nodes = 0;

@@ -8,12 +8,6 @@ NodePool::NodePool(const Platform& platform)
   free_ = capacity_;
 }
 
-bool NodePool::fits(const Shape& shape) const {
-  int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
-  if (missing <= 0 || shape.whole_nodes) return missing <= 0;
-  return std::ranges::any_of(partly_used_, [&](NodeId node) { return can_hold(shape, node) && --missing == 0; });
-}
-
 void NodePool::find_holders(const Shape& shape, NodeSet& holders) const {
   holders.assign_common(idle_, shape.eligible);
   if (shape.whole_nodes) return;

@@ -20,9 +20,16 @@ class NodePool {
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !partly_used_.empty(); }
 
   [[nodiscard]] bool can_hold(const Shape& shape, NodeId node) const {
-    return free_[node].covers(held(shape, node)) && shape.eligible.contains(node);
+    return shape.eligible.contains(node) && free_[node].covers(held(shape, node));
   }
-  [[nodiscard]] bool fits(const Shape& shape) const;
+  [[nodiscard]] bool fits(const Shape& shape) const {
+    int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
+    if (missing <= 0 || shape.whole_nodes) return missing <= 0;
+    for (const NodeId node : partly_used_) {
+      if (can_hold(shape, node) && --missing == 0) return true;
+    }
+    return false;
+  }
   /// Sets `holders` to every node that can hold a part of `shape` now.
   void find_holders(const Shape& shape, NodeSet& holders) const;
 

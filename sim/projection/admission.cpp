@@ -95,7 +95,7 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
   const Partition& partition = platform_.partitions[its_shape.partition];
   const Telemetry& telemetry = job.telemetry;
   Record record = offer.record;
-  if (record.is_projected && telemetry.gpu_memory > offer.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
+  if (telemetry.gpu_memory > 0 && telemetry.gpu_memory > offer.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
     return "its peak GPU memory does not fit";
   }
   // Only the time in which its GPUs worked follows their speed.
@@ -130,6 +130,20 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
   return {};
 }
 
+bool Admission::adds_hardware(const Offer& offer, size_t first_option) const {
+  const Shape& offered = shape(*offer.shape.value);
+  const auto taken = std::span(jobs_.requests.options).subspan(first_option);
+  if (taken.empty() || shape(taken.back().shape).partition == offered.partition) return true;
+  const auto has_accelerators = [&](const Shape& of) {
+    return !platform_.type_of(of.eligible.first()).accelerators.empty();
+  };
+  return offer.record.is_projected && std::ranges::none_of(taken, [&](const Option& option) {
+           const Shape& other = shape(option.shape);
+           return has_accelerators(other) != has_accelerators(offered) ||
+                  platform_.partitions[other.partition].nodes.intersects(platform_.partitions[offered.partition].nodes);
+         });
+}
+
 std::string Admission::add_options(const Job& job, std::span<const Offer> offers, bool takes_first, bool keeps_length) {
   const size_t before = jobs_.records.size();
   std::string obstacle;
@@ -138,9 +152,7 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
   for (const Offer& offer : offers) {
     if (!offer.shape.value) continue;
     const int partition = shape(*offer.shape.value).partition;
-    if (takes_first && jobs_.records.size() > before &&
-        shape(jobs_.requests.options.back().shape).partition != partition)
-      break;
+    if (takes_first && !adds_hardware(offer, before)) continue;
     if (first_that_holds == nullptr) first_that_holds = &offer;
     std::string refusal = try_option(job, offer, takes_first, keeps_length);
     // The partition that allows longest came nearest to taking it.

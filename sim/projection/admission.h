@@ -60,6 +60,9 @@ class Admission {
  private:
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
   [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed, bool keeps_length);
+  /// Whether a job that takes its first partition takes this offer too: a projected one does, for separate nodes of the
+  /// same sort.
+  [[nodiscard]] bool adds_hardware(const Offer& offer, size_t first_option) const;
   void order_options(const Request& request, Goal goal);
   [[nodiscard]] Duration assumed_limit(Duration recorded, double ratio, const Partition& partition) const;
 

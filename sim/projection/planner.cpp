@@ -147,6 +147,7 @@ Plan Planner::plan_for(const Ask& ask, NameId app) {
     const int known = platform_.is_pool ? -1 : find_named(models_.applications(), trace_.names[app]);
     origin = reshaper_.origin_of(hardware_of(recorded_on_, shape, type), own_memory(ask, shape, type),
                                  known >= 0 ? &models_.applications()[known] : nullptr, ask.size);
+    origin->held_whole_nodes = shape.whole_nodes;
     const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
     plan.weight = largest_share(held, type.capacity);
     plan.cores = held[kCores];
@@ -172,8 +173,16 @@ Plan Planner::plan_for(const Ask& ask, NameId app) {
   } else {
     for (const int partition : partitions) {
       Offer& offer = plan.offers.emplace_back(admission_.offer_for(*demand.value, partition));
-      if (origin) reshaper_.describe(*origin, offer);
+      if (!origin) continue;
+      reshaper_.describe(*origin, offer);
+      if (!plan.is_routed && settings_.admission.enforces_limits) reshaper_.check_fit(*origin, offer);
     }
+  }
+  const auto first = std::ranges::find_if(plan.offers, can_run);
+  if (is_projected && ask.accelerators != 0 && first != plan.offers.end() &&
+      admission_.shape(*first->shape.value).asked[kCores] < ask.cores) {
+    plan.assumptions.emplace_back(
+        "had their cores cut to their accelerators' share, and are taken to be no slower for it");
   }
   const auto is_changed = [](const Offer& offer) { return offer.record.is_projected; };
   if (origin && origin->is_size_inferred && (std::ranges::any_of(plan.offers, is_changed) || plan.move != nullptr)) {

@@ -61,21 +61,30 @@ void Reshaper::describe(const Origin& origin, Offer& offer) const {
   if (origin.app != nullptr) note_activity(*origin.app, origin.prediction, origin.hardware, offer);
 }
 
+void Reshaper::check_fit(const Origin& origin, Offer& offer) const {
+  if (!offer.shape.value || origin.hardware.accelerators == nullptr) return;
+  const NodeType& type = platform_.type_of(admission_.shape(*offer.shape.value).eligible.first());
+  if (has_same_hardware(type, *origin.hardware.type)) return;
+  const Offer there = timed(origin, offer, type);
+  offer.shape = there.shape;
+  offer.device_memory = there.device_memory;
+}
+
 Demand Reshaper::reshaped(const Origin& origin, Demand demand, const NodeType& type, const Partition& partition) const {
   const Hardware& from = origin.hardware;
   const int resource = from.accelerators != nullptr ? platform_.resource_of(from.device().kind) : kCores;
-  const bool gives_only_nodes = demand.amounts[kCores] == 0 && std::all_of(demand.amounts.begin() + kFirstAccelerator,
-                                                                           demand.amounts.end(), std::logical_not());
   demand.memory_scope = origin.memory > 0 ? MemoryScope::kJob : MemoryScope::kUnstated;
   demand.amounts[kMemory] = origin.memory;
   if (from.accelerators == nullptr) {
-    demand.nodes =
-        gives_only_nodes ? std::max(1, static_cast<int>(std::lround(from.amount / type.capacity[kCores]))) : 0;
-    // It holds the nodes whole, but any accelerators that it cannot use stand idle.
-    if (gives_only_nodes && !type.accelerators.empty() && !is_ported(origin, type.accelerators[0].device)) {
-      demand.exclusive = true;
-      demand.amounts[kCores] = 1.0 * demand.nodes * type.capacity[kCores];
-    }
+    demand.nodes = 0;
+    if (!origin.held_whole_nodes) return demand;
+    const double held = 1.0 * from.nodes * from.type->capacity[kCores];
+    demand.nodes = std::max(1, static_cast<int>(std::lround(held / type.capacity[kCores])));
+    demand.exclusive = true;
+    const double cores = 1.0 * demand.nodes * type.capacity[kCores];
+    // Asking for no cores takes the accelerators too. Any that it cannot use stand idle.
+    const bool takes_all = !type.accelerators.empty() && is_ported(origin, type.accelerators[0].device);
+    demand.amounts[kCores] = takes_all ? 0 : from.amount < held ? std::min(from.amount, cores) : cores;
     return demand;
   }
   const Accelerators* group = resource >= 0 ? type.accelerators_of(resource) : nullptr;
@@ -99,13 +108,13 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
   if (!offer.shape.value) return offer;
   const Hardware& from = origin.hardware;
   const Hardware to = hardware_for(origin, admission_.shape(*offer.shape.value), type);
-  if (to.accelerators != nullptr) offer.device_memory = to.device().memory / kBytesPerGiB * kMiBPerGiB;
   if (has_same_hardware(type, *from.type) && to.device() == from.device() && to.amount == from.amount &&
       to.nodes == from.nodes) {
     describe(origin, offer);
     return offer;
   }
   offer.record.is_projected = true;
+  if (to.accelerators != nullptr) offer.device_memory = to.device().memory / kBytesPerGiB * kMiBPerGiB;
   const bool is_checked = origin.app != nullptr && !origin.is_size_inferred;
   offer.record.is_memory_unchecked = !is_checked && to.accelerators != nullptr && from.accelerators != nullptr &&
                                      to.device().memory < from.device().memory;

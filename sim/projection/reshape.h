@@ -22,6 +22,8 @@ struct Origin {
   bool is_size_inferred = false;
   /// By the models, if it has an application.
   Prediction prediction;
+  /// It held its nodes whole, whatever it asked for.
+  bool held_whole_nodes = false;
 };
 
 /// Fits recorded work to other nodes, and gives each offer the ratio of its time there to its time at its origin.
@@ -46,6 +48,9 @@ class Reshaper {
 
   /// Notes on an offer of unchanged time what the models say of its power and traffic.
   void describe(const Origin& origin, Offer& offer) const;
+
+  /// Holds an offer of unchanged time, on other accelerators than its origin's, to their memory and precision.
+  void check_fit(const Origin& origin, Offer& offer) const;
 
  private:
   [[nodiscard]] Demand reshaped(const Origin& origin, Demand demand, const NodeType& type,

@@ -65,6 +65,25 @@ void add_projection(std::vector<std::string>& notes, const Run& run, const WorkA
   }
 }
 
+void add_site_effects(std::vector<std::string>& notes, const Run& run) {
+  if (const double cap = run.prepared.platform.energy.power_cap; cap != kUnlimited && run.purpose == Purpose::kReplay) {
+    notes.push_back(fmt::format("Waits include those for the power cap of {} kW.", readable(cap / 1e3)));
+  }
+  if (!run.prepared.contention) return;
+  double changed = 0;
+  double hours = 0;
+  for (const Entry& entry : run.books.entries) {
+    const Duration change =
+        entry.ran() ? entry.length - run.prepared.projected.jobs.records[entry.option].runtime : Duration();
+    changed += std::chrono::abs(change) >= std::chrono::seconds(1) ? 1 : 0;
+    hours += in_hours(change);
+  }
+  notes.push_back(changed == 0
+                      ? "Contention changed no job's time: no link was over its capacity, or only as when recorded."
+                      : fmt::format("Contention changed the time of {}, by {} h in all.", counted(changed, "job"),
+                                    readable(hours)));
+}
+
 /// Signs that the inputs are not what their author meant.
 void add_warnings(std::vector<std::string>& notes, const Run& run) {
   const Trace& trace = run.prepared.trace;
@@ -105,6 +124,7 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   notes.insert(notes.end(), run.prepared.trace.notes.begin(), run.prepared.trace.notes.end());
   add_projection(notes, run, work);
   add_entries(notes, projected.stayed, "job", "could not move: ");
+  add_site_effects(notes, run);
   add_warnings(notes, run);
   add_assumptions(notes, run);
   return notes;

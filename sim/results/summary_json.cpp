@@ -23,7 +23,7 @@ std::string summary_json(const Run& run, const Metrics& metrics) {
                                            {"gpu_hours_share", share(work.by_source[i].gpus, work.all.gpus)}};
   }
   summary["worth_tagging"] = summary["nearly_idle_gpus"] = nlohmann::ordered_json::array();
-  for (const Ranked& group : worth_tagging(run, 10)) {
+  for (const Ranked& group : worth_tagging(run, work, 10)) {
     summary["worth_tagging"].push_back({{"user", group.names[0]},
                                         {"name", group.names[1]},
                                         {"core_hours", group.hours.cores},

@@ -15,19 +15,19 @@ bool is_unmodelled(const Run& run, JobId job) {
 }
 
 /// `key_of` gives a job's names, or none to leave it out.
-template <class KeyOf>
-std::vector<Ranked> rank(const Run& run, size_t most, double WorkAccount::Hours::*order, KeyOf key_of) {
+template <class Order, class KeyOf>
+std::vector<Ranked> rank(const Run& run, size_t most, Order order, KeyOf key_of) {
   std::map<typename decltype(key_of(JobId()))::value_type, WorkAccount::Hours> groups;
   for (JobId job = 0; job < run.prepared.trace.jobs.size(); ++job) {
     if (const auto key = key_of(job)) add_hours(run, job, groups[*key]);
   }
   std::vector<Ranked> ranked;
   for (const auto& [key, hours] : groups) {
-    if (hours.*order == 0) continue;
+    if (order(hours) == 0) continue;
     ranked.push_back({{}, hours});
     for (const NameId name : key) ranked.back().names.push_back(run.prepared.trace.names[name]);
   }
-  std::ranges::stable_sort(ranked, std::greater(), [&](const Ranked& one) { return one.hours.*order; });
+  std::ranges::stable_sort(ranked, std::greater(), [&](const Ranked& one) { return order(one.hours); });
   ranked.resize(std::min(most, ranked.size()));
   return ranked;
 }
@@ -61,8 +61,11 @@ WorkAccount::WorkAccount(const Run& run) {
   for (const auto& [app, change] : changes) by_app[run.prepared.trace.names[app]] = change;
 }
 
-std::vector<Ranked> worth_tagging(const Run& run, size_t most) {
-  return rank(run, most, &WorkAccount::Hours::work, [&](JobId id) {
+std::vector<Ranked> worth_tagging(const Run& run, const WorkAccount& account, size_t most) {
+  const auto shares = [&](const WorkAccount::Hours& hours) {
+    return hours.cores / std::max(account.all.cores, 1e-9) + hours.gpus / std::max(account.all.gpus, 1e-9);
+  };
+  return rank(run, most, shares, [&](JobId id) {
     const Job& job = run.prepared.trace.jobs[id];
     const bool has_names = job.user != kNoName || job.name != kNoName;
     return has_names && is_unmodelled(run, id) ? std::optional(std::array{job.user, job.name}) : std::nullopt;
@@ -70,10 +73,12 @@ std::vector<Ranked> worth_tagging(const Run& run, size_t most) {
 }
 
 std::vector<Ranked> nearly_idle_gpus(const Run& run, size_t most) {
-  return rank(run, most, &WorkAccount::Hours::gpus, [&](JobId id) {
-    const Job& job = run.prepared.trace.jobs[id];
-    return job.telemetry.gpu_busy_share < kNearlyIdle ? std::optional(std::array{job.account}) : std::nullopt;
-  });
+  return rank(
+      run, most, [](const WorkAccount::Hours& hours) { return hours.gpus; },
+      [&](JobId id) {
+        const Job& job = run.prepared.trace.jobs[id];
+        return job.telemetry.gpu_busy_share < kNearlyIdle ? std::optional(std::array{job.account}) : std::nullopt;
+      });
 }
 
 }  // namespace tercel

@@ -45,8 +45,9 @@ struct Ranked {
   WorkAccount::Hours hours;
 };
 
-/// The pairs of user and job name with most work that no column or rule gives an application.
-std::vector<Ranked> worth_tagging(const Run& run, size_t most);
+/// The pairs of user and job name that no column or rule gives an application, by their share of
+/// core-hours plus that of GPU-hours.
+std::vector<Ranked> worth_tagging(const Run& run, const WorkAccount& account, size_t most);
 
 /// Accounts by GPU-hours in jobs that kept their GPUs busy less than kNearlyIdle of the time.
 inline constexpr double kNearlyIdle = 0.05;

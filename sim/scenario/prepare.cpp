@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "models/library.h"
 #include "platforms/build.h"
+#include "sim/accounting/power.h"
 #include "sim/scenario/load.h"
 #include "workloads/generator.h"
 #include "workloads/read_trace.h"
@@ -117,6 +118,10 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
       prepared.recorded_on = build_platform(workload.recorded_on(), FieldPath("workload.recorded_on"));
       if (prepared.recorded_on->is_pool != prepared.platform.is_pool)
         throw InputError("a pool has no hardware to project from or to");
+    }
+    if (const double idle = idle_power_of(prepared.platform); prepared.platform.energy.power_cap <= idle) {
+      FieldPath("platform.energy.power_cap_kw")
+          .fail("the cap is below the " + readable(idle / 1e3) + " kW that the nodes draw when idle");
     }
     const ProjectionSettings settings = build_projection(message, prepared, models, purpose);
 

@@ -19,7 +19,7 @@ class Fcfs : public Scheduler {
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
-      must_repeat_ = false;
+      must_repeat_ = has_started_ = false;
       const std::vector<Bucket*>& startable = queue_.find_startable(cluster, refusals_stand(cluster));
       if (startable.empty()) return;
       start_in_order(cluster, decisions);
@@ -38,6 +38,7 @@ class Fcfs : public Scheduler {
     const Request& request = cluster.requests.request_of(option);
     // Another option of this job may be a head, or be next in line for backfilling.
     must_repeat_ = request.end_option - request.first_option > 1 && !heads_.empty();
+    has_started_ = true;
     queue_.remove(cluster, cluster.requests.options[option].job);
     decisions.start(option, chosen_);
   }
@@ -45,6 +46,8 @@ class Fcfs : public Scheduler {
   const Placement& placement_;
   std::vector<const Shape*> heads_;
   bool must_repeat_ = false;
+  /// In this pass, so what fitted at its beginning may not now.
+  bool has_started_ = false;
   NodeSet allowed_;
   std::vector<NodeId> chosen_;
 
@@ -137,13 +140,17 @@ class Easy final : public Fcfs {
 
   void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<Bucket*>& fitting) override {
     candidates_.clear();
+    least_refused_.reset();
     bool is_reserved = false;
     for (Bucket* bucket : fitting) {
-      if (!Queue::can_start(cluster, *bucket)) continue;
+      if (has_started_ && !Queue::can_start(cluster, *bucket)) continue;
       if (!std::exchange(is_reserved, true)) reserve(cluster);
       // Most buckets have nothing to offer, and are spared the heap.
       Candidate candidate{bucket->first, bucket};
-      if (choose_nodes(cluster, candidate) || advance(candidate)) candidates_.push_back(candidate);
+      const bool is_refused = is_known_refused(cluster, candidate) || !choose_nodes(cluster, candidate);
+      if (is_refused && (!least_refused_ || asks_no_less(*least_refused_->bucket->shape, *bucket->shape)))
+        least_refused_ = candidate;
+      if (!is_refused || advance(candidate)) candidates_.push_back(candidate);
     }
     const auto is_later = [](const Candidate& a, const Candidate& b) { return b.place < a.place; };
     std::ranges::make_heap(candidates_, is_later);
@@ -155,6 +162,20 @@ class Easy final : public Fcfs {
         candidates_.pop_back();
       }
     }
+  }
+
+  static bool asks_no_less(const Shape& larger, const Shape& smaller) {
+    return larger.nodes >= smaller.nodes && larger.whole_nodes == smaller.whole_nodes &&
+           larger.per_node.covers(smaller.per_node) && larger.eligible == smaller.eligible;
+  }
+
+  /// What asks for no less than a refused job, and also outlasts the one head's shadow time, is refused too.
+  bool is_known_refused(const Cluster& cluster, Candidate& candidate) const {
+    if (reserved_ != 1 || !least_refused_ || !asks_no_less(*candidate.bucket->shape, *least_refused_->bucket->shape))
+      return false;
+    if (cluster.requests.options[candidate.place.option].estimate <= least_refused_->longest) return false;
+    candidate.longest = least_refused_->longest;
+    return true;
   }
 
   /// False when the bucket has no more to offer.
@@ -210,6 +231,7 @@ class Easy final : public Fcfs {
   std::vector<Reservation> reservations_;
   size_t reserved_ = 0;
   std::vector<Candidate> candidates_;
+  std::optional<Candidate> least_refused_;
   std::vector<NodeSet> spoilt_;
 };
 

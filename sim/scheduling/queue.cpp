@@ -33,6 +33,8 @@ void Queue::add(const Cluster& cluster, JobId job) {
 }
 
 void Queue::remove(const Cluster& cluster, JobId job) {
+  // This start may close a gate on a head, which then no longer holds others back.
+  if (!cluster.gates.empty()) has_only_lengthened_ = false;
   const Request& request = cluster.requests.jobs[job];
   for (Place place{priority_.rank(cluster.requests, job), request.first_option}; place.option < request.end_option;
        ++place.option) {

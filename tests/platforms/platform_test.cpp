@@ -84,10 +84,9 @@ TEST_CASE("every built-in figure of hardware and partitions cites a source") {
     config::Platform platform;
     parse_config({"site", std::string(file.text)}, platform, FieldPath());
     INFO(file.name);
-    for (const auto& type : platform.node_types()) CHECK(uncited_fields(type) == std::vector<std::string>{});
+    for (const auto& type : platform.node_types()) CHECK(uncited_fields(type).empty());
     if (platform.DebugString().find("of: \"partitions\"") == std::string::npos) {
-      for (const auto& partition : platform.partitions())
-        CHECK(uncited_fields(partition) == std::vector<std::string>{});
+      for (const auto& partition : platform.partitions()) CHECK(uncited_fields(partition).empty());
     }
   }
 }

@@ -122,7 +122,7 @@ TEST_CASE("an application comes from its column, else a rule, else the mixture, 
   CHECK(core_hours(AppSource::kRule) == 208);
   CHECK(core_hours(AppSource::kMixture) == 520);
   CHECK(result["unmodelled_share"] == Approx(5.0 / 8));
-  CHECK(worth_tagging(result.run, 10).at(0).names == std::vector<std::string>{"bo", "bash"});
+  CHECK(worth_tagging(result.run, result.metrics.work(), 10).at(0).names == std::vector<std::string>{"bo", "bash"});
   CHECK_THAT(result.notes(),
              Contains("rule { app: \"vasp\" account: \"chem\" }") && Contains("\"lammps\" has no model"));
   CHECK_THROWS_WITH(Replayed("kestrel", jobs, {R"(workload.tagging.rules={ app: "wfr" })"}),
@@ -167,4 +167,35 @@ TEST_CASE("a job stays as recorded if it is not moved, or would not fit in GPU m
                      {R"(projection.moves={ name: "erf" partitions: "gpu-h100" })"});
   CHECK(job.seconds() == 100);
   CHECK_THAT(job.prepared.projected.stayed.entries().at(0).reason, Contains("memory"));
+}
+
+TEST_CASE("a projected job without a partition may use every kind of hardware that suits it") {
+  CHECK(Admitted("kempner", "gpus", "4", {kFromKestrel}).prepared.projected.jobs.records.size() == 4);
+  CHECK(Admitted("kempner", "gpus", "4", {kFromKestrel, "platform.scheduler.placement=FASTEST"}).partition() ==
+        "kempner_h200");
+  CHECK(Admitted("kestrel", "cores", "4", {"workload.recorded_on.base=workstation"})
+            .prepared.projected.jobs.records.size() == 1);
+}
+
+TEST_CASE("a job that held whole CPU nodes does so again, however it asked for them") {
+  for (const char* ask : {"1,", ",104", "1,1"}) {
+    const Admitted job("kempner", "nodes,cores", ask, {kFromKestrel});
+    CHECK(job.shape().nodes == 1);
+    CHECK(job.shape().whole_nodes);
+  }
+}
+
+TEST_CASE("a job that names two partitions is kept off GPUs that are too small for it") {
+  CHECK(Admitted("ncsa-ac", "partition,gpus,app,size", "\"tesla,ati\",1,hpl,20000")
+            .prepared.projected.jobs.records.size() == 1);
+  CHECK(Admitted("ncsa-ac", "partition,gpus", "\"tesla,ati\",1", {telemetry("job_id,gpu_memory\n1,3G\n")})
+            .prepared.projected.jobs.records.size() == 1);
+}
+
+TEST_CASE("results say what flatters them, and what contention and a cap did") {
+  const std::string jobs = "submit,runtime,cores,gpus\n0,100,128,1\n";
+  const Replayed result("ncsa-ac", jobs, {kFromKestrel, "contention.enabled=true", "platform.energy.power_cap_kw=30"});
+  CHECK_THAT(result.notes(), Contains("had their cores cut") && Contains("Contention changed no job") &&
+                                 Contains("power cap of 30 kW"));
+  CHECK_THROWS_WITH(Replayed("ncsa-ac", jobs, {"platform.energy.power_cap_kw=1"}), Contains("draw when idle"));
 }

@@ -127,6 +127,16 @@ struct HeadWatcher final : Scheduler, Decisions {
   Decisions* engine = nullptr;
 };
 
+bool agrees_with_plain(const Prepared& prepared) {
+  const Jobs& jobs = prepared.projected.jobs;
+  Auditor fast(prepared);
+  replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), fast);
+  Auditor slow(prepared);
+  PlainScheduler plain(prepared.platform.scheduler.kind);
+  replay(prepared.platform, jobs, {plain, SitePolicies(prepared.platform, jobs.requests).borrow().gates}, slow);
+  return fast.placed == slow.placed;
+}
+
 std::string jobs_csv_of(const Prepared& prepared) {
   const std::string path = scratch_path("jobs.csv");
   OutputFile file(path);
@@ -165,14 +175,14 @@ TEST_CASE("a backfilled job never delays the plan that it was tested against") {
 
 TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
   const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
-  CHECK(rc::check(scheduler, [&] {
-    const Prepared prepared = random_case(scheduler, false);
-    const Jobs& jobs = prepared.projected.jobs;
-    Auditor fast(prepared);
-    replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), fast);
-    Auditor slow(prepared);
-    PlainScheduler plain(prepared.platform.scheduler.kind);
-    replay(prepared.platform, jobs, {plain, SitePolicies(prepared.platform, jobs.requests).borrow().gates}, slow);
-    RC_ASSERT(fast.placed == slow.placed);
-  }));
+  CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, false))); }));
+}
+
+TEST_CASE("a head that a limit comes to hold stops holding others back") {
+  // Ann's backfilled job takes her to her limit, so at the next event her wide job is no longer the head.
+  const Prepared prepared =
+      prepared_of(R"(base: "pool:4" limits { name: "one" jobs: 1 })",
+                  "submit,runtime,time_limit,cores,user\n0,50,50,2,\n1,9,9,4,ann\n2,99,99,1,\n3,9,9,1,ann\n4,9,9,4,\n");
+  CHECK(starts_of(books_of(prepared))[2] == 4);
+  CHECK(agrees_with_plain(prepared));
 }

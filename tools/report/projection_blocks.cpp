@@ -84,7 +84,7 @@ void add_tagging(Report& report, const Run& run, const WorkAccount& account) {
   }
   report.add_heading("How applications are known");
   report.add_table({"Source", "Core-hours", "GPU-hours"}, rows);
-  if (const auto groups = worth_tagging(run, kMostRanked); !groups.empty()) {
+  if (const auto groups = worth_tagging(run, account, kMostRanked); !groups.empty()) {
     report.add_text("These are most worth tagging:");
     add_ranked(report, {"User", "Job name"}, groups);
   }
