@@ -43,9 +43,7 @@ Message* find_element(Message& message, const FieldDescriptor* field, std::strin
 const FieldDescriptor* field_named(const Message& message, std::string_view name) {
   const pb::Descriptor& type = *message.GetDescriptor();
   if (const FieldDescriptor* field = type.FindFieldByName(std::string(name))) return field;
-  std::vector<std::string> names(type.field_count());
-  for (int i = 0; i < type.field_count(); ++i) names[i] = type.field(i)->name();
-  throw InputError(unknown_name("field", name, names));
+  throw InputError(unknown_name("field", name, field_names(type)));
 }
 
 /// One value as the text format writes it.

@@ -36,13 +36,6 @@ void for_each_child(const Message& message, const FieldDescriptor* field, const 
   }
 }
 
-std::vector<std::string> field_names(const pb::Descriptor& type) {
-  std::vector<std::string> names;
-  names.reserve(type.field_count());
-  for (int i = 0; i < type.field_count(); ++i) names.push_back(type.field(i)->name());
-  return names;
-}
-
 /// The values of the enumeration fields called `name`, in `type` and the types within it.
 void collect_choices(const pb::Descriptor& type, std::string_view name, std::set<std::string>& choices) {
   for (int i = 0; i < type.field_count(); ++i) {
@@ -200,6 +193,13 @@ void for_each_message(const Message& message, const FieldPath& path,
       for_each_message(child, child_path, visit);
     });
   }
+}
+
+std::vector<std::string> field_names(const pb::Descriptor& type) {
+  std::vector<std::string> names;
+  names.reserve(type.field_count());
+  for (int i = 0; i < type.field_count(); ++i) names.push_back(type.field(i)->name());
+  return names;
 }
 
 std::string element_name(const Message& message) {

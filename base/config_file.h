@@ -8,8 +8,9 @@
 #include "base/error.h"
 
 namespace google::protobuf {
+class Descriptor;
 class Message;
-}
+}  // namespace google::protobuf
 
 namespace tercel {
 
@@ -56,6 +57,8 @@ void check_config(const google::protobuf::Message& message, const FieldPath& pat
 /// Visits `message` and every message within it.
 void for_each_message(const google::protobuf::Message& message, const FieldPath& path,
                       const std::function<void(const google::protobuf::Message&, const FieldPath&)>& visit);
+
+std::vector<std::string> field_names(const google::protobuf::Descriptor& type);
 
 /// The `name` field, or nothing if the type has none.
 std::string element_name(const google::protobuf::Message& message);

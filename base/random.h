@@ -7,6 +7,9 @@
 
 namespace tercel {
 
+/// Four in five normal draws fall within this many standard deviations of their mean.
+inline constexpr double kDeviationsIn80Percent = 1.2816;
+
 /// A stream of random numbers that is the same on every standard library. Streams with different
 /// purposes are independent, so drawing more from one never disturbs another.
 class Random {

@@ -20,7 +20,6 @@ constexpr double kOverheadBeyondData = 0.2;
 constexpr double kSpreadOfExponent = 0.15;
 /// Likewise for the power of the count of devices.
 constexpr double kSpreadOfScaling = 0.03;
-constexpr double kDeviationsIn80Percent = 1.2816;
 
 /// A two-socket server of about 2023, which gives an application's I/O share a length.
 const NodeType& reference_host() {

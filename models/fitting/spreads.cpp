@@ -1,9 +1,8 @@
+#include "base/random.h"
 #include "models/fitting/fit.h"
 
 namespace tercel {
 namespace {
-
-constexpr double kDeviationsIn80Percent = 1.2816;
 
 // What is assumed until data outweighs it: between runs on one device, between devices of a
 // family, and between families. Each counts as two points.

@@ -37,6 +37,12 @@ TEST_CASE_METHOD(Folder, "what show prints loads again") {
   }
 }
 
+TEST_CASE_METHOD(Folder, "an application or device that show prints loads as models") {
+  succeeds(R"(tercel show erf > erf.textproto; tercel show b200 --json > b200.json
+    tercel predict erf --size 1e7 --device b200 --json > expected
+    tercel predict erf --size 1e7 --device b200 --json --models erf.textproto --models b200.json | diff - expected)");
+}
+
 TEST_CASE_METHOD(Folder, "bad input gets status 2 and leaves no results") {
   refuses("tercel run --platform kestral --trace jobs.csv --out out", "did you mean \"kestrel\"");
   refuses("tercel run --platform pool:0 --trace jobs.csv --out out", "whole number of processors");

@@ -20,11 +20,19 @@ struct Kind {
   std::string name;
   EmbeddedFiles files;
   const Message* type;
+  /// It is shown as an element of a list, as `--models` reads it.
+  bool is_listed = false;
 
   [[nodiscard]] std::unique_ptr<Message> parse(const EmbeddedFile& file) const {
     std::unique_ptr<Message> message(type->New());
     parse_config({std::string(file.name), std::string(file.text)}, *message, FieldPath());
     return message;
+  }
+
+  [[nodiscard]] std::string shown(const EmbeddedFile& file, bool as_json) const {
+    if (as_json)
+      return is_listed ? fmt::format("{{\"{}s\": [{}]}}\n", name, trim(to_json(*parse(file)))) : to_json(*parse(file));
+    return is_listed ? fmt::format("{}s {{\n{}}}\n", name, file.text) : std::string(file.text);
   }
 };
 
@@ -32,8 +40,8 @@ struct Kind {
 std::vector<Kind> kinds(std::string_view only) {
   std::vector<Kind> all{
       {"platform", built_in_platforms(), &config::Platform::default_instance()},
-      {"device", built_in_devices(), &config::Device::default_instance()},
-      {"application", built_in_applications(), &config::Application::default_instance()},
+      {"device", built_in_devices(), &config::Device::default_instance(), true},
+      {"application", built_in_applications(), &config::Application::default_instance(), true},
       {"profile", built_in_profiles(), &config::Profile::default_instance()},
       {"scenario", built_in_scenarios(), &config::Scenario::default_instance()},
   };
@@ -75,7 +83,7 @@ void show_command(CatalogueOptions options) {
   std::vector<std::string> known;
   for (const Kind& kind : kinds(options.kind)) {
     for (const EmbeddedFile& file : kind.files) {
-      if (file.name == options.name) return fmt::print("{}", options.json ? to_json(*kind.parse(file)) : file.text);
+      if (file.name == options.name) return fmt::print("{}", kind.shown(file, options.json));
       if (std::ranges::count(known, file.name) == 0) known.emplace_back(file.name);
     }
   }
