@@ -44,13 +44,17 @@ std::string obstacle_to(const Application& app, Precision precision, const Hardw
   return {};
 }
 
-double watts_of(const Application& app, const Hardware& hardware, double busy_share) {
+double device_watts_of(const Application& app, const Hardware& hardware, double busy_share) {
+  if (hardware.accelerators == nullptr) return 0;
+  const Device& device = hardware.device();
+  return device.idle_power + (device.tdp - device.idle_power) * app.power_share * busy_share;
+}
+
+double watts_of(const Hardware& hardware, double device_watts) {
   const NodeType& host = *hardware.type;
   const Accelerators* group = hardware.accelerators;
   if (group == nullptr) return hardware.amount / host.capacity[kCores] * host.busy_power;
-  const Device& device = group->device;
-  const double each = device.idle_power + (device.tdp - device.idle_power) * app.power_share * busy_share;
-  return hardware.amount * (each + host.busy_power / group->count);
+  return hardware.amount * (device_watts + host.busy_power / group->count);
 }
 
 double work_of(const Application& app, const Problem& problem, const Cost& cost) {
@@ -226,7 +230,8 @@ Prediction Models::predict(const Application& app, const Problem& problem, const
   prediction.operations = cost.operations;
 
   const Lineage& lineage = app.is_benchmark ? lineages.of(app.kernels[0].type, precision) : own;
-  prediction.watts = watts_of(app, hardware, 1 - prediction.overhead_share) * lineage[kPower];
+  prediction.device_watts = device_watts_of(app, hardware, 1 - prediction.overhead_share);
+  prediction.watts = watts_of(hardware, prediction.device_watts) * lineage[kPower];
   judge(app, problem, lineage, hardware, prediction);
   if (draw_) {
     const double deviations = Random(*draw_, app.name + " " + hardware.device().name).normal();

@@ -22,6 +22,8 @@ struct Prediction {
   double rate = 0;
   /// The devices, and their share of the hosts.
   double watts = 0;
+  /// One accelerator alone, without any fitted factor; 0 on CPUs.
+  double device_watts = 0;
   double footprint = 0;
 
   /// The 80% interval is a factor of exp(spread) either way.

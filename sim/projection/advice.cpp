@@ -26,12 +26,10 @@ class Adviser {
 
   Advice run() {
     const auto& types = platform_.node_types;
-    const bool has_cpu_nodes =
-        std::ranges::any_of(types, [](const NodeType& type) { return type.accelerators.empty(); });
     for (const NodeType& type : types) {
       const auto is_alike = [&](const NodeType& other) { return has_same_hardware(type, other); };
       if (&*std::ranges::find_if(types, is_alike) != &type) continue;
-      if (type.accelerators.empty() || !has_cpu_nodes) add_sizes(type, nullptr);
+      if (type.accelerators.empty() || !has_cpu_nodes(platform_)) add_sizes(type, nullptr);
       for (const Accelerators& group : type.accelerators) add_sizes(type, &group);
     }
     choose();

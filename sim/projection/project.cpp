@@ -119,8 +119,7 @@ class Projector {
   NameMatcher interactive_;
   /// By ask, then application.
   std::vector<std::map<NameId, Plan>> plans_;
-  bool has_cpu_nodes_ =
-      std::ranges::any_of(platform_.node_types, [](const NodeType& type) { return type.accelerators.empty(); });
+  bool has_cpu_nodes_ = has_cpu_nodes(platform_);
 };
 
 }  // namespace

@@ -18,13 +18,10 @@ double unknown_ratio(UnknownWork rule, const Hardware& from, const Hardware& to)
   return from.devices() * (from.device().*speed) / (to.devices() * (to.device().*speed));
 }
 
-void note_activity(const Application& app, const Prediction& prediction, const Hardware& hardware, Offer& offer) {
+void note_activity(const Prediction& prediction, Offer& offer) {
   offer.record.network_share = static_cast<float>(prediction.network_share);
   offer.record.host_link_share = static_cast<float>(prediction.host_link_share);
-  if (hardware.accelerators == nullptr) return;
-  const Device& device = hardware.device();
-  offer.record.device_watts = static_cast<float>(
-      device.idle_power + (device.tdp - device.idle_power) * app.power_share * (1 - prediction.overhead_share));
+  offer.record.device_watts = static_cast<float>(prediction.device_watts);
 }
 
 }  // namespace
@@ -58,7 +55,7 @@ Origin Reshaper::origin_of(const Hardware& hardware, double memory, const Applic
 }
 
 void Reshaper::describe(const Origin& origin, Offer& offer) const {
-  if (origin.app != nullptr) note_activity(*origin.app, origin.prediction, origin.hardware, offer);
+  if (origin.app != nullptr) note_activity(origin.prediction, offer);
 }
 
 void Reshaper::check_fit(const Origin& origin, Offer& offer) const {
@@ -132,7 +129,7 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
   offer.time_ratio = there.seconds / origin.prediction.seconds;
   offer.setup = from_seconds(std::max(0.0, there.setup_seconds - origin.prediction.setup_seconds));
   offer.basis = basis_of_ratio(origin.prediction, there);
-  note_activity(*origin.app, there, to, offer);
+  note_activity(there, offer);
   return offer;
 }
 

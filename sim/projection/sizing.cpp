@@ -58,6 +58,10 @@ bool has_same_hardware(const NodeType& a, const NodeType& b) {
          std::ranges::equal(a.accelerators, b.accelerators, {}, &Accelerators::device, &Accelerators::device);
 }
 
+bool has_cpu_nodes(const Platform& platform) {
+  return std::ranges::any_of(platform.node_types, [](const NodeType& type) { return type.accelerators.empty(); });
+}
+
 OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const Ask& ask, DeviceModels models) {
   const std::vector<AcceleratorAsk>& accelerators = trace.accelerator_lists[ask.accelerators];
   if (platform.is_pool) {

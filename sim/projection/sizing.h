@@ -36,6 +36,9 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 /// Whether jobs would run at the same speed on both.
 bool has_same_hardware(const NodeType& a, const NodeType& b);
 
+/// Whether any of its nodes has no accelerators.
+bool has_cpu_nodes(const Platform& platform);
+
 /// Turns demands into shapes on one partition, as docs/scheduling.md describes.
 class Sizer {
  public:
