@@ -6,11 +6,13 @@ add_library(tercel_base
   csv.cpp
   embedded.cpp
   error.cpp
+  host_list.cpp
   input_file.cpp
   names.cpp
   output_file.cpp
   random.cpp
   text.cpp
+  timestamp.cpp
   units.cpp)
 tercel_protos(tercel_base citation.proto)
 target_include_directories(tercel_base PUBLIC ${PROJECT_SOURCE_DIR})

@@ -72,6 +72,14 @@ Duration parse_duration(std::string_view text) {
   return from_seconds(*seconds);
 }
 
+Duration length_at(const FieldPath& path, const std::string& text, Duration least) {
+  const std::string field = "`" + path.text().substr(path.text().rfind('.') + 1) + "`";
+  if (to_number(text).value_or(0) != 0) path.fail("give " + field + " a unit, as in \"48h\"");
+  const Duration length = path.blame([&] { return parse_duration(text); });
+  if (length < least) path.fail(field + " must be at least " + readable_seconds(in_seconds(least)));
+  return length;
+}
+
 double parse_mebibytes(std::string_view text) {
   const size_t unit_at = text.find_last_of(kDigits) + 1;
   const auto value = to_number(text.substr(0, unit_at));

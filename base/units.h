@@ -7,6 +7,8 @@
 
 namespace tercel {
 
+class FieldPath;
+
 using Duration = std::chrono::milliseconds;
 
 /// Simulated time. Zero is a trace's first submission.
@@ -29,10 +31,18 @@ constexpr double in_seconds(Duration length) { return static_cast<double>(length
 constexpr double in_hours(Duration length) { return in_seconds(length) / 3600; }
 constexpr double in_seconds(Time time) { return in_seconds(time.time_since_epoch()); }
 Duration from_seconds(double seconds);
+/// To a multiple of `step` on a clock that reads `offset` at time zero.
+constexpr Time round_down(Time time, Duration step, Duration offset) {
+  return time - ((time.time_since_epoch() + offset) % step + step) % step;
+}
 
 /// Reads seconds (`90`), units (`90m`, `1h30m`, `2 days`) or Slurm's `[D-]HH:MM:SS`, `MM:SS`, `D-HH[:MM]`.
 /// Anything else, or more than kLongestDuration, is an InputError.
 Duration parse_duration(std::string_view text);
+
+/// The same for a field of a configuration, which needs a unit: Slurm would read a bare number as minutes, and a trace
+/// as seconds.
+Duration length_at(const FieldPath& path, const std::string& text, Duration least = {});
 
 /// Reads memory as Slurm writes it: `85G`, `270000M`. Units are powers of 1024, and a bare number is MiB.
 double parse_mebibytes(std::string_view text);

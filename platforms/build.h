@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "platforms/platform.h"
 
 namespace tercel {
@@ -8,6 +9,7 @@ namespace tercel {
 namespace config {
 class Device;
 class Platform;
+class Preemptible;
 }  // namespace config
 
 /// These validate a description that has been completed, and throw FieldError.
@@ -16,6 +18,30 @@ Device build_device(const config::Device& description, const FieldPath& path);
 
 /// The steps of `build_platform`, in order.
 void build_nodes(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_partitions(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_accounts(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_tariff(const config::Platform& site, const FieldPath& site_path, Platform& platform);
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform);
+
+// What those steps share.
+
+Preemptible build_preemptible(const config::Preemptible& description, const FieldPath& path);
+/// The index in `platform.measures` of what `name` means, which is added if need be.
+int measure_named(const std::string& name, const FieldPath& path, Platform& platform);
+
+/// Marks the chosen names among the known items; all of them if none is chosen.
+template <class Names, class Items>
+std::vector<bool> mask_of(const Names& chosen, const Items& known, std::string_view what, const FieldPath& path) {
+  std::vector<bool> mask(known.size(), chosen.empty());
+  for (const std::string& name : chosen) mask[path.blame([&] { return index_named(known, name, what); })] = true;
+  return mask;
+}
+
+template <class Names>
+std::vector<std::string> in_lower_case(const Names& names) {
+  std::vector<std::string> lowered(names.size());
+  std::ranges::transform(names, lowered.begin(), lower);
+  return lowered;
+}
 
 }  // namespace tercel

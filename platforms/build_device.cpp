@@ -28,6 +28,7 @@ Device build_device(const config::Device& description, const FieldPath& path) {
       .peer_link = description.peer_link_gb_s() * kGiga,
       .reconfigure = description.reconfigure_s(),
       .basis = basis_of(description, {"fp64_tflops", "fp32_tflops", "bandwidth_gb_s"}),
+      .gres_patterns = {description.gres_patterns().begin(), description.gres_patterns().end()},
   };
   const auto require = [&](bool holds, std::string_view fields) {
     if (!holds) path.fail(fmt::format("{} {} needs {} above 0", device.kind, in_quotes(device.name), fields));

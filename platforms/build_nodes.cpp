@@ -1,5 +1,8 @@
 #include <fmt/core.h>
 
+#include <utility>
+
+#include "base/host_list.h"
 #include "base/text.h"
 #include "platforms/build.h"
 #include "platforms/platform.pb.h"
@@ -36,6 +39,7 @@ void add_accelerators(const config::Accelerators& description, const std::vector
       .per_host_link = count_within(description.per_host_link(), 1, kMostPartsPerNode, path, "per_host_link"),
       .host_link = device.host_link,
       .busy_power = description.busy_watts(),
+      .gres_types = in_lower_case(description.gres_types()),
   };
   if (type.capacity[group.resource] > 0) path.fail("a node type may hold only one model of " + device.kind);
   type.capacity[group.resource] = group.count * kSharesPerDevice;
@@ -84,6 +88,9 @@ NodeType build_node_type(const config::NodeType& description, const std::vector<
       .idle_power = description.idle_watts(),
       .busy_power = description.busy_watts(),
       .is_unmeasured = description.unmeasured(),
+      .features = in_lower_case(description.features()),
+      .weight = description.weight(),
+      .price = description.has_price_usd() ? std::optional(description.price_usd()) : std::nullopt,
   };
   if (!type.cpu.is_cpu()) (path / "cpu").fail(in_quotes(type.cpu.name) + " is an accelerator, not a CPU");
   if (type.nics > 0 && type.nic_bandwidth == 0) (path / "nic_gb_s").fail("`nic_gb_s` must be above 0");
@@ -96,6 +103,40 @@ NodeType build_node_type(const config::NodeType& description, const std::vector<
   }
   fit_into_chassis(description, path, type);
   return type;
+}
+
+/// A type that has been resized has more names than nodes, or fewer.
+void name_nodes(const std::string& list, const NodeType& type, Platform& platform) {
+  std::vector<std::string> hosts = expand_hosts(list);
+  for (int i = 0; i < std::min<int>(type.count, static_cast<int>(hosts.size())); ++i) {
+    if (!platform.hosts.try_emplace(hosts[i], type.first + i).second)
+      throw InputError("two nodes are called " + in_quotes(hosts[i]));
+  }
+}
+
+void build_fabric(const config::Fabric& description, const FieldPath& path, Platform& platform) {
+  Fabric& fabric = platform.fabric = {
+      .is_dragonfly = description.topology() == config::Fabric::DRAGONFLY,
+      .nodes_per_switch = count_within(description.nodes_per_switch(), 1, kMostNodes, path, "nodes_per_switch"),
+      .latency = description.latency_us() * 1e-6,
+  };
+  if (!description.leaves().empty()) fabric.leaves.assign(platform.node_count(), description.leaves_size());
+  for (int leaf = 0; leaf < description.leaves_size(); ++leaf) {
+    for (const std::string& host : (path / "leaves").blame([&] { return expand_hosts(description.leaves(leaf)); })) {
+      if (const auto node = platform.hosts.find(host); node != platform.hosts.end()) fabric.leaves[node->second] = leaf;
+    }
+  }
+}
+
+/// Slurm reserves whole nodes, so under it each of a pool's processors must be one.
+void split_pool(const FieldPath& path, Platform& platform) {
+  NodeType& type = platform.node_types[0];
+  type.count = std::exchange(type.capacity[kCores], 1);
+  if (type.count > static_cast<int>(kMostNodes))
+    (path / "scheduler").fail("under `slurm` a pool may have at most 200,000 processors");
+  type.idle_power /= type.count;
+  type.busy_power /= type.count;
+  platform.node_type_indices.resize(type.count);
 }
 
 }  // namespace
@@ -113,16 +154,13 @@ void build_nodes(const config::Platform& description, const FieldPath& path, Pla
     const size_t total = platform.node_count() + platform.node_types.back().count;
     if (total > kMostNodes) (type_path / "count").fail("a platform may have at most 200,000 nodes");
     platform.node_type_indices.resize(total, static_cast<uint16_t>(i));
+    (type_path / "hosts").blame([&] {
+      name_nodes(description.node_types(i).hosts(), platform.node_types.back(), platform);
+    });
   }
   if (platform.is_pool && platform.node_count() != 1) (path / "pool").fail("a pool is described as one node");
-  if (description.has_fabric()) {
-    const config::Fabric& fabric = description.fabric();
-    platform.fabric = {
-        .is_dragonfly = fabric.topology() == config::Fabric::DRAGONFLY,
-        .nodes_per_switch = count_within(fabric.nodes_per_switch(), 1, kMostNodes, path / "fabric", "nodes_per_switch"),
-        .latency = fabric.latency_us() * 1e-6,
-    };
-  }
+  if (platform.is_pool && description.scheduler().kind() == config::Scheduler::SLURM) split_pool(path, platform);
+  if (description.has_fabric()) build_fabric(description.fabric(), path / "fabric", platform);
 }
 
 }  // namespace tercel

@@ -1,152 +1,96 @@
-#include <map>
-
-#include "base/text.h"
 #include "platforms/build.h"
 #include "platforms/platform.pb.h"
 
 namespace tercel {
 namespace {
 
-/// Marks the chosen names among the known ones; all of them if none is chosen.
-std::vector<bool> mask_of(const google::protobuf::RepeatedPtrField<std::string>& chosen,
-                          const std::vector<std::string>& known, std::string_view what, const FieldPath& path) {
-  std::vector<bool> mask(known.size(), chosen.empty());
-  for (const std::string& name : chosen) {
-    const auto found = std::ranges::find(known, name);
-    if (found == known.end()) path.fail(unknown_name(what, name, known));
-    mask[found - known.begin()] = true;
-  }
-  return mask;
+using namespace std::chrono_literals;
+
+template <class Description>
+Scope build_scope(const Description& description, const FieldPath& path, const Platform& platform) {
+  if (description.name().empty()) path.fail("it needs a `name`");
+  return {static_cast<Scope::Holder>(description.per()),
+          mask_of(description.partitions(), platform.partitions, "partition", path / "partitions"),
+          mask_of(description.qos(), platform.qos, "QOS", path / "qos"), lower(description.account()),
+          lower(description.user())};
 }
 
-Condition build_condition(const config::Condition& description, const FieldPath& path, const Platform& platform) {
-  Condition condition{
-      .partitions = mask_of(description.partitions(), names_of(platform.partitions), "partition", path / "partitions"),
-      .node_types = mask_of(description.node_types(), names_of(platform.node_types), "node type", path / "node_types"),
-      .qos = mask_of(description.qos(), platform.qos, "QOS", path / "qos"),
-      .min_nodes = static_cast<int>(description.min_nodes()),
+void add_limit(const config::Limit& description, const FieldPath& path, Platform& platform) {
+  Scope scope = build_scope(description, path, platform);
+  const size_t before = platform.limits.size();
+  const auto add = [&](const std::string& resource, double most) {
+    platform.limits.push_back({description.name(), scope, measure_named(resource, path / "amounts", platform), most});
   };
-  if (!description.has_with()) return condition;
-  const int resource = platform.resource_of(description.with());
-  if (resource < 0)
-    (path / "with").fail(unknown_name("kind of accelerator", description.with(), platform.accelerator_kinds));
-  for (size_t i = 0; i < platform.node_types.size(); ++i) {
-    if (platform.node_types[i].capacity[resource] == 0) condition.node_types[i] = false;
+  if (description.has_nodes()) add("node_share", description.nodes());
+  if (description.has_gpus()) add("gpu", description.gpus());
+  if (description.has_jobs()) add("jobs", description.jobs());
+  for (const config::Limit::Amount& amount : description.amounts()) {
+    if (!amount.has_most()) (path / "amounts").fail("an amount needs `most`");
+    add(amount.resource(), amount.most());
   }
-  return condition;
+  if (description.has_max_time()) {
+    scope.per = Scope::Holder::kJob;
+    platform.limits.push_back(
+        {description.name(), scope, Limit::kTime, in_hours(length_at(path / "max_time", description.max_time()))});
+  }
+  if (platform.limits.size() == before) path.fail("a limit needs `nodes`, `gpus`, `jobs`, `amounts` or `max_time`");
 }
 
-/// What a term may name, each with weight 1.
-std::map<std::string, Term> billable_resources(const Platform& platform) {
-  const std::vector<bool> everywhere(platform.node_types.size(), true);
-  std::map<std::string, Term> terms{
-      {"nodes", {.measure = Term::Measure::kNodes, .node_types = everywhere}},
-      {"node_share", {.measure = Term::Measure::kNodeShare, .node_types = everywhere}},
-      {"cores", {.resource = kCores, .node_types = everywhere}},
-      {"memory", {.resource = kMemory, .node_types = everywhere}},
-  };
-  // As Slurm's billing weights name them.
-  terms["cpu"] = terms["cores"];
-  terms["mem"] = terms["memory"];
-  for (const std::string& kind : platform.accelerator_kinds) {
-    terms[kind] = {.resource = platform.resource_of(kind), .node_types = everywhere};
-  }
-  for (size_t type = 0; type < everywhere.size(); ++type) {
-    for (const Accelerators& group : platform.node_types[type].accelerators) {
-      Term& term = terms[group.device.name];
-      term.resource = group.resource;
-      term.node_types.resize(everywhere.size());
-      term.node_types[type] = true;
-    }
-  }
-  return terms;
+Budget build_budget(const config::Budget& description, const FieldPath& path, Platform& platform) {
+  if (!description.has_amount()) path.fail("a budget needs an `amount`");
+  if (description.per() == config::JOB) (path / "per").fail("a budget is for a USER, an ACCOUNT or ALL");
+  Budget budget{.name = description.name(),
+                .scope = build_scope(description, path, platform),
+                .measure = measure_named(description.has_resource() ? description.resource() : "charge",
+                                         path / "resource", platform),
+                .amount = description.amount(),
+                .spent = description.spent(),
+                .is_safe = description.safe(),
+                .decays = description.decays()};
+  if (!description.has_then_qos()) return budget;
+  budget.then_qos = (path / "then_qos").blame([&] { return index_named(platform.qos, description.then_qos(), "QOS"); });
+  // What it falls back to is not paid from it.
+  budget.scope.qos[budget.then_qos] = false;
+  return budget;
 }
 
-Term build_term(const config::Rate::Term& description, const FieldPath& path, const Platform& platform) {
-  const auto resources = billable_resources(platform);
-  const auto found = resources.find(description.resource());
-  if (found == resources.end()) {
-    std::vector<std::string> known;
-    known.reserve(resources.size());
-    for (const auto& [name, term] : resources) known.push_back(name);
-    (path / "resource").fail(unknown_name("resource", description.resource(), known));
-  }
-  if (description.per() == 0) (path / "per").fail("`per` must be above 0");
-  Term term = found->second;
-  term.weight = description.weight();
-  term.per = description.per();
-  term.round_up = description.round_up();
-  return term;
+SlurmSettings build_slurm(const config::Slurm& description, const FieldPath& path) {
+  const auto most = [](uint32_t count) { return count == 0 ? SIZE_MAX : count; };
+  return {.sched_interval = length_at(path / "sched_interval", description.sched_interval(), 1s),
+          .batch_sched_delay = length_at(path / "batch_sched_delay", description.batch_sched_delay()),
+          .default_queue_depth = most(description.default_queue_depth()),
+          .bf_interval = length_at(path / "bf_interval", description.bf_interval(), 1s),
+          .bf_window = length_at(path / "bf_window", description.bf_window()),
+          .bf_resolution = length_at(path / "bf_resolution", description.bf_resolution(), 1s),
+          .bf_max_job_test = most(description.bf_max_job_test()),
+          .bf_max_job_user = most(description.bf_max_job_user()),
+          .bf_max_job_part = most(description.bf_max_job_part()),
+          .bf_max_job_start = most(description.bf_max_job_start()),
+          .bf_max_job_array_resv = most(description.bf_max_job_array_resv()),
+          .backfill = description.backfill(),
+          .overrun = length_at(path / "overrun", description.overrun()),
+          .timer_offset = length_at(path / "timer_offset", description.timer_offset()),
+          .preempt_by = static_cast<SlurmSettings::PreemptBy>(description.preempt_by()),
+          .requeue_delay = length_at(path / "requeue_delay", description.requeue_delay())};
 }
 
-Rate build_rate(const config::Rate& description, const FieldPath& path, const Platform& platform) {
-  if (description.largest().empty() && description.sum().empty() && !description.has_per_kwh() &&
-      !description.has_min_units()) {
-    path.fail("a rate needs something to charge for, such as `sum { resource: \"node_share\" }`");
-  }
-  Rate rate{
-      .when = build_condition(description.when(), path / "when", platform),
-      .price = description.price(),
-      .min_units = description.min_units(),
-      .max_units_per_node = description.has_max_units_per_node() ? description.max_units_per_node() : kUnlimited,
-      .truncate = description.truncate(),
-      .per_kwh = description.per_kwh(),
-  };
-  if (description.has_min_time()) {
-    rate.min_time = (path / "min_time").blame([&] { return parse_duration(description.min_time()); });
-  }
-  std::map<std::string, size_t> groups;
-  for (int i = 0; i < description.largest_size(); ++i) {
-    const config::Rate::Term& term = description.largest(i);
-    const size_t next = rate.largest.size();
-    const size_t group = term.group().empty() ? next : groups.try_emplace(term.group(), next).first->second;
-    if (group == next) rate.largest.emplace_back();
-    rate.largest[group].push_back(build_term(term, (path / "largest").element("", i), platform));
-  }
-  for (int i = 0; i < description.sum_size(); ++i) {
-    rate.sum.push_back(build_term(description.sum(i), (path / "sum").element("", i), platform));
-  }
-  return rate;
-}
-
-Tariff build_tariff(const config::Tariff& description, const FieldPath& path, const Platform& platform) {
-  Tariff tariff{.currency = description.currency()};
-  for (int i = 0; i < description.rates_size(); ++i) {
-    const config::Rate& rate = description.rates(i);
-    tariff.rates.push_back(build_rate(rate, (path / "rates").element(rate.name(), i), platform));
-  }
-  for (int i = 1; i < description.rates_size(); ++i) {
-    if (description.rates(i).has_when()) continue;
-    (path / "rates")
-        .element(description.rates(i).name(), i)
-        .fail("this rate has no `when`, so it would hide those before it: the last that applies is used");
-  }
-  for (int i = 0; i < description.multipliers_size(); ++i) {
-    const config::Multiplier& multiplier = description.multipliers(i);
-    const FieldPath when = (path / "multipliers").element(multiplier.name(), i) / "when";
-    tariff.multipliers.push_back({build_condition(multiplier.when(), when, platform), multiplier.factor()});
-  }
-  return tariff;
-}
-
-Limit build_limit(const config::Limit& description, const FieldPath& path, const Platform& platform) {
-  if (description.name().empty()) path.fail("a limit needs a `name`");
-  return {
-      .name = description.name(),
-      .per_account = description.per() == config::Limit::ACCOUNT,
-      .partitions = mask_of(description.partitions(), names_of(platform.partitions), "partition", path / "partitions"),
-      .nodes = description.has_nodes() ? description.nodes() : kUnlimited,
-      .gpus = description.has_gpus() ? description.gpus() : kUnlimited,
-      .jobs = description.has_jobs() ? description.jobs() : kUnlimited,
-  };
-}
-
-SchedulerSettings build_scheduler(const config::Scheduler& description) {
+SchedulerSettings build_scheduler(const config::Scheduler& description, const FieldPath& path) {
+  const bool is_slurm = description.kind() == config::Scheduler::SLURM;
   SchedulerSettings settings{static_cast<SchedulerSettings::Kind>(description.kind()),
                              static_cast<SchedulerSettings::SameInstant>(description.same_instant())};
   if (description.plan_depth() > 0) settings.plan_depth = description.plan_depth();
-  settings.placement = static_cast<SchedulerSettings::Placement>(description.placement());
+  settings.placement = is_slurm && !description.has_placement()
+                           ? SchedulerSettings::Placement::kConsecutive
+                           : static_cast<SchedulerSettings::Placement>(description.placement());
+  settings.is_by_priority = description.has_order() ? description.order() == config::Scheduler::PRIORITY : is_slurm;
+  settings.slurm = build_slurm(description.slurm(), path / "slurm");
   return settings;
+}
+
+Failures build_failures(const config::Failures& description, const FieldPath& path) {
+  if (!description.has_mean_time_between()) return {};
+  return {length_at(path / "mean_time_between", description.mean_time_between(), 1min),
+          length_at(path / "repair_time", description.repair_time(), 1s), description.requeue()};
 }
 
 TimeSeries build_series(const config::Energy::Series& description, const FieldPath& path) {
@@ -165,14 +109,18 @@ Energy build_energy(const config::Energy& description, const FieldPath& path) {
 }  // namespace
 
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform) {
-  platform.qos.assign(description.qos().begin(), description.qos().end());
-  for (int i = 0; i < description.limits_size(); ++i) {
-    const config::Limit& limit = description.limits(i);
-    platform.limits.push_back(build_limit(limit, (path / "limits").element(limit.name(), i), platform));
+  for (int i = 0; i < description.limits_size(); ++i)
+    add_limit(description.limits(i), (path / "limits").element(description.limits(i).name(), i), platform);
+  for (int i = 0; i < description.budgets_size(); ++i) {
+    const config::Budget& budget = description.budgets(i);
+    platform.budgets.push_back(build_budget(budget, (path / "budgets").element(budget.name(), i), platform));
   }
-  platform.tariff = build_tariff(description.tariff(), path / "tariff", platform);
   platform.energy = build_energy(description.energy(), path / "energy");
-  platform.scheduler = build_scheduler(description.scheduler());
+  platform.scheduler = build_scheduler(description.scheduler(), path / "scheduler");
+  if (platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish &&
+      std::ranges::any_of(platform.budgets, [](const Budget& budget) { return budget.then_qos >= 0; }))
+    (path / "scheduler" / "placement").fail("EARLIEST_FINISH cannot be used with a budget that has `then_qos`");
+  platform.failures = build_failures(description.failures(), path / "failures");
 }
 
 }  // namespace tercel

@@ -43,6 +43,7 @@ void expand_like(config::Platform& platform, int index, const FieldPath& path) {
     if (earlier.back() != type.like()) continue;
     config::NodeType copy = platform.node_types(i);
     copy.clear_count();
+    copy.clear_hosts();
     withdraw_citation(copy, "count");
     overlay(copy, type);
     copy.clear_like();
@@ -93,7 +94,7 @@ void complete_policy(config::Platform& platform) {
     }
     if (!platform.pool()) cite(platform, "partitions", Basis::kAssumed, "default: one for each node type, shared");
   }
-  if (platform.qos().empty()) platform.add_qos("normal");
+  if (platform.qos().empty()) platform.add_qos()->set_name("normal");
   config::Tariff& tariff = *platform.mutable_tariff();
   if (!tariff.has_currency()) tariff.set_currency(tariff.rates().empty() ? "node-hours" : "units");
   if (tariff.rates().empty()) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/basis.h"
 
@@ -28,6 +29,7 @@ struct Device {
   double reconfigure = 0;
   /// Of its arithmetic rates and memory bandwidth.
   Basis basis = Basis::kDatasheet;
+  std::vector<std::string> gres_patterns;
 
   [[nodiscard]] bool is_cpu() const { return kind == "cpu"; }
   bool operator==(const Device&) const = default;

@@ -75,6 +75,14 @@ class NodeSet {
     for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
     return *this;
   }
+  NodeSet& operator&=(const NodeSet& other) {
+    assign_common(*this, other);
+    return *this;
+  }
+  NodeSet& operator-=(const NodeSet& other) {
+    for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
+    return *this;
+  }
   auto operator<=>(const NodeSet&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
  private:

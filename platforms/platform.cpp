@@ -1,6 +1,16 @@
 #include "platforms/platform.h"
 
+#include <fnmatch.h>
+
 namespace tercel {
+
+bool Accelerators::answers_to(const std::string& model) const {
+  if (device.name == model) return true;
+  if (!gres_types.empty()) return std::ranges::count(gres_types, model) > 0;
+  const auto matches = [&](const std::string& pattern) { return fnmatch(pattern.c_str(), model.c_str(), 0) == 0; };
+  // Sites write `h100` for `h100-sxm`.
+  return device.name.starts_with(model + "-") || std::ranges::any_of(device.gres_patterns, matches);
+}
 
 const Accelerators* NodeType::accelerators_of(int resource) const {
   const auto found = std::ranges::find(accelerators, resource, &Accelerators::resource);
@@ -20,7 +30,7 @@ int Platform::resource_of(std::string_view kind) const {
 }
 
 double Platform::reported_size(const NodeSet& nodes) const {
-  return is_pool ? node_types[0].capacity[kCores] : nodes.count();
+  return nodes.count() * (is_pool ? node_types[0].capacity[kCores] : 1.0);
 }
 
 }  // namespace tercel

@@ -2,8 +2,10 @@
 
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
+#include "platforms/accounts.h"
 #include "platforms/device.h"
 #include "platforms/node_set.h"
 #include "platforms/policy.h"
@@ -19,6 +21,10 @@ struct Accelerators {
   int per_host_link = 1;
   double host_link = 0;
   double busy_power = 0;
+  std::vector<std::string> gres_types;
+
+  /// Whether a job that asks for this model, in lower case, means them.
+  [[nodiscard]] bool answers_to(const std::string& model) const;
 };
 
 struct NodeType {
@@ -36,6 +42,9 @@ struct NodeType {
   double idle_power = 0;
   double busy_power = 0;
   bool is_unmeasured = false;
+  std::vector<std::string> features;
+  uint32_t weight = 1;
+  std::optional<double> price;
 
   /// Null if it has none of that kind.
   [[nodiscard]] const Accelerators* accelerators_of(int resource) const;
@@ -46,6 +55,8 @@ struct Fabric {
   int nodes_per_switch = 1;
   /// Seconds.
   double latency = 0;
+  /// For each node, a number for its leaf switch, if the site has named them.
+  std::vector<uint32_t> leaves;
 };
 
 struct Partition {
@@ -60,6 +71,25 @@ struct Partition {
   double default_memory_per_core = 0;
   double max_cores_per_gpu = kUnlimited;
   double max_memory_per_gpu = kUnlimited;
+  int tier = 1;
+  double priority = 1;
+  Preemptible preemptible;
+  std::vector<std::string> allow_accounts;
+  std::vector<std::string> deny_accounts;
+  std::vector<std::string> allow_qos;
+  std::vector<std::string> deny_qos;
+  bool is_down = false;
+  bool overcommits_memory = false;
+};
+
+struct AdvanceReservation {
+  std::string name;
+  /// From 1970 if it `is_dated`, and otherwise from time zero.
+  Duration start{};
+  bool is_dated = false;
+  Duration length{};
+  Duration every = kForever;
+  NodeSet nodes;
 };
 
 /// A site, validated: every index is in range, and the nodes that a job may span are connected.
@@ -74,8 +104,20 @@ struct Platform {
   Fabric fabric;
   std::vector<Partition> partitions;
   std::vector<int> default_partitions;
-  std::vector<std::string> qos;
+  /// By host name, for those that have one.
+  std::unordered_map<std::string, NodeId> hosts;
+  std::vector<Qos> qos;
+  Associations associations;
+  PriorityWeights priority;
+  /// All that its tariff, limits, budgets and priority name.
+  std::vector<Measure> measures;
+  /// Slurm's names for those that a job states and no node holds, such as licences, and for typed GRES.
+  std::vector<std::string> counted;
   std::vector<Limit> limits;
+  std::vector<Budget> budgets;
+  std::vector<AdvanceReservation> reservations;
+  Failures failures;
+  std::vector<std::string> unmodelled;
   Tariff tariff;
   SchedulerSettings scheduler;
   Energy energy;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <string>
 #include <vector>
@@ -12,8 +13,28 @@ inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 // These mirror policy.proto, which explains them, with names turned into indices.
 
+struct SlurmSettings {
+  enum class PreemptBy { kNone, kPartition, kQos };
+  Duration sched_interval{};
+  Duration batch_sched_delay{};
+  size_t default_queue_depth = 0;
+  Duration bf_interval{};
+  Duration bf_window{};
+  Duration bf_resolution{};
+  size_t bf_max_job_test = 0;
+  size_t bf_max_job_user = 0;
+  size_t bf_max_job_part = 0;
+  size_t bf_max_job_start = 0;
+  size_t bf_max_job_array_resv = 0;
+  bool backfill = true;
+  Duration overrun{};
+  Duration timer_offset{};
+  PreemptBy preempt_by = PreemptBy::kNone;
+  Duration requeue_delay{};
+};
+
 struct SchedulerSettings {
-  enum class Kind { kEasy, kFcfs, kConservative };
+  enum class Kind { kEasy, kFcfs, kConservative, kSlurm };
   enum class SameInstant { kTogether, kOneByOne };
   enum class Placement {
     kFirstFit,
@@ -22,12 +43,21 @@ struct SchedulerSettings {
     kLeastFragmentation,
     kFastest,
     kCheapest,
-    kEarliestFinish
+    kEarliestFinish,
+    kConsecutive
   };
   Kind kind = Kind::kEasy;
   SameInstant same_instant = SameInstant::kTogether;
   size_t plan_depth = std::numeric_limits<size_t>::max();
   Placement placement = Placement::kFirstFit;
+  bool is_by_priority = false;
+  SlurmSettings slurm;
+};
+
+struct Failures {
+  Duration mean_time_between = kForever;
+  Duration repair_time{};
+  bool requeue = true;
 };
 
 struct TimeSeries {
@@ -44,15 +74,6 @@ struct Energy {
   double power_cap = kUnlimited;
 };
 
-struct Limit {
-  std::string name;
-  bool per_account = false;
-  std::vector<bool> partitions;
-  double nodes = kUnlimited;
-  double gpus = kUnlimited;
-  double jobs = kUnlimited;
-};
-
 /// Each mask has an entry for every partition, node type or QOS of the platform.
 struct Condition {
   std::vector<bool> partitions;
@@ -61,18 +82,61 @@ struct Condition {
   int min_nodes = 0;
 };
 
-struct Term {
-  enum class Measure { kResource, kNodes, kNodeShare };
-  Measure measure = Measure::kResource;
+/// Something that an allocation has an amount of.
+struct Measure {
+  enum class Kind { kResource, kNodes, kNodeShare, kCounted, kJobs, kBilling, kCharge };
+  std::string name;
+  Kind kind = Kind::kResource;
   int resource = 0;
-  /// The node types on which it counts: for a term that names a device, those that have it.
+  /// The node types on which it counts: for one that names a device or GRES type, those that have it.
   std::vector<bool> node_types;
+  /// An index into `Platform::counted`, if a job can state this amount itself.
+  int counted = -1;
+};
+
+struct Term {
+  /// An index into `Platform::measures`.
+  int measure = 0;
   double weight = 1;
   double per = 1;
   bool round_up = false;
 };
 
+/// The jobs that a limit or budget counts, and who is counted together.
+struct Scope {
+  enum class Holder { kUser, kAccount, kAll, kJob };
+  Holder per = Holder::kUser;
+  std::vector<bool> partitions;
+  std::vector<bool> qos;
+  /// Empty for any.
+  std::string account;
+  std::string user;
+};
+
+/// One amount of a described limit.
+struct Limit {
+  /// The `measure` of a limit on a job's time limit, in hours.
+  static constexpr int kTime = -1;
+  std::string name;
+  Scope scope;
+  int measure = 0;
+  double most = 0;
+};
+
+struct Budget {
+  std::string name;
+  Scope scope;
+  int measure = 0;
+  double amount = 0;
+  double spent = 0;
+  /// -1 if jobs are held.
+  int then_qos = -1;
+  bool is_safe = false;
+  bool decays = false;
+};
+
 struct Rate {
+  std::string name;
   Condition when;
   double price = 1;
   /// Each group is added up, and the greatest counts.
@@ -86,6 +150,7 @@ struct Rate {
 };
 
 struct Multiplier {
+  std::string name;
   Condition when;
   double factor = 1;
 };
@@ -94,6 +159,9 @@ struct Tariff {
   std::string currency;
   std::vector<Rate> rates;
   std::vector<Multiplier> multipliers;
+
+  /// Whether it has the whole units that `sacct` shows as `billing`.
+  [[nodiscard]] bool is_slurms() const { return std::ranges::any_of(rates, &Rate::truncate); }
 };
 
 }  // namespace tercel

@@ -8,6 +8,7 @@
 #include "base/config_edit.h"
 #include "base/text.h"
 #include "platforms/platform.pb.h"
+#include "platforms/slurm/import.h"
 
 namespace tercel {
 namespace {
@@ -28,7 +29,9 @@ tariff {{ currency: "processor-hours" rates {{ sum {{ resource: "cores" }} }} }}
 
 Document open_platform(const std::string& name, const std::string& folder) {
   if (name.starts_with(kPoolPrefix)) return pool_document(name);
-  return find_document(name, built_in_platforms(), "platform", folder);
+  Document document = find_document(name, built_in_platforms(), "platform", folder);
+  if (!is_slurm_conf(document.text)) return document;
+  return {document.origin + " as imported", to_text(import_slurm_conf(document.origin))};
 }
 
 Document open_device(const std::string& name, const std::string& folder) {

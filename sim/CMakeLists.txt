@@ -10,31 +10,51 @@ add_library(tercel_sim
   engine/replay.cpp
   projection/admission.cpp
   projection/advice.cpp
+  projection/features.cpp
+  projection/opening.cpp
   projection/planner.cpp
   projection/project.cpp
+  projection/recorded_nodes.cpp
   projection/reshape.cpp
   projection/sizing.cpp
+  projection/terms.cpp
+  results/backtest.cpp
   results/energy_bill.cpp
+  results/explanation.cpp
   results/jobs_csv.cpp
   results/metrics.cpp
   results/notes.cpp
   results/run.cpp
   results/series.cpp
   results/summary_json.cpp
+  results/verdict.cpp
+  results/wait_watcher.cpp
   results/work.cpp
   scenario/load.cpp
   scenario/manifest.cpp
   scenario/prepare.cpp
+  scheduling/budget_gate.cpp
+  scheduling/consecutive.cpp
   scheduling/conservative.cpp
   scheduling/earliest_finish.cpp
   scheduling/easy.cpp
+  scheduling/fair_share.cpp
   scheduling/limit_gate.cpp
+  scheduling/multifactor.cpp
   scheduling/place_tree.cpp
   scheduling/placement.cpp
   scheduling/policies.cpp
   scheduling/power_cap.cpp
   scheduling/queue.cpp
   scheduling/reservation.cpp
+  scheduling/slurm/calendar.cpp
+  scheduling/slurm/forecast.cpp
+  scheduling/slurm/lanes.cpp
+  scheduling/slurm/passes.cpp
+  scheduling/slurm/plan.cpp
+  scheduling/slurm/preemption.cpp
+  scheduling/slurm/scheduler.cpp
+  scheduling/tallies.cpp
   scheduling/timeline.cpp)
 tercel_protos(tercel_sim scenario/scenario.proto)
 tercel_embed(tercel_sim built_in_scenarios scenario/built_in/*.textproto)

@@ -1,22 +1,26 @@
 add_library(tercel_tools
   cli/advise.cpp
   cli/advise_offload.cpp
+  cli/backtest.cpp
   cli/catalogue.cpp
   cli/command_line.cpp
+  cli/explain.cpp
   cli/generate.cpp
   cli/model_setup.cpp
   cli/predict.cpp
   cli/probe.cpp
+  cli/results_folder.cpp
   cli/run.cpp
   cli/terminal.cpp
+  report/backtest_report.cpp
   report/projection_blocks.cpp
   report/report.cpp
   report/run_report.cpp)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_sim PRIVATE CLI11::CLI11)
 # CLI11 and JSON are the slowest things to compile, and here handle a few dozen words.
-set_source_files_properties(cli/advise.cpp cli/advise_offload.cpp cli/catalogue.cpp cli/command_line.cpp cli/predict.cpp
-  fit/calibrate.cpp fit/validate.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/advise.cpp cli/advise_offload.cpp cli/backtest.cpp cli/catalogue.cpp cli/command_line.cpp
+  cli/explain.cpp cli/predict.cpp fit/calibrate.cpp fit/validate.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tercel cli/main.cpp)
 target_link_libraries(tercel PRIVATE tercel_tools)

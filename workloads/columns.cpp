@@ -40,6 +40,13 @@ constexpr ByColumn<Definition> kColumns{{{
     {"watts_per_node", true, "avg_power_per_node"},
     {"alternative"},
     {"synthetic"},
+    {"eligible", true, "eligible_time"},
+    {"dependency"},
+    {"array_throttle", true},
+    {"features", false, "constraint"},
+    {"reservation"},
+    {"licences", false, "licenses"},
+    {"node_list"},
 }}};
 
 }  // namespace

@@ -35,8 +35,15 @@ enum class Column {
   kWattsPerNode,
   kAlternative,
   kSynthetic,
+  kEligible,
+  kDependency,
+  kArrayThrottle,
+  kFeatures,
+  kReservation,
+  kLicences,
+  kNodeList,
 };
-inline constexpr size_t kColumnCount = static_cast<size_t>(Column::kSynthetic) + 1;
+inline constexpr size_t kColumnCount = static_cast<size_t>(Column::kNodeList) + 1;
 
 /// One value for each column.
 template <class Value>

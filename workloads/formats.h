@@ -17,6 +17,7 @@ struct TraceFormat {
 };
 
 TraceFormat swf_format();
+TraceFormat sacct_format();
 TraceFormat csv_format();
 
 }  // namespace tercel

@@ -8,28 +8,12 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "workloads/attempts.h"
+#include "workloads/dependencies.h"
+#include "workloads/values.h"
 
 namespace tercel {
 namespace {
-
-double parse_amount(std::string_view text) {
-  const double value = parse_number(text);
-  if (value < 0) throw InputError(in_quotes(text) + " is negative");
-  return value;
-}
-
-uint32_t parse_count(std::string_view text) {
-  const double value = parse_amount(text);
-  if (value > 2e9 || value != static_cast<uint32_t>(value)) {
-    throw InputError(in_quotes(text) + " is not a whole number of at most 2,000,000,000");
-  }
-  return static_cast<uint32_t>(value);
-}
-
-/// Logs use absurd limits to mean none.
-Duration parse_limit(std::string_view text) {
-  return text.size() > 8 && to_number(text) > in_seconds(kLongestDuration) ? Duration::zero() : parse_duration(text);
-}
 
 bool is_state_before_start(std::string_view state) {
   const std::string word = lower(state);
@@ -42,42 +26,12 @@ bool is_compact_date(const Job& job) {
   return digits > 19900000 && digits < 21000000 && (year(digits / 10000) / (digits / 100 % 100) / (digits % 100)).ok();
 }
 
-bool parse_flag(std::string_view text) {
-  const std::string word = lower(text);
-  if (word == "true" || word == "yes" || to_number(word) == 1) return true;
-  if (word == "false" || word == "no" || to_number(word) == 0) return false;
-  throw InputError(in_quotes(text) + " is neither true nor false");
-}
-
-/// Slurm's GRES: `fpga:1,gpu:h100-sxm:2`. The count is 1 if left out.
-std::vector<AcceleratorAsk> parse_gres(std::string_view text) {
-  std::vector<AcceleratorAsk> asks;
-  for (const std::string_view item : split(text, ',')) {
-    // sacct writes `gres/gpu=2`.
-    std::string spelt = lower(trim(item));
-    std::ranges::replace(spelt, '=', ':');
-    auto parts =
-        split(std::string_view(spelt).substr(spelt.starts_with("gres/") || spelt.starts_with("gres:") ? 5 : 0), ':');
-    const bool has_count = parts.size() > 1 && to_number(parts.back());
-    double count = has_count ? parse_amount(parts.back()) : 1;
-    if (has_count) parts.pop_back();
-    if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
-    // A MIG profile such as 3g.40gb is three sevenths of a GPU.
-    if (parts.size() == 2 && parts[1].size() > 3 && parts[1].substr(1, 2) == "g." && parts[1][0] >= '1' &&
-        parts[1][0] <= '7') {
-      count *= (parts[1][0] - '0') / 7.0;
-      parts.pop_back();
-    }
-    if (count > 0) asks.push_back({std::string(parts[0]), std::string(parts.size() == 2 ? parts[1] : ""), count});
-  }
-  return asks;
-}
-
 }  // namespace
 
 size_t JobBuilder::AskHash::operator()(const Ask& ask) const {
   size_t hash = 0;
-  for (const uint32_t part : {ask.partition, ask.qos, ask.app, ask.node_type, ask.accelerators, ask.nodes, ask.cores}) {
+  for (const uint32_t part : {ask.partition, ask.qos, ask.app, ask.node_type, ask.accelerators, ask.nodes, ask.cores,
+                              ask.features, ask.counted}) {
     hash = hash * 1'000'003 + part;
   }
   if (ask.memory != 0) boost::hash_combine(hash, ask.memory);
@@ -129,7 +83,9 @@ uint32_t JobBuilder::read_accelerators(const Row& row) {
       accelerator_list_ids_.try_emplace(fmt::format("{} {}", row[Column::kGpus], row[Column::kGres]), 0);
   if (!is_new) return entry->second;
   const double gpus = read(row, Column::kGpus, parse_amount).value_or(0);
-  auto list = read(row, Column::kGres, parse_gres).value_or(std::vector<AcceleratorAsk>());
+  auto list = read(row, Column::kGres, [&](std::string_view text) {
+                return parse_gres(text, accounting_ != nullptr ? Slices::kAsDevices : Slices::kAsShares);
+              }).value_or(std::vector<AcceleratorAsk>());
   const auto listed_gpus = std::ranges::find(list, "gpu", &AcceleratorAsk::kind);
   if (gpus > 0 && listed_gpus == list.end()) {
     list.push_back({"gpu", "", gpus});
@@ -155,7 +111,45 @@ Ask JobBuilder::read_ask(const Row& row) {
       .size = read(row, Column::kSize, parse_amount).value_or(0),
   };
   read_memory(row, ask);
+  read_demands(row, ask);
   return ask;
+}
+
+void JobBuilder::read_demands(const Row& row, Ask& ask) {
+  const auto intern = [&](std::string_view text) { return trace_.names.intern(text); };
+  ask.features = read(row, Column::kFeatures, intern).value_or(kNoName);
+  ask.reservation = read(row, Column::kReservation, intern).value_or(kNoName);
+  if (const auto licences = read(row, Column::kLicences, parse_licences)) ask.counted = intern(*licences);
+  if (accounting_ == nullptr) return;
+  ask.wording = accounting_->wording;
+  ask.has_partition_limit = accounting_->has_partition_limit;
+  ask.granted_model = intern(accounting_->granted_model);
+  ask.counted = intern(accounting_->counted);
+  column_ = Column::kCores;
+  if (!accounting_->granted_cores.empty()) ask.granted_cores = parse_count(accounting_->granted_cores);
+}
+
+void JobBuilder::read_details(const Row& row, Job& job, bool has_started, std::optional<Time> end) {
+  const auto eligible = read_time(row, Column::kEligible);
+  const auto throttle = read(row, Column::kArrayThrottle, parse_count);
+  if (!eligible && !throttle && accounting_ == nullptr && row[Column::kDependency].empty() &&
+      row[Column::kNodeList].empty())
+    return;
+  JobDetails& details = trace_.edit_details(job);
+  // An administrator may reset a job's eligible time after its start.
+  if (eligible && *eligible <= job.recorded_start)
+    details.unqueued = details.hold = std::max(*eligible - job.submit, Duration::zero());
+  if (!has_started) details.withdrawn_after = !eligible ? Duration::zero() : end ? *end - job.submit : kForever;
+  if (accounting_ != nullptr) details.billing = to_number(accounting_->billing);
+  if (has_started && !is_absent(row[Column::kNodeList]))
+    details.node_list = trace_.names.intern(row[Column::kNodeList]);
+  if (!is_absent(row[Column::kDependency])) details.dependency = trace_.names.intern(row[Column::kDependency]);
+  details.array = trace_.names.intern(array_of(row[Column::kJobId]));
+  details.array_throttle = throttle.value_or(0);
+  if (details.array_throttle > 0 && details.array == kNoName) {
+    column_ = Column::kArrayThrottle;
+    throw InputError("it needs the id of an array's task, such as 59_3");
+  }
 }
 
 uint32_t JobBuilder::id_of(const Ask& ask) {
@@ -195,15 +189,18 @@ const char* JobBuilder::try_add(const Row& row) {
   if (!submit) return "no submission time";
   if (!start && wait) start = *submit + *wait;
   if (!runtime && start && end) runtime = *end - *start;
+  const bool has_started = accounting_ == nullptr || accounting_->has_started;
+  if (!has_started) runtime = Duration::zero();
   if (!runtime) return "no run time";
-  if (!start && *runtime == Duration::zero() && is_state_before_start(row[Column::kState])) return "never started";
+  if (has_started && !start && *runtime == Duration::zero() && is_state_before_start(row[Column::kState]))
+    return "never started";
   if (*runtime < Duration::zero()) return "ends before it starts";
   if (*runtime > kLongestDuration) return "runs for over ten years";
   if (ask.nodes == 0 && ask.cores == 0 && ask.accelerators == 0) return "no nodes, cores or GPUs";
 
   trace_.jobs.push_back({
       .submit = *submit,
-      .recorded_start = start >= submit ? *start : kNever,
+      .recorded_start = has_started && start >= submit ? start.value_or(kNever) : kNever,
       .runtime = *runtime,
       // As in Slurm, a limit of zero is no limit.
       .limit = limit > Duration::zero() ? limit : kForever,
@@ -215,13 +212,16 @@ const char* JobBuilder::try_add(const Row& row) {
       .state = trace_.names.intern(row[Column::kState]),
       .watts_per_node = static_cast<float>(read(row, Column::kWattsPerNode, parse_amount).value_or(0)),
   });
+  read_details(row, trace_.jobs.back(), has_started, end);
   if (id.empty()) trace_.ids += std::to_string(rows_);
   trace_.ids.append(id).push_back('\0');
   trace_.is_synthetic = trace_.is_synthetic || read(row, Column::kSynthetic, parse_flag).value_or(false);
   return nullptr;
 }
 
-void JobBuilder::add(const Row& row, size_t line) {
+void JobBuilder::add(const Row& row, size_t line, const Accounting* accounting) {
+  accounting_ = accounting;
+  has_accounting_ = accounting != nullptr;
   if (++rows_ > kMostJobs || trace_.ids.size() > UINT32_MAX) {
     throw InputError(source_, "a trace may hold at most 50,000,000 jobs, with 4 GiB of ids");
   }
@@ -242,7 +242,7 @@ void JobBuilder::refuse_dates_as_numbers() const {
                                         are_days ? "a spreadsheet's day numbers" : "dates without dashes"));
 }
 
-Trace JobBuilder::finish() && {
+Trace JobBuilder::finish(Sizes sizes) && {
   if (trace_.jobs.empty()) {
     if (rows_ == 0) throw InputError(source_, "the file has no jobs");
     const Ledger::Entry& first = trace_.dropped.entries().front();
@@ -250,15 +250,13 @@ Trace JobBuilder::finish() && {
   }
   if (!std::ranges::is_sorted(trace_.jobs, {}, &Job::submit)) std::ranges::stable_sort(trace_.jobs, {}, &Job::submit);
   if (clock_ == Timestamp::Clock::kSeconds) refuse_dates_as_numbers();
-  const Duration first = trace_.jobs.front().submit.time_since_epoch();
-  for (Job& job : trace_.jobs) {
-    job.submit -= first;
-    if (job.recorded_start != kNever) job.recorded_start -= first;
-  }
+  if (has_accounting_) join_attempts(trace_, sizes);
+  link_dependencies(trace_, source_);
   if (clock_ != Timestamp::Clock::kSeconds || zero_) {
-    trace_.origin = std::chrono::sys_time<Duration>(first + zero_.value_or(Duration::zero()));
+    trace_.origin = std::chrono::sys_time<Duration>(zero_.value_or(Duration::zero()));
     trace_.time_zone = clock_ == Timestamp::Clock::kLocal ? "" : "UTC";
   }
+  trace_.move_zero_to(trace_.jobs.front().submit);
   return std::move(trace_);
 }
 

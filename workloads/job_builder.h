@@ -4,13 +4,24 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/timestamp.h"
 #include "workloads/columns.h"
-#include "workloads/timestamp.h"
-#include "workloads/trace.h"
+#include "workloads/read_trace.h"
 
 namespace tercel {
 
 inline constexpr size_t kMostJobs = 50'000'000;
+
+/// What only Slurm's accounting says of a row.
+struct Accounting {
+  Wording wording = Wording::kRequest;
+  bool has_started = true;
+  bool has_partition_limit = false;
+  std::string_view granted_cores;
+  std::string_view granted_model;
+  std::string_view billing;
+  std::string_view counted;
+};
 
 /// Turns rows of any format into jobs. A row that lacks something goes to the ledger; a value that
 /// cannot be read is an InputError that names `source`, the line and the column.
@@ -18,12 +29,12 @@ class JobBuilder {
  public:
   explicit JobBuilder(std::string source) : source_(std::move(source)) {}
 
-  void add(const Row& row, size_t line);
+  void add(const Row& row, size_t line, const Accounting* accounting = nullptr);
   /// For a trace whose times are seconds: the Unix time that they count from.
   void set_zero(Duration unix_time) { zero_ = unix_time; }
 
-  /// Orders the jobs and moves the first submission to time zero.
-  Trace finish() &&;
+  /// Orders the jobs, joins attempts and dependencies, and moves the first submission to time zero.
+  Trace finish(Sizes sizes = Sizes::kRequested) &&;
 
  private:
   /// Null if the row became a job, or else why not.
@@ -37,6 +48,8 @@ class JobBuilder {
   Ask read_ask(const Row& row);
   void read_memory(const Row& row, Ask& ask);
   uint32_t read_accelerators(const Row& row);
+  void read_demands(const Row& row, Ask& ask);
+  void read_details(const Row& row, Job& job, bool has_started, std::optional<Time> end);
 
   void refuse_dates_as_numbers() const;
 
@@ -53,6 +66,9 @@ class JobBuilder {
   /// Some time has five digits and then more decimals than a millisecond needs.
   bool has_fine_fractions_ = false;
   size_t rows_ = 0;
+  /// Of the row being read, if it has any.
+  const Accounting* accounting_ = nullptr;
+  bool has_accounting_ = false;
   /// The column being read, for messages.
   Column column_ = Column::kSubmit;
 };

@@ -13,7 +13,7 @@ Trace read_trace(const std::string& path, Sizes sizes) {
   InputFile file(path);
   std::vector<std::string> preamble;
   while (const auto line = file.next_line()) {
-    for (const TraceFormat& format : {swf_format(), csv_format()}) {
+    for (const TraceFormat& format : {swf_format(), sacct_format(), csv_format()}) {
       if (!format.opens_with(*line)) continue;
       Trace trace = format.read(file, *line, preamble, sizes);
       trace.hash = file.hash();
@@ -27,7 +27,7 @@ Trace read_trace(const std::string& path, Sizes sizes) {
     throw InputError(file.name(), "the file has no jobs");
   }
   throw InputError(file.name(),
-                   "is in a format that Tercel does not read; it reads SWF, and CSV with a header such as "
+                   "is in a format that Tercel does not read; it reads `sacct -P`, SWF, and CSV with a header such as "
                    "`submit,runtime,nodes`");
 }
 

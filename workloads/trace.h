@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string>
@@ -21,6 +22,14 @@ struct AcceleratorAsk {
 
 enum class MemoryScope : uint8_t { kUnstated, kJob, kNode, kCore, kAll };
 
+enum class Wording : uint8_t {
+  kPlain,
+  /// Slurm's `ReqTRES`, whose nodes are the fewest that the job would take.
+  kRequest,
+  /// Its `AllocTRES`: just what was held, whether or not today's nodes could hold it.
+  kAllocation,
+};
+
 /// What a job asked for, in the trace's own words; 0 is "not stated". Many jobs share one.
 struct Ask {
   NameId partition = kNoName;
@@ -38,6 +47,18 @@ struct Ask {
   double memory = 0;
   /// The application's problem size.
   double size = 0;
+  Wording wording = Wording::kPlain;
+  /// It asked for the longest limit that its partition allows.
+  bool has_partition_limit = false;
+  /// The cores that it was given, where those were more.
+  uint32_t granted_cores = 0;
+  /// The GRES type that it was given.
+  NameId granted_model = kNoName;
+  /// Slurm's constraint, such as `ib&(skylake|cascade)`.
+  NameId features = kNoName;
+  NameId reservation = kNoName;
+  /// Other TRES, such as `license/matlab=2`.
+  NameId counted = kNoName;
 
   bool operator==(const Ask&) const = default;
 };
@@ -51,6 +72,40 @@ struct Telemetry {
   float gpu_memory = 0;
   /// Mean power of the whole job.
   float watts = 0;
+};
+
+struct Checkpoints {
+  Duration interval = kForever;
+  Duration restart_time{};
+};
+
+/// What only some traces tell of a job. Lengths count from its first submission.
+struct JobDetails {
+  /// Until it was eligible.
+  Duration hold{};
+  /// Of the time until its start, what it spent held or in earlier attempts.
+  Duration unqueued{};
+  /// Until it left the queue, if it never started.
+  std::optional<Duration> withdrawn_after;
+  /// Slurm's own.
+  std::optional<double> billing;
+  NameId node_list = kNoName;
+  NameId dependency = kNoName;
+  /// The id of its array, and how many of that may run at once; 0 for any number.
+  NameId array = kNoName;
+  uint32_t array_throttle = 0;
+  /// Only where a trace is read for its allocations is each attempt a `Job`.
+  uint32_t attempt = 1;
+  bool is_last_attempt = true;
+  Checkpoints checkpoints;
+};
+
+struct Dependency {
+  enum class On : uint8_t { kStart, kEnd, kSuccess, kFailure };
+  /// Indices into `Trace::jobs`.
+  uint32_t job = 0;
+  uint32_t after = 0;
+  On on = On::kEnd;
 };
 
 struct Job {
@@ -74,22 +129,28 @@ struct Job {
   NameId app = kNoName;
   AppSource app_source = AppSource::kNone;
   Telemetry telemetry;
+  /// An index into `Trace::details`.
+  uint32_t details = 0;
 };
 
 /// A job history. It knows nothing of any platform.
 struct Trace {
-  /// In order of submission, and of the file among equals. The first is submitted at time zero.
+  /// In order of submission, and of the file among equals. As read, the first is submitted at time zero.
   std::vector<Job> jobs;
   /// Other ways in which a job could run, by its `id`. Only their ask, run time and limit count.
   std::multimap<uint32_t, Job> alternatives;
   std::vector<Ask> asks;
+  /// The first has the defaults, and each other belongs to one job.
+  std::vector<JobDetails> details{{}};
+  /// They form no cycle.
+  std::vector<Dependency> dependencies;
   /// The first is empty.
   std::vector<std::vector<AcceleratorAsk>> accelerator_lists{{}};
   Names names;
   /// The jobs' ids, each ended by a zero byte.
   std::string ids;
 
-  /// The calendar time of the first submission, on the trace's own clock, if it has dates.
+  /// The calendar time of time zero, on the trace's own clock, if it has dates.
   std::optional<std::chrono::sys_time<Duration>> origin;
   /// That clock's zone; empty if the trace does not say.
   std::string time_zone;
@@ -105,7 +166,23 @@ struct Trace {
 
   [[nodiscard]] std::string_view id_of(const Job& job) const { return &ids[job.id]; }
   [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
-  [[nodiscard]] size_t rows_read() const { return jobs.size() + dropped.total(); }
+  [[nodiscard]] const JobDetails& details_of(const Job& job) const { return details[job.details]; }
+  JobDetails& edit_details(Job& job) {
+    if (job.details == 0) job.details = static_cast<uint32_t>(details.size());
+    return job.details == details.size() ? details.emplace_back() : details[job.details];
+  }
+  [[nodiscard]] size_t rows_read() const {
+    return jobs.size() + dropped.total() - std::ranges::count(details, false, &JobDetails::is_last_attempt);
+  }
+
+  /// Makes this time the new zero.
+  void move_zero_to(Time time) {
+    for (Job& job : jobs) {
+      job.submit -= time.time_since_epoch();
+      if (job.recorded_start != kNever) job.recorded_start -= time.time_since_epoch();
+    }
+    if (origin) *origin += time.time_since_epoch();
+  }
 };
 
 }  // namespace tercel

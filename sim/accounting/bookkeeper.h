@@ -9,13 +9,16 @@ namespace tercel {
 
 /// One attempt as it was accounted, or a job that made none.
 struct Entry {
-  enum class Fate : uint8_t { kPending, kRejected, kPreempted, kFinished };
+  enum class Fate : uint8_t { kPending, kRejected, kWithdrawn, kPreempted, kNodeFailed, kFinished };
 
   JobId job = 0;
   /// The rest is set only if it ran.
   OptionId option = 0;
   uint32_t attempt = 1;
   Fate fate = Fate::kPending;
+  bool is_last = true;
+  /// Slurm's whole units, if the tariff has them.
+  uint32_t billing = 0;
   /// kNever for a job that is billed without a recorded start.
   Time start = kNever;
   Duration length{};
@@ -31,10 +34,12 @@ struct Entry {
   double idle_watts = 0;
 
   [[nodiscard]] bool ran() const { return fate >= Fate::kPreempted; }
+  /// Means are over these.
+  [[nodiscard]] bool is_last_run() const { return is_last && ran(); }
 };
 
 struct Books {
-  /// By job, then attempt.
+  /// By job, then attempt. Jobs that ended before the replay opened have none.
   std::vector<Entry> entries;
   /// From time zero to the last end.
   Duration makespan{};
@@ -47,7 +52,7 @@ class Bookkeeper : public Observer {
  public:
   Bookkeeper(const Platform& platform, const Jobs& jobs);
 
-  void on_queued(JobId job, Time now) override;
+  void on_queued(JobId job, Time since) override;
   void on_rejected(JobId job, Time now) override;
   void on_start(const Attempt& attempt) override;
   void on_end(const Attempt& attempt, Time now, Ending ending) override;
@@ -57,6 +62,7 @@ class Bookkeeper : public Observer {
  private:
   const Platform& platform_;
   const Jobs& jobs_;
+  bool has_billing_ = platform_.tariff.is_slurms();
   /// By job. While one waits, `start` is when it was queued.
   std::vector<Entry> latest_;
   std::vector<Entry> preempted_;

@@ -10,60 +10,155 @@ using Parts = boost::container::small_vector<const Usage::Part*, 2>;
 /// Keeps an amount that is whole on paper from being rounded the wrong way in binary.
 constexpr double kRoundingSlack = 1e-9;
 
+Parts parts_of(const Usage& usage) {
+  Parts parts;
+  for (const Usage::Part& part : usage.parts) parts.push_back(&part);
+  return parts;
+}
+
+double nodes_in(const Parts& parts) {
+  double nodes = 0;
+  for (const Usage::Part* part : parts) nodes += part->nodes;
+  return nodes;
+}
+
 bool applies(const Condition& when, const Usage& usage, const Usage::Part& part) {
   return when.partitions[usage.partition] && when.qos[usage.qos] && when.node_types[part.node_type] &&
          usage.nodes >= when.min_nodes;
 }
 
-double total_of(std::span<const Term> terms, const Platform& platform, const Parts& parts) {
-  double total = 0;
-  for (const Term& term : terms) {
-    double amount = 0;
-    for (const Usage::Part* part : parts) {
-      if (!term.node_types[part->node_type]) continue;
-      amount += term.measure == Term::Measure::kNodes       ? part->nodes
-                : term.measure == Term::Measure::kNodeShare ? node_share(platform, *part)
-                                                            : part->held[term.resource];
-    }
-    total += term.weight * (term.round_up ? std::ceil(amount / term.per - kRoundingSlack) : amount / term.per);
-  }
-  return total;
+bool applies(const Multiplier& multiplier, const Usage& usage, const Parts& parts) {
+  return std::ranges::any_of(parts, [&](const Usage::Part* part) { return applies(multiplier.when, usage, *part); });
 }
 
-double charge_at(const Rate& rate, const Platform& platform, const Usage& usage, const Parts& parts, Duration length,
-                 double joules) {
-  double units = 0;
-  for (const std::vector<Term>& group : rate.largest) units = std::max(units, total_of(group, platform, parts));
-  units += total_of(rate.sum, platform, parts);
-  double nodes = 0;
-  for (const Usage::Part* part : parts) nodes += part->nodes;
-  units = std::min(std::max(units, rate.min_units), rate.max_units_per_node * nodes);
-  if (rate.truncate) units = std::floor(units + kRoundingSlack);
-
-  double charge = rate.price * units * in_hours(std::max(length, rate.min_time)) +
-                  rate.per_kwh * joules / kJoulesPerKWh * nodes / usage.nodes;
-  for (const Multiplier& multiplier : platform.tariff.multipliers) {
-    const auto is_covered = [&](const Usage::Part* part) { return applies(multiplier.when, usage, *part); };
-    if (std::ranges::any_of(parts, is_covered)) charge *= multiplier.factor;
+double amount_in(const Parts& parts, const Measure& measure, const Platform& platform, const Usage& usage) {
+  if (measure.kind == Measure::Kind::kJobs) return nodes_in(parts) / usage.nodes;
+  if (measure.kind == Measure::Kind::kCounted || (measure.counted >= 0 && usage.states_models))
+    return usage.counted.empty() ? 0 : usage.counted[measure.counted] * (nodes_in(parts) / usage.nodes);
+  double amount = 0;
+  for (const Usage::Part* part : parts) {
+    if (!measure.node_types[part->node_type]) continue;
+    amount += measure.kind == Measure::Kind::kNodes       ? part->nodes
+              : measure.kind == Measure::Kind::kNodeShare ? node_share(platform, *part)
+                                                          : part->held[measure.resource];
   }
-  return charge;
+  // Thirds of a whole amount must add up to it again.
+  return parts.size() > 1 && std::abs(amount - std::round(amount)) < kRoundingSlack * amount ? std::round(amount)
+                                                                                             : amount;
+}
+
+/// The one tariff rule, for the parts that a rate covers.
+class Reckoning {
+ public:
+  /// `item`, if given, is told the terms.
+  Reckoning(const Platform& platform, const Usage& usage, const Rate& rate, const Parts& parts, ChargeItem* item)
+      : platform_(platform), usage_(usage), rate_(rate), parts_(parts), item_(item) {
+    for (const std::vector<Term>& group : rate.largest) exact_units_ = std::max(exact_units_, total_of(group));
+    exact_units_ += total_of(rate.sum);
+    exact_units_ = std::min(std::max(exact_units_, rate.min_units), rate.max_units_per_node * nodes_in(parts));
+    for (const Multiplier& multiplier : platform.tariff.multipliers) {
+      if (!applies(multiplier, usage, parts)) continue;
+      factor_ *= multiplier.factor;
+      if (item != nullptr) item->multipliers.push_back(&multiplier);
+    }
+  }
+
+  [[nodiscard]] double exact_units() const { return exact_units_; }
+  /// Slurm truncates the binary sum, with no slack: 0.29 x 100 gives 28.
+  [[nodiscard]] double units() const { return rate_.truncate ? std::floor(exact_units_) : exact_units_; }
+  [[nodiscard]] double hourly(double units) const { return rate_.price * units * factor_; }
+  [[nodiscard]] double charge(Duration length, double joules) const {
+    return hourly(units()) * in_hours(std::max(length, rate_.min_time)) +
+           factor_ * rate_.per_kwh * joules / kJoulesPerKWh * nodes_in(parts_) / usage_.nodes;
+  }
+
+ private:
+  [[nodiscard]] double total_of(std::span<const Term> terms) const {
+    double total = 0;
+    for (const Term& term : terms) {
+      const double amount = amount_in(parts_, platform_.measures[term.measure], platform_, usage_);
+      const double units =
+          term.weight * (term.round_up ? std::ceil(amount / term.per - kRoundingSlack) : amount / term.per);
+      if (item_ != nullptr) item_->lines.push_back({&term, amount, units});
+      total += units;
+    }
+    return total;
+  }
+
+  const Platform& platform_;
+  const Usage& usage_;
+  const Rate& rate_;
+  const Parts& parts_;
+  ChargeItem* item_;
+  double exact_units_ = 0;
+  double factor_ = 1;
+};
+
+/// Calls `visit` with each rate that applies, and the parts for which it is the last to.
+template <class Visit>
+void for_each_rate(const Platform& platform, const Usage& usage, Visit visit) {
+  Parts uncharged = parts_of(usage);
+  for (size_t i = platform.tariff.rates.size(); i-- > 0 && !uncharged.empty();) {
+    const Rate& rate = platform.tariff.rates[i];
+    const auto covered = std::partition(uncharged.begin(), uncharged.end(),
+                                        [&](const Usage::Part* part) { return !applies(rate.when, usage, *part); });
+    if (covered == uncharged.end()) continue;
+    visit(rate, Parts(covered, uncharged.end()));
+    uncharged.erase(covered, uncharged.end());
+  }
+}
+
+template <class Figure>
+double total_over_rates(const Platform& platform, const Usage& usage, Figure figure) {
+  double total = 0;
+  for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
+    total += figure(Reckoning(platform, usage, rate, parts, nullptr));
+  });
+  return total;
 }
 
 }  // namespace
 
 double charge_for(const Platform& platform, const Usage& usage, Duration length, double joules) {
-  Parts uncharged;
-  for (const Usage::Part& part : usage.parts) uncharged.push_back(&part);
-  double charge = 0;
-  for (size_t i = platform.tariff.rates.size(); i-- > 0;) {
-    const Rate& rate = platform.tariff.rates[i];
-    const auto covered = std::partition(uncharged.begin(), uncharged.end(),
-                                        [&](const Usage::Part* part) { return !applies(rate.when, usage, *part); });
-    if (covered == uncharged.end()) continue;
-    charge += charge_at(rate, platform, usage, Parts(covered, uncharged.end()), length, joules);
-    uncharged.erase(covered, uncharged.end());
+  return total_over_rates(platform, usage, [&](const Reckoning& one) { return one.charge(length, joules); });
+}
+
+std::vector<ChargeItem> itemise(const Platform& platform, const Usage& usage, Duration length, double joules) {
+  std::vector<ChargeItem> items;
+  for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
+    ChargeItem& item = items.emplace_back(ChargeItem{&rate});
+    const Reckoning reckoning(platform, usage, rate, parts, &item);
+    item.exact_units = reckoning.exact_units();
+    item.units = reckoning.units();
+    item.charge = reckoning.charge(length, joules);
+  });
+  return items;
+}
+
+double billing_of(const Platform& platform, const Usage& usage) {
+  return total_over_rates(platform, usage, [](const Reckoning& one) { return one.units(); });
+}
+
+double usage_rate_of(const Platform& platform, const Usage& usage) {
+  return total_over_rates(platform, usage, [](const Reckoning& one) { return one.hourly(one.exact_units()); });
+}
+
+double multiplier_of(const Platform& platform, const Usage& usage) {
+  double factor = 1;
+  for (const Multiplier& multiplier : platform.tariff.multipliers)
+    factor *= applies(multiplier, usage, parts_of(usage)) ? multiplier.factor : 1;
+  return factor;
+}
+
+double amount_of(const Platform& platform, int measure, const Usage& usage) {
+  switch (platform.measures[measure].kind) {
+    case Measure::Kind::kBilling:
+      return billing_of(platform, usage);
+    case Measure::Kind::kCharge:
+      return total_over_rates(platform, usage, [](const Reckoning& one) { return one.hourly(one.units()); });
+    default:
+      return amount_in(parts_of(usage), platform.measures[measure], platform, usage);
   }
-  return charge;
 }
 
 }  // namespace tercel

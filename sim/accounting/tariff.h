@@ -1,10 +1,39 @@
 #pragma once
 
+#include <vector>
+
 #include "sim/accounting/usage.h"
 
 namespace tercel {
 
-/// What the platform's tariff charges. Parts of an allocation that fall under different rates are charged apart.
+/// The working of one rate. Parts of an allocation that fall under different rates are charged apart.
+struct ChargeItem {
+  const Rate* rate = nullptr;
+  /// Each of the rate's terms, those of `largest` first, with its amount and what it comes to.
+  struct Line {
+    const Term* term;
+    double amount;
+    double units;
+  };
+  std::vector<Line> lines;
+  /// Before and after truncation.
+  double exact_units = 0;
+  double units = 0;
+  std::vector<const Multiplier*> multipliers;
+  double charge = 0;
+};
+
+/// What the platform's tariff charges, and how.
 double charge_for(const Platform& platform, const Usage& usage, Duration length, double joules);
+std::vector<ChargeItem> itemise(const Platform& platform, const Usage& usage, Duration length, double joules);
+
+/// The units of every rate that applies: what `sacct` shows as `billing`.
+double billing_of(const Platform& platform, const Usage& usage);
+/// What fair-share counts for each second: the hourly charge, with no fraction dropped and no energy.
+double usage_rate_of(const Platform& platform, const Usage& usage);
+/// The product of the multipliers that apply.
+double multiplier_of(const Platform& platform, const Usage& usage);
+/// The allocation's amount of one of the platform's measures. That of the charge is for an hour, without energy.
+double amount_of(const Platform& platform, int measure, const Usage& usage);
 
 }  // namespace tercel

@@ -8,8 +8,8 @@ double Usage::held(int resource) const {
   return total;
 }
 
-Usage usage_of(const Platform& platform, const Shape& shape, int qos, std::span<const NodeId> nodes) {
-  Usage usage{shape.partition, qos, shape.nodes};
+Usage usage_of(const Platform& platform, const Shape& shape, std::span<const NodeId> nodes) {
+  Usage usage{shape.partition, shape.qos, shape.nodes, shape.counted, shape.states_models};
   for (const NodeId node : nodes) {
     const int type = platform.node_type_indices[node];
     if (usage.parts.empty() || usage.parts.back().node_type != type) usage.parts.push_back({type});
@@ -23,6 +23,15 @@ Usage usage_of(const Platform& platform, const Shape& shape, int qos, std::span<
     if (part.asked[kMemory] > 0) part.held[kMemory] = part.asked[kMemory];
   }
   return usage;
+}
+
+std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape) {
+  std::vector<Usage> usages;
+  shape.eligible.for_each([&](NodeId node) {
+    if (usages.empty() || usages.back().parts[0].node_type != platform.node_type_indices[node])
+      usages.push_back(usage_of(platform, shape, std::vector(shape.nodes, node)));
+  });
+  return usages;
 }
 
 double node_share(const Platform& platform, const Usage::Part& part) {

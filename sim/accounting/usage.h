@@ -19,13 +19,18 @@ struct Usage {  // NOLINT(bugprone-exception-escape): it mistakes small_vector's
   int partition = 0;
   int qos = 0;
   int nodes = 0;
+  /// As the shape has them, which must outlive this.
+  std::span<const double> counted;
+  bool states_models = false;
   boost::container::small_vector<Part, 2> parts;
 
   [[nodiscard]] double held(int resource) const;
 };
 
 /// Requires that `nodes` is sorted.
-Usage usage_of(const Platform& platform, const Shape& shape, int qos, std::span<const NodeId> nodes);
+Usage usage_of(const Platform& platform, const Shape& shape, std::span<const NodeId> nodes);
+/// Before its nodes are known: its usage on each type of node that it could get.
+std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape);
 
 /// The nodes' worth that a part holds, by its largest share of them.
 double node_share(const Platform& platform, const Usage::Part& part);

@@ -1,42 +1,63 @@
 #pragma once
 
+#include <map>
+#include <set>
 #include <vector>
 
-#include "sim/engine/requests.h"
+#include "sim/engine/jobs.h"
+#include "sim/engine/observer.h"
 
 namespace tercel {
 
-/// Where a replay's jobs come from. It hears of completions, so an arrival may depend on one.
-class Arrivals {
+/// Where a replay's jobs come from. It may follow the replay, so an arrival may depend on another job's end.
+class Arrivals : public Observer {
  public:
-  virtual ~Arrivals() = default;
-
-  struct Running {
-    OptionId option;
-    /// At or before time zero.
-    Time start;
-    std::vector<NodeId> nodes;
-  };
-  /// Jobs that already hold nodes at time zero. They do not also arrive.
-  virtual std::vector<Running> running_at_zero() { return {}; }
-
+  /// Whether it wants to hear events.
+  [[nodiscard]] virtual bool listens() const { return true; }
   /// kNever if no arrival is known yet. One in the past arrives at once.
   [[nodiscard]] virtual Time next_time() const = 0;
   virtual JobId take_next() = 0;
-  virtual void on_finished(JobId /*job*/, Time /*now*/) {}
 };
 
-/// Each job arrives when it was submitted. Requires that they are in that order.
-class RecordedArrivals : public Arrivals {
+/// Each job arrives when it is eligible, its dependencies are met and its array's throttle has room, unless it began
+/// before the replay opened. Requires jobs in order of submission.
+class EligibleArrivals : public Arrivals {
  public:
-  explicit RecordedArrivals(const Requests& requests) : jobs_(requests.jobs) {}
+  explicit EligibleArrivals(const Jobs& jobs);
 
+  [[nodiscard]] bool listens() const override { return !jobs_.dependencies.empty() || !jobs_.throttles.empty(); }
   [[nodiscard]] Time next_time() const override;
-  JobId take_next() override { return next_++; }
+  JobId take_next() override;
+
+  void on_start(const Attempt& attempt) override;
+  void on_end(const Attempt& attempt, Time now, Ending ending) override;
+  void on_rejected(JobId job, Time now) override { note_end(job, now, false); }
+  void on_withdrawn(JobId job, Time now) override { note_end(job, now, false); }
 
  private:
-  const std::vector<Request>& jobs_;
+  struct Throttle {
+    /// Tasks that have been let through, and have not ended.
+    std::set<JobId> admitted;
+    /// Those whose dependencies are met, by when they are eligible.
+    std::set<std::pair<Time, JobId>> held;
+  };
+
+  void skip_irregular();
+  void note_end(JobId job, Time now, bool succeeded);
+  void meet(JobId after, Dependency::On on, Time now);
+  void make_ready(JobId job, Time now);
+  void let_through(NameId array, Time now);
+
+  const Jobs& jobs_;
+  /// Most jobs arrive as they are submitted. This is the next of them, and the others are marked.
   JobId next_ = 0;
+  std::vector<bool> is_irregular_;
+  std::set<std::pair<Time, JobId>> ready_;
+  /// By the job that they wait for, while they are not met.
+  std::multimap<JobId, Dependency> dependencies_;
+  std::map<JobId, size_t> unmet_;
+  std::map<NameId, Throttle> throttles_;
+  std::set<JobId> ended_;
 };
 
 }  // namespace tercel

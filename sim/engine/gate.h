@@ -9,18 +9,24 @@ namespace tercel {
 
 struct Cluster;
 
+/// The objection of a gate that has chosen among a job's options, to the others.
+inline constexpr std::string_view kAnotherOption = "the choice of another of its options";
+
 /// Something other than free nodes that can keep a job waiting, under any scheduler: a limit, a
-/// budget, a dependency. It follows the replay as an observer.
+/// budget, the power cap. It follows the replay as an observer.
 class Gate : public Observer {
  public:
   /// Comes before any event. The cluster stays valid until the replay ends.
   virtual void on_open(const Cluster& /*cluster*/) {}
 
-  /// Why the option may not start now; none if it may. Only some job's end can open a gate.
+  /// Why the option may not start now; none if it may. Only some job's end, or `next_opening`, can open a gate.
   [[nodiscard]] virtual std::optional<std::string_view> objection(OptionId option) const = 0;
 
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
   [[nodiscard]] virtual uint64_t group_of(OptionId option) const = 0;
+
+  /// A later time at which it may open by itself. It is asked after each instant in which jobs wait.
+  virtual Time next_opening() { return kNever; }
 };
 
 }  // namespace tercel

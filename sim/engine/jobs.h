@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "sim/engine/requests.h"
+#include "workloads/trace.h"
 
 namespace tercel {
 
@@ -24,12 +26,42 @@ struct Record {
   bool is_memory_unchecked = false;
   /// A clock or a person ended it, so it is as long on any hardware.
   bool keeps_length = false;
+  /// It was cancelled while it waited. If it is chosen to start, it leaves the queue then.
+  bool never_starts = false;
+};
+
+/// A run that began before time zero.
+struct EarlierRun {
+  OptionId option = 0;
+  Time start;
+  std::vector<NodeId> nodes;
+};
+
+/// The state in which a replay opens.
+struct Opening {
+  /// These ended before it, and count only as usage.
+  std::vector<EarlierRun> past;
+  std::vector<EarlierRun> running;
+  /// By job, or empty. One that is past may have had no option.
+  std::vector<bool> is_past;
+  /// The associations' usage includes a guess at what came before the trace.
+  bool assumes_earlier_usage = false;
 };
 
 struct Jobs {
   Requests requests;
   /// One for each option.
   std::vector<Record> records;
+  /// When each job that never started leaves the queue, in order of time.
+  std::vector<std::pair<Time, JobId>> withdrawals;
+  /// By job, or empty if none has any.
+  std::vector<Checkpoints> checkpoints;
+  std::vector<Dependency> dependencies;
+  /// By job, or empty if there are no dependencies.
+  std::vector<bool> succeeds;
+  /// By array: how many of its tasks may be queued or running.
+  std::map<NameId, uint32_t> throttles;
+  Opening opening;
 };
 
 }  // namespace tercel

@@ -6,15 +6,19 @@
 
 namespace tercel {
 
-enum class Ending { kFinished, kPreempted };
+enum class Ending { kFinished, kPreempted, kNodeFailed };
 
 /// Hears a replay's events, in order of time.
 class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// The job has arrived, or has come back after preemption.
-  virtual void on_queued(JobId /*job*/, Time /*now*/) {}
+  /// Only policies hear this, before all else: a run that ended before time zero.
+  virtual void on_past(const Attempt& /*attempt*/, Time /*end*/) {}
+  /// The job has arrived, or has come back. That is now, except for one that was waiting when the replay opened.
+  virtual void on_queued(JobId /*job*/, Time /*since*/) {}
+  /// A job that never started has left the queue, or will now never join it.
+  virtual void on_withdrawn(JobId /*job*/, Time /*now*/) {}
   virtual void on_rejected(JobId /*job*/, Time /*now*/) {}
   virtual void on_start(const Attempt& /*attempt*/) {}
   virtual void on_end(const Attempt& /*attempt*/, Time /*now*/, Ending /*ending*/) {}
@@ -25,8 +29,14 @@ class Observers : public Observer {
  public:
   void add(Observer& observer) { observers_.push_back(&observer); }
 
-  void on_queued(JobId job, Time now) override {
-    for (Observer* observer : observers_) observer->on_queued(job, now);
+  void on_past(const Attempt& attempt, Time end) override {
+    for (Observer* observer : observers_) observer->on_past(attempt, end);
+  }
+  void on_queued(JobId job, Time since) override {
+    for (Observer* observer : observers_) observer->on_queued(job, since);
+  }
+  void on_withdrawn(JobId job, Time now) override {
+    for (Observer* observer : observers_) observer->on_withdrawn(job, now);
   }
   void on_rejected(JobId job, Time now) override {
     for (Observer* observer : observers_) observer->on_rejected(job, now);

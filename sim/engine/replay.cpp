@@ -5,8 +5,9 @@
 #include <deque>
 #include <queue>
 #include <stdexcept>
-#include <unordered_map>
 #include <utility>
+
+#include "sim/engine/progress.h"
 
 namespace tercel {
 namespace {
@@ -15,24 +16,34 @@ class Engine final : Decisions {
  public:
   Engine(const Platform& platform, const Jobs& jobs, const Policies& policies, Arrivals& arrivals, Observer& observer)
       : jobs_(jobs),
+        policies_(policies),
         scheduler_(policies.scheduler),
         arrivals_(arrivals),
-        pacer_(policies.pacer),
         cluster_{platform, jobs.requests, policies.gates, NodePool(platform)},
-        whereabouts_(jobs.requests.jobs.size(), kAbsent) {
+        whereabouts_(jobs.requests.jobs.size(), kAbsent),
+        progress_(jobs) {
     for (Gate* gate : policies.gates) {
       gate->on_open(cluster_);
       observers_.add(*gate);
     }
+    if (policies.follower != nullptr) observers_.add(*policies.follower);
+    for (const auto& [option, start, nodes] : jobs.opening.past) {
+      const Time end = std::min(start + jobs.records[option].runtime, Time());
+      observers_.on_past({jobs.requests.options[option].job, option, 1, start, end, nodes}, end);
+    }
+    if (arrivals.listens()) observers_.add(arrivals);
     observers_.add(observer);
   }
 
   Outcome run() {
-    for (const Arrivals::Running& job : arrivals_.running_at_zero()) begin(job.option, job.nodes, job.start);
+    for (const EarlierRun& job : jobs_.opening.running) begin(job.option, job.nodes, job.start);
+    if (!cluster_.running.empty()) wake_times_.insert(Time());
     const bool is_one_by_one = cluster_.platform.scheduler.same_instant == SchedulerSettings::SameInstant::kOneByOne;
     for (Time next = next_event(); next != kNever; next = next_event()) {
       cluster_.now = std::max(cluster_.now, next);
+      if (next_aside_ <= cluster_.now) handle_asides();
       is_one_by_one ? handle_one_by_one() : handle_together();
+      if (policies_.after_instant) policies_.after_instant(cluster_);
     }
     outcome_.stranded = waiting_;
     return outcome_;
@@ -41,7 +52,8 @@ class Engine final : Decisions {
  private:
   /// A running job's whereabouts is the index of its slot; these stand for the other states.
   static constexpr uint32_t kAbsent = UINT32_MAX;
-  static constexpr uint32_t kWaiting = UINT32_MAX - 1;
+  static constexpr uint32_t kWithdrawn = UINT32_MAX - 1;
+  static constexpr uint32_t kWaiting = UINT32_MAX - 2;
 
   struct Slot {
     Attempt attempt;
@@ -69,7 +81,37 @@ class Engine final : Decisions {
 
   Time next_event() {
     if (waiting_ == 0 && cluster_.running.empty()) wake_times_.clear();
-    return std::min({next_end(), arrivals_.next_time(), wake_times_.empty() ? kNever : *wake_times_.begin()});
+    gate_opening_ = kNever;
+    for (Gate* gate : policies_.gates)
+      gate_opening_ = std::min(gate_opening_, waiting_ > 0 ? gate->next_opening() : kNever);
+    next_aside_ = std::min({gate_opening_, requeues_.empty() ? kNever : requeues_.begin()->first,
+                            withdrawn_ < jobs_.withdrawals.size() ? jobs_.withdrawals[withdrawn_].first : kNever});
+    return std::min(
+        {next_end(), arrivals_.next_time(), next_aside_, wake_times_.empty() ? kNever : *wake_times_.begin()});
+  }
+
+  /// The rarer events, which come first in their instant.
+  void handle_asides() {
+    if (gate_opening_ <= cluster_.now) ++cluster_.gate_openings;
+    for (; withdrawn_ < jobs_.withdrawals.size() && jobs_.withdrawals[withdrawn_].first <= cluster_.now; ++withdrawn_) {
+      const JobId job = jobs_.withdrawals[withdrawn_].second;
+      if (whereabouts_[job] == kWaiting) scheduler_.on_withdrawn(cluster_, job);
+      if (whereabouts_[job] != kWithdrawn) withdraw(job);
+    }
+    enqueue_returning();
+    wake_times_.insert(cluster_.now);
+  }
+
+  void withdraw(JobId job) {
+    waiting_ -= std::exchange(whereabouts_[job], kWithdrawn) == kWaiting ? 1 : 0;
+    observers_.on_withdrawn(job, cluster_.now);
+  }
+
+  bool enqueue_returning() {
+    const auto due = requeues_.upper_bound(cluster_.now);
+    const bool has_any = due != requeues_.begin();
+    while (requeues_.begin() != due) enqueue(requeues_.extract(requeues_.begin()).mapped(), cluster_.now);
+    return has_any;
   }
 
   /// All that end now are taken before any is finished, since a pacer may move ends in between.
@@ -118,23 +160,22 @@ class Engine final : Decisions {
 
   void pass() {
     scheduler_.decide(cluster_, *this);
-    while (!preempted_.empty()) {
-      for (const JobId job : std::exchange(preempted_, {})) enqueue(job);
-      scheduler_.decide(cluster_, *this);
-    }
+    while (!requeues_.empty() && enqueue_returning()) scheduler_.decide(cluster_, *this);
   }
 
   void admit(JobId job) {
+    if (whereabouts_[job] == kWithdrawn) return;
     const Request& request = jobs_.requests.jobs[job];
-    if (request.first_option < request.end_option) return enqueue(job);
+    if (request.first_option < request.end_option)
+      return enqueue(job, cluster_.now == Time() ? std::min(request.eligible, Time()) : cluster_.now);
     ++outcome_.rejected;
     observers_.on_rejected(job, cluster_.now);
   }
 
-  void enqueue(JobId job) {
+  void enqueue(JobId job, Time since) {
     whereabouts_[job] = kWaiting;
     ++waiting_;
-    observers_.on_queued(job, cluster_.now);
+    observers_.on_queued(job, since);
     scheduler_.on_queued(cluster_, job);
   }
 
@@ -147,14 +188,18 @@ class Engine final : Decisions {
     begin(option, nodes, cluster_.now);
   }
 
-  void preempt(JobId job) override {
+  void preempt(JobId job, const Eviction& eviction) override {
     if (job >= whereabouts_.size() || whereabouts_[job] >= kWaiting) refuse(job, "preempt it while it is not running");
     const uint32_t slot = whereabouts_[job];
     if (slots_[slot].attempt.start == cluster_.now) refuse(job, "preempt it in the instant that it started");
     if (slots_[slot].end == kNever) return;  // It ends in this instant anyway.
-    ++preemptions_[job];
-    preempted_.push_back(job);
-    release(slot, Ending::kPreempted);
+    Attempt& attempt = slots_[slot].attempt;
+    attempt.is_followed = eviction.requeue_after.has_value();
+    if (eviction.requeue_after) {
+      progress_.note_loss(attempt, cluster_.now, slots_[slot].end);
+      requeues_.emplace(cluster_.now + *eviction.requeue_after, job);
+    }
+    release(slot, eviction.ending);
   }
 
   void wake_at(Time time) override {
@@ -189,10 +234,9 @@ class Engine final : Decisions {
     const uint32_t index = whereabouts_[option.job] = free_slots_.back();
     free_slots_.pop_back();
     Slot& slot = slots_[index];
-    const auto earlier = preemptions_.find(option.job);
     slot.attempt = {option.job,
                     option_id,
-                    earlier == preemptions_.end() ? 1 : earlier->second + 1,
+                    progress_.next_attempt(option.job),
                     start,
                     start + option.estimate,
                     std::move(slot.attempt.nodes)};
@@ -200,9 +244,10 @@ class Engine final : Decisions {
     take_nodes(option.job, shape, slot.attempt.nodes);
     slot.serial = ++starts_;
     slot.running = cluster_.running.insert({slot.attempt.expected_end, slot.serial, &shape, &slot.attempt}).first;
-    set_end(index, start + jobs_.records[option_id].runtime);
+    set_end(index, start + progress_.time_needed(slot.attempt));
     observers_.on_start(slot.attempt);
-    if (pacer_ != nullptr) move_ends(pacer_->on_start(slot.attempt, slot.end));
+    scheduler_.on_started(cluster_, slot.attempt);
+    if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_start(slot.attempt, slot.end));
   }
 
   void set_end(uint32_t slot, Time end) {
@@ -219,8 +264,8 @@ class Engine final : Decisions {
 
   void finish(uint32_t slot) {
     release(slot, Ending::kFinished);
-    ++outcome_.finished;
-    arrivals_.on_finished(slots_[slot].attempt.job, cluster_.now);
+    const Attempt& attempt = slots_[slot].attempt;
+    jobs_.records[attempt.option].never_starts ? withdraw(attempt.job) : static_cast<void>(++outcome_.finished);
   }
 
   void release(uint32_t index, Ending ending) {
@@ -232,13 +277,13 @@ class Engine final : Decisions {
     free_slots_.push_back(index);
     observers_.on_end(slot.attempt, cluster_.now, ending);
     scheduler_.on_released(cluster_, slot.attempt);
-    if (pacer_ != nullptr) move_ends(pacer_->on_end(slot.attempt, cluster_.now));
+    if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_end(slot.attempt, cluster_.now));
   }
 
   const Jobs& jobs_;
+  const Policies& policies_;
   Scheduler& scheduler_;
   Arrivals& arrivals_;
-  Pacer* pacer_;
   Observers observers_;
   Cluster cluster_;
   Outcome outcome_;
@@ -250,8 +295,12 @@ class Engine final : Decisions {
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
   std::vector<uint32_t> due_;
   std::set<Time> wake_times_;
-  std::vector<JobId> preempted_;
-  std::unordered_map<JobId, int> preemptions_;
+  std::multimap<Time, JobId> requeues_;
+  Progress progress_;
+  /// How many of the withdrawals are done.
+  size_t withdrawn_ = 0;
+  Time gate_opening_ = kNever;
+  Time next_aside_ = kNever;
   size_t waiting_ = 0;
   uint64_t starts_ = 0;
 };
@@ -259,7 +308,7 @@ class Engine final : Decisions {
 }  // namespace
 
 Outcome replay(const Platform& platform, const Jobs& jobs, const Policies& policies, Observer& observer) {
-  RecordedArrivals recorded(jobs.requests);
+  EligibleArrivals recorded(jobs);
   return Engine(platform, jobs, policies, policies.arrivals != nullptr ? *policies.arrivals : recorded, observer).run();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "sim/engine/arrivals.h"
@@ -13,10 +14,14 @@ namespace tercel {
 struct Policies {
   Scheduler& scheduler;
   std::vector<Gate*> gates;
-  /// By default jobs arrive as recorded.
+  /// By default jobs arrive when they are eligible.
   Arrivals* arrivals = nullptr;
   /// By default they take their recorded time.
   Pacer* pacer = nullptr;
+  /// Another policy that follows the replay, such as the priority.
+  Observer* follower = nullptr;
+  /// Called when all of an instant is done.
+  std::function<void(const Cluster&)> after_instant;
 };
 
 struct Outcome {

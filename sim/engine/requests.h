@@ -23,7 +23,16 @@ struct Shape {
   NodeSet eligible;
   /// What the job asked for before it was rounded to equal parts. On whole nodes, 0 memory means all of it.
   Totals asked{};
+  int qos = 0;
+  /// It has that QOS only if a budget has run out.
+  bool is_fallback = false;
+  /// An index into the platform's, or -1.
+  int reservation = -1;
+  /// By `Platform::counted`, or empty. Typed GRES are there only if it `states_models`.
+  std::vector<double> counted;
+  bool states_models = false;
 
+  auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
 };
 
@@ -38,12 +47,15 @@ struct Option {
 
 struct Request {
   Time submit;
+  /// It is not queued before this.
+  Time eligible;
   NameId user = kNoName;
   NameId account = kNoName;
   /// Its options are [first_option, end_option), best first. A job with none is rejected.
   OptionId first_option = 0;
   OptionId end_option = 0;
-  int qos = 0;
+  AssociationId association = 0;
+  NameId array = kNoName;
 };
 
 /// All that policies may know of the jobs. Nothing here leads to a true run time.
@@ -51,6 +63,10 @@ struct Requests {
   std::vector<Request> jobs;
   std::vector<Option> options;
   std::vector<Shape> shapes;
+  /// The platform's, and those that only the jobs name.
+  Associations associations;
+  /// The Unix time of time zero; zero if the trace has no dates.
+  Duration origin{};
 
   [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
   [[nodiscard]] const Request& request_of(OptionId option) const { return jobs[options[option].job]; }
@@ -66,6 +82,8 @@ struct Attempt {
   /// By the option's estimate. It is in the past while a job overruns.
   Time expected_end;
   std::vector<NodeId> nodes;
+  /// Set when it ends, if the job will be queued again.
+  bool is_followed = false;
 };
 
 }  // namespace tercel

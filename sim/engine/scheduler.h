@@ -29,6 +29,8 @@ struct Cluster {
   /// In order of expected end.
   std::set<RunningJob> running;
   Time now;
+  /// Counts the times at which a gate may have opened by itself.
+  uint64_t gate_openings = 0;
 
   /// The first gate's objection to starting the option now, if any has one.
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const {
@@ -39,12 +41,26 @@ struct Cluster {
   }
 };
 
+struct Eviction {
+  Ending ending = Ending::kPreempted;
+  /// Until the job is queued again, which is after this pass at the soonest. None if it is lost.
+  std::optional<Duration> requeue_after = Duration::zero();
+};
+
+/// What stands in the way of an option that has enough free nodes, and that no gate holds.
+struct Hindrance {
+  enum class Kind { kJobAhead, kPlannedJob, kReservation, kFailedNodes, kDepth, kTimer };
+  Kind kind = Kind::kJobAhead;
+  /// The planned job, or the reservation's index.
+  uint32_t which = 0;
+};
+
 /// A scheduler's answers. Each is checked, then shows in the Cluster at once; an illegal one throws std::logic_error.
 class Decisions {
  public:
   virtual void start(OptionId option, std::span<const NodeId> nodes) = 0;
-  /// Ends a job that started before this instant. It is queued again after this pass, to begin afresh.
-  virtual void preempt(JobId job) = 0;
+  /// Ends a job that started before this instant. It loses the work since its last checkpoint, or all of it.
+  virtual void preempt(JobId job, const Eviction& eviction) = 0;
   /// Asks for a pass at a later time, which is skipped if no job is waiting or running by then.
   virtual void wake_at(Time time) = 0;
 
@@ -58,9 +74,15 @@ class Scheduler {
   virtual ~Scheduler() = default;
 
   virtual void on_queued(const Cluster& cluster, JobId job) = 0;
+  virtual void on_withdrawn(const Cluster& cluster, JobId job) = 0;
+  /// The attempt stays where it is until it is released.
+  virtual void on_started(const Cluster& /*cluster*/, const Attempt& /*attempt*/) {}
   /// The attempt's resources are free again.
   virtual void on_released(const Cluster& cluster, const Attempt& attempt) = 0;
   virtual void decide(const Cluster& cluster, Decisions& decisions) = 0;
+
+  /// Asked between passes, for `explain`. It changes no decision.
+  virtual Hindrance hindrance_to(const Cluster& /*cluster*/, OptionId /*option*/) { return {}; }
 };
 
 }  // namespace tercel

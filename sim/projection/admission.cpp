@@ -7,7 +7,6 @@
 
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
-#include "sim/scheduling/limit_gate.h"
 #include "sim/scheduling/power_cap.h"
 
 namespace tercel {
@@ -18,7 +17,8 @@ using std::chrono::hours;
 /// Slurm lets a job run a little past its limit, so that much says nothing of its partition.
 constexpr Duration kForgivenOverrun = std::chrono::minutes(15);
 
-constexpr std::string_view kTooFewNodes = "has too few nodes that could hold it";
+/// What Slurm plans with for a job that has no limit at all.
+constexpr Duration kYear = std::chrono::days(365);
 
 Duration rounded_up(Duration runtime) {
   for (const int step : {1, 4, 12, 24, 48, 96}) {
@@ -35,7 +35,12 @@ Duration scaled(Duration length, double ratio) {
 }  // namespace
 
 Admission::Admission(const Platform& platform, Rules rules, Jobs& jobs)
-    : platform_(platform), rules_(rules), jobs_(jobs) {
+    : platform_(platform),
+      rules_(rules),
+      jobs_(jobs),
+      limits_(platform, jobs.requests),
+      budgets_(platform.budgets, jobs.requests.associations) {
+  jobs.requests.associations = platform.associations;
   for (const Partition& partition : platform.partitions) {
     sizers_.emplace_back(platform, static_cast<int>(sizers_.size()));
     std::vector<const NodeType*>& kinds = hardware_.emplace_back();
@@ -61,6 +66,7 @@ NodeSet Admission::nodes_like(const NodeType& type) const {
 std::string Admission::obstacle_to(const Shape& shape) const {
   if (PowerCap::is_passed_alone(platform_, shape)) return "it would pass the power cap even alone";
   const Partition& partition = platform_.partitions[shape.partition];
+  if (partition.is_down) return fmt::format("partition {} is down", in_quotes(partition.name));
   const double gpus = shape.whole_nodes || shape.asked[kGpus] == 0 ? kUnlimited : shape.asked[kGpus];
   const char* const breach = shape.nodes < partition.min_nodes   ? "fewer nodes"
                              : shape.nodes > partition.max_nodes ? "more nodes"
@@ -75,24 +81,88 @@ Offer Admission::offer_for(const Demand& demand, int partition) {
   auto shape = sizers_[partition].shape_for(demand);
   if (!shape) {
     if (platform_.is_pool) return {{{}, "more processors than the pool has"}};
-    return {{{}, fmt::format("partition {} {}", in_quotes(platform_.partitions[partition].name), kTooFewNodes)}};
+    return {.shape = {{},
+                      fmt::format("partition {} has too few nodes that could hold it",
+                                  in_quotes(platform_.partitions[partition].name))},
+            .lacks_nodes = true};
   }
   if (std::string obstacle = obstacle_to(*shape); rules_.enforces_limits && !obstacle.empty()) return {{{}, obstacle}};
-  std::vector<Shape>& shapes = jobs_.requests.shapes;
-  const auto [entry, is_new] = shape_ids_.try_emplace(
-      {partition, shape->nodes, shape->per_node, shape->whole_nodes, shape->asked, shape->eligible}, shapes.size());
-  if (is_new) shapes.push_back(std::move(*shape));
-  return {{entry->second}};
+  return {{id_of(std::move(*shape))}};
 }
 
-Duration Admission::assumed_limit(Duration recorded, double ratio, const Partition& partition) const {
-  if (rules_.assumed_limit == AssumedLimit::kPartition && partition.max_time != kForever) return partition.max_time;
-  return scaled(rules_.assumed_limit == AssumedLimit::kRuntime ? recorded : rounded_up(recorded), ratio);
+ShapeId Admission::id_of(Shape shape) {
+  const auto [entry, is_new] = shape_ids_.try_emplace(shape, jobs_.requests.shapes.size());
+  if (is_new) jobs_.requests.shapes.push_back(std::move(shape));
+  return entry->second;
+}
+
+void Admission::apply(const Terms& terms, Offer& offer) {
+  if (!offer.shape.value) return;
+  Shape changed = shape(*offer.shape.value);
+  const Partition& partition = platform_.partitions[changed.partition];
+  const auto names_it = [&](const std::vector<std::string>& list) {
+    return std::ranges::count(list, terms.qos_name) > 0;
+  };
+  if (rules_.enforces_limits && !terms.qos_name.empty() &&
+      (partition.allow_qos.empty() ? names_it(partition.deny_qos) : !names_it(partition.allow_qos))) {
+    offer.shape = {
+        {}, fmt::format("partition {} does not allow QOS {}", in_quotes(partition.name), in_quotes(terms.qos_name))};
+    return;
+  }
+  changed.qos = terms.qos;
+  changed.counted = terms.counted;
+  changed.states_models = terms.states_models;
+  changed.reservation = terms.reservation;
+  if (terms.reservation >= 0 &&
+      (changed.eligible &= platform_.reservations[terms.reservation].nodes).count() < changed.nodes) {
+    offer.shape = {{},
+                   fmt::format("reservation {} has too few nodes that could hold it",
+                               in_quotes(platform_.reservations[terms.reservation].name))};
+    return;
+  }
+  offer.shape.value = id_of(std::move(changed));
+}
+
+Duration Admission::assumed_limit(const Job& job, const Offer& offer, double ratio) const {
+  const Duration longest = platform_.partitions[shape(*offer.shape.value).partition].max_time;
+  if (offer.has_partition_limit) return longest != kForever ? longest : kYear;
+  if (rules_.assumed_limit == AssumedLimit::kPartition && longest != kForever) return longest;
+  return scaled(rules_.assumed_limit == AssumedLimit::kRuntime ? job.runtime : rounded_up(job.runtime), ratio);
+}
+
+std::string Admission::settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed,
+                                    Duration& limit) {
+  const int partition = shape(*offer.shape.value).partition;
+  const Limit* tightest =
+      rules_.enforces_limits ? limits_.on_time(*offer.shape.value, jobs_.requests.jobs.back().association) : nullptr;
+  const Duration of_partition = platform_.partitions[partition].max_time;
+  const Duration longest =
+      tightest != nullptr ? std::min(of_partition, from_seconds(3600 * tightest->most)) : of_partition;
+  // A limit that is only assumed or projected is cut to the partition's, as its user would. Then the run time decides.
+  const bool is_stated = job.limit != kForever && !record.is_projected;
+  const bool outruns = record.runtime > longest + kForgivenOverrun && (is_routed || record.is_projected);
+  if ((is_stated ? limit > longest : outruns) && (rules_.enforces_limits || is_routed))
+    return longest == of_partition ? too_long_[partition]
+                                   : "longer than the limit " + in_quotes(tightest->name) + " allows";
+  if (!is_stated) limit = std::min(limit, longest);
+  return {};
+}
+
+std::string Admission::refusal_of_account(const Partition& partition) const {
+  const Associations& tree = jobs_.requests.associations;
+  const AssociationId association = jobs_.requests.jobs.back().association;
+  const auto covers_it = [&](const std::vector<std::string>& accounts) {
+    return std::ranges::any_of(accounts,
+                               [&](const std::string& account) { return tree.is_within(association, account); });
+  };
+  if (jobs_.requests.jobs.back().account == kNoName ||
+      (partition.allow_accounts.empty() ? !covers_it(partition.deny_accounts) : covers_it(partition.allow_accounts)))
+    return {};
+  return fmt::format("partition {} does not allow its account", in_quotes(partition.name));
 }
 
 std::string Admission::try_option(const Job& job, const Offer& offer, bool is_routed, bool keeps_length) {
   const Shape& its_shape = shape(*offer.shape.value);
-  const Partition& partition = platform_.partitions[its_shape.partition];
   const Telemetry& telemetry = job.telemetry;
   Record record = offer.record;
   if (telemetry.gpu_memory > 0 && telemetry.gpu_memory > offer.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
@@ -102,17 +172,14 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
   const double busy_share = its_shape.asked[kGpus] > 0 ? telemetry.gpu_busy_share : 1;
   const double ratio = keeps_length || offer.time_ratio == 1 ? 1 : 1 + busy_share * (offer.time_ratio - 1);
   record.runtime = scaled(job.runtime, ratio) + (keeps_length ? Duration::zero() : offer.setup);
-  Duration limit = job.limit != kForever ? scaled(job.limit, ratio) : assumed_limit(job.runtime, ratio, partition);
-  // A limit that is only assumed or projected is cut to the partition's, as its user would. Then the run time decides.
-  const bool is_limit_stated = job.limit != kForever && !record.is_projected;
-  const bool outruns = record.runtime > partition.max_time + kForgivenOverrun && (is_routed || record.is_projected);
-  const bool is_too_long = is_limit_stated ? limit > partition.max_time : outruns;
-  if (is_too_long && (rules_.enforces_limits || is_routed)) return too_long_[its_shape.partition];
-  if (const Limit* passed = LimitGate::limit_passed_alone(platform_, its_shape, job.user, job.account);
-      passed != nullptr && rules_.enforces_limits) {
-    return "larger than the limit " + in_quotes(passed->name) + " allows";
+  Duration limit = job.limit != kForever ? scaled(job.limit, ratio) : assumed_limit(job, offer, ratio);
+  if (std::string refusal = settle_limit(job, offer, record, is_routed, limit); !refusal.empty()) return refusal;
+  if (rules_.enforces_limits) {
+    if (std::string refusal = refusal_of_account(platform_.partitions[its_shape.partition]); !refusal.empty())
+      return refusal;
+    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, jobs_.requests.jobs.back().association))
+      return "larger than the limit " + in_quotes(passed->name) + " allows";
   }
-  if (!is_limit_stated) limit = std::min(limit, partition.max_time);
 
   record.keeps_length = keeps_length;
   record.busy_share =
@@ -125,7 +192,7 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
                                            : 0;
   }
   jobs_.requests.options.push_back(
-      {static_cast<JobId>(jobs_.requests.jobs.size()), *offer.shape.value, limit, std::max(limit, Duration(1))});
+      {static_cast<JobId>(jobs_.requests.jobs.size() - 1), *offer.shape.value, limit, std::max(limit, Duration(1))});
   jobs_.records.push_back(record);
   return {};
 }
@@ -164,9 +231,7 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
   }
   if (jobs_.records.size() > before) return {};
   if (first_that_holds != nullptr) return obstacle;
-  // A want of nodes is the least telling reason.
-  const auto telling =
-      std::ranges::find_if(offers, [](const Offer& offer) { return !offer.shape.obstacle.ends_with(kTooFewNodes); });
+  const auto telling = std::ranges::find(offers, false, &Offer::lacks_nodes);
   if (telling != offers.end()) return telling->shape.obstacle;
   return takes_first && offers.size() > 1 ? "no default partition could hold it" : offers.front().shape.obstacle;
 }
@@ -176,8 +241,7 @@ void Admission::order_options(const Request& request, Goal goal) {
   std::vector<Quote> quotes;
   for (OptionId id = request.first_option; id < request.end_option; ++id) {
     const Shape& its_shape = shape(options[id].shape);
-    const Usage usage =
-        usage_of(platform_, its_shape, request.qos, std::vector(its_shape.nodes, its_shape.eligible.first()));
+    const Usage usage = usage_of(platform_, its_shape, std::vector(its_shape.nodes, its_shape.eligible.first()));
     quotes.push_back({in_seconds(options[id].estimate), charge_for(platform_, usage, options[id].estimate, 0)});
   }
   for (size_t i = 0; i + 1 < quotes.size(); ++i) {
@@ -188,18 +252,44 @@ void Admission::order_options(const Request& request, Goal goal) {
   }
 }
 
-void Admission::add_job(const Job& job, int qos) {
-  std::vector<Request>& requests = jobs_.requests.jobs;
-  const Request request{job.submit,
-                        job.user,
-                        job.account,
-                        requests.empty() ? 0 : requests.back().end_option,
-                        static_cast<OptionId>(jobs_.records.size()),
-                        qos};
-  requests.push_back(request);
-  if (request.end_option - request.first_option < 2) return;
-  if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(request, Goal::kTime);
-  if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(request, Goal::kCharge);
+void Admission::add_fallbacks(const Request& request) {
+  for (const Tallies::Entry& entry :
+       budgets_[budgets_.group_of(jobs_.requests.shape_of(request.first_option), request.association)]) {
+    if (platform_.budgets[entry.rule].then_qos < 0) continue;
+    for (OptionId id = request.first_option; id < request.end_option; ++id) {
+      Option option = jobs_.requests.options[id];
+      Shape fallback = shape(option.shape);
+      fallback.qos = platform_.budgets[entry.rule].then_qos;
+      fallback.is_fallback = true;
+      option.shape = id_of(std::move(fallback));
+      jobs_.requests.options.push_back(option);
+      jobs_.records.push_back(Record(jobs_.records[id]));
+    }
+    return;
+  }
+}
+
+void Admission::open_job(const Job& job, const Trace& trace) {
+  const auto [association, is_new] = association_ids_.try_emplace(uint64_t{job.user} << 32 | job.account);
+  if (is_new)
+    association->second =
+        jobs_.requests.associations.of_job(lower(trace.names[job.user]), lower(trace.names[job.account]));
+  const JobDetails& details = trace.details_of(job);
+  const auto first = static_cast<OptionId>(jobs_.records.size());
+  jobs_.requests.jobs.push_back(
+      {job.submit, job.submit + details.hold, job.user, job.account, first, first, association->second, details.array});
+}
+
+void Admission::close_job() {
+  Request& request = jobs_.requests.jobs.back();
+  request.end_option = static_cast<OptionId>(jobs_.records.size());
+  if (request.end_option - request.first_option > 1) {
+    if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(request, Goal::kTime);
+    if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(request, Goal::kCharge);
+  }
+  if (platform_.budgets.empty() || !rules_.enforces_limits || request.first_option == request.end_option) return;
+  add_fallbacks(request);
+  request.end_option = static_cast<OptionId>(jobs_.records.size());
 }
 
 }  // namespace tercel

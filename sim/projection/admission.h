@@ -3,11 +3,12 @@
 #include <map>
 #include <span>
 #include <string>
-#include <tuple>
+#include <unordered_map>
 
 #include "sim/engine/jobs.h"
 #include "sim/projection/ranking.h"
 #include "sim/projection/sizing.h"
+#include "sim/scheduling/limit_gate.h"
 
 namespace tercel {
 
@@ -31,6 +32,20 @@ struct Offer {
   double device_memory = kUnlimited;
   /// All but the run time, and what only the job itself tells.
   Record record;
+  /// A job without a limit has asked for its partition's.
+  bool has_partition_limit = false;
+  /// If it has no shape: the partition is too small, which is the least telling of reasons.
+  bool lacks_nodes = false;
+};
+
+/// What a job asks for besides hardware, as a shape holds it.
+struct Terms {
+  int qos = 0;
+  /// As the trace names it, in lower case.
+  std::string qos_name;
+  int reservation = -1;
+  std::vector<double> counted;
+  bool states_models = false;
 };
 
 /// Decides which partitions take a job, and adds the job and its options to `Jobs`.
@@ -47,11 +62,21 @@ class Admission {
   [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
-  /// Gives the job an option for each offer that admits it, on only the first such partition if `takes_first`.
-  /// Returns why none does; empty if one does. `add_job` must follow.
+  /// Puts an offer on those terms, or refuses it.
+  void apply(const Terms& terms, Offer& offer);
+
+  /// Whether even one job of this shape passes a limit that every user or account has.
+  bool passes_a_common_limit(ShapeId id) {
+    return limits_.passed_alone(id, jobs_.requests.associations.of_job("any user", "any account")) != nullptr;
+  }
+
+  /// Begins a job, whose options follow.
+  void open_job(const Job& job, const Trace& trace);
+  /// Gives it an option for each offer that admits it, on only the first such partition if `takes_first`.
+  /// Returns why none does; empty if one does. `job` is itself or an alternative.
   std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, bool keeps_length);
-  /// Puts its options in the order that the platform's placement prefers.
-  void add_job(const Job& job, int qos);
+  /// Puts its options in the order that the platform's placement prefers, and adds those that a budget falls back to.
+  void close_job();
 
   /// The first node type of each kind of hardware in a partition, and all nodes of such a kind.
   [[nodiscard]] const std::vector<const NodeType*>& hardware_in(int partition) const { return hardware_[partition]; }
@@ -63,15 +88,24 @@ class Admission {
   /// Whether a job that takes its first partition takes this offer too: a projected one does, for separate nodes of the
   /// same sort.
   [[nodiscard]] bool adds_hardware(const Offer& offer, size_t first_option) const;
+  [[nodiscard]] std::string refusal_of_account(const Partition& partition) const;
+  /// Turns `limit` into the job's under the offer, or says why it cannot run there for so long.
+  std::string settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed, Duration& limit);
+  ShapeId id_of(Shape shape);
+  void add_fallbacks(const Request& request);
   void order_options(const Request& request, Goal goal);
-  [[nodiscard]] Duration assumed_limit(Duration recorded, double ratio, const Partition& partition) const;
+  [[nodiscard]] Duration assumed_limit(const Job& job, const Offer& offer, double ratio) const;
 
   const Platform& platform_;
   Rules rules_;
   Jobs& jobs_;
   std::vector<Sizer> sizers_;
   std::vector<std::vector<const NodeType*>> hardware_;
-  std::map<std::tuple<int, int, Resources, bool, Totals, NodeSet>, ShapeId> shape_ids_;
+  std::map<Shape, ShapeId> shape_ids_;
+  Limits limits_;
+  Tallies budgets_;
+  /// By user and account.
+  std::unordered_map<uint64_t, AssociationId> association_ids_;
   /// By partition; worded once, since most jobs pass some partition by.
   std::vector<std::string> too_long_;
 };

@@ -3,7 +3,6 @@
 #include "models/offload.h"
 #include "sim/accounting/tariff.h"
 #include "sim/projection/admission.h"
-#include "sim/scheduling/limit_gate.h"
 
 namespace tercel {
 namespace {
@@ -89,7 +88,7 @@ class Adviser {
       if (!offer.shape.value) continue;
       const Shape& shape = admission_.shape(*offer.shape.value);
       const bool wastes_nodes = shape.whole_nodes && hardware.amount < whole_node(hardware).amount;
-      if (wastes_nodes || LimitGate::limit_passed_alone(platform_, shape, 1, 1) != nullptr) continue;
+      if (wastes_nodes || admission_.passes_a_common_limit(*offer.shape.value)) continue;
       std::vector<NodeId> nodes;
       shape.eligible.any_of([&](NodeId node) { return nodes.push_back(node), std::ssize(nodes) == shape.nodes; });
       const double joules = prediction.watts * seconds;
@@ -98,7 +97,7 @@ class Adviser {
       const double charged = std::max(seconds, 1.0);
       const double charge =
           seconds / charged *
-          charge_for(platform_, usage_of(platform_, shape, 0, nodes), length(charged), joules * charged / seconds);
+          charge_for(platform_, usage_of(platform_, shape, nodes), length(charged), joules * charged / seconds);
       const Candidate candidate{hardware,
                                 shape,
                                 prediction,
@@ -125,8 +124,9 @@ class Adviser {
   [[nodiscard]] double hourly_price(const Candidate& like) const {
     const Hardware node = whole_node(like.hardware);
     const Totals all = totals_of(node.type->capacity, 1);
-    const Usage usage{
-        like.shape.partition, 0, 1, {{static_cast<int>(node.type - platform_.node_types.data()), 1, all, all}}};
+    const Usage usage{.partition = like.shape.partition,
+                      .nodes = 1,
+                      .parts = {{static_cast<int>(node.type - platform_.node_types.data()), 1, all, all}}};
     return charge_for(platform_, usage, std::chrono::hours(1),
                       like.prediction.watts * node.amount / like.hardware.amount * 3600);
   }

@@ -3,17 +3,12 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "sim/projection/terms.h"
 
 namespace tercel {
 namespace {
 
 bool can_run(const Offer& offer) { return offer.shape.value.has_value(); }
-
-bool has_same_nodes(const Platform& a, const Platform& b) {
-  return std::ranges::equal(a.node_types, b.node_types, [](const NodeType& x, const NodeType& y) {
-    return has_same_hardware(x, y) && x.capacity == y.capacity;
-  });
-}
 
 /// The memory that a job needs wherever it goes. One that took about its share of the node would do so on any.
 double own_memory(const Ask& ask, const Shape& shape, const NodeType& type) {
@@ -123,61 +118,46 @@ void Planner::add_move(const Origin& origin, Plan& plan) {
   for (const int partition : move->partitions) reshaper_.add_offers(origin, demand, true, partition, plan.move_offers);
 }
 
-void Planner::read_qos(const Ask& ask, Plan& plan) const {
-  if (ask.qos == kNoName || platform_.qos.size() == 1) return;
-  const auto found = std::ranges::find(platform_.qos, lower(trace_.names[ask.qos]), lower);
-  if (found != platform_.qos.end()) {
-    plan.qos = static_cast<int>(found - platform_.qos.begin());
-  } else {
-    plan.assumptions.push_back(fmt::format("charged as QOS {} ({})", in_quotes(platform_.qos[0]),
-                                           unknown_name("QOS", trace_.names[ask.qos], platform_.qos)));
+std::optional<Origin> Planner::find_origin(const Ask& ask, NameId app, const OrObstacle<Shape>& recorded, Plan& plan) {
+  if (!recorded.value) {
+    const double cores_in_node = recorded_on_.is_pool ? recorded_on_.reported_size(recorded_on_.all_nodes())
+                                                      : recorded_on_.node_types[0].capacity[kCores];
+    plan.weight = std::max(
+        {1.0 * ask.nodes / (recorded_on_.is_pool ? cores_in_node : 1), ask.cores / cores_in_node, 1 / cores_in_node});
+    return std::nullopt;
+  }
+  const Shape& shape = *recorded.value;
+  const NodeType& type = recorded_on_.type_of(shape.eligible.first());
+  const int known = platform_.is_pool ? -1 : find_named(models_.applications(), trace_.names[app]);
+  Origin origin = reshaper_.origin_of(hardware_of(recorded_on_, shape, type), own_memory(ask, shape, type),
+                                      known >= 0 ? &models_.applications()[known] : nullptr, ask.size);
+  origin.held_whole_nodes = shape.whole_nodes;
+  const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
+  plan.weight = largest_share(held, type.capacity) / (recorded_on_.is_pool ? type.count : 1);
+  plan.cores = held[kCores];
+  plan.gpus = held[kGpus];
+  plan.is_modelled = origin.app != nullptr;
+  if (known >= 0 && !plan.is_modelled) {
+    plan.assumptions.push_back(fmt::format("tagged {} cannot have run on {}, and count as unknown work",
+                                           trace_.names[app], origin.hardware.device().name));
+  }
+  return origin;
+}
+
+void Planner::add_unchanged_offers(const Ask& ask, const std::optional<Origin>& origin,
+                                   const std::vector<int>& partitions, Plan& plan) {
+  const auto demand = demand_of(platform_, trace_, ask);
+  if (!demand.value) return plan.offers.push_back({{{}, demand.obstacle}});
+  for (const int partition : partitions) {
+    Offer& offer = plan.offers.emplace_back(admission_.offer_for(*demand.value, partition));
+    if (!origin) continue;
+    reshaper_.describe(*origin, offer);
+    if (!plan.is_routed && settings_.admission.enforces_limits) reshaper_.check_fit(*origin, offer);
   }
 }
 
-Plan Planner::plan_for(const Ask& ask, NameId app) {
-  Plan plan;
-  const std::vector<int> partitions = partitions_for(ask, plan);
-  read_qos(ask, plan);
-
-  const OrObstacle<Shape> recorded = recorded_shape(ask);
-  std::optional<Origin> origin;
-  if (recorded.value) {
-    const Shape& shape = *recorded.value;
-    const NodeType& type = recorded_on_.type_of(shape.eligible.first());
-    const int known = platform_.is_pool ? -1 : find_named(models_.applications(), trace_.names[app]);
-    origin = reshaper_.origin_of(hardware_of(recorded_on_, shape, type), own_memory(ask, shape, type),
-                                 known >= 0 ? &models_.applications()[known] : nullptr, ask.size);
-    origin->held_whole_nodes = shape.whole_nodes;
-    const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
-    plan.weight = largest_share(held, type.capacity);
-    plan.cores = held[kCores];
-    plan.gpus = held[kGpus];
-    plan.is_modelled = origin->app != nullptr;
-    if (known >= 0 && !plan.is_modelled) {
-      plan.assumptions.push_back(fmt::format("tagged {} cannot have run on {}, and count as unknown work",
-                                             trace_.names[app], origin->hardware.device().name));
-    }
-    add_move(*origin, plan);
-  } else {
-    const double cores_in_node = recorded_on_.node_types[0].capacity[kCores];
-    plan.weight = std::max(
-        {1.0 * ask.nodes / (recorded_on_.is_pool ? cores_in_node : 1), ask.cores / cores_in_node, 1 / cores_in_node});
-  }
-
-  const bool is_projected =
-      settings_.admission.enforces_limits && !platform_.is_pool && (!is_same_site_ || ask.node_type != kNoName);
-  if (is_projected) {
-    origin ? add_projected_offers(ask, *origin, partitions, plan) : plan.offers.push_back({{{}, recorded.obstacle}});
-  } else if (const auto demand = demand_of(platform_, trace_, ask); !demand.value) {
-    plan.offers.push_back({{{}, demand.obstacle}});
-  } else {
-    for (const int partition : partitions) {
-      Offer& offer = plan.offers.emplace_back(admission_.offer_for(*demand.value, partition));
-      if (!origin) continue;
-      reshaper_.describe(*origin, offer);
-      if (!plan.is_routed && settings_.admission.enforces_limits) reshaper_.check_fit(*origin, offer);
-    }
-  }
+void Planner::note_assumptions(const Ask& ask, const std::optional<Origin>& origin, bool is_projected,
+                               Plan& plan) const {
   const auto first = std::ranges::find_if(plan.offers, can_run);
   if (is_projected && ask.accelerators != 0 && first != plan.offers.end() &&
       admission_.shape(*first->shape.value).asked[kCores] < ask.cores) {
@@ -189,6 +169,30 @@ Plan Planner::plan_for(const Ask& ask, NameId app) {
     plan.assumptions.push_back(fmt::format("had no problem size, and are taken to have filled {:.0f}% of their memory",
                                            100 * settings_.reshaping.assumed_memory_share));
   }
+}
+
+Plan Planner::plan_for(const Ask& ask, NameId app) {
+  Plan plan;
+  const std::vector<int> partitions = partitions_for(ask, plan);
+  const Terms terms = terms_of(platform_, trace_, ask, settings_.admission.enforces_limits, plan.assumptions);
+  const OrObstacle<Shape> recorded = recorded_shape(ask);
+  const std::optional<Origin> origin = find_origin(ask, app, recorded, plan);
+  if (origin) add_move(*origin, plan);
+
+  const bool is_projected =
+      settings_.admission.enforces_limits && !platform_.is_pool && (!is_same_site_ || ask.node_type != kNoName);
+  if (is_projected) {
+    origin ? add_projected_offers(ask, *origin, partitions, plan) : plan.offers.push_back({{{}, recorded.obstacle}});
+  } else {
+    add_unchanged_offers(ask, origin, partitions, plan);
+  }
+  for (std::vector<Offer>* offers : {&plan.offers, &plan.move_offers}) {
+    for (Offer& offer : *offers) {
+      admission_.apply(terms, offer);
+      offer.has_partition_limit = ask.has_partition_limit;
+    }
+  }
+  note_assumptions(ask, origin, is_projected, plan);
   return plan;
 }
 

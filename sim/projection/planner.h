@@ -28,6 +28,8 @@ struct ProjectionSettings {
   std::vector<std::string> fixed_states;
   std::vector<std::string> interactive_names;
   uint64_t seed = 0;
+  /// Time zero is later than the trace begins.
+  bool has_opening = false;
 };
 
 /// What follows from an ask and an application, worked out once for all the jobs that share them.
@@ -35,7 +37,6 @@ struct Plan {
   std::vector<Offer> offers;
   /// It has no partition here, so the first that admits a job takes it.
   bool is_routed = false;
-  int qos = 0;
   /// For the ledger of assumptions.
   std::vector<std::string> assumptions;
   /// Its application's model applies where it was recorded.
@@ -60,7 +61,10 @@ class Planner {
   [[nodiscard]] OrObstacle<Shape> recorded_shape(const Ask& ask) const;
   void add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
   void add_move(const Origin& origin, Plan& plan);
-  void read_qos(const Ask& ask, Plan& plan) const;
+  std::optional<Origin> find_origin(const Ask& ask, NameId app, const OrObstacle<Shape>& recorded, Plan& plan);
+  void add_unchanged_offers(const Ask& ask, const std::optional<Origin>& origin, const std::vector<int>& partitions,
+                            Plan& plan);
+  void note_assumptions(const Ask& ask, const std::optional<Origin>& origin, bool is_projected, Plan& plan) const;
 
   const Trace& trace_;
   const Platform& platform_;

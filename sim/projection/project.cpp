@@ -3,6 +3,8 @@
 #include <fnmatch.h>
 
 #include "base/random.h"
+#include "sim/projection/opening.h"
+#include "workloads/dependencies.h"
 
 namespace tercel {
 namespace {
@@ -46,6 +48,8 @@ class Projector {
     result_.jobs.records.reserve(trace_.jobs.size());
     result_.as_recorded.reserve(trace_.jobs.size());
     for (const Job& job : trace_.jobs) add(job);
+    add_details();
+    if (settings_.has_opening) result_.left_waiting = open_window(trace_, platform_, result_.jobs);
     return std::move(result_);
   }
 
@@ -81,9 +85,7 @@ class Projector {
     std::string obstacle = admission_.add_options(job, plan.offers, plan.is_routed, keeps_length);
     if (obstacle.empty() && plan.is_routed) note_unwanted_accelerators(job);
     for (auto [other, end] = trace_.alternatives.equal_range(job.id); other != end; ++other) {
-      Job alternative = other->second;
-      alternative.user = job.user;
-      alternative.account = job.account;
+      const Job& alternative = other->second;
       const Plan& its_plan = plan_of(alternative.ask, job.app);
       if (admission_.add_options(alternative, its_plan.offers, its_plan.is_routed, keeps_length).empty())
         obstacle.clear();
@@ -100,13 +102,41 @@ class Projector {
 
   void add(const Job& job) {
     const Plan& plan = plan_of(job.ask, job.app);
+    admission_.open_job(job, trace_);
     const std::string obstacle = add_options(job, plan);
-    admission_.add_job(job, plan.qos);
+    admission_.close_job();
     result_.as_recorded.push_back({static_cast<float>(plan.weight), static_cast<float>(plan.cores),
                                    static_cast<float>(plan.gpus),
                                    plan.is_modelled ? job.app_source : AppSource::kNone});
-    if (!obstacle.empty()) return result_.rejected.add(obstacle, trace_.id_of(job));
+    if (trace_.details_of(job).withdrawn_after || (settings_.has_opening && ended_before_zero(job))) return;
+    if (!obstacle.empty()) {
+      result_.rejections.emplace_back(result_.as_recorded.size() - 1, result_.reasons.intern(obstacle));
+      return result_.rejected.add(obstacle, trace_.id_of(job));
+    }
     for (const std::string& assumption : plan.assumptions) result_.assumed.add(assumption, trace_.id_of(job));
+  }
+
+  void add_details() {
+    Jobs& jobs = result_.jobs;
+    if (trace_.origin) jobs.requests.origin = trace_.origin->time_since_epoch();
+    jobs.dependencies = trace_.dependencies;
+    for (JobId id = 0; id < trace_.jobs.size() && trace_.details.size() > 1; ++id) {
+      const Job& job = trace_.jobs[id];
+      const JobDetails& details = trace_.details_of(job);
+      if (!jobs.dependencies.empty()) jobs.succeeds.push_back(is_success(trace_.names[job.state]));
+      if (details.array_throttle > 0) jobs.throttles[details.array] = details.array_throttle;
+      if (details.checkpoints.interval != kForever) {
+        jobs.checkpoints.resize(trace_.jobs.size());
+        jobs.checkpoints[id] = details.checkpoints;
+      }
+      if (!details.withdrawn_after) continue;
+      // One that was still pending when the trace was taken waits for as long as the trace lasts.
+      jobs.withdrawals.emplace_back(
+          *details.withdrawn_after >= kForever ? trace_.jobs.back().submit : job.submit + *details.withdrawn_after, id);
+      for (OptionId option = jobs.requests.jobs[id].first_option; option < jobs.requests.jobs[id].end_option; ++option)
+        jobs.records[option] = {.never_starts = true};
+    }
+    std::ranges::sort(jobs.withdrawals);
   }
 
   const Trace& trace_;

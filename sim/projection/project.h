@@ -8,10 +8,15 @@ namespace tercel {
 struct Projected {
   Jobs jobs;
   Ledger rejected;
+  /// Each of those jobs, in order, with its reason.
+  std::vector<std::pair<JobId, NameId>> rejections;
+  Names reasons;
   /// What was filled in or ignored.
   Ledger assumed;
   /// Jobs that a move chose, but that could not go.
   Ledger stayed;
+  /// Jobs that were running when the replay opens, but find no room there and so wait.
+  size_t left_waiting = 0;
 
   /// What each job held where it was recorded, and how its application is known.
   struct AsRecorded {

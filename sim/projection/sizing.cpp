@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "sim/projection/features.h"
 
 namespace tercel {
 namespace {
@@ -10,13 +11,11 @@ namespace {
 bool suits(const NodeType& type, const Demand& demand) {
   const auto is_alike = [&](const NodeType* other) { return has_same_hardware(type, *other); };
   if (!demand.hardware.empty() && std::ranges::none_of(demand.hardware, is_alike)) return false;
+  if (std::ranges::count(demand.unfit, &type) > 0) return false;
   for (int i = kFirstAccelerator; i < kResourceCount; ++i) {
     if (demand.amounts[i] == 0) continue;
     const Accelerators* group = type.accelerators_of(i);
-    // Sites write `h100` for `h100-sxm`.
-    const std::string& model = demand.models[i];
-    if (group == nullptr) return false;
-    if (!model.empty() && group->device.name != model && !group->device.name.starts_with(model + "-")) return false;
+    if (group == nullptr || (!demand.models[i].empty() && !group->answers_to(demand.models[i]))) return false;
   }
   return true;
 }
@@ -51,7 +50,25 @@ std::optional<Resources> equal_part(const Totals& asked, int nodes, const Resour
   return part;
 }
 
+/// A job that was given more cores than it asked for was exclusive, or else is rounded up as it was.
+void heed_grant(const Platform& platform, const Ask& ask, Demand& demand) {
+  const auto is_filled = [&](const NodeType& type) {
+    return int64_t{type.capacity[kCores]} * ask.nodes == ask.granted_cores;
+  };
+  if (std::ranges::any_of(platform.node_types, is_filled)) {
+    demand.exclusive = true;
+    if (demand.memory_scope != MemoryScope::kCore) return;
+  }
+  demand.amounts[kCores] = ask.granted_cores;
+}
+
 }  // namespace
+
+bool has_same_nodes(const Platform& a, const Platform& b) {
+  return std::ranges::equal(a.node_types, b.node_types, [](const NodeType& x, const NodeType& y) {
+    return has_same_hardware(x, y) && x.capacity == y.capacity;
+  });
+}
 
 bool has_same_hardware(const NodeType& a, const NodeType& b) {
   return a.cpu == b.cpu &&
@@ -66,16 +83,19 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
   const std::vector<AcceleratorAsk>& accelerators = trace.accelerator_lists[ask.accelerators];
   if (platform.is_pool) {
     const double processors = ask.cores > 0 ? ask.cores : ask.nodes > 0 ? ask.nodes : std::ceil(accelerators[0].count);
-    return {Demand{.nodes = 1, .amounts = {processors}}};
+    return {Demand{.amounts = {processors}}};
   }
   Demand demand{static_cast<int>(ask.nodes), {1.0 * ask.cores, ask.memory}, ask.memory_scope, ask.exclusive};
+  demand.wording = ask.wording;
+  if (ask.granted_cores > 0) heed_grant(platform, ask, demand);
   for (const AcceleratorAsk& accelerator : accelerators) {
     const int resource = platform.resource_of(accelerator.kind);
     if (resource < 0) return {{}, unknown_name("kind of accelerator", accelerator.kind, platform.accelerator_kinds)};
     demand.amounts[resource] += accelerator.count;
     if (models == DeviceModels::kAsNamed) demand.models[resource] = accelerator.model;
   }
-  if (std::ranges::none_of(platform.node_types, [&](const NodeType& type) { return suits(type, demand); })) {
+  if (ask.wording != Wording::kAllocation &&
+      std::ranges::none_of(platform.node_types, [&](const NodeType& type) { return suits(type, demand); })) {
     std::string wanted;
     for (const AcceleratorAsk& accelerator : accelerators) {
       wanted +=
@@ -83,6 +103,7 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
     }
     return {{}, "no node has " + in_quotes(wanted)};
   }
+  if (ask.features != kNoName) demand.unfit = constraint_of(platform, trace.names[ask.features]).unfit;
   if (ask.node_type != kNoName) {
     const int type = find_named(platform.node_types, trace.names[ask.node_type]);
     if (type < 0) return {{}, unknown_name("node type", trace.names[ask.node_type], names_of(platform.node_types))};
@@ -92,7 +113,10 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 }
 
 Sizer::Sizer(const Platform& platform, int partition)
-    : partition_index_(partition), partition_(platform.partitions[partition]), no_nodes_(platform.node_count()) {
+    : partition_index_(partition),
+      partition_(platform.partitions[partition]),
+      no_nodes_(platform.node_count()),
+      bills_asked_memory_(platform.tariff.is_slurms()) {
   for (const NodeType& type : platform.node_types) {
     for (const bool whole_nodes : {true, false}) {
       Section section{&type, whole_nodes, no_nodes_};
@@ -106,6 +130,35 @@ Sizer::Sizer(const Platform& platform, int partition)
 }
 
 std::optional<Shape> Sizer::shape_for(const Demand& demand) const {
+  if (demand.wording == Wording::kAllocation) return as_allocated(demand);
+  if (auto shape = first_shape(demand); shape || demand.wording != Wording::kRequest || most_nodes(demand) == 0)
+    return shape;
+  Demand spread = demand;
+  spread.nodes = 0;
+  auto shape = first_shape(spread);
+  return shape && shape->nodes > demand.nodes ? shape : std::nullopt;
+}
+
+Shape Sizer::as_allocated(const Demand& demand) const {
+  const bool does_any_suit =
+      std::ranges::any_of(sections_, [&](const Section& section) { return suits(*section.type, demand); });
+  std::vector<const Section*> likely;
+  for (const Section& section : sections_) {
+    if (!does_any_suit || suits(*section.type, demand)) likely.push_back(&section);
+  }
+  const NodeType& type = *likely[0]->type;
+  const int nodes = std::max(
+      1, demand.nodes > 0 ? demand.nodes : static_cast<int>(std::ceil(demand.amounts[kCores] / type.capacity[kCores])));
+  Shape shape{partition_index_, nodes, {{1}}, false, no_nodes_, with_defaults(demand, type, nodes, false)};
+  if (demand.memory_scope == MemoryScope::kUnstated) shape.asked[kMemory] = 0;
+  for (const Section* section : likely) {
+    if (equal_part(shape.asked, nodes, section->type->capacity)) shape.eligible |= section->nodes;
+  }
+  if (shape.eligible.empty()) shape.eligible = likely[0]->nodes;
+  return shape;
+}
+
+std::optional<Shape> Sizer::first_shape(const Demand& demand) const {
   // Nodes with enough memory come before more nodes.
   for (const bool may_spread : {false, true}) {
     for (const Section& section : sections_) {
@@ -172,10 +225,12 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
 
   Shape shape{partition_index_, static_cast<int>(nodes), {}, whole_nodes, no_nodes_};
   shape.asked = with_defaults(demand, type, shape.nodes, whole_nodes);
-  const auto part = equal_part(shape.asked, shape.nodes, type.capacity);
+  Totals held = shape.asked;
+  if (partition_.overcommits_memory) held[kMemory] = 0;
+  const auto part = equal_part(held, shape.nodes, type.capacity);
   if (!part) return std::nullopt;
   shape.per_node = gives_only_nodes ? Resources{{1, (*part)[kMemory]}} : *part;
-  if (section.whole_nodes || gives_only_nodes) shape.asked[kMemory] = 0;
+  if ((section.whole_nodes || gives_only_nodes) && !bills_asked_memory_) shape.asked[kMemory] = 0;
   for (const Section& other : sections_) {
     if (other.whole_nodes == section.whole_nodes && suits(*other.type, demand) &&
         other.type->capacity.covers(shape.per_node)) {

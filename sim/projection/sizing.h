@@ -20,6 +20,9 @@ struct Demand {
   std::array<std::string, kResourceCount> models;
   /// If there are any, only nodes with the CPU and accelerators of one of these will do.
   std::vector<const NodeType*> hardware;
+  /// Those that lack the features that it asks for.
+  std::vector<const NodeType*> unfit;
+  Wording wording = Wording::kPlain;
 };
 
 /// A value, or why there is none. Reasons name no job, so that equal ones can be counted.
@@ -35,6 +38,9 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 
 /// Whether jobs would run at the same speed on both.
 bool has_same_hardware(const NodeType& a, const NodeType& b);
+
+/// Whether each node type of one is as it is in the other, but for its count.
+bool has_same_nodes(const Platform& a, const Platform& b);
 
 /// Whether any of its nodes has no accelerators.
 bool has_cpu_nodes(const Platform& platform);
@@ -55,12 +61,16 @@ class Sizer {
     NodeSet nodes;
   };
 
+  [[nodiscard]] std::optional<Shape> first_shape(const Demand& demand) const;
+  [[nodiscard]] Shape as_allocated(const Demand& demand) const;
   [[nodiscard]] std::optional<Shape> shape_on(const Section& section, const Demand& demand, bool may_spread) const;
   [[nodiscard]] Totals with_defaults(const Demand& demand, const NodeType& type, int nodes, bool whole_nodes) const;
 
   int partition_index_;
   const Partition& partition_;
   NodeSet no_nodes_;
+  /// Slurm bills a job that is given whole nodes only for the memory that it asked for.
+  bool bills_asked_memory_;
   std::vector<Section> sections_;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr std::string_view kHeader =
     "job_id,attempt,user,account,partition,app,state,submit_s,start_s,end_s,wait_s,queued_s,nodes,cores,gpus,charge,"
-    "energy_j\n";
+    "energy_j";
 
 /// Writes numbers through integers, which is several times faster than through doubles.
 class Numbers {
@@ -60,6 +60,8 @@ std::string_view state_of(const Run& run, const Entry& entry) {
       return "REJECTED";
     case Entry::Fate::kPreempted:
       return "PREEMPTED";
+    case Entry::Fate::kNodeFailed:
+      return "NODE_FAIL";
     default:
       break;
   }
@@ -91,7 +93,8 @@ void add_numbers(const Run& run, const Entry& entry, Numbers& numbers) {
 void write_jobs_csv(const Run& run, OutputFile& file) {
   constexpr size_t kBatch = 1 << 16;
   const Trace& trace = run.prepared.trace;
-  std::string rows(kHeader);
+  const bool has_billing = run.prepared.platform.tariff.is_slurms();
+  std::string rows = std::string(kHeader) + (has_billing ? ",billing\n" : "\n");
   for (const Entry& entry : run.books.entries) {
     const Job& job = run.job_of(entry);
     const Ask& ask = trace.ask_of(job);
@@ -108,6 +111,7 @@ void write_jobs_csv(const Run& run, OutputFile& file) {
     }
     Numbers numbers;
     add_numbers(run, entry, numbers);
+    if (has_billing) entry.ran() ? numbers.add(entry.billing, 1) : numbers.skip(1);
     rows.append(numbers.text()).push_back('\n');
     if (rows.size() >= kBatch) {
       file.write(rows);

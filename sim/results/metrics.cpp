@@ -12,6 +12,11 @@ namespace {
 struct Sums {
   double started = 0;
   double pending = 0;
+  double withdrawn = 0;
+  double preemptions = 0;
+  double node_failures = 0;
+  double lost = 0;
+  double stopped_hours = 0;
   /// Over last attempts whose start is known.
   std::vector<double> queued;
   double queued_total = 0;
@@ -31,6 +36,7 @@ Sums sums_of(const Run& run) {
   Sums sums;
   for (const Entry& entry : run.books.entries) {
     sums.pending += entry.fate == Entry::Fate::kPending ? 1 : 0;
+    sums.withdrawn += entry.fate == Entry::Fate::kWithdrawn ? 1 : 0;
     if (!entry.ran()) continue;
     const double hours = in_hours(entry.length);
     sums.node_hours += hours * run.nodes_of(entry);
@@ -39,7 +45,12 @@ Sums sums_of(const Run& run) {
     sums.gpu_hours += hours * entry.gpus;
     sums.charge += entry.charge;
     sums.joules += entry.joules;
-    if (entry.fate != Entry::Fate::kFinished) continue;
+    if (entry.fate != Entry::Fate::kFinished) {
+      ++(entry.fate == Entry::Fate::kPreempted ? sums.preemptions : sums.node_failures);
+      sums.lost += entry.is_last ? 1 : 0;
+      sums.stopped_hours += hours * entry.node_share;
+    }
+    if (!entry.is_last) continue;
     ++sums.started;
     if (entry.start == kNever) continue;
     const double wait = in_seconds(entry.start - run.job_of(entry).submit);
@@ -61,6 +72,15 @@ std::optional<double> quantile(std::vector<double>& values, double share) {
 
 std::optional<double> ratio(double total, double count) {
   return count > 0 ? std::optional(total / count) : std::nullopt;
+}
+
+std::optional<double> price_of(const Platform& platform) {
+  double total = 0;
+  for (const NodeType& type : platform.node_types) {
+    if (!type.price) return std::nullopt;
+    total += *type.price * type.count;
+  }
+  return total;
 }
 
 }  // namespace
@@ -91,8 +111,13 @@ Metrics::Metrics(const Run& run)
       {"rejected_share", "Work that did not run", kShare, ratio(work_.rejected.work, work_.all.work),
        rejected + sums.pending > 0},
       {"jobs_pending", "Never started", kCount, sums.pending, sums.pending > 0},
+      {"jobs_withdrawn", "Cancelled or still pending", kCount, sums.withdrawn, sums.withdrawn > 0},
       {"jobs_started", is_replay ? "Started" : "Billed", kCount, sums.started},
       {"jobs_projected", "On other hardware", kCount, work_.projected_jobs, is_projected},
+      {"preemptions", "Preemptions", kCount, sums.preemptions, sums.preemptions > 0},
+      {"node_failure_stops", "Runs ended by node failures", kCount, sums.node_failures, sums.node_failures > 0},
+      {"jobs_lost", "Stopped and not requeued", kCount, sums.lost, sums.lost > 0},
+      {"stopped_node_hours", "Node-hours in stopped runs", kHours, sums.stopped_hours, sums.stopped_hours > 0},
       {"mean_queued_s", "Mean time queued", kSeconds, ratio(sums.queued_total, timed), timed > 0},
       {"median_queued_s", "Median time queued", kSeconds, quantile(sums.queued, 0.5), timed > 0},
       {"p95_queued_s", "95th percentile", kSeconds, quantile(sums.queued, 0.95), timed > 0},
@@ -112,6 +137,7 @@ Metrics::Metrics(const Run& run)
       {"site_energy_j", "With cooling and losses", kJoules, joules * platform.energy.pue, platform.energy.pue > 1},
       {"energy_cost", "Cost of energy", kMoney, cost, cost.has_value()},
       {"carbon_kg", "Carbon", kKilograms, carbon, carbon.has_value()},
+      {"hardware_price_usd", "Price of the nodes (USD)", kRatio, price_of(platform), is_replay && price_of(platform)},
       {"unmodelled_share", "Work of no known application", kShare, ratio(work_.unmodelled_work, work_.work).value_or(0),
        is_projected},
   };

@@ -35,7 +35,8 @@ double count_jobs(const Trace& trace, Predicate holds) {
 void add_assumptions(std::vector<std::string>& notes, const Run& run) {
   const Trace& trace = run.prepared.trace;
   const Platform& platform = run.prepared.platform;
-  const double unlimited = count_jobs(trace, [](const Job& job) { return job.limit == kForever; });
+  const double unlimited = count_jobs(
+      trace, [&](const Job& job) { return job.limit == kForever && !trace.ask_of(job).has_partition_limit; });
   if (unlimited > 0 && run.purpose == Purpose::kReplay && platform.scheduler.kind != SchedulerSettings::Kind::kFcfs) {
     notes.push_back(fmt::format("{} gave no time limit; each is assumed to be {}.", counted(unlimited, "job"),
                                 describe(run.prepared.assumed_limit)));
@@ -73,8 +74,9 @@ void add_site_effects(std::vector<std::string>& notes, const Run& run) {
   double changed = 0;
   double hours = 0;
   for (const Entry& entry : run.books.entries) {
-    const Duration change =
-        entry.ran() ? entry.length - run.prepared.projected.jobs.records[entry.option].runtime : Duration();
+    const Duration change = entry.fate == Entry::Fate::kFinished && entry.attempt == 1
+                                ? entry.length - run.prepared.projected.jobs.records[entry.option].runtime
+                                : Duration();
     changed += std::chrono::abs(change) >= std::chrono::seconds(1) ? 1 : 0;
     hours += in_hours(change);
   }
@@ -82,6 +84,44 @@ void add_site_effects(std::vector<std::string>& notes, const Run& run) {
                       ? "Contention changed no job's time: no link was over its capacity, or only as when recorded."
                       : fmt::format("Contention changed the time of {}, by {} h in all.", counted(changed, "job"),
                                     readable(hours)));
+}
+
+/// What the site describes, but this run does not heed.
+void add_unheeded(std::vector<std::string>& notes, const Run& run) {
+  const Platform& platform = run.prepared.platform;
+  if (run.purpose == Purpose::kBill) return;
+  if (!platform.unmodelled.empty())
+    notes.push_back(fmt::format("Not modelled: {}.", fmt::join(platform.unmodelled, "; ")));
+  if (platform.scheduler.is_by_priority && platform.priority.fair_share > 0) {
+    if (std::ranges::all_of(run.prepared.trace.jobs,
+                            [](const Job& job) { return job.user == kNoName && job.account == kNoName; })) {
+      notes.emplace_back("The jobs have no users or accounts, so neither fair-share nor their limits can act.");
+    } else if (platform.associations.size() == 1) {
+      notes.emplace_back(
+          "No accounts are described, so fair-share gives each account, and each user in it, an equal share.");
+    }
+  }
+  std::vector<std::string_view> ignored;
+  if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kNone) ignored.emplace_back("preemption");
+  if (!platform.reservations.empty()) ignored.emplace_back("reservations");
+  if (platform.failures.mean_time_between != kForever) ignored.emplace_back("node failures");
+  if (!ignored.empty() && platform.scheduler.kind != SchedulerSettings::Kind::kSlurm)
+    notes.push_back(fmt::format("Only the slurm scheduler heeds the site's {}.", fmt::join(ignored, " and ")));
+}
+
+void add_opening(std::vector<std::string>& notes, const Run& run) {
+  const Projected& projected = run.prepared.projected;
+  const Opening& opening = projected.jobs.opening;
+  if (opening.running.empty() && opening.past.empty()) return;
+  notes.push_back(fmt::format("The replay opens with {} running; {} had ended, and count only as past usage.",
+                              counted(static_cast<double>(opening.running.size()), "job"),
+                              readable(static_cast<double>(std::ranges::count(opening.is_past, true)))));
+  if (projected.left_waiting > 0)
+    notes.push_back(counted(static_cast<double>(projected.left_waiting), "job") +
+                    " that were running then found no room, and wait.");
+  if (opening.assumes_earlier_usage)
+    notes.emplace_back(
+        "Fair-share takes each user's usage before the trace to have been at their mean rate within it.");
 }
 
 /// Signs that the inputs are not what their author meant.
@@ -92,7 +132,8 @@ void add_warnings(std::vector<std::string>& notes, const Run& run) {
       count_jobs(trace, [](const Job& job) { return job.runtime > 2 * job.limit + std::chrono::minutes(15); });
   if (overruns > 0)
     notes.push_back(counted(overruns, "job") + " ran for over twice the limit; a bare limit is seconds, not minutes.");
-  const double unstarted = count_jobs(trace, [](const Job& job) { return job.recorded_start == kNever; });
+  const double unstarted = count_jobs(
+      trace, [&](const Job& job) { return job.recorded_start == kNever && !trace.details_of(job).withdrawn_after; });
   if (run.purpose == Purpose::kBill) {
     if (unstarted > 0)
       notes.push_back(counted(unstarted, "job") + " had no start, or one before submission, and so no wait.");
@@ -125,6 +166,8 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   add_projection(notes, run, work);
   add_entries(notes, projected.stayed, "job", "could not move: ");
   add_site_effects(notes, run);
+  add_opening(notes, run);
+  add_unheeded(notes, run);
   add_warnings(notes, run);
   add_assumptions(notes, run);
   return notes;

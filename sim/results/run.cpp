@@ -1,5 +1,6 @@
 #include "sim/results/run.h"
 
+#include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/policies.h"
 
 namespace tercel {
@@ -12,7 +13,7 @@ std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
   if (!prepared.contention->records_hold_contention) return std::vector<double>(prepared.trace.jobs.size(), 1);
   const Platform& platform = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   Contention contention(platform, prepared.recorded_jobs, *prepared.contention, network, nullptr);
-  const SitePolicies site(platform, prepared.recorded_jobs.requests);
+  const SitePolicies site(platform, prepared.recorded_jobs.requests, prepared.seed);
   Policies policies = site.borrow();
   policies.pacer = &contention;
   Observer nobody;
@@ -23,6 +24,11 @@ std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
 }  // namespace
 
 Run run_replay(const Prepared& prepared, Observer& also) {
+  const SitePolicies site(prepared.platform, prepared.projected.jobs.requests, prepared.seed);
+  return run_replay(prepared, prepared.platform, site.borrow(), also);
+}
+
+Run run_replay(const Prepared& prepared, const Platform& platform, Policies policies, Observer& also) {
   const Jobs& jobs = prepared.projected.jobs;
   Bookkeeper bookkeeper(prepared.platform, jobs);
   DeviceMeter meter(prepared.platform, jobs.requests);
@@ -30,8 +36,6 @@ Run run_replay(const Prepared& prepared, Observer& also) {
   observers.add(bookkeeper);
   if (!meter.hours().empty()) observers.add(meter);
   observers.add(also);
-  const SitePolicies site(prepared.platform, jobs.requests);
-  Policies policies = site.borrow();
 
   Network network;
   std::vector<double> own_work;
@@ -40,14 +44,13 @@ Run run_replay(const Prepared& prepared, Observer& also) {
     own_work = own_work_of(prepared, network);
     policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
   }
-  replay(prepared.platform, jobs, policies, observers);
+  replay(platform, jobs, policies, observers);
   return {prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
 }
 
 Run run_bill(const Prepared& prepared) {
   const Jobs& jobs = prepared.projected.jobs;
   Bookkeeper bookkeeper(prepared.platform, jobs);
-  const NodePool idle(prepared.platform);
   for (JobId id = 0; id < jobs.requests.jobs.size(); ++id) {
     const Request& request = jobs.requests.jobs[id];
     if (request.first_option == request.end_option) {
@@ -55,14 +58,21 @@ Run run_bill(const Prepared& prepared) {
       continue;
     }
     const Job& job = prepared.trace.jobs[id];
-    const Shape& shape = jobs.requests.shape_of(request.first_option);
     Attempt attempt{id, request.first_option, 1, job.recorded_start != kNever ? job.recorded_start : job.submit};
-    FirstFit().pick(idle, shape, shape.eligible, shape.nodes, attempt.nodes);
+    attempt.nodes = likely_nodes(prepared.trace, job, prepared.platform, jobs.requests.shape_of(attempt.option));
+    if (jobs.records[attempt.option].never_starts) continue;
     bookkeeper.on_start(attempt);
     bookkeeper.on_end(attempt, attempt.start + job.runtime, Ending::kFinished);
   }
   Run run{prepared, Purpose::kBill, std::move(bookkeeper).close()};
-  for (Entry& entry : run.books.entries) entry.start = run.job_of(entry).recorded_start;
+  for (Entry& entry : run.books.entries) {
+    const Job& job = run.job_of(entry);
+    const JobDetails& details = prepared.trace.details_of(job);
+    entry.start = job.recorded_start;
+    entry.queued = entry.start == kNever ? Duration::zero() : entry.start - job.submit - details.unqueued;
+    entry.attempt = details.attempt;
+    entry.is_last = details.is_last_attempt;
+  }
   // A history may hold any part of the machine's work, so it does not tell how long nodes stood idle.
   run.books.idle_joules = 0;
   return run;

@@ -2,6 +2,7 @@
 
 #include "sim/accounting/bookkeeper.h"
 #include "sim/accounting/device_meter.h"
+#include "sim/engine/replay.h"
 #include "sim/scenario/prepare.h"
 
 namespace tercel {
@@ -26,8 +27,11 @@ struct Run {
 
 /// Replays the jobs under the platform's own policies. `also` hears the events too.
 Run run_replay(const Prepared& prepared, Observer& also);
+/// The same on `platform`, which may differ from the prepared one in its scheduling alone, and under those policies.
+Run run_replay(const Prepared& prepared, const Platform& platform, Policies policies, Observer& also);
 
-/// Charges the jobs at their recorded times, on the first nodes that could hold each, with no scheduling.
+/// Charges the jobs at their recorded times, on their recorded nodes or else the first that could hold each, with no
+/// scheduling.
 Run run_bill(const Prepared& prepared);
 
 }  // namespace tercel

@@ -44,7 +44,7 @@ void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, d
     group.work += entry.node_share * in_hours(entry.length);
     group.gpu_hours += entry.gpus * in_hours(entry.length);
     group.charge += entry.charge;
-    if (entry.fate != Entry::Fate::kFinished) continue;
+    if (!entry.is_last) continue;
     ++group.jobs;
     group.queued_seconds += in_seconds(entry.queued);
   }
@@ -79,7 +79,7 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
   const Entry* previous = nullptr;
   for (const Entry& entry : run.books.entries) {
     if (!entry.ran()) continue;
-    const Time since = entry.attempt > 1 ? previous->start + previous->length : run.job_of(entry).submit;
+    const Time since = entry.start - entry.queued + (entry.attempt > 1 ? previous->queued : Duration::zero());
     for (const size_t index : {static_cast<size_t>(run.shape_of(entry).partition), machine}) {
       busy[index].add(entry.start, entry.start + entry.length, entry.node_share);
       waiting[index].add(since, entry.start, 1);
@@ -107,7 +107,7 @@ std::vector<double> power_series(const Run& run, size_t steps) {
 std::vector<double> queued_histogram(const Run& run) {
   std::vector<double> counts(kQueuedBinSeconds.size() + 1);
   for (const Entry& entry : run.books.entries) {
-    if (entry.fate != Entry::Fate::kFinished) continue;
+    if (!entry.is_last_run()) continue;
     ++counts[std::ranges::lower_bound(kQueuedBinSeconds, in_seconds(entry.queued)) - kQueuedBinSeconds.begin()];
   }
   return counts;

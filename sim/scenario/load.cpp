@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "models/library.h"
 #include "platforms/defaults.h"
+#include "platforms/slurm/import.h"
 #include "platforms/sources.h"
 #include "sim/scenario/manifest.h"
 #include "workloads/generator.h"
@@ -18,6 +19,14 @@ namespace fs = std::filesystem;
 
 const char* const kDefaultScenario = "kestrel";
 
+void import_tables(config::Scenario& scenario, const fs::path& folder) {
+  if (!scenario.has_platform()) throw InputError("associations and QOS need a platform to belong to");
+  const auto path_of = [&](const std::string& name) { return name.empty() ? name : (folder / name).string(); };
+  import_accounting(path_of(scenario.associations()), path_of(scenario.qos()), *scenario.mutable_platform());
+  scenario.clear_associations();
+  scenario.clear_qos();
+}
+
 void resolve(LoadedScenario& loaded, const std::string& folder) {
   config::Scenario& scenario = loaded.message;
   resolve_bases(*scenario.mutable_models(), FieldPath("models"), folder, loaded.locations);
@@ -25,6 +34,7 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
     lend_devices(scenario.models(), *scenario.mutable_platform());
     resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
   }
+  if (scenario.has_associations() || scenario.has_qos()) import_tables(scenario, folder);
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
   if (workload.has_recorded_on()) {
@@ -56,7 +66,8 @@ void read_scenario(const std::string& name, LoadedScenario& loaded) {
 /// Without a trace, a built-in platform runs its own scenario, or else the profile of where the jobs are from.
 void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded) {
   if (!sources.trace.empty()) {
-    if (sources.platform.empty()) throw InputError("--trace needs --platform: a built-in name, pool:N or a file");
+    if (sources.platform.empty())
+      throw InputError("--trace needs --platform: a built-in name, pool:N, a site file or a slurm.conf");
     return;
   }
   if (!sources.recorded_on.empty()) {
@@ -89,6 +100,8 @@ void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
     scenario.mutable_workload()->mutable_recorded_on()->set_base(sources.recorded_on);
     loaded.locations.record(FieldPath("workload.recorded_on.base"), "--recorded-on", true);
   }
+  if (!sources.associations.empty()) scenario.set_associations(sources.associations);
+  if (!sources.qos.empty()) scenario.set_qos(sources.qos);
   if (sources.seed) scenario.set_seed(*sources.seed);
   resolve(loaded, "");
   if (!sources.scheduler.empty()) {

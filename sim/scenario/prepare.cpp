@@ -1,10 +1,13 @@
 #include "sim/scenario/prepare.h"
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "models/library.h"
 #include "platforms/build.h"
 #include "sim/accounting/power.h"
+#include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/load.h"
+#include "workloads/checkpoints.h"
 #include "workloads/generator.h"
 #include "workloads/read_trace.h"
 #include "workloads/tagging.h"
@@ -52,7 +55,8 @@ ProjectionSettings build_projection(const config::Scenario& scenario, const Prep
                               .recorded_on = prepared.recorded_on ? &*prepared.recorded_on : nullptr,
                               .fixed_states = patterns_of(description.fixed_states()),
                               .interactive_names = patterns_of(description.interactive()),
-                              .seed = scenario.seed()};
+                              .seed = scenario.seed(),
+                              .has_opening = scenario.workload().has_opens_at() && purpose == Purpose::kReplay};
   for (const config::Projection::Partition& mapped : description.partitions()) {
     settings.partitions[mapped.name()] =
         partitions_named(mapped.to(), path / "partitions" / mapped.name() / "to", prepared.platform);
@@ -103,13 +107,40 @@ Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
   return trace;
 }
 
+/// Readies the trace for projection.
+void annotate(const config::Scenario& scenario, const Models& models, Purpose purpose, Prepared& prepared) {
+  const config::Workload& workload = scenario.workload();
+  Trace& trace = prepared.trace;
+  tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
+  if (purpose == Purpose::kBill) return;
+  give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
+  if (workload.has_opens_at())
+    trace.move_zero_to(FieldPath("workload.opens_at").blame([&] { return time_in(trace, workload.opens_at()); }));
+  const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
+  if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
+    locate_jobs(trace, recorded_on);
+  for (const AdvanceReservation& reservation : prepared.platform.reservations) {
+    if (reservation.is_dated && !trace.origin)
+      (FieldPath("platform.reservations") / reservation.name / "start")
+          .fail("the trace has no dates; give a length of time, such as \"3d\"");
+  }
+}
+
 }  // namespace
+
+Time time_in(const Trace& trace, const std::string& text) {
+  if (!is_date(text)) return trace.jobs.front().submit + parse_duration(text);
+  if (!trace.origin)
+    throw InputError("the trace has no dates; give a length of time from its first submission, such as 3d");
+  return Time(parse_timestamp(text).since_zero - trace.origin->time_since_epoch());
+}
 
 Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
   return scenario.locations.explain([&] {
     const config::Scenario& message = scenario.message;
     Prepared prepared{.platform = build_platform(message.platform(), FieldPath("platform")),
-                      .assumed_limit = static_cast<AssumedLimit>(message.workload().assumed_limit())};
+                      .assumed_limit = static_cast<AssumedLimit>(message.workload().assumed_limit()),
+                      .seed = message.seed()};
     const ModelLibrary library(message.models(), FieldPath("models"));
     const Models& models = library.models;
     const config::Workload& workload = message.workload();
@@ -132,8 +163,7 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
       throw InputError(workload.telemetry(),
                        "has changed since the manifest was written; to use it, add --set workload.telemetry=PATH");
     }
-    tag_jobs(prepared.trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()),
-             message.seed());
+    annotate(message, models, purpose, prepared);
     note_unused_mappings(settings, prepared.trace);
     prepared.projected = project(prepared.trace, prepared.platform, models, settings);
     if (message.contention().enabled() && purpose == Purpose::kReplay)

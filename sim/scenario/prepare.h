@@ -15,6 +15,7 @@ struct Prepared {
   AssumedLimit assumed_limit = AssumedLimit::kRoundedUp;
   UnknownWork unknown_work = UnknownWork::kBandwidth;
   std::string telemetry_hash;
+  uint64_t seed = 0;
   /// None where it is the platform itself.
   std::optional<Platform> recorded_on;
   std::optional<ContentionSettings> contention;
@@ -27,6 +28,9 @@ enum class Purpose {
   /// The jobs stay as they were recorded, and no limit rejects one.
   kBill,
 };
+
+/// A date on the trace's clock, or a length of time from its first submission.
+Time time_in(const Trace& trace, const std::string& text);
 
 Prepared prepare(const LoadedScenario& scenario, Purpose purpose);
 

@@ -16,6 +16,8 @@ struct ScenarioSources {
   std::string recorded_on;
   std::string telemetry;
   std::string scheduler;
+  std::string associations;
+  std::string qos;
   /// Files of devices, applications and fits.
   std::vector<std::string> models;
   std::optional<uint32_t> seed;

@@ -9,15 +9,17 @@ namespace {
 /// is then forgotten, so planning stops after the last job that could still start.
 class Conservative final : public Scheduler {
  public:
-  Conservative(const Priority& priority, const Placement& placement, size_t plan_depth)
+  Conservative(Priority& priority, const Placement& placement, size_t plan_depth)
       : placement_(placement), plan_depth_(plan_depth), queue_(priority) {}
 
   void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
+  void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
   void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     hopeful_ = queue_.find_startable(cluster);
     if (hopeful_.empty()) return;
+    queue_.wake_for_new_ranks(decisions);
     open_cursors(cluster);
     has_timeline_ = false;
     std::optional<Place> target;
@@ -103,7 +105,7 @@ class Conservative final : public Scheduler {
       std::pop_heap(cursors_.begin(), cursors_.end());
       Cursor& cursor = cursors_.back();
       const bool is_held = cluster.objection(cursor.place.option).has_value();
-      if (!is_held) options_.push_back(cursor);
+      if (!is_held && queue_.holds(cursor.place.option)) options_.push_back(cursor);
       if (const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place)) {
         cursor.place = *next;
         std::push_heap(cursors_.begin(), cursors_.end());
@@ -170,7 +172,7 @@ class Conservative final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_conservative(const Priority& priority, const Placement& placement, size_t plan_depth) {
+std::unique_ptr<Scheduler> make_conservative(Priority& priority, const Placement& placement, size_t plan_depth) {
   return std::make_unique<Conservative>(priority, placement, plan_depth);
 }
 

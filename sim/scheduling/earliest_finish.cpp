@@ -49,8 +49,13 @@ void EarliestFinish::on_queued(JobId job, Time /*now*/) {
   count(best, 1);
 }
 
+void EarliestFinish::on_withdrawn(JobId job, Time /*now*/) {
+  const Request& request = cluster_->requests.jobs[job];
+  for (OptionId option = request.first_option; option < request.end_option; ++option) count(option, -1);
+}
+
 std::optional<std::string_view> EarliestFinish::objection(OptionId option) const {
-  return is_passed_over_[option] ? std::optional("an option that is expected to end sooner") : std::nullopt;
+  return is_passed_over_[option] ? std::optional(kAnotherOption) : std::nullopt;
 }
 
 }  // namespace tercel

@@ -13,6 +13,7 @@ class EarliestFinish : public Gate {
  public:
   void on_open(const Cluster& cluster) override;
   void on_queued(JobId job, Time now) override;
+  void on_withdrawn(JobId job, Time now) override;
   void on_start(const Attempt& attempt) override { count(attempt.option, -1); }
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;

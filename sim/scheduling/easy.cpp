@@ -11,10 +11,11 @@ namespace {
 /// could use one of its nodes. The rest go on, so separate hardware has a head of its own.
 class Fcfs : public Scheduler {
  public:
-  Fcfs(const Priority& priority, const Placement& placement) : placement_(placement), queue_(priority) {}
+  Fcfs(Priority& priority, const Placement& placement) : placement_(placement), queue_(priority) {}
 
   void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
 
+  void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
   void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
@@ -22,6 +23,7 @@ class Fcfs : public Scheduler {
       must_repeat_ = has_started_ = false;
       const std::vector<Bucket*>& startable = queue_.find_startable(cluster, refusals_stand(cluster));
       if (startable.empty()) return;
+      queue_.wake_for_new_ranks(decisions);
       start_in_order(cluster, decisions);
       if (!must_repeat_ && !heads_.empty()) backfill(cluster, decisions, startable);
     } while (must_repeat_);
@@ -237,11 +239,11 @@ class Easy final : public Fcfs {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_fcfs(const Priority& priority, const Placement& placement) {
+std::unique_ptr<Scheduler> make_fcfs(Priority& priority, const Placement& placement) {
   return std::make_unique<Fcfs>(priority, placement);
 }
 
-std::unique_ptr<Scheduler> make_easy(const Priority& priority, const Placement& placement) {
+std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement) {
   return std::make_unique<Easy>(priority, placement);
 }
 

@@ -1,73 +1,66 @@
 #include "sim/scheduling/limit_gate.h"
 
 #include "base/text.h"
+#include "sim/accounting/tariff.h"
 
 namespace tercel {
-namespace {
 
-NameId holder_of(const Limit& limit, const Request& job) { return limit.per_account ? job.account : job.user; }
-
-}  // namespace
-
-LimitGate::LimitGate(const Platform& platform, const Requests& requests)
-    : requests_(requests), tallies_by_partition_(platform.partitions.size()) {
-  for (const Shape& shape : requests.shapes) use_by_shape_.push_back(use_of(platform, shape));
-  NameId last_holder = 0;
-  for (const Request& job : requests.jobs) last_holder = std::max({last_holder, job.user, job.account});
-  for (const Limit& limit : platform.limits) {
-    for (size_t partition = 0; partition < limit.partitions.size(); ++partition) {
-      if (limit.partitions[partition]) tallies_by_partition_[partition].push_back(tallies_.size());
+const std::vector<int64_t>& Limits::shares_of(ShapeId shape) {
+  if (shape >= shares_by_shape_.size()) shares_by_shape_.resize(shape + 1);
+  std::vector<int64_t>& shares = shares_by_shape_[shape];
+  if (!shares.empty()) return shares;
+  shares.assign(platform_.measures.size(), INT64_MAX);
+  for (const Usage& usage : possible_usages(platform_, requests_.shapes[shape])) {
+    for (size_t measure = 0; measure < shares.size(); ++measure) {
+      const double amount = std::min(amount_of(platform_, static_cast<int>(measure), usage), 1e10);
+      shares[measure] = std::min(shares[measure], static_cast<int64_t>(amount * kSharesPerDevice + 1e-6));
     }
-    tallies_.push_back({&limit, "the limit " + in_quotes(limit.name), std::vector<Use>(last_holder + 1)});
   }
+  return shares;
 }
 
-LimitGate::Use LimitGate::use_of(const Platform& platform, const Shape& shape) {
-  const Resources& capacity = platform.type_of(shape.eligible.first()).capacity;
-  const Resources& held = shape.held_on(capacity);
-  return {static_cast<int64_t>(largest_share(totals_of(held, shape.nodes), capacity) * kSharesPerDevice),
-          int64_t{held[kGpus]} * shape.nodes, 1};
-}
-
-bool LimitGate::allows(const Limit& limit, const Use& running, const Use& added) {
-  return static_cast<double>(running.nodes + added.nodes) <= limit.nodes * kSharesPerDevice &&
-         static_cast<double>(running.gpus + added.gpus) <= limit.gpus * kSharesPerDevice &&
-         static_cast<double>(running.jobs + added.jobs) <= limit.jobs;
-}
-
-const Limit* LimitGate::limit_passed_alone(const Platform& platform, const Shape& shape, NameId user, NameId account) {
-  for (const Limit& limit : platform.limits) {
-    if (!limit.partitions[shape.partition] || (limit.per_account ? account : user) == kNoName) continue;
-    if (!allows(limit, {}, use_of(platform, shape))) return &limit;
+const Limit* Limits::passed_alone(ShapeId shape, AssociationId association) {
+  if (platform_.limits.empty()) return nullptr;
+  for (const Tallies::Entry& entry : tallies_[tallies_.group_of(requests_.shapes[shape], association)]) {
+    const Limit& limit = platform_.limits[entry.rule];
+    if (limit.measure != Limit::kTime && !allows(limit, shares_of(shape)[limit.measure])) return &limit;
   }
   return nullptr;
 }
 
+const Limit* Limits::on_time(ShapeId shape, AssociationId association) {
+  if (platform_.limits.empty()) return nullptr;
+  const Limit* tightest = nullptr;
+  for (const Tallies::Entry& entry : tallies_[tallies_.group_of(requests_.shapes[shape], association)]) {
+    const Limit& limit = platform_.limits[entry.rule];
+    if (limit.measure == Limit::kTime && (tightest == nullptr || limit.most < tightest->most)) tightest = &limit;
+  }
+  return tightest;
+}
+
+LimitGate::LimitGate(const Platform& platform, const Requests& requests)
+    : Limits(platform, requests), groups_(tallies_.groups_of(requests)), running_(tallies_.rules().size()) {
+  for (ShapeId shape = 0; shape < requests.shapes.size(); ++shape) shares_of(shape);
+  for (const Limit& limit : platform.limits) reasons_.push_back("the limit " + in_quotes(limit.name));
+}
+
 std::optional<std::string_view> LimitGate::objection(OptionId option) const {
-  const Use& use = use_by_shape_[requests_.options[option].shape];
-  for (const size_t index : tallies_by_partition_[requests_.shape_of(option).partition]) {
-    const Tally& tally = tallies_[index];
-    const NameId holder = holder_of(*tally.limit, requests_.request_of(option));
-    if (holder != kNoName && !allows(*tally.limit, tally.by_holder[holder], use)) return tally.reason;
+  const std::vector<int64_t>& shares = shares_by_shape_[requests_.options[option].shape];
+  for (const auto& [rule, tally] : tallies_[groups_[option]]) {
+    const Limit& limit = platform_.limits[rule];
+    // A holder that the opening state puts over a limit may still start what does not add to it.
+    if (limit.scope.per != Scope::Holder::kJob && shares[limit.measure] > 0 &&
+        !allows(limit, running_[tally] + shares[limit.measure]))
+      return reasons_[rule];
   }
   return std::nullopt;
 }
 
-uint64_t LimitGate::group_of(OptionId option) const {
-  uint64_t group = 0;
-  for (const size_t index : tallies_by_partition_[requests_.shape_of(option).partition]) {
-    const Limit& limit = *tallies_[index].limit;
-    group |= uint64_t{holder_of(limit, requests_.request_of(option))} << (limit.per_account ? 32 : 0);
-  }
-  return group;
-}
-
 void LimitGate::count(OptionId option, int sign) {
-  const Use& use = use_by_shape_[requests_.options[option].shape];
-  for (const size_t index : tallies_by_partition_[requests_.shape_of(option).partition]) {
-    Tally& tally = tallies_[index];
-    Use& total = tally.by_holder[holder_of(*tally.limit, requests_.request_of(option))];
-    total = {total.nodes + sign * use.nodes, total.gpus + sign * use.gpus, total.jobs + sign * use.jobs};
+  const std::vector<int64_t>& shares = shares_by_shape_[requests_.options[option].shape];
+  for (const auto& [rule, tally] : tallies_[groups_[option]]) {
+    const Limit& limit = platform_.limits[rule];
+    if (limit.scope.per != Scope::Holder::kJob) running_[tally] += sign * shares[limit.measure];
   }
 }
 

@@ -4,43 +4,54 @@
 #include <vector>
 
 #include "sim/engine/gate.h"
+#include "sim/scheduling/tallies.h"
 
 namespace tercel {
 
-/// Holds a job that would take its user or account past one of the platform's limits.
-class LimitGate : public Gate {
+/// Which of a platform's limits count a job, and by how much.
+class Limits {
+ public:
+  /// Shapes and associations may be added to `requests` later.
+  Limits(const Platform& platform, const Requests& requests)
+      : platform_(platform), requests_(requests), tallies_(platform.limits, requests.associations) {}
+
+  /// The limit that a job of this shape passes even alone; null if there is none.
+  const Limit* passed_alone(ShapeId shape, AssociationId association);
+  /// The tightest on its time limit; null if there is none.
+  const Limit* on_time(ShapeId shape, AssociationId association);
+
+ protected:
+  /// Amounts are in integer shares, so adding and removing jobs leaves no rounding behind.
+  static bool allows(const Limit& limit, int64_t shares) {
+    return static_cast<double>(shares) <= limit.most * kSharesPerDevice;
+  }
+  /// By measure: the least that the shape comes to, on any nodes that it could get.
+  const std::vector<int64_t>& shares_of(ShapeId shape);
+
+  const Platform& platform_;
+  const Requests& requests_;
+  Tallies tallies_;
+  std::vector<std::vector<int64_t>> shares_by_shape_;
+};
+
+/// Holds a job that would take its user, account or QOS past one of the platform's limits.
+class LimitGate : public Gate, Limits {
  public:
   LimitGate(const Platform& platform, const Requests& requests);
 
-  /// The limit that a job of this shape passes even alone; null if there is none.
-  static const Limit* limit_passed_alone(const Platform& platform, const Shape& shape, NameId user, NameId account);
-
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
-  [[nodiscard]] uint64_t group_of(OptionId option) const override;
+  [[nodiscard]] uint64_t group_of(OptionId option) const override { return groups_[option]; }
   void on_start(const Attempt& attempt) override { count(attempt.option, 1); }
   void on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) override { count(attempt.option, -1); }
 
  private:
-  /// Nodes and GPUs are in integer shares, so adding and removing jobs leaves no rounding behind.
-  struct Use {
-    int64_t nodes = 0;
-    int64_t gpus = 0;
-    int64_t jobs = 0;
-  };
-  struct Tally {
-    const Limit* limit;
-    std::string reason;
-    std::vector<Use> by_holder;
-  };
-
-  static Use use_of(const Platform& platform, const Shape& shape);
-  static bool allows(const Limit& limit, const Use& running, const Use& added);
   void count(OptionId option, int sign);
 
-  const Requests& requests_;
-  std::vector<Use> use_by_shape_;
-  std::vector<Tally> tallies_;
-  std::vector<std::vector<size_t>> tallies_by_partition_;
+  std::vector<uint32_t> groups_;
+  /// By tally.
+  std::vector<int64_t> running_;
+  /// By limit.
+  std::vector<std::string> reasons_;
 };
 
 }  // namespace tercel

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "sim/scheduling/consecutive.h"
+
 namespace tercel {
 namespace {
 
@@ -57,7 +59,10 @@ class FewestSwitches : public Placement {
   void pick(const NodePool& /*pool*/, const Shape& /*shape*/, const NodeSet& allowed, size_t count,
             std::vector<NodeId>& chosen) const override {
     std::map<NodeId, std::vector<NodeId>> by_switch;
-    allowed.for_each([&](NodeId node) { by_switch[platform_.switch_of(node)].push_back(node); });
+    allowed.for_each([&](NodeId node) {
+      by_switch[platform_.fabric.leaves.empty() ? platform_.switch_of(node) : platform_.fabric.leaves[node]].push_back(
+          node);
+    });
     while (count > 0 && !by_switch.empty()) {
       const auto best = std::ranges::min_element(by_switch, {}, [&](const auto& entry) {
         const size_t size = entry.second.size();
@@ -86,6 +91,8 @@ std::unique_ptr<Placement> make_placement(const Platform& platform) {
       return std::make_unique<Scored>(platform, fragmentation);
     case kFewestSwitches:
       return std::make_unique<FewestSwitches>(platform);
+    case kConsecutive:
+      return std::make_unique<Consecutive>(platform);
     default:
       return std::make_unique<FirstFit>();
   }

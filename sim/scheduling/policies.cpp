@@ -1,14 +1,17 @@
 #include "sim/scheduling/policies.h"
 
+#include "sim/scheduling/budget_gate.h"
 #include "sim/scheduling/earliest_finish.h"
 #include "sim/scheduling/limit_gate.h"
+#include "sim/scheduling/multifactor.h"
 #include "sim/scheduling/power_cap.h"
 #include "sim/scheduling/schedulers.h"
 
 namespace tercel {
 
-SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
+SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed)
     : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
+  if (platform.scheduler.is_by_priority) priority_ = std::make_unique<Multifactor>(platform, requests);
   switch (platform.scheduler.kind) {
     case SchedulerSettings::Kind::kFcfs:
       scheduler_ = make_fcfs(*priority_, *placement_);
@@ -19,7 +22,11 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
     case SchedulerSettings::Kind::kConservative:
       scheduler_ = make_conservative(*priority_, *placement_, platform.scheduler.plan_depth);
       break;
+    case SchedulerSettings::Kind::kSlurm:
+      scheduler_ = make_slurm(platform, requests, *priority_, *placement_, seed);
+      break;
   }
+  if (!platform.budgets.empty()) gates_.push_back(std::make_unique<BudgetGate>(platform, requests));
   if (!platform.limits.empty()) gates_.push_back(std::make_unique<LimitGate>(platform, requests));
   if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
   if (platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish)
@@ -27,13 +34,13 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests)
 }
 
 Policies SitePolicies::borrow() const {
-  Policies policies{*scheduler_};
+  Policies policies{.scheduler = *scheduler_, .follower = priority_->listens() ? priority_.get() : nullptr};
   for (const auto& gate : gates_) policies.gates.push_back(gate.get());
   return policies;
 }
 
 std::string_view name_of(SchedulerSettings::Kind kind) {
-  constexpr std::array<std::string_view, 3> kNames{"easy", "fcfs", "conservative"};
+  constexpr std::array<std::string_view, 4> kNames{"easy", "fcfs", "conservative", "slurm"};
   return kNames.at(static_cast<size_t>(kind));
 }
 

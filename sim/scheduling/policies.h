@@ -11,8 +11,9 @@ namespace tercel {
 /// Owns the policies that a platform describes, for one replay.
 class SitePolicies {
  public:
-  SitePolicies(const Platform& platform, const Requests& requests);
+  SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed = 0);
   [[nodiscard]] Policies borrow() const;
+  [[nodiscard]] const Priority& priority() const { return *priority_; }
 
  private:
   std::unique_ptr<Priority> priority_;
@@ -21,7 +22,7 @@ class SitePolicies {
   std::vector<std::unique_ptr<Gate>> gates_;
 };
 
-/// As the command line names it: `fcfs`, `easy` or `conservative`.
+/// As the command line names it: `fcfs`, `easy`, `conservative` or `slurm`.
 std::string_view name_of(SchedulerSettings::Kind kind);
 
 }  // namespace tercel

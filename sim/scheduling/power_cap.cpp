@@ -1,7 +1,6 @@
 #include "sim/scheduling/power_cap.h"
 
 #include <cmath>
-#include <utility>
 
 #include "sim/accounting/power.h"
 
@@ -17,12 +16,10 @@ int64_t idle_headroom(const Platform& platform) {
 /// On the hungriest nodes that it could get.
 int64_t added_power(const Platform& platform, const Shape& shape) {
   double most = 0;
-  int last_type = -1;
-  shape.eligible.for_each([&](NodeId node) {
-    if (std::exchange(last_type, platform.node_type_indices[node]) == platform.node_type_indices[node]) return;
-    const Power power = power_of(platform, usage_of(platform, shape, 0, std::vector(shape.nodes, node)));
+  for (const Usage& usage : possible_usages(platform, shape)) {
+    const Power power = power_of(platform, usage);
     most = std::max(most, power.busy - power.idle);
-  });
+  }
   return milliwatts(most);
 }
 

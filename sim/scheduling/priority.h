@@ -1,22 +1,31 @@
 #pragma once
 
-#include "sim/engine/requests.h"
+#include "sim/engine/observer.h"
 
 namespace tercel {
 
-/// Decides which job is next.
-class Priority {
+/// Decides which job is next. It may follow the replay as an observer.
+class Priority : public Observer {
  public:
-  virtual ~Priority() = default;
-  /// Lower goes first, and equals go in the trace's order. It must not change while the job waits.
-  [[nodiscard]] virtual int64_t rank(const Requests& requests, JobId job) const = 0;
+  [[nodiscard]] virtual bool listens() const { return false; }
+
+  /// Brings ranks up to `now`, and returns when they may next change.
+  virtual Time settle(Time /*now*/) { return kNever; }
+  /// Of a waiting option. Lower goes first.
+  [[nodiscard]] virtual int64_t rank(const Requests& requests, OptionId option) const = 0;
+
+  /// Waiting options of one shape and group always rank in order of their jobs' seniority, which is
+  /// fixed while they wait. So a deep queue need not be sorted again when ranks change.
+  [[nodiscard]] virtual uint64_t group_of(const Requests& /*requests*/, OptionId option) const { return option; }
+  [[nodiscard]] virtual Time seniority(const Requests& requests, JobId job) const { return requests.jobs[job].submit; }
 };
 
 class SubmissionOrder : public Priority {
  public:
-  [[nodiscard]] int64_t rank(const Requests& requests, JobId job) const override {
-    return requests.jobs[job].submit.time_since_epoch().count();
+  [[nodiscard]] int64_t rank(const Requests& requests, OptionId option) const override {
+    return requests.request_of(option).submit.time_since_epoch().count();
   }
+  [[nodiscard]] uint64_t group_of(const Requests& /*requests*/, OptionId /*option*/) const override { return 0; }
 };
 
 }  // namespace tercel

@@ -1,5 +1,7 @@
 #include "sim/scheduling/queue.h"
 
+#include <utility>
+
 namespace tercel {
 
 Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
@@ -14,8 +16,10 @@ Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
 
 void Queue::add(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
-  for (Place place{priority_.rank(cluster.requests, job), request.first_option}; place.option < request.end_option;
-       ++place.option) {
+  ranks_.resize(cluster.requests.options.size(), kAbsent);
+  priority_.settle(cluster.now);
+  for (OptionId option = request.first_option; option < request.end_option; ++option) {
+    const Place place{ranks_[option] = priority_.rank(cluster.requests, option), option};
     Bucket& bucket = bucket_of(cluster, place.option);
     if (bucket.places.empty()) {
       bucket.shape = &cluster.requests.shape_of(place.option);
@@ -36,8 +40,8 @@ void Queue::remove(const Cluster& cluster, JobId job) {
   // This start may close a gate on a head, which then no longer holds others back.
   if (!cluster.gates.empty()) has_only_lengthened_ = false;
   const Request& request = cluster.requests.jobs[job];
-  for (Place place{priority_.rank(cluster.requests, job), request.first_option}; place.option < request.end_option;
-       ++place.option) {
+  for (OptionId option = request.first_option; option < request.end_option; ++option) {
+    const Place place{std::exchange(ranks_[option], kAbsent), option};
     Bucket& bucket = bucket_of(cluster, place.option);
     bucket.places.erase(place);
     if (bucket.places.empty()) {
@@ -56,8 +60,25 @@ void Queue::note_release(const Attempt& attempt) {
   released_.insert(released_.end(), attempt.nodes.begin(), attempt.nodes.end());
 }
 
+void Queue::rank_afresh(const Cluster& cluster) {
+  ranks_hold_until_ = priority_.settle(cluster.now);
+  last_ = {};
+  for (Bucket* bucket : occupied_) {
+    const PlaceTree old = std::exchange(bucket->places, {});
+    for (auto was = old.next({}); was; was = old.next(*was)) {
+      const Place place{ranks_[was->option] = priority_.rank(cluster.requests, was->option), was->option};
+      bucket->places.insert(place, cluster.requests.options[place.option].estimate);
+      last_ = std::max(last_, place);
+    }
+    bucket->first = *bucket->places.next({});
+  }
+}
+
 const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool refusals_stand) {
   startable_.clear();
+  const bool are_ranks_stale = cluster.now >= ranks_hold_until_;
+  if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale)
+    has_only_lengthened_ = false;
   if (cluster.nodes.has_free_cores()) {
     const bool only_joined = refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1;
     for (Bucket* bucket : only_joined ? joined_ : occupied_) {
@@ -67,6 +88,7 @@ const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool r
       if (can_start(cluster, *bucket)) startable_.push_back(bucket);
     }
   }
+  if (are_ranks_stale && !startable_.empty()) rank_afresh(cluster);
   released_.clear();
   joined_.clear();
   has_only_lengthened_ = true;

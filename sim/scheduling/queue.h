@@ -25,10 +25,14 @@ struct Bucket {
 /// The waiting jobs. A pass costs in proportion to the occupied buckets, however many jobs they hold.
 class Queue {
  public:
-  explicit Queue(const Priority& priority) : priority_(priority) {}
+  explicit Queue(Priority& priority) : priority_(priority) {}
 
   void add(const Cluster& cluster, JobId job);
   void remove(const Cluster& cluster, JobId job);
+  void withdraw(const Cluster& cluster, JobId job) {
+    remove(cluster, job);
+    has_only_lengthened_ = false;
+  }
   void note_release(const Attempt& attempt);
 
   /// Begins a pass, and returns the buckets that fit now and that no gate holds. If the
@@ -37,13 +41,26 @@ class Queue {
   /// The same test for one bucket, during a pass.
   static bool can_start(const Cluster& cluster, Bucket& bucket);
 
+  /// In a pass that finds a startable bucket: if it is passed over, a change of priorities may yet let it start.
+  void wake_for_new_ranks(Decisions& decisions) const {
+    if (ranks_hold_until_ != kNever) decisions.wake_at(ranks_hold_until_);
+  }
+  [[nodiscard]] bool holds(OptionId option) const { return ranks_[option] != kAbsent; }
+
   /// In no particular order.
   [[nodiscard]] const std::vector<Bucket*>& occupied() const { return occupied_; }
 
  private:
   Bucket& bucket_of(const Cluster& cluster, OptionId option);
 
-  const Priority& priority_;
+  void rank_afresh(const Cluster& cluster);
+
+  Priority& priority_;
+  /// By option, as it was placed; kAbsent unless it waits.
+  static constexpr int64_t kAbsent = INT64_MAX;
+  std::vector<int64_t> ranks_;
+  Time ranks_hold_until_;
+  uint64_t gate_openings_ = 0;
   std::deque<Bucket> buckets_;
   /// For each gate, numbers the pairs of a bucket number so far and that gate's group.
   std::vector<std::map<std::pair<size_t, uint64_t>, size_t>> numbers_;

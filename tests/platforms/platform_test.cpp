@@ -32,8 +32,8 @@ std::vector<std::string> uncited_fields(const google::protobuf::Message& message
   std::vector<std::string> uncited;
   for (const auto* field : fields) {
     const bool is_label =
-        std::set<std::string>{"name", "description", "kind", "family", "like", "unmeasured", "cite"}.contains(
-            field->name());
+        std::set<std::string>{"name", "description", "kind", "family", "like", "unmeasured", "gres_patterns", "cite"}
+            .contains(field->name());
     if (!is_label && text.find("of: \"" + field->name() + "\"") == std::string::npos) uncited.push_back(field->name());
   }
   return uncited;

@@ -26,6 +26,7 @@ struct ThreeJobs {
 struct Scripted : Scheduler {
   explicit Scripted(std::function<void(double, Decisions&)> given) : script(std::move(given)) {}
   void on_queued(const Cluster& /*cluster*/, JobId /*job*/) override {}
+  void on_withdrawn(const Cluster& /*cluster*/, JobId /*job*/) override {}
   void on_released(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override {}
   void decide(const Cluster& cluster, Decisions& decisions) override { script(in_seconds(cluster.now), decisions); }
   std::function<void(double, Decisions&)> script;
@@ -37,8 +38,8 @@ const std::vector<NodeId> kTheNode{0};
 
 TEST_CASE_METHOD(ThreeJobs, "a priority reorders the queue under a scheduler that knows nothing of it") {
   struct ShortestFirst : Priority {
-    [[nodiscard]] int64_t rank(const Requests& requests, JobId job) const override {
-      return requests.options[requests.jobs[job].first_option].estimate.count();
+    [[nodiscard]] int64_t rank(const Requests& requests, OptionId option) const override {
+      return requests.options[option].estimate.count();
     }
   } shortest_first;
   CHECK(starts_of(books({*make_easy(shortest_first, first_fit)})) == Starts{0, 40, 30});
@@ -57,13 +58,15 @@ TEST_CASE_METHOD(ThreeJobs, "a gate that never opens strands one job, and the re
 
 TEST_CASE_METHOD(ThreeJobs, "a replay may open with a job running, and arrivals may follow completions") {
   struct ThinkFiveSeconds : Arrivals {
-    std::vector<Running> running_at_zero() override { return {{0, Time(-12s), kTheNode}}; }
     [[nodiscard]] Time next_time() const override { return due; }
     JobId take_next() override { return due = kNever, next++; }
-    void on_finished(JobId /*job*/, Time now) override { due = next < 3 ? now + 5s : kNever; }
+    void on_end(const Attempt& /*attempt*/, Time now, Ending /*ending*/) override {
+      due = next < 3 ? now + 5s : kNever;
+    }
     Time due = kNever;
     JobId next = 1;
   } arrivals;
+  prepared.projected.jobs.opening.running = {{0, Time(-12s), kTheNode}};
   CHECK(starts_of(books({*fcfs, {}, &arrivals})) == Starts{-12, 23, 48});
 }
 
@@ -81,7 +84,7 @@ TEST_CASE_METHOD(ThreeJobs, "a preempted job pays for what it used, and begins a
   bool has_preempted = false;
   Scripted scheduler([&](double now, Decisions& decisions) {
     if (now == 0) decisions.start(0, kTheNode), decisions.wake_at(Time(9s));
-    if (now == 9 && !std::exchange(has_preempted, true)) decisions.preempt(0), decisions.start(2, kTheNode);
+    if (now == 9 && !std::exchange(has_preempted, true)) decisions.preempt(0, {}), decisions.start(2, kTheNode);
     if (now == 19) decisions.start(0, kTheNode);
     if (now == 49) decisions.start(1, kTheNode);
   });
@@ -102,6 +105,6 @@ TEST_CASE_METHOD(ThreeJobs, "the engine refuses an illegal decision") {
   refuses([](double, Decisions& decisions) { decisions.start(0, {}); }, "wrong number of nodes");
   refuses([](double now, Decisions& decisions) { decisions.start(static_cast<OptionId>(now), kTheNode); },
           "cannot hold it");
-  refuses([](double, Decisions& decisions) { decisions.preempt(0); }, "not running");
+  refuses([](double, Decisions& decisions) { decisions.preempt(0, {}); }, "not running");
   refuses([](double, Decisions& decisions) { decisions.wake_at(Time()); }, "has passed");
 }

@@ -13,6 +13,7 @@ class PlainScheduler : public Scheduler {
   explicit PlainScheduler(SchedulerSettings::Kind kind) : kind_(kind) {}
 
   void on_queued(const Cluster& /*cluster*/, JobId job) override { waiting_.push_back(job); }
+  void on_withdrawn(const Cluster& /*cluster*/, JobId job) override { std::erase(waiting_, job); }
   void on_released(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override {}
   void decide(const Cluster& cluster, Decisions& decisions) override;
 

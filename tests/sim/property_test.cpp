@@ -101,6 +101,7 @@ struct HeadWatcher final : Scheduler, Decisions {
     waiting.insert(job);
     scheduler.on_queued(state, job);
   }
+  void on_withdrawn(const Cluster& state, JobId job) override { scheduler.on_withdrawn(state, job); }
   void on_released(const Cluster& state, const Attempt& attempt) override { scheduler.on_released(state, attempt); }
   void decide(const Cluster& state, Decisions& decisions) override {
     cluster = &state;
@@ -118,7 +119,7 @@ struct HeadWatcher final : Scheduler, Decisions {
     // Conservative backfilling expects an overrun to last one more millisecond.
     if (job != oldest) RC_ASSERT(shadow_time(*cluster, head) <= promised + 1ms);
   }
-  void preempt(JobId /*job*/) override { RC_FAIL("no built-in scheduler preempts"); }
+  void preempt(JobId /*job*/, const Eviction& /*eviction*/) override { RC_FAIL("these schedulers never preempt"); }
   void wake_at(Time time) override { engine->wake_at(time); }
 
   Scheduler& scheduler;

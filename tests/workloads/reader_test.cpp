@@ -1,7 +1,7 @@
 #include "base/error.h"
+#include "base/timestamp.h"
 #include "tests/support/support.h"
 #include "workloads/read_trace.h"
-#include "workloads/timestamp.h"
 
 using namespace tercel;
 using namespace tercel::test;

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/input_file.h"
 #include "base/text.h"
 #include "models/library.h"
 #include "platforms/build.h"
+#include "platforms/slurm/import.h"
 #include "platforms/sources.h"
 #include "sim/scenario/load.h"
 #include "tools/cli/commands.h"
@@ -58,7 +61,8 @@ void show_platform_file(const CatalogueOptions& options) {
   const LoadedScenario scenario = load_scenario({.platform = options.name});
   const config::Platform& platform = scenario.message.platform();
   scenario.locations.explain([&] { return build_platform(platform, FieldPath("platform")); });
-  fmt::print("{}", options.json ? to_json(platform) : to_text(platform));
+  const bool is_conf = std::filesystem::is_regular_file(options.name) && is_slurm_conf(read_small_file(options.name));
+  fmt::print("{}", options.json ? to_json(platform) : is_conf ? site_file_for(options.name) : to_text(platform));
 }
 
 }  // namespace

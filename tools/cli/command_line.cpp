@@ -45,7 +45,11 @@ void add_models(CLI::App& command, std::vector<std::string>& files) {
 }
 
 CLI::Option* add_platform(CLI::App& command, ScenarioSources& sources) {
-  return command.add_option("--platform", sources.platform, "A built-in name, pool:N, or a .textproto or .json file");
+  CLI::Option* platform = command.add_option("--platform", sources.platform,
+                                             "A built-in name, pool:N, a slurm.conf, or a .textproto or .json file");
+  command.add_option("--associations", sources.associations, "The output of `sacctmgr -P show assoc tree`");
+  command.add_option("--qos", sources.qos, "The output of `sacctmgr -P show qos`");
+  return platform;
 }
 
 void add_run(CLI::App& app) {
@@ -53,12 +57,13 @@ void add_run(CLI::App& app) {
                                                     "run --platform kestrel --trace jobs.csv --out out", run_command);
   command.add_option("scenario", options.sources.scenario, "A built-in scenario, a scenario file or a manifest.json");
   add_platform(command, options.sources);
-  command.add_option("--trace", options.sources.trace, "SWF or CSV, plain or gzipped; - is standard input");
+  command.add_option("--trace", options.sources.trace, "`sacct -P`, SWF or CSV, plain or gzipped; - is standard input");
   command.add_option("--recorded-on", options.sources.recorded_on,
                      "The platform that the trace came from; by default --platform");
   command.add_option("--telemetry", options.sources.telemetry,
                      "A CSV of each job's GPU utilisation, peak GPU memory and power");
-  command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy or conservative; by default the platform's");
+  command.add_option("--scheduler", options.sources.scheduler,
+                     "fcfs, easy, conservative or slurm; by default the platform's");
   command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
@@ -69,11 +74,37 @@ void add_bill(CLI::App& app) {
   auto [command, options] =
       add_command<RunOptions>(app, "bill", "Charge jobs as they were recorded, with no scheduling",
                               "bill jobs.csv --platform kestrel --out bill", bill_command);
-  command.add_option("trace,--trace", options.sources.trace, "SWF or CSV, plain or gzipped")->required();
+  command.add_option("trace,--trace", options.sources.trace, "`sacct -P`, SWF or CSV, plain or gzipped")->required();
   add_platform(command, options.sources)->required();
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
   command.add_option("--out", options.out, "The folder for jobs.csv and summary.json");
+}
+
+void add_backtest(CLI::App& app) {
+  auto [command, options] = add_command<BacktestOptions>(
+      app, "backtest", "Compare a replay with what was recorded",
+      "backtest --platform slurm.conf --associations assoc.txt --qos qos.txt --trace sacct.txt --out out",
+      backtest_command);
+  command.add_option("scenario", options.sources.scenario, "A scenario file, in place of --platform and --trace");
+  add_platform(command, options.sources);
+  command.add_option("--trace", options.sources.trace, "A file with recorded starts: `sacct -P`, SWF or CSV");
+  command.add_option("--from", options.from,
+                     "The date at which the replay opens; by default, once the trace holds every job");
+  command.add_option("--to", options.to, "Jobs submitted from this date on are replayed, but not scored");
+  command.add_option("--scheduler", options.sources.scheduler,
+                     "fcfs, easy, conservative or slurm; by default the platform's");
+  command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
+  add_settings(command, options.sources.settings);
+  command.add_option("--out", options.out, "The folder for report.html, comparison.csv and the replay's own results");
+}
+
+void add_explain(CLI::App& app) {
+  auto [command, options] = add_command<ExplainOptions>(
+      app, "explain", "Say why a job waited, ran and paid what it did", "explain out 4127", explain_command);
+  command.add_option("dir", options.folder, "The --out of a run or backtest")->required();
+  command.add_option("job", options.job, "Its job_id")->required();
+  command.add_option("--trace", options.trace, "Where the trace is, if it has moved");
 }
 
 void add_generate(CLI::App& app) {
@@ -169,14 +200,15 @@ void add_show(CLI::App& app) {
       app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
       "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
   command.add_option("kind", options.kind, "Optional: platform, device, application, profile or scenario")->required();
-  command.add_option("name", options.name, "A built-in name, or a platform file");
+  command.add_option("name", options.name, "A built-in name, a platform file or a slurm.conf");
 }
 
 int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitCommand& validate) {
   CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_run, add_bill, add_generate, add_list, add_show, add_predict, add_advise, add_probe})
+  for (const auto add : {add_run, add_bill, add_backtest, add_explain, add_generate, add_list, add_show, add_predict,
+                         add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);
   if (argc < 2) {

@@ -16,6 +16,22 @@ struct RunOptions {
 void run_command(const RunOptions& options);
 void bill_command(const RunOptions& options);
 
+struct BacktestOptions : RunOptions {
+  /// The window; each is a date, or a length of time from the first submission.
+  std::string from;
+  std::string to;
+};
+void backtest_command(const BacktestOptions& options);
+
+struct ExplainOptions {
+  std::string folder;
+  std::string job;
+  /// Where the trace is now.
+  std::string trace;
+  bool json = false;
+};
+void explain_command(const ExplainOptions& options);
+
 struct GenerateOptions {
   std::string profile;
   size_t jobs = 10000;

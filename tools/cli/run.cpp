@@ -10,6 +10,7 @@
 #include "sim/scenario/manifest.h"
 #include "sim/scheduling/policies.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
 #include "tools/report/run_report.h"
 
@@ -27,18 +28,6 @@ class ReplayProgress : public Observer {
  private:
   ProgressBar bar_;
 };
-
-/// Results are called jobs.csv, and so are many traces: one must never replace the other.
-void check_out_folder(const fs::path& out, Purpose purpose) {
-  if (out.empty()) return;
-  if (fs::exists(out) && !fs::is_directory(out)) throw InputError(out, "exists and is not a folder");
-  if (fs::exists(out / "jobs.csv") && !is_jobs_csv(out / "jobs.csv")) {
-    throw InputError(out / "jobs.csv", "is not a result of Tercel's, and would be replaced; choose another --out");
-  }
-  if (purpose == Purpose::kBill && fs::exists(out / "manifest.json")) {
-    throw InputError(out, "holds a replay, whose report would no longer match; choose another --out");
-  }
-}
 
 void print_summary(const std::string& title, const Run& run, const Metrics& metrics, const RunOptions& options) {
   if (options.json) return fmt::print("{}", summary_json(run, metrics));
@@ -80,10 +69,8 @@ Run replay_with_progress(const Prepared& prepared) {
 
 void run_command(const RunOptions& options) {
   const LoadedScenario scenario = load_scenario(options.sources);
-  check_out_folder(options.out, Purpose::kReplay);
-  if (!scenario.other_version.empty()) {
-    fmt::print(stderr, "Tercel {} wrote this manifest, so results may differ.\n", printable(scenario.other_version));
-  }
+  check_out_folder(options.out, Results::kReplay);
+  warn_of_other_version(scenario);
   const Prepared prepared = prepare(scenario, Purpose::kReplay);
   const Run run = replay_with_progress(prepared);
   const Metrics metrics(run);
@@ -95,7 +82,7 @@ void run_command(const RunOptions& options) {
 
 void bill_command(const RunOptions& options) {
   const LoadedScenario scenario = load_scenario(options.sources);
-  check_out_folder(options.out, Purpose::kBill);
+  check_out_folder(options.out, Results::kBill);
   const Prepared prepared = prepare(scenario, Purpose::kBill);
   const Run run = run_bill(prepared);
   const Metrics metrics(run);

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "sim/results/notes.h"
 #include "sim/results/series.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
 #include "tools/report/projection_blocks.h"
-#include "workloads/timestamp.h"
 
 namespace tercel {
 namespace {
@@ -28,7 +28,8 @@ std::string shortened(const std::string& name) {
 std::string answer(const Run& run, const Metrics& metrics) {
   const Platform& platform = run.prepared.platform;
   const double started = metrics["jobs_started"].value.value_or(0);
-  const double left_out = static_cast<double>(run.prepared.trace.rows_read()) - started;
+  const double left_out =
+      *metrics["jobs_dropped"].value + *metrics["jobs_rejected"].value + *metrics["jobs_pending"].value;
   if (started == 0) return fmt::format("No job could run on {}; the notes below say why.", platform.name);
   return fmt::format("On {}, {}{} queued for {} on average and cost {}{}.", platform.name,
                      counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
@@ -90,9 +91,10 @@ void add_time_charts(Report& report, const Run& run, const std::vector<Group>& p
 
   report.add_heading("Utilisation");
   report.add_text(
-      fmt::format("The share of each partition's nodes that its own jobs hold{}. The machine starts empty, "
-                  "and drains after the last submission.",
-                  partitions.size() > kMostLines ? ", for the six busiest" : ""));
+      fmt::format("The share of each partition's nodes that its own jobs hold{}. The machine {}"
+                  "drains after the last submission.",
+                  partitions.size() > kMostLines ? ", for the six busiest" : "",
+                  run.prepared.projected.jobs.opening.running.empty() ? "starts empty, and " : ""));
   report.add_chart(busy);
   report.add_heading("Backlog");
   report.add_chart(waiting);

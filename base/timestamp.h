@@ -19,6 +19,9 @@ struct Timestamp {
 /// optional fraction and `Z` or offset. Anything else is an InputError.
 Timestamp parse_timestamp(std::string_view text);
 
+/// Tells a date from a length of time such as `1-12:00:00`.
+bool is_date(std::string_view text);
+
 /// `2024-09-01 08:30:00`
 std::string format_date(std::chrono::sys_time<Duration> time);
 

@@ -1,7 +1,8 @@
-#include "workloads/timestamp.h"
+#include "base/timestamp.h"
 
 #include <fmt/chrono.h>
 
+#include <algorithm>
 #include <cmath>
 #include <optional>
 
@@ -99,6 +100,8 @@ Timestamp parse_timestamp(std::string_view text) {
   if (std::abs(*count) > 1e11) throw InputError(in_quotes(text) + " is too large for seconds; is it in milliseconds?");
   return {from_seconds(*count)};
 }
+
+bool is_date(std::string_view text) { return std::ranges::count(text, '-') + std::ranges::count(text, '/') >= 2; }
 
 std::string format_date(sys_time<Duration> time) {
   return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::gmtime(floor<seconds>(time).time_since_epoch().count()));

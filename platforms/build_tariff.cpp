@@ -1,0 +1,132 @@
+#include <map>
+
+#include "base/text.h"
+#include "platforms/build.h"
+#include "platforms/platform.pb.h"
+
+namespace tercel {
+namespace {
+
+Condition build_condition(const config::Condition& description, const FieldPath& path, const Platform& platform) {
+  Condition condition{
+      .partitions = mask_of(description.partitions(), platform.partitions, "partition", path / "partitions"),
+      .node_types = mask_of(description.node_types(), platform.node_types, "node type", path / "node_types"),
+      .qos = mask_of(description.qos(), platform.qos, "QOS", path / "qos"),
+      .min_nodes = static_cast<int>(description.min_nodes()),
+  };
+  if (!description.has_with()) return condition;
+  const int resource = platform.resource_of(description.with());
+  if (resource < 0)
+    (path / "with").fail(unknown_name("kind of accelerator", description.with(), platform.accelerator_kinds));
+  for (size_t i = 0; i < platform.node_types.size(); ++i) {
+    if (platform.node_types[i].capacity[resource] == 0) condition.node_types[i] = false;
+  }
+  return condition;
+}
+
+/// What a platform has names for, whatever its jobs bring.
+std::vector<Measure> known_measures(const Platform& platform) {
+  using enum Measure::Kind;
+  const std::vector<bool> everywhere(platform.node_types.size(), true);
+  std::vector<Measure> known{{"nodes", kNodes},           {"node", kNodes},
+                             {"node_share", kNodeShare},  {"cores", kResource, kCores},
+                             {"cpu", kResource, kCores},  {"memory", kResource, kMemory},
+                             {"mem", kResource, kMemory}, {"jobs", kJobs},
+                             {"billing", kBilling},       {"charge", kCharge}};
+  for (const std::string& kind : platform.accelerator_kinds) {
+    for (const std::string& name : {kind, "gres/" + kind})
+      known.push_back({name, kResource, platform.resource_of(kind)});
+  }
+  for (Measure& measure : known) measure.node_types = everywhere;
+  const auto add_on = [&](const std::string& name, int resource, size_t type) {
+    if (find_named(known, name) < 0) known.push_back({name, kResource, resource, std::vector<bool>(everywhere.size())});
+    known[find_named(known, name)].node_types[type] = true;
+  };
+  for (size_t type = 0; type < everywhere.size(); ++type) {
+    for (const Accelerators& group : platform.node_types[type].accelerators) {
+      add_on(group.device.name, group.resource, type);
+      for (const std::string& model : group.gres_types)
+        add_on("gres/" + group.device.kind + ":" + model, group.resource, type);
+    }
+  }
+  return known;
+}
+
+Term build_term(const config::Rate::Term& description, const FieldPath& path, Platform& platform) {
+  const int measure = measure_named(description.resource(), path / "resource", platform);
+  if (platform.measures[measure].kind >= Measure::Kind::kBilling)
+    (path / "resource").fail("a rate cannot charge for itself");
+  if (description.per() == 0) (path / "per").fail("`per` must be above 0");
+  return {measure, description.weight(), description.per(), description.round_up()};
+}
+
+Rate build_rate(const config::Rate& description, const FieldPath& path, Platform& platform) {
+  if (description.largest().empty() && description.sum().empty() && !description.has_per_kwh() &&
+      !description.has_min_units()) {
+    path.fail("a rate needs something to charge for, such as `sum { resource: \"node_share\" }`");
+  }
+  Rate rate{
+      .name = description.name(),
+      .when = build_condition(description.when(), path / "when", platform),
+      .price = description.price(),
+      .min_units = description.min_units(),
+      .max_units_per_node = description.has_max_units_per_node() ? description.max_units_per_node() : kUnlimited,
+      .truncate = description.truncate(),
+      .per_kwh = description.per_kwh(),
+  };
+  if (description.has_min_time()) {
+    rate.min_time = (path / "min_time").blame([&] { return parse_duration(description.min_time()); });
+  }
+  std::map<std::string, size_t> groups;
+  for (int i = 0; i < description.largest_size(); ++i) {
+    const config::Rate::Term& term = description.largest(i);
+    const size_t next = rate.largest.size();
+    const size_t group = term.group().empty() ? next : groups.try_emplace(term.group(), next).first->second;
+    if (group == next) rate.largest.emplace_back();
+    rate.largest[group].push_back(build_term(term, (path / "largest").element("", i), platform));
+  }
+  for (int i = 0; i < description.sum_size(); ++i) {
+    rate.sum.push_back(build_term(description.sum(i), (path / "sum").element("", i), platform));
+  }
+  return rate;
+}
+
+}  // namespace
+
+int measure_named(const std::string& name, const FieldPath& path, Platform& platform) {
+  if (const int index = find_named(platform.measures, name); index >= 0) return index;
+  const std::vector<Measure> known = known_measures(platform);
+  const bool is_counted = find_named(known, name) < 0 && name.find('/') != std::string::npos;
+  Measure measure = is_counted ? Measure{name, Measure::Kind::kCounted, 0, known[0].node_types}
+                               : known[path.blame([&] { return index_named(known, name, "resource"); })];
+  if (is_counted || (name.starts_with("gres/") && name.find(':') != std::string::npos)) {
+    measure.counted = static_cast<int>(platform.counted.size());
+    platform.counted.push_back(lower(name));
+  }
+  platform.measures.push_back(measure);
+  return static_cast<int>(platform.measures.size()) - 1;
+}
+
+void build_tariff(const config::Platform& site, const FieldPath& site_path, Platform& platform) {
+  const config::Tariff& description = site.tariff();
+  const FieldPath path = site_path / "tariff";
+  Tariff& tariff = platform.tariff = {.currency = description.currency()};
+  for (int i = 0; i < description.rates_size(); ++i) {
+    const config::Rate& rate = description.rates(i);
+    tariff.rates.push_back(build_rate(rate, (path / "rates").element(rate.name(), i), platform));
+  }
+  for (int i = 1; i < description.rates_size(); ++i) {
+    if (description.rates(i).has_when()) continue;
+    (path / "rates")
+        .element(description.rates(i).name(), i)
+        .fail("this rate has no `when`, so it would hide those before it: the last that applies is used");
+  }
+  for (int i = 0; i < description.multipliers_size(); ++i) {
+    const config::Multiplier& multiplier = description.multipliers(i);
+    const FieldPath when = (path / "multipliers").element(multiplier.name(), i) / "when";
+    tariff.multipliers.push_back(
+        {multiplier.name(), build_condition(multiplier.when(), when, platform), multiplier.factor()});
+  }
+}
+
+}  // namespace tercel

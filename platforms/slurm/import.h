@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "platforms/platform.pb.h"
+
+namespace tercel {
+
+/// Whether a platform's text is in the syntax of slurm.conf.
+bool is_slurm_conf(std::string_view text);
+
+/// Reads a slurm.conf, the files that it includes, and any gres.conf and topology.conf beside it.
+config::Platform import_slurm_conf(const std::string& path);
+
+/// Adds the accounts, QOS and limits of `sacctmgr -P show assoc` and `show qos`. Either path may be empty.
+void import_accounting(const std::string& associations_path, const std::string& qos_path, config::Platform& platform);
+
+/// A site file that extends the slurm.conf at `path`, with a marked gap for each thing that it does not tell.
+std::string site_file_for(const std::string& path);
+
+}  // namespace tercel

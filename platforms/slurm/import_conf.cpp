@@ -1,0 +1,204 @@
+#include <fmt/core.h>
+
+#include "base/host_list.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "platforms/slurm/import.h"
+#include "platforms/slurm/steps.h"
+
+namespace tercel::slurm {
+namespace {
+
+/// Settings that cannot change when or where a job starts, and defaults that do not. All others are used or listed.
+constexpr std::string_view kHarmless =
+    "Slurm* Accounting* AcctGather* JobAcct* JobComp* Auth* Cred* Crypto* JobCredential* Control* Backup* Comm* Debug* "
+    "Log* Mail* Mpi* Proctrack* Task* Switch* Route* Launch* Plug* Propagate* Private* StateSave* TmpFS Health* "
+    "*Timeout Unkillable* Srun* Prolog* Epilog* Resv*log Reboot* ReturnToService MinJobAge FirstJobId MaxJobId "
+    "MaxArraySize MaxStepCount MaxTasksPerNode MaxDBDMsgs MaxNodeCount InactiveLimit WaitTime KillOnBadExit UsePAM "
+    "VSizeFactor GresTypes CacheGroups CheckpointType FastSchedule CpuFreq* TreeWidth X11* Group* DisableRootJobs "
+    "JobContainer* Namespace* Scron* TLS* Hash* Cert* Interactive* Salloc* Bcast* JobFileAppend EnforcePartLimits "
+    "FairShareDampeningFactor DependencyParameters ExtSensors* SchedulerPort DefaultStorage* FrontendName GpuFreqDef "
+    "PriorityUsageResetPeriod=NONE CompleteWait=0 *=(null) *=*/none";
+constexpr std::string_view kHarmlessParameters =
+    "bf_continue bf_yield_* kill_invalid_depend max_script_size max_submit_line_size nohold_on_prolog_fail "
+    "max_depend_depth enable_user_top salloc_wait_nodes sbatch_wait_nodes max_array_tasks";
+
+void read_timers(Settings& globals, config::Platform& platform) {
+  config::Slurm& slurm = *platform.mutable_scheduler()->mutable_slurm();
+  Settings parameters = globals.take_list("SchedulerParameters");
+  if (const auto old = parameters.take("max_job_bf")) parameters.set({"bf_max_job_test", old->value, old->where});
+  const auto& reflection = *config::Slurm::GetReflection();
+  for (int number = 1; number <= config::Slurm::kBfMaxJobArrayResvFieldNumber; ++number) {
+    const auto* field = config::Slurm::descriptor()->FindFieldByNumber(number);
+    const auto setting = parameters.take(field->name());
+    if (!setting) continue;
+    if (field->type() == google::protobuf::FieldDescriptor::TYPE_UINT32) {
+      reflection.SetUInt32(&slurm, field, setting->read(parse_count));
+    } else if (const std::string length = setting->read(field->name() == "bf_window" ? parse_minutes : parse_seconds);
+               !length.empty()) {
+      reflection.SetString(&slurm, field, length);
+    } else if (field->name() == "bf_interval") {
+      slurm.set_backfill(false);
+    } else {
+      note_unmodelled(platform, "SchedulerParameters=" + setting->text());
+    }
+  }
+  note_rest(platform, parameters, kHarmlessParameters, "SchedulerParameters=");
+  if (const auto type = globals.take("SchedulerType"); type && lower(type->value) != "sched/backfill")
+    slurm.set_backfill(false);
+
+  const auto seconds = [&](std::string_view key, auto parse, const char* otherwise) {
+    const std::string length = globals.take(key).value_or(Setting{.value = otherwise}).read(parse);
+    if (length.empty()) note_unmodelled(platform, std::string(key) + "=UNLIMITED");
+    return length.empty() ? 0 : in_seconds(parse_duration(length));
+  };
+  slurm.set_overrun(
+      fmt::format("{}s", seconds("KillWait", parse_seconds, "30") + seconds("OverTimeLimit", parse_minutes, "0")));
+}
+
+void read_weights(Settings& globals, Settings& flags, config::Priority& priority) {
+  const auto weight = [&](const std::string& factor) {
+    return globals.take("PriorityWeight" + factor).value_or(Setting{.value = "0"}).read(parse_count);
+  };
+  priority.set_age(weight("Age"));
+  priority.set_fair_share(weight("Fairshare"));
+  priority.set_job_size(weight("JobSize"));
+  priority.set_partition(weight("Partition"));
+  priority.set_qos(weight("QOS"));
+  priority.set_association(weight("Assoc"));
+  const Settings resources = globals.take_list("PriorityWeightTRES");
+  for (const Setting& setting : resources.rest()) {
+    config::Priority::Resource& weighed = *priority.add_resources();
+    weighed.set_resource(lower(setting.key));
+    const Amount amount = setting.read([&](const std::string& text) { return parse_amount(text, weighed.resource()); });
+    weighed.set_weight(amount.number / amount.unit);
+  }
+  if (const auto small = globals.take("PriorityFavorSmall")) priority.set_favour_small(small->read(parse_yes));
+  const bool normalises_none = flags.take("NO_NORMAL_ALL").has_value();
+  for (const auto& [flag, factor] : {std::pair("NO_NORMAL_PART", "partition"),
+                                     {"NO_NORMAL_QOS", "qos"},
+                                     {"NO_NORMAL_ASSOC", "association"},
+                                     {"NO_NORMAL_TRES", "resources"}}) {
+    if (flags.take(flag) || normalises_none) priority.add_unnormalised(factor);
+  }
+}
+
+void read_priority(Settings& globals, PartitionDefaults& defaults, config::Platform& platform) {
+  config::Priority& priority = *platform.mutable_priority();
+  Settings flags = globals.take_list("PriorityFlags");
+  read_weights(globals, flags, priority);
+  if (lower(globals.take_text("PriorityType")) == "priority/basic") priority.Clear();
+  const auto length = [&](std::string_view key, const std::string& otherwise) {
+    const std::string text = globals.take(key).value_or(Setting{.value = otherwise}).read(parse_minutes);
+    return text.empty() ? otherwise : text;
+  };
+  priority.set_max_age(length("PriorityMaxAge", priority.max_age()));
+  priority.set_half_life(length("PriorityDecayHalfLife", priority.half_life()));
+  priority.set_period(length("PriorityCalcPeriod", priority.period()));
+  if (priority.max_age() == "0s") priority.set_max_age("1s");
+  if (flags.take("MAX_TRES")) defaults.billing = PartitionDefaults::Billing::kMax;
+  if (flags.take("MAX_TRES_GRES")) defaults.billing = PartitionDefaults::Billing::kMaxPlusGres;
+  note_rest(platform, flags, "FAIR_TREE CALCULATE_RUNNING", "PriorityFlags=");
+}
+
+void read_selection(Settings& globals, PartitionDefaults& defaults, config::Platform& platform) {
+  defaults.whole_nodes = lower(globals.take_text("SelectType")) == "select/linear";
+  Settings parameters = globals.take_list("SelectTypeParameters");
+  for (const char* const without_memory : {"CR_CPU", "CR_Core", "CR_Socket"}) {
+    if (Settings(parameters).take(without_memory)) defaults.counts_memory = false;
+  }
+  note_rest(platform, parameters, "CR_CPU CR_Core CR_Memory CR_CPU_Memory CR_Core_Memory CR_CORE_DEFAULT_DIST_BLOCK",
+            "SelectTypeParameters=");
+  if (const auto memory = globals.take("DefMemPerCPU")) defaults.settings.set(*memory);
+}
+
+void read_preemption(Settings& globals, PartitionDefaults& defaults, config::Platform& platform) {
+  const std::string type = lower(globals.take_text("PreemptType"));
+  const Setting mode = globals.take("PreemptMode").value_or(Setting());
+  const auto exempt = globals.take("PreemptExemptTime");
+  defaults.requeues = globals.take("JobRequeue").value_or(Setting{.value = "1"}).read(parse_yes);
+  if (type != "preempt/partition_prio" && type != "preempt/qos") {
+    if (!type.empty() && type != "preempt/none") note_unmodelled(platform, "PreemptType=" + type);
+    return;
+  }
+  platform.mutable_scheduler()->mutable_slurm()->set_preempt_by(type == "preempt/qos" ? config::Slurm::QOS
+                                                                                      : config::Slurm::PARTITION);
+  config::Preemptible& preemptible = *platform.mutable_imported()->mutable_preemptible();
+  preemptible.set_mode(read_preempt_mode(mode, platform).value_or(config::Preemptible::OFF));
+  if (exempt && !exempt->read(parse_minutes).empty()) preemptible.set_exempt_time(exempt->read(parse_minutes));
+  if (defaults.requeues) return;
+  if (preemptible.mode() == config::Preemptible::REQUEUE) preemptible.set_mode(config::Preemptible::CANCEL);
+  note_unmodelled(platform, "jobs that ask for --requeue: under JobRequeue=0 victims are cancelled");
+}
+
+void read_enforcement(Settings& globals, config::Platform& platform) {
+  Settings enforced = globals.take_list("AccountingStorageEnforce");
+  config::Imported& imported = *platform.mutable_imported();
+  imported.set_safe(enforced.take("safe") || enforced.take("all"));
+  imported.set_enforces_limits(imported.safe() || enforced.take("limits") || enforced.take("2"));
+
+  const Settings licences = globals.take_list("Licenses");
+  for (const Setting& licence : licences.rest()) {
+    const size_t mark = licence.key.find_first_of(":*");
+    const Setting count{"Licenses", mark != std::string::npos ? licence.key.substr(mark + 1) : licence.value,
+                        licence.where};
+    config::Limit& limit = *platform.add_limits();
+    limit.set_name("license/" + lower(licence.key.substr(0, mark)));
+    limit.set_per(config::ALL);
+    limit.add_amounts()->set_resource(limit.name());
+    limit.mutable_amounts(0)->set_most(count.value.empty() ? 1 : count.read(parse_count));
+  }
+}
+
+void read_topology(Settings& globals, const std::filesystem::path& path, config::Platform& platform) {
+  const std::string plugin = lower(globals.take_text("TopologyPlugin"));
+  if (plugin.empty() || plugin == "topology/none" || plugin == "topology/default" || plugin == "topology/flat") return;
+  if (plugin != "topology/tree") return note_unmodelled(platform, "TopologyPlugin=" + plugin);
+  if (!std::filesystem::exists(path))
+    return note_unmodelled(platform, "TopologyPlugin=topology/tree, as no topology.conf is beside slurm.conf");
+  size_t upper_switches = 0;
+  for (Settings line : lines_about("SwitchName", read_conf(path))) {
+    const auto hosts = line.take("Nodes");
+    upper_switches += hosts ? 0 : 1;
+    if (!hosts) continue;
+    config::Fabric& fabric = *platform.mutable_fabric();
+    fabric.add_leaves(hosts->value);
+    fabric.set_nodes_per_switch(std::max<size_t>({1, fabric.nodes_per_switch(), hosts->read(expand_hosts).size()}));
+  }
+  if (upper_switches != 1 && platform.fabric().leaves_size() > 1)
+    note_unmodelled(platform, "topology.conf above its leaves: they are taken to meet at one switch");
+}
+
+}  // namespace
+}  // namespace tercel::slurm
+
+tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
+  using namespace slurm;
+  const std::vector<Settings> lines = read_conf(path);
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  Settings globals;
+  for (const Settings& line : lines) {
+    const std::string subject = line.subject();
+    const bool is_of_nodes =
+        subject == "nodename" || subject == "nodeset" || subject == "downnodes" || subject == "frontendname";
+    if (!is_of_nodes && subject != "partitionname") globals.set_all(line);
+  }
+  config::Platform platform;
+  if (const auto name = globals.take("ClusterName")) platform.set_name(name->value);
+  platform.mutable_scheduler()->set_kind(config::Scheduler::SLURM);
+  PartitionDefaults defaults;
+  read_timers(globals, platform);
+  read_priority(globals, defaults, platform);
+  read_selection(globals, defaults, platform);
+  read_preemption(globals, defaults, platform);
+  read_enforcement(globals, platform);
+  read_topology(globals, folder / "topology.conf", platform);
+  note_rest(platform, globals, kHarmless);
+
+  const Layout layout = import_nodes(lines, folder, platform);
+  if (layout.hosts.empty())
+    throw InputError(path, "no `NodeName` line describes a node; is a file that it includes missing?");
+  import_partitions(lines, layout, defaults, platform);
+  if (platform.partitions().empty()) throw InputError(path, "no `PartitionName` line describes a partition with nodes");
+  return platform;
+}

@@ -1,0 +1,249 @@
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <set>
+
+#include "base/basis.h"
+#include "base/config_file.h"
+#include "base/host_list.h"
+#include "base/text.h"
+#include "platforms/slurm/steps.h"
+#include "platforms/sources.h"
+
+namespace tercel::slurm {
+namespace {
+
+constexpr std::string_view kHarmless = "NodeAddr NodeHostname BcastAddr Port TmpDisk Comment Reason CpuBind Extra";
+
+/// The accelerators of one kind in a node.
+struct Gres {
+  uint32_t count = 0;
+  std::set<std::string> types;
+  auto operator<=>(const Gres&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
+
+/// What nodes of one type have in common.
+struct Build {
+  uint32_t sockets = 1;
+  uint32_t cores_per_socket = 1;
+  uint32_t cpus = 1;
+  uint32_t memory = 1;
+  uint32_t weight = 1;
+  std::map<std::string, Gres> gres;
+  std::vector<std::string> features;
+  std::vector<std::string> node_sets;
+  auto operator<=>(const Build&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
+
+class NodeImporter {
+ public:
+  explicit NodeImporter(config::Platform& platform) : platform_(platform) {
+    for (const EmbeddedFile& file : built_in_devices())
+      parse_config({std::string(file.name), std::string(file.text)}, catalogue_.emplace_back(), FieldPath());
+  }
+
+  void add_nodes(Settings line) {
+    const Setting names = *line.take("NodeName");
+    const std::string state = lower(line.take_text("State"));
+    const Build build = read_build(line);
+    for (const std::string& host : names.read(expand_hosts)) {
+      if (!builds_.try_emplace(host, build).second)
+        throw InputError(names.where, in_quotes(host) + " is described twice");
+      if (builds_.size() > kMostHosts) throw InputError(names.where, "a platform may have at most 200,000 nodes");
+      order_.push_back(host);
+      layout_.hosts[host].is_usable = state != "down" && state != "drain" && state != "future" && state != "fail";
+    }
+    if (state == "cloud") note_unmodelled(platform_, "State=CLOUD");
+    note_rest(platform_, line, kHarmless);
+  }
+
+  void take_down(Settings line) {
+    for (const std::string& host : line.take("DownNodes")->read(expand_hosts)) {
+      if (builds_.contains(host)) layout_.hosts[host].is_usable = false;
+    }
+  }
+
+  /// gres.conf may name the types that slurm.conf leaves out.
+  void add_gres_type(Settings line) {
+    const auto names = line.take("NodeName");
+    const std::string kind = lower(line.take_text("Name"));
+    const std::string type = lower(line.take_text("Type"));
+    for (const std::string& host : names ? names->read(expand_hosts) : order_) {
+      const auto build = builds_.find(host);
+      if (type.empty() || build == builds_.end() || !build->second.gres.contains(kind)) continue;
+      std::set<std::string>& types = build->second.gres[kind].types;
+      if (types.empty()) types.insert(type);
+    }
+  }
+
+  void add_node_set(Settings line) {
+    const std::string name = line.take_text("NodeSet");
+    const std::string feature = lower(line.take_text("Feature"));
+    const Setting list = line.take("Nodes").value_or(Setting());
+    std::vector<std::string> hosts = lower(list.value) == "all" ? order_ : list.read(expand_hosts);
+    std::ranges::copy_if(order_, std::back_inserter(hosts), [&](const std::string& host) {
+      return std::ranges::count(builds_[host].features, feature) > 0;
+    });
+    std::vector<std::string>& members = layout_.node_sets[name];
+    for (const std::string& host : hosts) {
+      if (!builds_.contains(host)) throw InputError(list.where, "no node is called " + in_quotes(host));
+      if (std::ranges::count(builds_[host].node_sets, name) > 0) continue;
+      builds_[host].node_sets.push_back(name);
+      members.push_back(host);
+    }
+  }
+
+  Layout finish() && {
+    std::map<Build, int> numbers;
+    std::vector<std::vector<std::string>> members;
+    std::vector<std::string> unusable;
+    for (const std::string& host : order_) {
+      Layout::Place& place = layout_.hosts[host];
+      place.type = numbers.try_emplace(builds_[host], members.size()).first->second;
+      members.resize(numbers.size());
+      place.index = static_cast<uint32_t>(members[place.type].size());
+      members[place.type].push_back(host);
+      if (!place.is_usable) unusable.push_back(host);
+    }
+    for (const std::vector<std::string>& hosts : members) add_type(builds_[hosts[0]], hosts);
+    if (!unusable.empty()) note_unmodelled(platform_, "any return of " + compress_hosts(unusable) + ", which are down");
+    return std::move(layout_);
+  }
+
+ private:
+  Build read_build(Settings& line) {
+    const auto count = [&](std::string_view key, uint32_t otherwise) {
+      const auto setting = line.take(key);
+      return setting ? setting->read(parse_count) : otherwise;
+    };
+    const uint32_t stated_cpus = count("CPUs", count("Procs", 0));
+    const uint32_t threads = std::max(1U, count("ThreadsPerCore", 1));
+    const uint32_t boards = count("Boards", 1);
+    Build build{.sockets = std::max(1U, count("Sockets", boards * count("SocketsPerBoard", 1)))};
+    build.cores_per_socket = std::max(1U, count("CoresPerSocket", stated_cpus / build.sockets / threads));
+    const uint32_t cores = build.sockets * build.cores_per_socket;
+    build.cpus = stated_cpus > 0 ? stated_cpus : cores * threads;
+    if (build.cpus > cores && threads > 1)
+      note_unmodelled(platform_, "ThreadsPerCore: each thread is taken for a core");
+    build.cpus -= std::min(build.cpus - 1, count("CoreSpecCount", 0) * std::max(1U, build.cpus / std::max(1U, cores)));
+    build.memory = std::max(1U, count("RealMemory", 1));
+    build.memory -= std::min(build.memory - 1, count("MemSpecLimit", 0));
+    build.weight = count("Weight", 1);
+    build.features = parse_names(line.take("Features").value_or(line.take("Feature").value_or(Setting())).value);
+    if (const auto gres = line.take("Gres")) gres->read([&](const std::string& text) { read_gres(text, build); });
+    return build;
+  }
+
+  void read_gres(const std::string& text, Build& build) {
+    for (const std::string& item : parse_names(text)) {
+      std::vector<std::string_view> parts = split(item, ':');
+      const std::string kind(parts[0]);
+      const bool is_accelerator = kind != "cpu" && std::ranges::count(catalogue_, kind, &config::Device::kind) > 0;
+      if (!is_accelerator || std::ranges::count(parts, "no_consume") > 0) {
+        note_unmodelled(platform_, "Gres=" + kind);
+        continue;
+      }
+      const bool has_count = parts.size() > 1 && to_number(parts.back());
+      const uint32_t count = has_count ? parse_count(parts.back()) : 1;
+      if (count == 0) continue;
+      build.gres[kind].count += count;
+      if (parts.size() > (has_count ? 2 : 1)) build.gres[kind].types.emplace(parts[1]);
+    }
+  }
+
+  /// A node set's name if they are that set, or else what their names, and if need be their accelerators, have in
+  /// common.
+  std::string name_for(const Build& build, const std::vector<std::string>& hosts) {
+    std::string name = hosts[0].substr(0, hosts[0].find_last_not_of("0123456789-_") + 1);
+    while (!std::ranges::all_of(hosts, [&](const std::string& host) { return host.starts_with(name); }))
+      name.pop_back();
+    if (name.empty()) name = "nodes";
+    if (!build.gres.empty() && !build.gres.begin()->second.types.empty())
+      name += "-" + *build.gres.begin()->second.types.begin();
+    for (const std::string& set : build.node_sets) {
+      if (layout_.node_sets[set].size() == hosts.size()) name = set;
+    }
+    // `--set` parts a path at its dots.
+    std::ranges::replace(name, '.', '-');
+    std::string unique = name;
+    for (int number = 2; !names_.insert(unique).second; ++number) unique = fmt::format("{}-{}", name, number);
+    return unique;
+  }
+
+  /// Adds a device of which nothing is known, unless it is there.
+  std::string stand_in(const std::string& name, const std::string& figures) {
+    if (std::ranges::count(platform_.devices(), name, &config::Device::name) > 0) return name;
+    config::Device& device = *platform_.add_devices();
+    parse_config({name, figures}, device, FieldPath());
+    device.set_name(name);
+    return name;
+  }
+
+  std::string device_for(const std::string& kind, const std::string& type) {
+    const config::Device* best = nullptr;
+    size_t longest = 0;
+    for (const config::Device& device : catalogue_) {
+      if (device.name() == type && device.kind() == kind) return type;
+      for (const std::string& pattern : device.gres_patterns()) {
+        if (device.kind() == kind && pattern.size() > longest && fnmatch(pattern.c_str(), type.c_str(), 0) == 0)
+          std::tie(best, longest) = std::pair(&device, pattern.size());
+      }
+    }
+    const bool is_slice = fnmatch("*[1-7]g.*gb*", type.c_str(), 0) == 0;
+    if (best != nullptr && !is_slice) return best->name();
+    std::string name = fmt::format("unknown-{}{}{}", kind, type.empty() ? "" : "-", type);
+    std::ranges::replace(name, '.', '-');
+    return stand_in(name, fmt::format(R"(kind: "{}" fp64_tflops: 5 fp32_tflops: 20 memory_gib: 40 bandwidth_gb_s: 1000
+        cite {{ of: ["fp64_tflops", "fp32_tflops", "memory_gib", "bandwidth_gb_s"] source: "a stand-in" }})",
+                                      kind));
+  }
+
+  void add_type(const Build& build, const std::vector<std::string>& hosts) {
+    config::NodeType& type = *platform_.add_node_types();
+    type.set_name(name_for(build, hosts));
+    type.set_count(hosts.size());
+    type.set_hosts(compress_hosts(hosts));
+    type.set_sockets(build.sockets);
+    type.set_cores(build.cpus);
+    type.set_memory(fmt::format("{}M", build.memory));
+    if (build.weight != 1) type.set_weight(build.weight);
+    for (const std::string& feature : build.features) type.add_features(feature);
+    type.set_cpu(stand_in(fmt::format("unknown-cpu-{}", build.cores_per_socket),
+                          fmt::format(R"(cores: {} clock_ghz: 2.5 memory_channels: 8
+        cite {{ of: ["clock_ghz", "memory_channels"] source: "a stand-in" }})",
+                                      build.cores_per_socket)));
+    cite(type, "cpu", Basis::kAssumed, "slurm.conf names no CPU");
+    for (const auto& [kind, gres] : build.gres) {
+      config::Accelerators& group = *type.add_accelerators();
+      group.set_device(device_for(kind, gres.types.empty() ? "" : *gres.types.begin()));
+      group.set_count(gres.count);
+      for (const std::string& name : gres.types) group.add_gres_types(name);
+      if (!gres.types.contains(group.device())) cite(group, "device", Basis::kAssumed, "the nearest to its GRES type");
+      if (gres.types.size() > 1)
+        note_unmodelled(platform_, fmt::format("types {} in one node: a job may get any", fmt::join(gres.types, ", ")));
+    }
+  }
+
+  config::Platform& platform_;
+  std::vector<config::Device> catalogue_;
+  std::map<std::string, Build> builds_;
+  std::vector<std::string> order_;
+  std::set<std::string> names_;
+  Layout layout_;
+};
+
+}  // namespace
+
+Layout import_nodes(const std::vector<Settings>& lines, const std::filesystem::path& folder,
+                    config::Platform& platform) {
+  NodeImporter importer(platform);
+  for (const Settings& line : lines_about("NodeName", lines)) importer.add_nodes(line);
+  for (const Settings& line : lines_about("DownNodes", lines)) importer.take_down(line);
+  for (const Settings& line : lines_about("NodeSet", lines)) importer.add_node_set(line);
+  if (std::filesystem::exists(folder / "gres.conf")) {
+    for (const Settings& line : read_conf(folder / "gres.conf")) importer.add_gres_type(line);
+  }
+  return std::move(importer).finish();
+}
+
+}  // namespace tercel::slurm

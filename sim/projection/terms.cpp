@@ -1,0 +1,61 @@
+#include "sim/projection/terms.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/text.h"
+#include "sim/projection/features.h"
+
+namespace tercel {
+namespace {
+
+void read_qos(const Platform& platform, const std::string& name, Terms& terms, std::vector<std::string>& assumptions) {
+  terms.qos_name = lower(name);
+  const auto found = std::ranges::find(platform.qos, terms.qos_name, [](const Qos& qos) { return lower(qos.name); });
+  if (found != platform.qos.end()) {
+    terms.qos = static_cast<int>(found - platform.qos.begin());
+  } else if (!name.empty() && (platform.qos.size() > 1 || platform.tariff.is_slurms())) {
+    assumptions.push_back(fmt::format("taken to be of QOS {} ({})", in_quotes(platform.qos[0].name),
+                                      unknown_name("QOS", name, names_of(platform.qos))));
+  }
+}
+
+void read_counted(const Platform& platform, std::string_view list, Terms& terms) {
+  for (const std::string_view item : split(list, ',')) {
+    const std::string_view name = item.substr(0, item.find('='));
+    terms.states_models = terms.states_models || name.starts_with("gres/gpu:") || name.starts_with("gres/fpga:");
+    const auto found = std::ranges::find(platform.counted, name);
+    if (found == platform.counted.end()) continue;
+    const std::string_view amount = item.substr(name.size() + 1);
+    terms.counted.resize(platform.counted.size());
+    // sacct shortens 2048 to 2K. Reading that as memory gives MiB.
+    terms.counted[found - platform.counted.begin()] =
+        to_number(amount) ? *to_number(amount) : std::ldexp(parse_mebibytes(amount), 20);
+  }
+}
+
+}  // namespace
+
+Terms terms_of(const Platform& platform, const Trace& trace, const Ask& ask, bool is_replay,
+               std::vector<std::string>& assumptions) {
+  Terms terms;
+  read_qos(platform, trace.names[ask.qos], terms, assumptions);
+  if (ask.counted != kNoName) read_counted(platform, trace.names[ask.counted], terms);
+  if (!is_replay || platform.is_pool) return terms;
+  if (ask.reservation != kNoName) {
+    terms.reservation = find_named(platform.reservations, trace.names[ask.reservation]);
+    if (terms.reservation < 0)
+      assumptions.emplace_back("named a reservation that is not described, and queued like any other");
+  }
+  if (ask.features == kNoName) return terms;
+  const Constraint constraint = constraint_of(platform, trace.names[ask.features]);
+  if (!constraint.unknown.empty())
+    assumptions.push_back(
+        fmt::format("asked for feature {}, which no node has, and ran without it", in_quotes(constraint.unknown)));
+  if (constraint.is_simplified)
+    assumptions.emplace_back("had a constraint with [ ] or *, and may have had nodes with any of its features");
+  return terms;
+}
+
+}  // namespace tercel

@@ -1,0 +1,134 @@
+#include "sim/scheduling/budget_gate.h"
+
+#include <cmath>
+#include <numbers>
+
+#include "base/text.h"
+#include "sim/accounting/tariff.h"
+
+namespace tercel {
+namespace {
+
+/// As a share of a budget: less than this is rounding.
+constexpr double kCrumbs = 1e-9;
+
+}  // namespace
+
+BudgetGate::BudgetGate(const Platform& platform, const Requests& requests)
+    : platform_(platform),
+      requests_(requests),
+      tallies_(platform.budgets, requests.associations),
+      groups_(tallies_.groups_of(requests)),
+      has_fallen_back_(requests.jobs.size()) {
+  for (const uint32_t rule : tallies_.rules()) purses_.push_back({platform.budgets[rule].spent});
+  for (const Budget& budget : platform.budgets) reasons_.push_back("the budget " + in_quotes(budget.name));
+}
+
+double BudgetGate::hourly(const Budget& budget, const Usage& usage) const {
+  const bool is_charge = platform_.measures[budget.measure].kind == Measure::Kind::kCharge;
+  return amount_of(platform_, budget.measure, usage) * (is_charge ? 1 : multiplier_of(platform_, usage));
+}
+
+std::pair<double, double> BudgetGate::fading(const Budget& budget, Duration length) const {
+  if (!can_decay(budget)) return {in_hours(length), 1};
+  const double mean_life = in_hours(platform_.priority.half_life) / std::numbers::ln2;
+  const double left = std::exp(-in_hours(length) / mean_life);
+  return {mean_life * (1 - left), left};
+}
+
+double BudgetGate::spent_now(const Tallies::Entry& entry) const {
+  const Purse& purse = purses_[entry.tally];
+  const auto [hours, left] = fading(platform_.budgets[entry.rule], cluster_->now - purse.since);
+  return purse.spent * left + purse.rate * hours;
+}
+
+void BudgetGate::on_past(const Attempt& attempt, Time end) {
+  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes);
+  for (const auto& [rule, tally] : tallies_[groups_[attempt.option]]) {
+    const Budget& budget = platform_.budgets[rule];
+    purses_[tally].spent +=
+        hourly(budget, usage) * fading(budget, end - attempt.start).first * fading(budget, Time() - end).second;
+  }
+}
+
+void BudgetGate::count(const Attempt& attempt, int sign) {
+  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes);
+  for (const Tallies::Entry& entry : tallies_[groups_[attempt.option]]) {
+    const Budget& budget = platform_.budgets[entry.rule];
+    const double rate = sign * hourly(budget, usage);
+    Purse& purse = purses_[entry.tally];
+    purse = {spent_now(entry), cluster_->now, purse.rate + rate,
+             purse.rate_times_end + rate * in_hours(attempt.expected_end - Time()), purse.running_jobs + sign};
+    is_decaying_ = is_decaying_ || can_decay(budget);
+    if (purse.running_jobs == 0) purse.rate = purse.rate_times_end = 0;
+    // A short job pays for the tariff's least time.
+    const Duration length = cluster_->now - attempt.start;
+    if (sign < 0 && platform_.measures[budget.measure].kind == Measure::Kind::kCharge)
+      purse.spent += charge_for(platform_, usage, length, 0) + rate * in_hours(length);
+  }
+}
+
+void BudgetGate::on_start(const Attempt& attempt) {
+  if (attempt.start < Time()) on_past(attempt, Time());
+  count(attempt, 1);
+}
+
+void BudgetGate::on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) { count(attempt, -1); }
+
+bool BudgetGate::is_short(const Tallies::Entry& entry, OptionId option) const {
+  const Budget& budget = platform_.budgets[entry.rule];
+  const auto [least, is_new] = least_hourly_.try_emplace({requests_.options[option].shape, entry.rule}, kUnlimited);
+  if (is_new) {
+    for (const Usage& usage : possible_usages(platform_, requests_.shape_of(option)))
+      least->second = std::min(least->second, hourly(budget, usage));
+  }
+  if (least->second == 0) return false;
+  const double spent = spent_now(entry);
+  if (!budget.is_safe) return spent >= budget.amount * (1 - kCrumbs);
+  const Purse& purse = purses_[entry.tally];
+  const double committed = std::max(0.0, purse.rate_times_end - purse.rate * in_hours(cluster_->now - Time()));
+  return spent + committed + least->second * in_hours(requests_.options[option].limit) > budget.amount * (1 + kCrumbs);
+}
+
+void BudgetGate::on_queued(JobId job, Time /*since*/) {
+  const Request& request = requests_.jobs[job];
+  has_fallen_back_[job] =
+      requests_.shape_of(request.end_option - 1).is_fallback &&
+      std::ranges::any_of(tallies_[groups_[request.first_option]], [&](const Tallies::Entry& entry) {
+        return platform_.budgets[entry.rule].then_qos >= 0 && is_short(entry, request.first_option);
+      });
+}
+
+bool BudgetGate::is_passed_over(OptionId option) const {
+  return requests_.shape_of(option).is_fallback != has_fallen_back_[requests_.options[option].job];
+}
+
+std::optional<std::string_view> BudgetGate::objection(OptionId option) const {
+  if (is_passed_over(option)) return kAnotherOption;
+  for (const Tallies::Entry& entry : tallies_[groups_[option]]) {
+    const Budget& budget = platform_.budgets[entry.rule];
+    if (budget.then_qos < 0 && is_short(entry, option)) return reasons_[entry.rule];
+  }
+  return std::nullopt;
+}
+
+uint64_t BudgetGate::group_of(OptionId option) const {
+  const auto is_safe = [&](const Tallies::Entry& entry) { return platform_.budgets[entry.rule].is_safe; };
+  const int64_t limit =
+      std::ranges::any_of(tallies_[groups_[option]], is_safe) ? requests_.options[option].limit.count() : 0;
+  return is_passed_over(option) ? UINT64_MAX : static_cast<uint64_t>(limit) << 24 | groups_[option];
+}
+
+Time BudgetGate::next_opening() {
+  if (opening_ <= cluster_->now) {
+    opening_ = cluster_->now + std::max(platform_.priority.period, platform_.priority.half_life / 200);
+    is_decaying_ = false;
+    for (uint32_t tally = 0; tally < purses_.size() && !is_decaying_; ++tally) {
+      const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
+      is_decaying_ = can_decay(budget) && spent_now({tallies_.rules()[tally], tally}) > 1e-3 * budget.amount;
+    }
+  }
+  return is_decaying_ ? opening_ : kNever;
+}
+
+}  // namespace tercel

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/accounting/usage.h"
+#include "sim/engine/scheduler.h"
+#include "sim/scheduling/tallies.h"
+
+namespace tercel {
+
+/// Follows what is spent from each budget. Once one has run out it holds its jobs or, as each is queued, holds the
+/// job's own options and lets in those of the QOS that it falls back to.
+class BudgetGate : public Gate {
+ public:
+  BudgetGate(const Platform& platform, const Requests& requests);
+
+  void on_open(const Cluster& cluster) override { cluster_ = &cluster; }
+  void on_past(const Attempt& attempt, Time end) override;
+  void on_queued(JobId job, Time since) override;
+  void on_start(const Attempt& attempt) override;
+  void on_end(const Attempt& attempt, Time now, Ending ending) override;
+
+  [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
+  [[nodiscard]] uint64_t group_of(OptionId option) const override;
+  Time next_opening() override;
+
+ private:
+  struct Purse {
+    /// As of `since`.
+    double spent = 0;
+    Time since;
+    /// For each hour, over the running jobs; and the same times each one's expected end, in hours.
+    double rate = 0;
+    double rate_times_end = 0;
+    int running_jobs = 0;
+  };
+
+  [[nodiscard]] bool can_decay(const Budget& budget) const {
+    return budget.decays && budget.amount > 0 && platform_.priority.half_life > Duration::zero();
+  }
+  [[nodiscard]] double hourly(const Budget& budget, const Usage& usage) const;
+  /// What is left at its end of a unit rate spent over `length`, and of what was spent before it.
+  [[nodiscard]] std::pair<double, double> fading(const Budget& budget, Duration length) const;
+  [[nodiscard]] double spent_now(const Tallies::Entry& entry) const;
+  [[nodiscard]] bool is_short(const Tallies::Entry& entry, OptionId option) const;
+  [[nodiscard]] bool is_passed_over(OptionId option) const;
+  void count(const Attempt& attempt, int sign);
+
+  const Platform& platform_;
+  const Requests& requests_;
+  const Cluster* cluster_ = nullptr;
+  Tallies tallies_;
+  std::vector<uint32_t> groups_;
+  std::vector<Purse> purses_;
+  std::vector<std::string> reasons_;
+  std::vector<bool> has_fallen_back_;
+  /// By shape and budget: the least for an hour, on any nodes that it could get.
+  mutable std::map<std::pair<ShapeId, uint32_t>, double> least_hourly_;
+  /// Some budget has enough spent from it that decay may let a job in.
+  bool is_decaying_ = false;
+  Time opening_;
+};
+
+}  // namespace tercel

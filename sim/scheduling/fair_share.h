@@ -1,0 +1,59 @@
+#pragma once
+
+#include <vector>
+
+#include "platforms/accounts.h"
+
+namespace tercel {
+
+/// Slurm's Fair Tree, over usage that decays. Usage and factors move only at the end of each period.
+/// A start or stop is O(1); factors cost O(n log n) for n associations, once in each period that asks for one.
+class FairShare {
+ public:
+  /// A period ends `offset` before time zero. The associations must outlive it.
+  FairShare(const Associations& associations, Duration half_life, Duration period, Duration offset);
+
+  /// Usage from before time zero. `rate` is for each second.
+  void add_past(AssociationId id, double rate, Time from, Time to);
+  /// These three require times in order, from zero on.
+  void start(AssociationId id, double rate, Time now);
+  void stop(AssociationId id, double rate, Time start, Time now);
+  void advance(Time now);
+
+  /// When the last period ended, and when the next will.
+  [[nodiscard]] Time last() const { return last_; }
+  [[nodiscard]] Time next() const { return last_ + period_; }
+  /// Of a user, from 1 for the best served down to 1 over the number of users.
+  [[nodiscard]] double factor(AssociationId id) const {
+    if (factors_.empty()) rank_users();
+    return factors_[id];
+  }
+
+ private:
+  struct Tally {
+    /// As of the last period.
+    double usage = 0;
+    double running_rate = 0;
+    int running_jobs = 0;
+    /// What the next period adds besides the running rate for all of it.
+    double correction = 0;
+  };
+  struct Ranking;
+
+  [[nodiscard]] double decay_over(Duration length) const;
+  /// What Slurm charges at once for a unit rate over `length`.
+  [[nodiscard]] double charged_for(Duration length) const { return in_seconds(length) * decay_over(length); }
+  void rank_users() const;
+
+  const Associations& associations_;
+  /// The natural logarithm of what each second multiplies usage by.
+  double log_decay_;
+  Duration period_;
+  Time last_;
+  std::vector<Tally> tallies_;
+  /// An account that shares its parent's shares has none: they are its parent's.
+  std::vector<std::vector<AssociationId>> children_;
+  mutable std::vector<double> factors_;
+};
+
+}  // namespace tercel

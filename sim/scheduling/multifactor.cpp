@@ -1,0 +1,150 @@
+#include "sim/scheduling/multifactor.h"
+
+#include <utility>
+
+#include "sim/accounting/tariff.h"
+
+namespace tercel {
+namespace {
+
+/// `weight` over the highest of the priorities, if it `normalises`.
+template <class Items>
+double weight_per_unit(double weight, bool normalises, const Items& items) {
+  double highest = 0;
+  for (size_t i = 0; i < items.size(); ++i) highest = std::max(highest, items[i].priority);
+  return !normalises ? weight : highest > 0 ? weight / highest : 0;
+}
+
+/// By QOS, the length of the longest chain of those that it may preempt.
+std::vector<int64_t> preemption_levels(const Platform& platform) {
+  constexpr int64_t kHighest = 1000;
+  std::vector<int64_t> levels(platform.qos.size());
+  for (bool has_risen = platform.scheduler.slurm.preempt_by == SlurmSettings::PreemptBy::kQos;
+       std::exchange(has_risen, false);) {
+    for (size_t i = 0; i < levels.size(); ++i) {
+      for (size_t victim = 0; victim < levels.size(); ++victim) {
+        if (!platform.qos[i].preempts[victim] || levels[i] > levels[victim] || levels[i] == kHighest) continue;
+        ++levels[i];
+        has_risen = true;
+      }
+    }
+  }
+  return levels;
+}
+
+/// A partition with all its nodes held whole.
+Usage whole_of(const Platform& platform, int partition, const NodeSet& nodes) {
+  std::vector<NodeId> all;
+  nodes.for_each([&](NodeId node) { all.push_back(node); });
+  Usage usage = usage_of(platform, {partition, static_cast<int>(all.size()), {}, true}, all);
+  usage.counted = {};
+  return usage;
+}
+
+/// A waiting job counts for what it asked, even where it will be given whole nodes.
+Usage asked_by(const Platform& platform, const Shape& shape) {
+  Usage usage = usage_of(platform, shape, std::vector(shape.nodes, shape.eligible.first()));
+  usage.parts[0].held = shape.asked;
+  return usage;
+}
+
+}  // namespace
+
+uint32_t Multifactor::Parts::priority() const {
+  return static_cast<uint32_t>(
+      std::clamp(age + association + fair_share + job_size + partition + qos + resources, 1.0, 1.0 * UINT32_MAX));
+}
+
+Multifactor::Multifactor(const Platform& platform, const Requests& requests)
+    : platform_(platform),
+      requests_(requests),
+      weights_(platform.priority),
+      fair_share_(requests.associations, weights_.half_life, weights_.period, platform.scheduler.slurm.timer_offset),
+      weight_per_association_priority_(
+          weight_per_unit(weights_.association, weights_.normalises_association, requests.associations)),
+      since_(requests.jobs.size(), kNever),
+      is_requeued_(requests.jobs.size()) {
+  const double per_partition = weight_per_unit(weights_.partition, weights_.normalises_partition, platform.partitions);
+  const double per_qos = weight_per_unit(weights_.qos, weights_.normalises_qos, platform.qos);
+  const std::vector<int64_t> levels = preemption_levels(platform);
+  const double all_cores = whole_of(platform, 0, platform.all_nodes()).held(kCores);
+  std::vector<Usage> partitions;
+  for (const Partition& partition : platform.partitions)
+    partitions.push_back(whole_of(platform, static_cast<int>(partitions.size()), partition.nodes));
+
+  for (const Shape& shape : requests.shapes) {
+    const Partition& partition = platform.partitions[shape.partition];
+    const Qos& qos = platform.qos[shape.qos];
+    const double cores_share = shape.asked[kCores] / all_cores;
+    const double size =
+        platform.is_pool ? cores_share : (shape.nodes / static_cast<double>(platform.node_count()) + cores_share) / 2;
+    Standing& standing = by_shape_.emplace_back();
+    standing.precedence =
+        (levels[shape.qos] * 2 + (shape.reservation >= 0 ? 1 : 0)) << 16 | qos.tier.value_or(partition.tier);
+    standing.parts = {.job_size = weights_.job_size * (weights_.favour_small ? 1 - size : size),
+                      .partition = per_partition * partition.priority,
+                      .qos = per_qos * qos.priority};
+    for (const auto& [measure, weight] : weights_.resources) {
+      const double whole =
+          weights_.normalises_resources ? amount_of(platform, measure, partitions[shape.partition]) : 1;
+      if (whole > 0)
+        standing.parts.resources += weight * amount_of(platform, measure, asked_by(platform, shape)) / whole;
+    }
+  }
+}
+
+double Multifactor::rate_of(const Attempt& attempt) const {
+  return usage_rate_of(platform_, usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes));
+}
+
+void Multifactor::on_past(const Attempt& attempt, Time end) {
+  if (weights_.fair_share > 0)
+    fair_share_.add_past(requests_.jobs[attempt.job].association, rate_of(attempt), attempt.start, end);
+}
+
+void Multifactor::on_queued(JobId job, Time since) { is_requeued_[job] = std::exchange(since_[job], since) != kNever; }
+
+void Multifactor::on_start(const Attempt& attempt) {
+  if (since_[attempt.job] == kNever) since_[attempt.job] = attempt.start;
+  if (weights_.fair_share == 0) return;
+  if (attempt.start < Time()) on_past(attempt, Time());
+  fair_share_.start(requests_.jobs[attempt.job].association, rate_of(attempt), std::max(attempt.start, Time()));
+}
+
+void Multifactor::on_end(const Attempt& attempt, Time now, Ending /*ending*/) {
+  if (weights_.fair_share > 0)
+    fair_share_.stop(requests_.jobs[attempt.job].association, rate_of(attempt), std::max(attempt.start, Time()), now);
+}
+
+Time Multifactor::settle(Time now) {
+  if (weights_.age == 0 && weights_.fair_share == 0) return kNever;
+  fair_share_.advance(now);
+  return fair_share_.next();
+}
+
+Multifactor::Parts Multifactor::parts_of(OptionId option) const {
+  const JobId job = requests_.options[option].job;
+  const AssociationId association = requests_.jobs[job].association;
+  Parts parts = by_shape_[requests_.options[option].shape].parts;
+  parts.age =
+      weights_.age * std::clamp(in_seconds(fair_share_.last() - since_[job]) / in_seconds(weights_.max_age), 0.0, 1.0);
+  if (weights_.association > 0)
+    parts.association = weight_per_association_priority_ * requests_.associations[association].priority;
+  if (weights_.fair_share > 0) parts.fair_share = weights_.fair_share * fair_share_.factor(association);
+  return parts;
+}
+
+int64_t Multifactor::rank(const Requests& requests, OptionId option) const {
+  return -(by_shape_[requests.options[option].shape].precedence << 32 | parts_of(option).priority());
+}
+
+uint64_t Multifactor::group_of(const Requests& requests, OptionId option) const {
+  return weights_.fair_share > 0 || weights_.association > 0 ? requests.request_of(option).association : 0;
+}
+
+Time Multifactor::seniority(const Requests& requests, JobId job) const {
+  // Slurm gives a requeued job a new submission time.
+  return weights_.age > 0 || is_requeued_[job] ? since_[job] : requests.jobs[job].submit;
+}
+
+}  // namespace tercel

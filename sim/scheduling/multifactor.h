@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/scheduling/fair_share.h"
+#include "sim/scheduling/priority.h"
+
+namespace tercel {
+
+/// Slurm's order: jobs that may preempt others, those in a reservation, the tier, and then multifactor priority.
+class Multifactor : public Priority {
+ public:
+  /// Each factor times its weight, as `sprio` shows them.
+  struct Parts {
+    double age = 0;
+    double association = 0;
+    double fair_share = 0;
+    double job_size = 0;
+    double partition = 0;
+    double qos = 0;
+    double resources = 0;
+
+    [[nodiscard]] uint32_t priority() const;
+  };
+
+  Multifactor(const Platform& platform, const Requests& requests);
+
+  [[nodiscard]] bool listens() const override { return true; }
+  void on_past(const Attempt& attempt, Time end) override;
+  void on_queued(JobId job, Time since) override;
+  void on_start(const Attempt& attempt) override;
+  void on_end(const Attempt& attempt, Time now, Ending ending) override;
+
+  Time settle(Time now) override;
+  [[nodiscard]] int64_t rank(const Requests& requests, OptionId option) const override;
+  [[nodiscard]] uint64_t group_of(const Requests& requests, OptionId option) const override;
+  [[nodiscard]] Time seniority(const Requests& requests, JobId job) const override;
+
+  [[nodiscard]] Parts parts_of(OptionId option) const;
+  [[nodiscard]] const FairShare& fair_share() const { return fair_share_; }
+
+ private:
+  struct Standing {
+    /// What counts before priority.
+    int64_t precedence = 0;
+    Parts parts;
+  };
+  [[nodiscard]] double rate_of(const Attempt& attempt) const;
+
+  const Platform& platform_;
+  const Requests& requests_;
+  const PriorityWeights& weights_;
+  FairShare fair_share_;
+  std::vector<Standing> by_shape_;
+  double weight_per_association_priority_ = 0;
+  /// By job: since when it has been eligible, and whether it has been queued before.
+  std::vector<Time> since_;
+  std::vector<bool> is_requeued_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,47 @@
+#include "sim/scheduling/tallies.h"
+
+namespace tercel {
+
+void Tallies::add_entries(const std::string& account, const Shape& shape, const Association& holder,
+                          std::vector<Entry>& entries) {
+  const auto found = by_account_.find(account);
+  if (found == by_account_.end()) return;
+  const std::string user = holder.user.value_or("");
+  for (const uint32_t rule : found->second) {
+    const Scope& scope = *scopes_[rule];
+    if (!scope.partitions[shape.partition] || !scope.qos[shape.qos] || (!scope.user.empty() && scope.user != user))
+      continue;
+    if (scope.per == Scope::Holder::kUser ? user.empty() : scope.per == Scope::Holder::kAccount && holder.parent == 0)
+      continue;
+    const std::string name = scope.per == Scope::Holder::kUser      ? user
+                             : scope.per == Scope::Holder::kAccount ? holder.account
+                                                                    : "";
+    const auto [tally, is_new] = tally_numbers_.try_emplace({rule, name}, rules_.size());
+    if (is_new) rules_.push_back(rule);
+    entries.push_back({rule, tally->second});
+  }
+}
+
+uint32_t Tallies::group_of(const Shape& shape, AssociationId association) {
+  const auto [known, is_new] = known_.try_emplace({association, shape.partition, shape.qos});
+  if (!is_new) return known->second;
+  std::vector<Entry> entries;
+  add_entries("", shape, associations_[association], entries);
+  for (AssociationId above = association; above != 0;) {
+    above = associations_[above].parent;
+    add_entries(associations_[above].account, shape, associations_[association], entries);
+  }
+  const auto [group, is_new_group] = group_numbers_.try_emplace(std::move(entries), groups_.size());
+  if (is_new_group) groups_.push_back(&group->first);
+  return known->second = group->second;
+}
+
+std::vector<uint32_t> Tallies::groups_of(const Requests& requests) {
+  std::vector<uint32_t> groups;
+  groups.reserve(requests.options.size());
+  for (const Option& option : requests.options)
+    groups.push_back(group_of(requests.shapes[option.shape], requests.jobs[option.job].association));
+  return groups;
+}
+
+}  // namespace tercel

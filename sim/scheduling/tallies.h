@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/engine/requests.h"
+
+namespace tercel {
+
+/// Finds the limits, or the budgets, that count a job, and numbers each holder's tally under each.
+/// A job costs only as much as the rules that name its accounts, or name none.
+class Tallies {
+ public:
+  struct Entry {
+    uint32_t rule;
+    uint32_t tally;
+    auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+  };
+
+  /// Each rule has a `scope`. The rules and the associations must outlive it.
+  template <class Rules>
+  Tallies(const Rules& rules, const Associations& associations) : associations_(associations) {
+    for (const auto& rule : rules) {
+      by_account_[rule.scope.account].push_back(static_cast<uint32_t>(scopes_.size()));
+      scopes_.push_back(&rule.scope);
+    }
+  }
+
+  /// Jobs of one group are counted by the same tallies.
+  uint32_t group_of(const Shape& shape, AssociationId association);
+  /// By option.
+  std::vector<uint32_t> groups_of(const Requests& requests);
+  const std::vector<Entry>& operator[](uint32_t group) const { return *groups_[group]; }
+  /// By tally, of those that have been met.
+  [[nodiscard]] const std::vector<uint32_t>& rules() const { return rules_; }
+
+ private:
+  void add_entries(const std::string& account, const Shape& shape, const Association& holder,
+                   std::vector<Entry>& entries);
+
+  const Associations& associations_;
+  std::vector<const Scope*> scopes_;
+  std::unordered_map<std::string, std::vector<uint32_t>> by_account_;
+  std::map<std::pair<uint32_t, std::string>, uint32_t> tally_numbers_;
+  std::vector<uint32_t> rules_;
+  std::map<std::vector<Entry>, uint32_t> group_numbers_;
+  std::vector<const std::vector<Entry>*> groups_;
+  std::map<std::tuple<AssociationId, int, int>, uint32_t> known_;
+};
+
+}  // namespace tercel

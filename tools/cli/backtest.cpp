@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/csv.h"
+#include "base/text.h"
+#include "sim/projection/opening.h"
+#include "sim/results/jobs_csv.h"
+#include "sim/results/notes.h"
+#include "sim/results/summary_json.h"
+#include "sim/scenario/load.h"
+#include "sim/scenario/manifest.h"
+#include "sim/scheduling/policies.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/results_folder.h"
+#include "tools/cli/terminal.h"
+#include "tools/report/backtest_report.h"
+
+namespace tercel {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using enum Comparison::Side;
+
+/// The one list of a group's figures, for JSON and CSV.
+Json figures_of(const Comparison& group) {
+  Json figures{{"jobs", static_cast<int64_t>(group.jobs)}};
+  for (const auto& [side, name] : {std::pair(kRecorded, "recorded"), {kSimulated, "simulated"}, {kBaseline, "fcfs"}}) {
+    figures[fmt::format("{}_mean_queued_s", name)] = group.mean_queued(side);
+    figures[fmt::format("{}_mean_wait_s", name)] = group.mean_wait(side);
+    figures[fmt::format("{}_utilisation", name)] = group.utilisation(side);
+    figures[fmt::format("{}_charge", name)] = group.sides.at(side).charge;
+    if (side != kRecorded)
+      figures[fmt::format("{}_error", name)] = group.error(side) ? Json(*group.error(side)) : Json();
+  }
+  return figures;
+}
+
+std::string comparison_csv(const Backtest& backtest) {
+  std::string text = "by,group";
+  const Json overall = figures_of(backtest.overall);
+  for (const auto& figure : overall.items()) text += "," + figure.key();
+  const auto add_row = [&](const std::string& by, const Comparison& group) {
+    text += "\n" + by + ",";
+    append_csv_text(text, group.name);
+    for (const Json& value : figures_of(group)) text += "," + (value.is_null() ? "" : value.dump());
+  };
+  add_row("all", backtest.overall);
+  for (const auto& [by, groups] : backtest.breakdowns) {
+    for (const Comparison& group : groups) add_row(by, group);
+  }
+  return text + "\n";
+}
+
+/// The replay's own summary, with the comparison added.
+std::string summary_of(const Backtest& backtest, const Verdict& verdict, const Run& simulated, const Metrics& metrics) {
+  Json summary = Json::parse(summary_json(simulated, metrics));
+  Json& added = summary["backtest"] = {{"grade", verdict.grade},
+                                       {"answer", verdict.answer},
+                                       {"reasons", verdict.reasons},
+                                       {"window", window_text(backtest, simulated.prepared.trace)}};
+  added.update(figures_of(backtest.overall));
+  added.update({{"jobs_left_out", static_cast<int64_t>(backtest.jobs_left_out)},
+                {"mean_queued_s_by_phase", backtest.phases},
+                {"allocations_checked", static_cast<int64_t>(backtest.allocations_checked)},
+                {"allocations_misbilled", backtest.misbilled.size()}});
+  for (const auto& [by, groups] : backtest.breakdowns) {
+    for (const Comparison& group : groups) added["by_" + by][group.name] = figures_of(group);
+  }
+  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run& simulated,
+                    const std::vector<std::string>& notes) {
+  const Platform& platform = simulated.prepared.platform;
+  fmt::print("Backtest of {}, {} scheduler, {}\n\n{}\n\n", printable(platform.name), name_of(platform.scheduler.kind),
+             window_text(backtest, simulated.prepared.trace), verdict.answer);
+  std::vector<Comparison> groups{backtest.overall};
+  for (const auto& [by, its_groups] : backtest.breakdowns) {
+    if (its_groups.size() == 1) continue;
+    for (const Comparison& group : its_groups)
+      groups.emplace_back(group).name = (by == "size" || group.name.starts_with("week") ? "" : by + " ") + group.name;
+  }
+  print_table(queue_table("", groups));
+  for (const std::vector<std::string>* lines : {&verdict.reasons, &notes}) {
+    if (!lines->empty()) fmt::print("\n");
+    for (const std::string& line : *lines) fmt::print("{}\n", line);
+  }
+}
+
+}  // namespace
+
+void backtest_command(const BacktestOptions& options) {
+  if (options.sources.scenario.empty() && options.sources.trace.empty())
+    throw InputError("a backtest needs --trace and --platform, or a scenario");
+  LoadedScenario scenario = load_scenario(options.sources);
+  config::Workload& workload = *scenario.message.mutable_workload();
+  if (workload.trace() == "-") throw InputError("a backtest reads its trace twice, so it must be a file");
+  if (workload.has_recorded_on())
+    throw InputError("a backtest is on the hardware that the trace came from, so it takes no `recorded_on`");
+  check_out_folder(options.out, Results::kBacktest);
+
+  const Prepared as_recorded = prepare(scenario, Purpose::kBill);
+  if (std::ranges::all_of(as_recorded.trace.jobs, [](const Job& job) { return job.recorded_start == kNever; }))
+    throw InputError(workload.trace(), "no job has a recorded start, so there is nothing to compare with");
+  if (!options.from.empty()) {
+    workload.set_opens_at(options.from);
+    scenario.locations.record(FieldPath("workload.opens_at"), "--from", true);
+  }
+  if (!workload.has_opens_at())
+    workload.set_opens_at(fmt::format("{:.3f}s", in_seconds(complete_from(as_recorded.trace))));
+  const Prepared prepared = prepare(scenario, Purpose::kReplay);
+  const Time to =
+      options.to.empty() ? kNever : FieldPath("--to").blame([&] { return time_in(prepared.trace, options.to); });
+
+  Observer nobody;
+  const Run simulated = run_replay(prepared, nobody);
+  const Backtest backtest = compare(run_bill(as_recorded), simulated, to);
+  const Verdict verdict = verdict_on(backtest, prepared.platform);
+  const Metrics metrics(simulated);
+  const std::vector<std::string> notes = notes_on(simulated, metrics.work());
+  const std::string summary = summary_of(backtest, verdict, simulated, metrics);
+  if (!options.out.empty()) {
+    OutputFolder folder(options.out);
+    write_jobs_csv(simulated, folder.add("jobs.csv"));
+    folder.add("comparison.csv").write(comparison_csv(backtest));
+    folder.add("summary.json").write(summary);
+    folder.add("manifest.json").write(manifest_json(scenario.message, prepared.trace.hash, prepared.telemetry_hash));
+    folder.add("report.html").write(backtest_report(backtest, verdict, simulated, notes).html());
+    folder.commit();
+  }
+  if (options.json) return fmt::print("{}", summary);
+  print_backtest(backtest, verdict, simulated, notes);
+  if (!options.out.empty()) fmt::print("Wrote {}\n", (std::filesystem::path(options.out) / "report.html").string());
+}
+
+}  // namespace tercel

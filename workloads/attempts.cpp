@@ -1,0 +1,57 @@
+#include "workloads/attempts.h"
+
+#include <unordered_map>
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+/// Any other row with the same id is a later job that the id came round to.
+bool may_run_again(std::string_view state) {
+  const std::string word = lower(state);
+  return word == "preempted" || word == "requeued" || word == "node_fail" || word == "resizing" || word == "boot_fail";
+}
+
+void follow(Trace& trace, Job& earlier, Job& later, Sizes sizes) {
+  trace.edit_details(earlier).is_last_attempt = false;
+  JobDetails& details = trace.edit_details(later);
+  const JobDetails& before = trace.details_of(earlier);
+  const Duration since_first = later.submit - earlier.submit;
+  const Duration queued_before =
+      earlier.recorded_start == kNever ? Duration::zero() : earlier.recorded_start - earlier.submit - before.unqueued;
+  details.unqueued += since_first - queued_before;
+  details.hold = sizes == Sizes::kAllocated ? details.hold + since_first : before.hold;
+  if (details.withdrawn_after) *details.withdrawn_after += since_first;
+  details.attempt = before.attempt + 1;
+  later.submit = earlier.submit;
+}
+
+}  // namespace
+
+void join_attempts(Trace& trace, Sizes sizes) {
+  std::vector<Job>& jobs = trace.jobs;
+  std::unordered_map<std::string_view, size_t> unfinished;
+  /// By row: the row of its job's first attempt, and then itself.
+  std::vector<std::pair<size_t, size_t>> order;
+  for (size_t row = 0; row < jobs.size(); ++row) {
+    order.emplace_back(row, row);
+    if (const auto earlier = unfinished.extract(trace.id_of(jobs[row]));
+        earlier && jobs[earlier.mapped()].user == jobs[row].user) {
+      follow(trace, jobs[earlier.mapped()], jobs[row], sizes);
+      order[row].first = order[earlier.mapped()].first;
+    }
+    if (may_run_again(trace.names[jobs[row].state])) unfinished[trace.id_of(jobs[row])] = row;
+  }
+  std::ranges::sort(order);
+  std::vector<Job> joined;
+  joined.reserve(jobs.size());
+  for (const auto& [first, row] : order) {
+    if (sizes == Sizes::kAllocated || trace.details_of(jobs[row]).is_last_attempt) joined.push_back(jobs[row]);
+  }
+  jobs = std::move(joined);
+  if (sizes == Sizes::kAllocated) return;
+  for (JobDetails& details : trace.details) details.is_last_attempt = true;
+}
+
+}  // namespace tercel
