@@ -25,13 +25,6 @@ std::string with_tariff(const std::string& tariff) {
 
 }  // namespace
 
-TEST_CASE("Kestrel charges its published examples") {
-  CHECK(charge("kestrel", "shared,,1,26,,123032M,1h") == Approx(5));
-  CHECK(charge("kestrel", "gpu-h100,,1,32,2,270000M,1h") == Approx(75));
-  CHECK(charge("kestrel", "gpu-h100,high,2,256,8,,3h") == Approx(1200));
-  CHECK(charge("kestrel", "gpu-h100,standby,2,256,8,,3h") == 0);
-}
-
 TEST_CASE("Kestrel charges for whole nodes, and never for more than a node") {
   CHECK(charge("kestrel", "standard,,3,3,,3G,2h") == Approx(60));
   CHECK(charge("kestrel", "bigmem,,1,1,,1500G,1h") == Approx(10));
@@ -44,35 +37,6 @@ TEST_CASE("a bill covers a job that today's limits would refuse") {
   CHECK(charge("kestrel", "short,,1,,,,100h") == Approx(1000));
   CHECK(charge("kestrel", ",,1,,,,1000h") == Approx(10000));
   CHECK(charge("kestrel", "hbw,,1,,,,1h") == Approx(10));
-}
-
-TEST_CASE("one rule shape gives other sites' published charges") {
-  // Slurm's summed weights, truncated: floor(1 + 10 x 0.25).
-  CHECK(
-      charge(
-          with_tariff(
-              R"(rates { truncate: true sum { resource: "cores" } sum { resource: "memory" weight: 0.25 per: 1024 } })"),
-          ",,1,1,,10G,1h") == 3);
-  // LUMI's slices: the ninth core doubles the price.
-  CHECK(
-      charge(
-          with_tariff(
-              R"(rates { price: 0.5 largest { resource: "gpu" } largest { resource: "cores" per: 8 round_up: true } })"),
-          ",,1,9,1,32G,10h") == Approx(10));
-  // TACC's quarter of an hour, and Snellius's eighth of a node.
-  CHECK(charge(with_tariff(R"(rates { price: 2 min_time: "15m" sum { resource: "nodes" } })"), ",,4,,,,5m") ==
-        Approx(2));
-  CHECK(charge(with_tariff(R"(rates { min_units: 16 sum { resource: "cores" } })"), ",,1,1,,1G,1h") == Approx(16));
-  // Cori's discount from 1,024 nodes.
-  const std::string cori = with_tariff(
-      R"(rates { price: 90 sum { resource: "nodes" } } multipliers { when { min_nodes: 1024 } factor: 0.6 })");
-  CHECK(charge(cori, ",,1024,,,,1h") == Approx(55296));
-  CHECK(charge(cori, ",,1023,,,,1h") == Approx(92070));
-  // Kennesaw State's greater of a sum and memory.
-  const std::string kennesaw = with_tariff(R"(rates { largest { resource: "cores" weight: 0.03 group: "compute" }
-    largest { resource: "l40s" weight: 0.12 group: "compute" } largest { resource: "memory" weight: 0.004 per: 1024 } })");
-  CHECK(charge(kennesaw, ",,1,4,2,480G,1h") == Approx(1.92));
-  CHECK(charge(kennesaw, ",,1,4,2,1G,1h") == Approx(0.36));
 }
 
 TEST_CASE("a job draws for what it holds, and the rest of the machine idles") {

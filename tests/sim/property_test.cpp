@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 #include <rapidcheck.h>
 
+#include "sim/results/explanation.h"
 #include "sim/results/jobs_csv.h"
 #include "sim/scheduling/policies.h"
 #include "tests/sim/plain_scheduler.h"
+#include "tests/sim/plain_slurm.h"
 #include "tests/support/support.h"
 
 using namespace tercel;
@@ -57,11 +59,33 @@ std::string random_trace(bool with_alternatives) {
   return text;
 }
 
-Prepared random_case(const std::string& scheduler, bool with_alternatives) {
-  const std::string platform = random_platform();
+/// Short timers and shallow passes, so that a few dozen jobs meet them all.
+std::string random_policy() {
+  const std::array figures{between(1, 9),   between(1, 20),   between(1, 12),   between(1, 10),
+                           between(5, 200), between(0, 1000), between(0, 1000), between(1, 15)};
+  return fmt::format(R"(
+    scheduler {{ order: PRIORITY slurm {{ bf_interval: "{}s" bf_max_job_test: {} default_queue_depth: {} bf_resolution: "{}s"
+                 bf_window: "{}s" sched_interval: "11s" batch_sched_delay: "0s" }} }}
+    priority {{ age: {} fair_share: {} job_size: 500 period: "{}s" half_life: "1m" max_age: "1m" }})",
+                     figures[0], figures[1], figures[2], figures[3], figures[4], figures[5], figures[6], figures[7]);
+}
+
+std::string random_upsets() {
+  const std::array figures{between(0, 60), between(1, 30), between(60, 400)};
+  return fmt::format(R"(
+    reservations {{ name: "r" start: "{}s" length: "{}s" every: "90s" nodes {{ type: "g" }} }}
+    failures {{ mean_time_between: "{}s" repair_time: "10s" }}
+    qos {{ name: "normal" }} qos {{ name: "standby" tier: 0 }} budgets {{ name: "b" per: USER amount: 0.01 then_qos: "standby" }})",
+                     figures[0], figures[1], figures[2]);
+}
+
+Prepared random_case(const std::string& scheduler, bool with_alternatives, const std::string& more = "",
+                     std::vector<std::string> settings = {}) {
+  const std::string platform = random_platform() + more;
+  settings.push_back("platform.scheduler.kind=" + scheduler);
   const std::string trace = random_trace(with_alternatives);
   RC_LOG() << platform << '\n' << trace;
-  return prepared_of(platform, trace, {"platform.scheduler.kind=" + scheduler});
+  return prepared_of(platform, trace, settings);
 }
 
 /// Keeps its own account of every node.
@@ -149,7 +173,7 @@ std::string jobs_csv_of(const Prepared& prepared) {
 }  // namespace
 
 TEST_CASE("no node is overcommitted, no job starts early, every job is accounted for, and bytes repeat") {
-  const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative", "slurm");
   CHECK(rc::check(scheduler, [&] {
     const Prepared prepared = random_case(scheduler, true);
     const Jobs& jobs = prepared.projected.jobs;
@@ -177,6 +201,41 @@ TEST_CASE("a backfilled job never delays the plan that it was tested against") {
 TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
   const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
   CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, false))); }));
+}
+
+TEST_CASE("Slurm's sleeping timers, lanes and lazy planning change no start or node") {
+  CHECK(rc::check([&] {
+    const Prepared prepared = random_case("slurm", true, random_policy());
+    const Jobs& jobs = prepared.projected.jobs;
+    Auditor fast(prepared);
+    replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), fast);
+    Auditor slow(prepared);
+    PlainSlurm plain(prepared.platform, jobs.requests);
+    const SitePolicies site(prepared.platform, jobs.requests);
+    replay(prepared.platform, jobs, {.scheduler = plain, .gates = site.borrow().gates, .follower = &plain.priority},
+           slow);
+    RC_ASSERT(fast.placed == slow.placed);
+  }));
+}
+
+TEST_CASE("under priorities, preemption, failures and budgets every job ends, and its explained waits add up") {
+  const std::string scheduler = GENERATE("easy", "conservative", "slurm");
+  CHECK(rc::check(scheduler, [&] {
+    const Prepared prepared =
+        random_case(scheduler, true, random_policy() + random_upsets(),
+                    {"platform.scheduler.slurm.preempt_by=PARTITION", "platform.partitions.all.tier=0",
+                     "platform.partitions.all.preemptible={ mode: REQUEUE exempt_time: \"3s\" }"});
+    const Books books = books_of(prepared);
+    const auto job = static_cast<JobId>(between(0, static_cast<int>(prepared.trace.jobs.size()) - 1));
+    Duration not_running{};
+    for (const Entry& entry : books.entries) {
+      RC_ASSERT(entry.fate != Entry::Fate::kPending);
+      if (entry.job == job && entry.ran())
+        not_running += entry.is_last ? entry.start - prepared.trace.jobs[job].submit : -entry.length;
+    }
+    for (const Explanation::Wait& wait : explain(prepared, job).waits) not_running -= wait.length;
+    RC_ASSERT(not_running.count() == 0);
+  }));
 }
 
 TEST_CASE("a head that a limit comes to hold stops holding others back") {

@@ -124,9 +124,14 @@ Passes::Fit Passes::fit_in_plan(const Cluster& cluster, OptionId option_id) {
   const Option& option = cluster.requests.options[option_id];
   auto& refused = refused_[option.shape];
   if (refused.first == pass_ && option.estimate >= refused.second) return Fit::kNo;
-  const Fit fit =
-      fit_of(cluster, option_id, [&](NodeSet& nodes) { plan_.close(cluster.now + option.estimate, nodes); });
-  if (fit == Fit::kNo) refused = {pass_, option.estimate};
+  bool had_room = false;
+  const Fit fit = fit_of(cluster, option_id, [&](NodeSet& nodes) {
+    had_room = had_room || nodes.count() >= cluster.requests.shapes[option.shape].nodes;
+    plan_.close(cluster.now + option.estimate, nodes);
+  });
+  if (fit != Fit::kNo) return fit;
+  refused = {pass_, option.estimate};
+  tested_.has_plan_refused = tested_.has_plan_refused || had_room;
   return fit;
 }
 
@@ -146,7 +151,7 @@ void Passes::leave_waiting(const Cluster& cluster, OptionId option) {
     ahead_[regions_[cluster.requests.options[option].shape]].first.push_back(option);
 }
 
-void Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
+bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
   begin_backfill();
   while (const auto option = next_to_test(cluster)) {
     const Fit fit = fit_after_those_ahead(cluster, *option);
@@ -158,6 +163,7 @@ void Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
     if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, *option, holders_);
     leave_waiting(cluster, *option);
   }
+  return tested_.has_plan_refused;
 }
 
 Hindrance Passes::hindrance_to(const Cluster& cluster, OptionId wanted) {

@@ -23,17 +23,18 @@ class Passes {
   void run_main(const Cluster& cluster, Decisions& decisions, size_t depth);
 
   /// The plan is forgotten afterwards, so only starts matter: a job is planned only when one behind it, on linked
-  /// nodes, could otherwise start.
-  void run_backfill(const Cluster& cluster, Decisions& decisions);
+  /// nodes, could otherwise start. True if the plan kept such a job waiting, which time alone may change.
+  bool run_backfill(const Cluster& cluster, Decisions& decisions);
 
   Hindrance hindrance_to(const Cluster& cluster, OptionId option);
 
  private:
   enum class Fit { kNo, kNow, kByPreemption };
-  /// Counts against the limits on how many jobs a backfill pass tests.
+  /// What a backfill pass has tested so far.
   struct Tested {
     size_t all = 0;
     size_t started = 0;
+    bool has_plan_refused = false;
     std::map<NameId, size_t> by_user;
     std::map<int, size_t> by_partition;
     std::map<NameId, size_t> planned_by_array;

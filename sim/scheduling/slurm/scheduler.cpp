@@ -79,7 +79,9 @@ class Slurm final : public Scheduler {
     if (is_timed) std::tie(last_timed_pass_, after_submission_) = std::pair(now, kNever);
     if ((std::exchange(has_released_, false) || is_timed) && could_start_any(cluster))
       passes_.run_main(cluster, decisions, is_full ? SIZE_MAX : settings_.default_queue_depth);
-    if (backfill_.fire(now) && could_start_any(cluster)) passes_.run_backfill(cluster, decisions);
+    if (backfill_.fire(now) && could_start_any(cluster) && passes_.run_backfill(cluster, decisions) &&
+        !cluster.running.empty())
+      backfill_.arm(now);
     ask_to_be_woken(cluster, decisions);
   }
 

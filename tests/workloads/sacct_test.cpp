@@ -1,0 +1,108 @@
+#include "sim/results/metrics.h"
+#include "tests/support/slurm_site.h"
+
+using namespace tercel;
+using namespace tercel::test;
+
+namespace {
+
+const std::string kRequeued =
+    "JobID|Submit|Eligible|Start|Elapsed|AllocTRES|State\n"
+    "7|0|5|10|00:00:20|cpu=4,node=1|PREEMPTED\n7.batch|10|10|10|00:00:20|cpu=4,node=1|CANCELLED\n"
+    "8|1|1|1|00:00:01|cpu=1,node=1|COMPLETED\n7|30|151|160|00:01:40|cpu=4,node=1|COMPLETED\n"
+    "8|900|900|900|00:00:01|cpu=1,node=1|COMPLETED\n";
+
+const Shape& shape_of_first(const Prepared& prepared) { return prepared.projected.jobs.requests.shape_of(0); }
+
+}  // namespace
+
+TEST_CASE("the attempts of a requeued job are one job, a step is none, and an id may come round again") {
+  const Trace trace = trace_of(kRequeued);
+  REQUIRE(trace.rows_read() == 3);
+  CHECK(trace.id_of(trace.jobs[0]) == "7");
+  CHECK(trace.jobs[0].runtime == 100s);
+  CHECK(trace.details_of(trace.jobs[0]).hold == 5s);
+}
+
+TEST_CASE("a bill charges every attempt") {
+  const Prepared prepared = SlurmSite{plain_conf(1)}.prepared(kRequeued, Purpose::kBill);
+  const Run run = run_bill(prepared);
+  CHECK(run.books.entries[1].attempt == 2);
+  CHECK(run.books.entries[1].queued == 5s + 9s);
+  const Metrics metrics(run);
+  CHECK(metrics["jobs_read"].value == 3);
+  CHECK(metrics["jobs_started"].value == 3);
+  CHECK(*metrics["total_charge"].value == Approx((4 * 120 + 2) / 3600.0));
+}
+
+TEST_CASE("bars in a name and in a constraint both stay where they were") {
+  const Trace trace = trace_of("JobID|JobName|User|Submit|Elapsed|Constraints|NCPUS|\n1|a|b|c|ann|0|00:00:09|x|y|2|\n");
+  CHECK(trace.names[trace.jobs[0].name] == "a|b|c");
+  CHECK(trace.names[trace.jobs[0].user] == "ann");
+  CHECK(trace.names[trace.asks[0].features] == "x|y");
+  CHECK(trace.asks[0].cores == 2);
+}
+
+TEST_CASE("a sacct file that cannot be used says why") {
+  CHECK_THROWS_WITH(trace_of("JobID|Elapsed|NCPUS\n1|1|1\n"), Contains("`Submit`") && Contains("sacct -a"));
+  CHECK_THROWS_WITH(trace_of("JobID|Submit|NCPUS\n1|1|1\n"), Contains("`Elapsed`"));
+  CHECK_THROWS_WITH(trace_of("Submit|Elapsed|NCPUS\n1|1\n"), Contains("trace.txt:2: 2 fields"));
+  CHECK_THROWS_WITH(trace_of("Submit|Elapsed|ReqTRES\n1|1|cpu\n"), Contains("trace.txt:2:") && Contains("TRES"));
+  CHECK_THROWS_WITH(trace_of("Cluster|Submit|Elapsed|NCPUS\na|1|1|1\nb|1|1|1\n"), Contains("several clusters"));
+}
+
+TEST_CASE("a job is replayed from its request, on more nodes if it needs them, and exclusive if it was") {
+  const SlurmSite site{plain_conf(3, "", "PartitionName=day Nodes=ALL MaxTime=1-0")};
+  const auto replayed = [&](const std::string& row) {
+    return site.prepared("Submit|Elapsed|Partition|Timelimit|ReqTRES|AllocTRES\n0|01:00|day|" + row);
+  };
+  CHECK(shape_of_first(replayed("10:00|cpu=6,node=1|cpu=6,node=3")).nodes == 2);
+  CHECK(shape_of_first(replayed("10:00|cpu=2,node=2|cpu=8,node=2")).whole_nodes);
+  CHECK(shape_of_first(replayed("10:00|cpu=1,node=1|cpu=2,node=1")).per_node[kCores] == 2);
+  CHECK(replayed("Partition_Limit|cpu=1,node=1|cpu=1,node=1").projected.jobs.requests.options[0].limit == 24h);
+}
+
+TEST_CASE("an allocation is billed as it was, across types and beyond today's nodes") {
+  const SlurmSite site{
+      "NodeName=a CPUs=8 Gres=gpu:a100:4\nNodeName=v CPUs=8 Gres=gpu:v100:4\n"
+      R"(PartitionName=p Nodes=ALL TRESBillingWeights="CPU=0.29,GRES/gpu:a100=10,GRES/gpu:v100=1")"};
+  const Prepared prepared = site.prepared(
+      "Submit|Elapsed|AllocTRES\n0|01:00|cpu=3,gres/gpu:a100=1,gres/gpu:v100=4,gres/"
+      "gpu=5,node=2\n0|01:00|cpu=100,node=3\n",
+      Purpose::kBill);
+  const Books books = run_bill(prepared).books;
+  CHECK(books.entries[0].billing == 14);
+  // In binary, as Slurm reckons, 0.29 x 100 is just under 29.
+  CHECK(books.entries[1].billing == 28);
+}
+
+TEST_CASE("recorded hardware comes from the node list, then the typed GRES, then the partition") {
+  const std::string conf = scratch_file(
+      "slurm.conf", "NodeName=a CPUs=8 Gres=gpu:a100:4\nNodeName=v CPUs=8 Gres=gpu:v100:4\nPartitionName=p Nodes=ALL");
+  const Prepared prepared = prepared_of(
+      R"(node_types { name: "new" count: 1 cpu: "epyc-9454" memory: "1T" accelerators { device: "a100-sxm-40gb" } })",
+      "Submit|ElapsedRaw|ReqTRES|AllocTRES|NodeList\n0|1555|cpu=1,gres/gpu=1|cpu=1,gres/gpu=1,gres/gpu:a100=1|v\n"
+      "0|1555|cpu=1,gres/gpu=1|cpu=1,gres/gpu=1,gres/gpu:v100=1|gone\n0|1555|cpu=1,gres/gpu=1|cpu=1,gres/gpu=1|\n",
+      {"workload.recorded_on.base=" + conf});
+  // A V100 moves 900 GB/s, and this A100 1,555.
+  const std::vector<Record>& records = prepared.projected.jobs.records;
+  CHECK(in_seconds(records.at(0).runtime) == Approx(900));
+  CHECK(in_seconds(records.at(1).runtime) == Approx(900));
+  CHECK(in_seconds(records.at(2).runtime) == Approx(1555));
+}
+
+TEST_CASE("each form of a recording gives the published totals") {
+  const std::string form = GENERATE("X-duplicates", "steps-duplicates");
+  const auto [name, jobs, billing_seconds, wait] =
+      GENERATE(table<std::string, double, double, double>({{"B-1", 254, 350323, 44.8}, {"C-1", 239, 319017, 85.2}}));
+  auto sources = recording(name);
+  if (!sources) return;
+  sources->trace = *public_data("slurm-runs/" + name + "/sacct-" + form + ".txt");
+  const Prepared prepared = prepare(load_scenario(*sources), Purpose::kBill);
+  const Run run = run_bill(prepared);
+  double total = 0;
+  for (const Entry& entry : run.books.entries) total += entry.billing * in_seconds(entry.length);
+  CHECK(total == billing_seconds);
+  CHECK(Metrics(run)["jobs_started"].value == jobs);
+  CHECK(*Metrics(run)["mean_wait_s"].value == Approx(wait).margin(0.05));
+}
