@@ -40,7 +40,10 @@ void add_accelerators(const config::Accelerators& description, const std::vector
       .host_link = device.host_link,
       .busy_power = description.busy_watts(),
       .gres_types = in_lower_case(description.gres_types()),
+      .gres_counts = {description.gres_counts().begin(), description.gres_counts().end()},
   };
+  if (!group.gres_counts.empty() && group.gres_counts.size() != group.gres_types.size())
+    (path / "gres_counts").fail("give one count for each of `gres_types`");
   if (type.capacity[group.resource] > 0) path.fail("a node type may hold only one model of " + device.kind);
   type.capacity[group.resource] = group.count * kSharesPerDevice;
   type.accelerators.push_back(group);

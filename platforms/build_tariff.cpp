@@ -27,26 +27,35 @@ Condition build_condition(const config::Condition& description, const FieldPath&
 /// What a platform has names for, whatever its jobs bring.
 std::vector<Measure> known_measures(const Platform& platform) {
   using enum Measure::Kind;
-  const std::vector<bool> everywhere(platform.node_types.size(), true);
-  std::vector<Measure> known{{"nodes", kNodes},           {"node", kNodes},
-                             {"node_share", kNodeShare},  {"cores", kResource, kCores},
-                             {"cpu", kResource, kCores},  {"memory", kResource, kMemory},
-                             {"mem", kResource, kMemory}, {"jobs", kJobs},
-                             {"billing", kBilling},       {"charge", kCharge}};
+  const std::vector<double> everywhere(platform.node_types.size(), 1);
+  std::vector<Measure> known{{"nodes", kNodes},
+                             {"node", kNodes},
+                             {"node_share", kNodeShare},
+                             {"cores", kResource, kCores},
+                             {"cpu", kResource, kCores},
+                             {"memory", kResource, kMemory},
+                             {"mem", kResource, kMemory},
+                             {"packed_nodes", kPackedNodes},
+                             {"jobs", kJobs},
+                             {"billing", kBilling},
+                             {"charge", kCharge}};
   for (const std::string& kind : platform.accelerator_kinds) {
     for (const std::string& name : {kind, "gres/" + kind})
       known.push_back({name, kResource, platform.resource_of(kind)});
   }
-  for (Measure& measure : known) measure.node_types = everywhere;
-  const auto add_on = [&](const std::string& name, int resource, size_t type) {
-    if (find_named(known, name) < 0) known.push_back({name, kResource, resource, std::vector<bool>(everywhere.size())});
-    known[find_named(known, name)].node_types[type] = true;
+  for (Measure& measure : known) measure.shares = everywhere;
+  const auto add_on = [&](const std::string& name, int resource, size_t type, double share) {
+    if (find_named(known, name) < 0)
+      known.push_back({name, kResource, resource, std::vector<double>(everywhere.size())});
+    known[find_named(known, name)].shares[type] = share;
   };
   for (size_t type = 0; type < everywhere.size(); ++type) {
     for (const Accelerators& group : platform.node_types[type].accelerators) {
-      add_on(group.device.name, group.resource, type);
-      for (const std::string& model : group.gres_types)
-        add_on("gres/" + group.device.kind + ":" + model, group.resource, type);
+      add_on(group.device.name, group.resource, type, 1);
+      for (size_t i = 0; i < group.gres_types.size(); ++i) {
+        add_on("gres/" + group.device.kind + ":" + group.gres_types[i], group.resource, type,
+               group.gres_counts.empty() ? 1 : 1.0 * group.gres_counts[i] / group.count);
+      }
     }
   }
   return known;
@@ -97,7 +106,7 @@ int measure_named(const std::string& name, const FieldPath& path, Platform& plat
   if (const int index = find_named(platform.measures, name); index >= 0) return index;
   const std::vector<Measure> known = known_measures(platform);
   const bool is_counted = find_named(known, name) < 0 && name.find('/') != std::string::npos;
-  Measure measure = is_counted ? Measure{name, Measure::Kind::kCounted, 0, known[0].node_types}
+  Measure measure = is_counted ? Measure{name, Measure::Kind::kCounted, 0, known[0].shares}
                                : known[path.blame([&] { return index_named(known, name, "resource"); })];
   if (is_counted || (name.starts_with("gres/") && name.find(':') != std::string::npos)) {
     measure.counted = static_cast<int>(platform.counted.size());

@@ -22,6 +22,8 @@ struct Accelerators {
   double host_link = 0;
   double busy_power = 0;
   std::vector<std::string> gres_types;
+  /// By type, or empty if all answer to each.
+  std::vector<uint32_t> gres_counts;
 
   /// Whether a job that asks for this model, in lower case, means them.
   [[nodiscard]] bool answers_to(const std::string& model) const;

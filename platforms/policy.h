@@ -84,12 +84,12 @@ struct Condition {
 
 /// Something that an allocation has an amount of.
 struct Measure {
-  enum class Kind { kResource, kNodes, kNodeShare, kCounted, kJobs, kBilling, kCharge };
+  enum class Kind { kResource, kNodes, kNodeShare, kPackedNodes, kCounted, kJobs, kBilling, kCharge };
   std::string name;
   Kind kind = Kind::kResource;
   int resource = 0;
-  /// The node types on which it counts: for one that names a device or GRES type, those that have it.
-  std::vector<bool> node_types;
+  /// By node type, the share of the resource that it counts: for a device or GRES type, the share that is of it.
+  std::vector<double> shares;
   /// An index into `Platform::counted`, if a job can state this amount itself.
   int counted = -1;
 };

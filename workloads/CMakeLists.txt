@@ -14,6 +14,7 @@ add_library(tercel_workloads
   swf_reader.cpp
   tagging.cpp
   telemetry.cpp
+  tres.cpp
   values.cpp)
 tercel_protos(tercel_workloads profile.proto tagging.proto)
 tercel_embed(tercel_workloads built_in_profiles profiles/*.textproto)

@@ -5,6 +5,7 @@
 #include "workloads/formats.h"
 #include "workloads/job_builder.h"
 #include "workloads/sacct_fields.h"
+#include "workloads/tres.h"
 #include "workloads/values.h"
 
 namespace tercel {
@@ -21,64 +22,6 @@ std::string_view first_given(std::initializer_list<std::string_view> texts) {
       std::ranges::find_if(texts, [](std::string_view text) { return !text.empty() && text != "0"; });
   return found == texts.end() ? std::string_view() : *found;
 }
-
-/// A list such as `cpu=4,gres/gpu:a100=1,gres/gpu=1,mem=32G,node=1`.
-struct Tres {
-  Tres(std::string_view list, Wording wording) {
-    if (is_absent(list)) return;
-    for (const std::string_view item : split(list, ',')) {
-      const size_t equals = item.find('=');
-      if (equals == std::string_view::npos)
-        throw InputError(in_quotes(list) + " is not a list of TRES such as cpu=4,mem=8G");
-      add(item.substr(0, equals), item.substr(equals + 1), wording);
-    }
-  }
-
-  /// As `parse_gres` reads them. A model is named only if all of a kind are of it.
-  [[nodiscard]] std::string gres() const {
-    std::string text;
-    for (const Kind& kind : kinds) {
-      text += fmt::format("{}{}{}{}:{}", text.empty() ? "" : ",", kind.name, kind.only_model().empty() ? "" : ":",
-                          kind.only_model(), std::max(kind.total, kind.typed));
-    }
-    return text;
-  }
-
-  struct Kind {
-    std::string_view name;
-    double total = 0;
-    double typed = 0;
-    std::vector<std::string_view> models;
-    [[nodiscard]] std::string_view only_model() const { return models.size() == 1 && typed >= total ? models[0] : ""; }
-  };
-  std::string_view cpus;
-  std::string_view memory;
-  std::string_view nodes;
-  std::string_view billing;
-  std::vector<Kind> kinds;
-  std::string counted;
-
- private:
-  void add(std::string_view name, std::string_view amount, Wording wording) {
-    for (const auto& [known, value] :
-         {std::pair("cpu", &cpus), {"mem", &memory}, {"node", &nodes}, {"billing", &billing}}) {
-      if (name == known) *value = amount;
-    }
-    if (name.find('/') == std::string_view::npos) return;
-    const size_t colon = name.find(':');
-    const std::string_view family = name.substr(0, colon);
-    const bool is_accelerator = family == "gres/gpu" || family == "gres/fpga";
-    const bool is_typed = colon != std::string_view::npos;
-    if (!is_accelerator || (is_typed && wording == Wording::kAllocation))
-      counted += fmt::format("{}{}={}", counted.empty() ? "" : ",", lower(name), amount);
-    if (!is_accelerator) return;
-    const std::string_view kind_name = family.substr(family.find('/') + 1);
-    const int index = find_named(kinds, kind_name);
-    Kind& kind = index >= 0 ? kinds[index] : kinds.emplace_back(Kind{kind_name});
-    (is_typed ? kind.typed : kind.total) += parse_amount(amount);
-    if (is_typed) kind.models.push_back(name.substr(colon + 1));
-  }
-};
 
 /// sacct shortens a large count of nodes to `1.50K`.
 std::string whole_count(std::string_view text) {
@@ -114,7 +57,10 @@ class Reader {
     Trace trace = std::move(builder_).finish(sizes_);
     if (running_ > 0)
       trace.notes.push_back(counted(running_, "job") +
-                            " still ran when the trace was taken, and count as ending then.");
+                            " had not ended when the trace was taken; the time so far stands for the whole.");
+    if (components_ > 0 && sizes_ == Sizes::kRequested)
+      trace.notes.push_back(counted(components_, "component") +
+                            " of heterogeneous jobs may start apart, though Slurm would start them together.");
     return trace;
   }
 
@@ -136,6 +82,8 @@ class Reader {
     if (record[kCluster] != cluster_)
       throw InputError(file_.where(), "it has jobs of several clusters; choose one with `sacct -M`");
     running_ += record[kState] == "RUNNING" ? 1 : 0;
+
+    components_ += id.find('+') != std::string_view::npos ? 1 : 0;
 
     Row row;
     row[Column::kJobId] = id;
@@ -161,26 +109,26 @@ class Reader {
   }
 
   void read_sizes(const Record& record, Row& row, Accounting& accounting) {
-    if (sizes_ == Sizes::kAllocated && accounting.has_started) accounting.wording = Wording::kAllocation;
+    const bool is_allocation = sizes_ == Sizes::kAllocated && accounting.has_started;
+    if (is_allocation) accounting.wording = Wording::kAllocation;
     const Tres given(record[kAllocatedTres], accounting.wording);
-    const Tres asked(record[kRequestedTres], Wording::kRequest);
+    Tres asked(record[kRequestedTres], Wording::kRequest);
     const std::string_view given_cpus = first_given({given.cpus, record[kCpus]});
     const std::string_view given_nodes = first_given({given.nodes, record[kNodes]});
-    const bool is_allocation = accounting.wording == Wording::kAllocation;
-    const Tres& tres = given.cpus.empty() || (!is_allocation && !asked.cpus.empty()) ? asked : given;
-
     cores_ =
         whole_count(first_given({is_allocation ? given_cpus : "", asked.cpus, record[kRequestedCpus], given_cpus}));
     // Only what it was given shows that a job was exclusive, or was rounded up to whole cores or sockets.
-    const bool was_given_more = accounting.has_started && to_number(given_cpus) > to_number(cores_);
+    const bool was_given_more =
+        asked.raise_to(given) || (accounting.has_started && to_number(given_cpus) > to_number(cores_));
     if (was_given_more) accounting.granted_cores = given_cpus;
     nodes_ = whole_count(first_given(
         {is_allocation || was_given_more ? given_nodes : "", asked.nodes, record[kRequestedNodes], given_nodes}));
+
+    const Tres& tres = given.cpus.empty() || (!is_allocation && !asked.cpus.empty()) ? asked : given;
     gres_ = tres.kinds.empty() ? first_given({is_allocation ? record[kAllocatedGres] : "", record[kRequestedGres]})
                                : tres.gres();
     counted_ = tres.counted;
     model_ = given.kinds.empty() ? "" : lower(given.kinds[0].only_model());
-
     row[Column::kCores] = cores_;
     row[Column::kNodes] = nodes_;
     row[Column::kGres] = gres_;
@@ -214,6 +162,7 @@ class Reader {
   JobBuilder builder_;
   std::string cluster_;
   double running_ = 0;
+  double components_ = 0;
   /// What the row being read points into.
   std::string limit_;
   std::string cores_;

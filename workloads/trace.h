@@ -50,7 +50,7 @@ struct Ask {
   Wording wording = Wording::kPlain;
   /// It asked for the longest limit that its partition allows.
   bool has_partition_limit = false;
-  /// The cores that it was given, where those were more.
+  /// The cores that it was given, where it was given more of anything than it asked for.
   uint32_t granted_cores = 0;
   /// The GRES type that it was given.
   NameId granted_model = kNoName;
@@ -100,6 +100,15 @@ struct JobDetails {
   Checkpoints checkpoints;
 };
 
+/// An attempt of a requeued job before its last. Lengths count from the job's first submission.
+struct EarlierAttempt {
+  Duration start{};
+  Duration end{};
+  /// Until the next one was eligible.
+  Duration next_hold{};
+  NameId node_list = kNoName;
+};
+
 struct Dependency {
   enum class On : uint8_t { kStart, kEnd, kSuccess, kFailure };
   /// Indices into `Trace::jobs`.
@@ -142,6 +151,8 @@ struct Trace {
   std::vector<Ask> asks;
   /// The first has the defaults, and each other belongs to one job.
   std::vector<JobDetails> details{{}};
+  /// By the `details` of a job, in order.
+  std::multimap<uint32_t, EarlierAttempt> earlier_attempts;
   /// They form no cycle.
   std::vector<Dependency> dependencies;
   /// The first is empty.

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <set>
+#include <utility>
 
 #include "base/input_file.h"
 #include "base/text.h"
@@ -62,10 +62,7 @@ auto& element_named(Elements& elements, const std::string& name) {
 
 void read_preemption(Settings& row, config::Platform& platform, config::Qos& qos) {
   for (const std::string& victim : parse_names(row.take_text("Preempt"))) qos.add_preempts(victim);
-  config::Preemptible preemptible = platform.imported().preemptible();
-  if (const auto mode = row.take("PreemptMode"))
-    preemptible.set_mode(read_preempt_mode(*mode, platform).value_or(preemptible.mode()));
-  if (const auto grace = row.take("GraceTime")) preemptible.set_grace_time(grace->read(parse_seconds));
+  config::Preemptible preemptible = take_preemptible(row, platform);
   if (const auto exempt = row.take("PreemptExemptTime"); exempt && !exempt->read(parse_minutes).empty())
     preemptible.set_exempt_time(exempt->read(parse_minutes));
   if (platform.scheduler().slurm().preempt_by() != config::Slurm::NONE) *qos.mutable_preemptible() = preemptible;
@@ -109,13 +106,19 @@ std::vector<QosCaps> import_qos(const std::string& path, config::Platform& platf
 }
 
 /// One database may serve several clusters.
-std::vector<Settings> rows_of_cluster(std::vector<Settings> rows, const std::string& path, const std::string& cluster) {
+std::vector<Settings> rows_of_cluster(std::vector<Settings> rows, const std::string& path, config::Platform& platform) {
+  const std::string cluster = platform.name();
   std::map<std::string, std::vector<Settings>> by_cluster;
   for (Settings& row : rows) {
     const std::string name = lower(row.take_text("Cluster"));
     by_cluster[name].push_back(std::move(row));
   }
-  if (by_cluster.size() == 1) return by_cluster.begin()->second;
+  if (const auto& [name, its_rows] = *by_cluster.begin(); by_cluster.size() == 1) {
+    if (!name.empty() && !cluster.empty() && name != lower(cluster))
+      note_unmodelled(
+          platform, fmt::format("the associations of {}: those given are of {}", in_quotes(cluster), in_quotes(name)));
+    return its_rows;
+  }
   if (!by_cluster.contains(lower(cluster)))
     throw InputError(path, "it has several clusters, and none is the platform's, " + in_quotes(cluster));
   return by_cluster[lower(cluster)];
@@ -142,8 +145,8 @@ class AssociationImporter {
       if (const auto priority = row.take("Priority")) user.set_priority(priority->read(parse_count));
       if (!caps.partition.empty()) note_unmodelled(platform_, "a user's separate fair-share in each partition");
     }
-    note_columns(platform_, row, "QOS* DefQOS DefaultQOS ID ParID ParentID LFT RGT Lineage Priority Comment",
-                 "association ");
+    note_qos_lists(row, !caps.user.empty() && caps.user != "root");
+    note_columns(platform_, row, "QOSRaw ID ParID ParentID LFT RGT Lineage Priority Comment", "association ");
     return caps;
   }
 
@@ -166,6 +169,16 @@ class AssociationImporter {
     has_nesting_ = has_nesting_ || !parent.empty();
     if (!parent.empty() && parent != "root") account(name).set_parent(account(parent).name());
     read_shares(row, account(name));
+  }
+
+  /// Every job of a history had a QOS that it was allowed, so these matter only to other jobs.
+  void note_qos_lists(Settings& row, bool is_of_user) {
+    const size_t allowed = parse_names(row.take_text("QOS")).size();
+    const std::string usual = lower(row.take_text("DefQOS") + row.take_text("DefaultQOS"));
+    if (is_of_user && allowed > 0 && std::cmp_less(allowed, platform_.qos_size()))
+      note_unmodelled(platform_, "which QOS each association may use");
+    if (is_of_user && !usual.empty() && usual != lower(platform_.qos(0).name()))
+      note_unmodelled(platform_, "an association's default QOS, for a job that names none");
   }
 
   template <class Holder>
@@ -196,13 +209,19 @@ class AssociationImporter {
 void tercel::import_accounting(const std::string& associations_path, const std::string& qos_path,
                                config::Platform& platform) {
   using namespace slurm;
+  if (platform.imported().has_tables()) {
+    throw InputError(
+        qos_path.empty() ? associations_path : qos_path,
+        "the platform already holds sacctmgr's tables; give --platform again, with both --associations and --qos");
+  }
+  platform.mutable_imported()->set_has_tables(true);
   const std::vector<QosCaps> qos = qos_path.empty() ? std::vector<QosCaps>() : import_qos(qos_path, platform);
   if (platform.qos().empty()) platform.add_qos()->set_name("normal");
   std::vector<AssociationCaps> associations;
   if (!associations_path.empty()) {
     AssociationImporter importer(platform);
     for (const Settings& row :
-         rows_of_cluster(read_table(associations_path, "Account", "assoc"), associations_path, platform.name()))
+         rows_of_cluster(read_table(associations_path, "Account", "assoc"), associations_path, platform))
       associations.push_back(importer.add(row));
     importer.finish();
   }

@@ -112,11 +112,12 @@ void read_selection(Settings& globals, PartitionDefaults& defaults, config::Plat
   if (const auto memory = globals.take("DefMemPerCPU")) defaults.settings.set(*memory);
 }
 
-void read_preemption(Settings& globals, PartitionDefaults& defaults, config::Platform& platform) {
+void read_preemption(Settings& globals, config::Platform& platform) {
   const std::string type = lower(globals.take_text("PreemptType"));
   const Setting mode = globals.take("PreemptMode").value_or(Setting());
   const auto exempt = globals.take("PreemptExemptTime");
-  defaults.requeues = globals.take("JobRequeue").value_or(Setting{.value = "1"}).read(parse_yes);
+  if (const auto requeues = globals.take("JobRequeue"))
+    platform.mutable_imported()->set_requeues(requeues->read(parse_yes));
   if (type != "preempt/partition_prio" && type != "preempt/qos") {
     if (!type.empty() && type != "preempt/none") note_unmodelled(platform, "PreemptType=" + type);
     return;
@@ -126,8 +127,7 @@ void read_preemption(Settings& globals, PartitionDefaults& defaults, config::Pla
   config::Preemptible& preemptible = *platform.mutable_imported()->mutable_preemptible();
   preemptible.set_mode(read_preempt_mode(mode, platform).value_or(config::Preemptible::OFF));
   if (exempt && !exempt->read(parse_minutes).empty()) preemptible.set_exempt_time(exempt->read(parse_minutes));
-  if (defaults.requeues) return;
-  if (preemptible.mode() == config::Preemptible::REQUEUE) preemptible.set_mode(config::Preemptible::CANCEL);
+  if (platform.imported().requeues()) return;
   note_unmodelled(platform, "jobs that ask for --requeue: under JobRequeue=0 victims are cancelled");
 }
 
@@ -190,7 +190,7 @@ tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
   read_timers(globals, platform);
   read_priority(globals, defaults, platform);
   read_selection(globals, defaults, platform);
-  read_preemption(globals, defaults, platform);
+  read_preemption(globals, platform);
   read_enforcement(globals, platform);
   read_topology(globals, folder / "topology.conf", platform);
   note_rest(platform, globals, kHarmless);

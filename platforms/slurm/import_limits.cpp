@@ -41,7 +41,13 @@ bool sets_the_same(const QosCaps* qos, const Cap& cap) {
 
 class LimitImporter {
  public:
-  LimitImporter(const std::vector<QosCaps>& qos, config::Platform& platform) : qos_(qos), platform_(platform) {}
+  LimitImporter(const std::vector<QosCaps>& qos, const std::vector<AssociationCaps>& associations,
+                config::Platform& platform)
+      : qos_(qos), platform_(platform) {
+    for (const AssociationCaps& one : associations) {
+      if (!one.partition.empty()) of_one_partition_.insert({one.account, one.user, one.partition});
+    }
+  }
 
   void add(const QosCaps& own) {
     for (const Cap& cap : own.caps) {
@@ -68,7 +74,9 @@ class LimitImporter {
       add(
           {name, own.account, own.user}, cap,
           [&](const config::Partition& partition) {
-            return (own.partition.empty() || lower(partition.name()) == own.partition) &&
+            const std::string its_name = lower(partition.name());
+            return (own.partition.empty() ? !of_one_partition_.contains({own.account, own.user, its_name})
+                                          : its_name == own.partition) &&
                    !sets_the_same(qos_of(partition), cap);
           },
           [&](const QosCaps* qos) { return !sets_the_same(qos, cap); });
@@ -121,7 +129,7 @@ class LimitImporter {
       limit.set_max_time(fmt::format("{:.0f}s", 60 * cap.most));
     } else {
       // Slurm counts a node once, however many of the holder's jobs share it.
-      limit.add_amounts()->set_resource(cap.resource == "node" && limit.per() != config::JOB ? "node_share"
+      limit.add_amounts()->set_resource(cap.resource == "node" && limit.per() != config::JOB ? "packed_nodes"
                                                                                              : cap.resource);
       limit.mutable_amounts(0)->set_most(cap.most);
     }
@@ -144,6 +152,8 @@ class LimitImporter {
 
   const std::vector<QosCaps>& qos_;
   config::Platform& platform_;
+  /// An account, user and partition that have an association of their own.
+  std::set<std::array<std::string, 3>> of_one_partition_;
   std::set<std::string> names_;
 };
 
@@ -175,7 +185,7 @@ std::vector<Cap> take_caps(Settings& row) {
 
 void import_limits(const std::vector<QosCaps>& qos, const std::vector<AssociationCaps>& associations,
                    config::Platform& platform) {
-  LimitImporter importer(qos, platform);
+  LimitImporter importer(qos, associations, platform);
   for (const QosCaps& own : qos) importer.add(own);
   for (const AssociationCaps& own : associations) importer.add(own);
 }

@@ -18,7 +18,7 @@ constexpr std::string_view kHarmless = "NodeAddr NodeHostname BcastAddr Port Tmp
 /// The accelerators of one kind in a node.
 struct Gres {
   uint32_t count = 0;
-  std::set<std::string> types;
+  std::map<std::string, uint32_t> types;
   auto operator<=>(const Gres&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
@@ -68,11 +68,16 @@ class NodeImporter {
     const auto names = line.take("NodeName");
     const std::string kind = lower(line.take_text("Name"));
     const std::string type = lower(line.take_text("Type"));
+    const auto stated = line.take("Count");
+    const auto files = line.take("File");
+    if (type.empty() || std::ranges::count(catalogue_, kind, &config::Device::kind) == 0) return;
+    const size_t count = stated ? stated->read(parse_count) : files ? files->read(expand_hosts).size() : 1;
     for (const std::string& host : names ? names->read(expand_hosts) : order_) {
       const auto build = builds_.find(host);
-      if (type.empty() || build == builds_.end() || !build->second.gres.contains(kind)) continue;
-      std::set<std::string>& types = build->second.gres[kind].types;
-      if (types.empty()) types.insert(type);
+      if (build == builds_.end() || !build->second.gres.contains(kind)) continue;
+      Gres& gres = build->second.gres[kind];
+      if (gres.types.empty()) typed_by_gres_conf_.emplace(host, kind);
+      if (typed_by_gres_conf_.contains({host, kind})) gres.types[type] += count;
     }
   }
 
@@ -147,7 +152,7 @@ class NodeImporter {
       const uint32_t count = has_count ? parse_count(parts.back()) : 1;
       if (count == 0) continue;
       build.gres[kind].count += count;
-      if (parts.size() > (has_count ? 2 : 1)) build.gres[kind].types.emplace(parts[1]);
+      if (parts.size() > (has_count ? 2 : 1)) build.gres[kind].types[std::string(parts[1])] += count;
     }
   }
 
@@ -159,7 +164,7 @@ class NodeImporter {
       name.pop_back();
     if (name.empty()) name = "nodes";
     if (!build.gres.empty() && !build.gres.begin()->second.types.empty())
-      name += "-" + *build.gres.begin()->second.types.begin();
+      name += "-" + build.gres.begin()->second.types.begin()->first;
     for (const std::string& set : build.node_sets) {
       if (layout_.node_sets[set].size() == hosts.size()) name = set;
     }
@@ -215,12 +220,18 @@ class NodeImporter {
     cite(type, "cpu", Basis::kAssumed, "slurm.conf names no CPU");
     for (const auto& [kind, gres] : build.gres) {
       config::Accelerators& group = *type.add_accelerators();
-      group.set_device(device_for(kind, gres.types.empty() ? "" : *gres.types.begin()));
+      group.set_device(device_for(kind, gres.types.empty() ? "" : gres.types.begin()->first));
       group.set_count(gres.count);
-      for (const std::string& name : gres.types) group.add_gres_types(name);
+      for (const auto& [name, count] : gres.types) {
+        group.add_gres_types(name);
+        if (gres.types.size() > 1) group.add_gres_counts(count);
+      }
       if (!gres.types.contains(group.device())) cite(group, "device", Basis::kAssumed, "the nearest to its GRES type");
       if (gres.types.size() > 1)
-        note_unmodelled(platform_, fmt::format("types {} in one node: a job may get any", fmt::join(gres.types, ", ")));
+        note_unmodelled(
+            platform_,
+            fmt::format("how many of {} a node has: any of its devices serves a job, and counts as a whole one",
+                        fmt::join(group.gres_types(), ", ")));
     }
   }
 
@@ -228,6 +239,7 @@ class NodeImporter {
   std::vector<config::Device> catalogue_;
   std::map<std::string, Build> builds_;
   std::vector<std::string> order_;
+  std::set<std::pair<std::string, std::string>> typed_by_gres_conf_;
   std::set<std::string> names_;
   Layout layout_;
 };

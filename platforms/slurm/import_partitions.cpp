@@ -83,19 +83,14 @@ void read_access(Settings& line, config::Partition& partition) {
     partition.set_limits_of_qos(qos);
 }
 
-void read_priority(Settings& line, bool requeues, config::Platform& platform, config::Partition& partition) {
+void read_priority(Settings& line, config::Platform& platform, config::Partition& partition) {
   const auto both = line.take("Priority");
   if (const auto tier = line.take("PriorityTier"); tier || both)
     partition.set_tier((tier ? tier : both)->read(parse_count));
   if (const auto factor = line.take("PriorityJobFactor"); factor || both)
     partition.set_priority((factor ? factor : both)->read(parse_count));
 
-  config::Preemptible preemptible = platform.imported().preemptible();
-  if (const auto mode = line.take("PreemptMode"))
-    preemptible.set_mode(read_preempt_mode(*mode, platform).value_or(preemptible.mode()));
-  if (preemptible.mode() == config::Preemptible::REQUEUE && !requeues)
-    preemptible.set_mode(config::Preemptible::CANCEL);
-  if (const auto grace = line.take("GraceTime")) preemptible.set_grace_time(grace->read(parse_seconds));
+  const config::Preemptible preemptible = take_preemptible(line, platform);
   if (platform.scheduler().slurm().preempt_by() == config::Slurm::PARTITION)
     *partition.mutable_preemptible() = preemptible;
 }
@@ -133,6 +128,16 @@ void add_rate(Settings weights, const std::string& partition, PartitionDefaults:
 
 }  // namespace
 
+config::Preemptible take_preemptible(Settings& line, config::Platform& platform) {
+  config::Preemptible preemptible = platform.imported().preemptible();
+  if (const auto mode = line.take("PreemptMode"))
+    preemptible.set_mode(read_preempt_mode(*mode, platform).value_or(preemptible.mode()));
+  if (preemptible.mode() == config::Preemptible::REQUEUE && !platform.imported().requeues())
+    preemptible.set_mode(config::Preemptible::CANCEL);
+  if (const auto grace = line.take("GraceTime")) preemptible.set_grace_time(grace->read(parse_seconds));
+  return preemptible;
+}
+
 void import_partitions(const std::vector<Settings>& lines, const Layout& layout, const PartitionDefaults& defaults,
                        config::Platform& platform) {
   config::Tariff& tariff = *platform.mutable_tariff();
@@ -160,7 +165,7 @@ void import_partitions(const std::vector<Settings>& lines, const Layout& layout,
     read_sizes(line, partition);
     read_sharing(line, defaults, platform, partition);
     read_access(line, partition);
-    read_priority(line, defaults.requeues, platform, partition);
+    read_priority(line, platform, partition);
     add_rate(line.take_list("TRESBillingWeights"), name.value, defaults.billing, tariff);
     if (const auto is_default = line.take("Default"); is_default && is_default->read(parse_yes)) {
       platform.clear_default_partitions();

@@ -15,8 +15,11 @@ std::string accelerators_text(const config::Accelerators& group) {
   const char* const remark = group.cite().empty()                     ? "what they are"
                              : group.device().starts_with("unknown-") ? "GAP: not in the catalogue"
                                                                       : "GAP: a guess from the GRES type";
-  return fmt::format("  # accelerators {{ device: {} count: {} gres_types: [{}] }}  # {}\n", quoted(group.device()),
-                     group.count(), fmt::join(types, ", "), remark);
+  return fmt::format(
+      "  # accelerators {{ device: {} count: {} gres_types: [{}]{} }}  # {}\n", quoted(group.device()), group.count(),
+      fmt::join(types, ", "),
+      group.gres_counts().empty() ? "" : fmt::format(" gres_counts: [{}]", fmt::join(group.gres_counts(), ", ")),
+      remark);
 }
 
 std::string node_type_text(const config::NodeType& type) {

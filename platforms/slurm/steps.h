@@ -32,10 +32,12 @@ struct PartitionDefaults {
   Billing billing = Billing::kSum;
   bool whole_nodes = false;
   bool counts_memory = true;
-  bool requeues = true;
 };
 void import_partitions(const std::vector<Settings>& lines, const Layout& layout, const PartitionDefaults& defaults,
                        config::Platform& platform);
+
+/// The cluster's terms for victims, with a partition's or QOS's own `PreemptMode` and `GraceTime` taken from `line`.
+config::Preemptible take_preemptible(Settings& line, config::Platform& platform);
 
 /// One limit of a QOS or association, on one resource.
 struct Cap {

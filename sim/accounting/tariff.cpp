@@ -31,20 +31,29 @@ bool applies(const Multiplier& multiplier, const Usage& usage, const Parts& part
   return std::ranges::any_of(parts, [&](const Usage::Part* part) { return applies(multiplier.when, usage, *part); });
 }
 
+double amount_in(const Usage::Part& part, const Measure& measure, const Platform& platform) {
+  switch (measure.kind) {
+    case Measure::Kind::kNodes:
+      return part.nodes;
+    case Measure::Kind::kNodeShare:
+      return node_share(platform, part);
+    case Measure::Kind::kPackedNodes:
+      return part.nodes / std::max(1.0, std::floor(part.nodes / node_share(platform, part) + kRoundingSlack));
+    default:
+      return part.held[measure.resource];
+  }
+}
+
 double amount_in(const Parts& parts, const Measure& measure, const Platform& platform, const Usage& usage) {
   if (measure.kind == Measure::Kind::kJobs) return nodes_in(parts) / usage.nodes;
   if (measure.kind == Measure::Kind::kCounted || (measure.counted >= 0 && usage.states_models))
     return usage.counted.empty() ? 0 : usage.counted[measure.counted] * (nodes_in(parts) / usage.nodes);
   double amount = 0;
-  for (const Usage::Part* part : parts) {
-    if (!measure.node_types[part->node_type]) continue;
-    amount += measure.kind == Measure::Kind::kNodes       ? part->nodes
-              : measure.kind == Measure::Kind::kNodeShare ? node_share(platform, *part)
-                                                          : part->held[measure.resource];
-  }
+  for (const Usage::Part* part : parts) amount += measure.shares[part->node_type] * amount_in(*part, measure, platform);
   // Thirds of a whole amount must add up to it again.
-  return parts.size() > 1 && std::abs(amount - std::round(amount)) < kRoundingSlack * amount ? std::round(amount)
-                                                                                             : amount;
+  return (parts.size() > 1 || measure.counted >= 0) && std::abs(amount - std::round(amount)) < kRoundingSlack * amount
+             ? std::round(amount)
+             : amount;
 }
 
 /// The one tariff rule, for the parts that a rate covers.

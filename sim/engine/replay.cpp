@@ -45,7 +45,7 @@ class Engine final : Decisions {
       is_one_by_one ? handle_one_by_one() : handle_together();
       if (policies_.after_instant) policies_.after_instant(cluster_);
     }
-    outcome_.stranded = waiting_;
+    if (waiting_ > 0) note_stranded();
     return outcome_;
   }
 
@@ -69,6 +69,16 @@ class Engine final : Decisions {
     uint32_t slot;
     bool operator>(const End& other) const { return time != other.time ? time > other.time : serial > other.serial; }
   };
+
+  void note_stranded() {
+    for (OptionId option = 0; option < jobs_.requests.options.size(); ++option) {
+      const JobId job = jobs_.requests.options[option].job;
+      if (whereabouts_[job] != kWaiting) continue;
+      std::string& reason = outcome_.stranded[job];
+      if (const auto objection = cluster_.objection(option); objection && *objection != kAnotherOption)
+        reason = *objection;
+    }
+  }
 
   [[nodiscard]] bool is_current(const End& end) const {
     return slots_[end.slot].serial == end.serial && slots_[end.slot].end == end.time;

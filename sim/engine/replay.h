@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <string>
 #include <vector>
 
 #include "sim/engine/arrivals.h"
@@ -27,8 +29,8 @@ struct Policies {
 struct Outcome {
   size_t finished = 0;
   size_t rejected = 0;
-  /// Still waiting when nothing more could happen, as behind a gate that never opens.
-  size_t stranded = 0;
+  /// Still waiting when nothing more could happen, each with the objection of a gate, if one held it.
+  std::map<JobId, std::string> stranded;
 };
 
 /// Runs the jobs on the platform. It does no I/O and keeps no global state.

@@ -47,7 +47,7 @@ struct Eviction {
   std::optional<Duration> requeue_after = Duration::zero();
 };
 
-/// What stands in the way of an option that has enough free nodes, and that no gate holds.
+/// What stands in the way of an option that no gate holds. If it lacks free nodes, only a reservation is named.
 struct Hindrance {
   enum class Kind { kJobAhead, kPlannedJob, kReservation, kFailedNodes, kDepth, kTimer };
   Kind kind = Kind::kJobAhead;

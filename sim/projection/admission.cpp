@@ -111,7 +111,7 @@ void Admission::apply(const Terms& terms, Offer& offer) {
   }
   changed.qos = terms.qos;
   changed.counted = terms.counted;
-  changed.states_models = terms.states_models;
+  changed.states_models = terms.states_models && !changed.whole_nodes;
   changed.reservation = terms.reservation;
   if (terms.reservation >= 0 &&
       (changed.eligible &= platform_.reservations[terms.reservation].nodes).count() < changed.nodes) {

@@ -9,7 +9,7 @@ namespace {
 struct Level {
   bool holds = true;
   bool is_choice = false;
-  /// Between square brackets, counts of nodes with different features are joined by `&`.
+  /// Counts of nodes with different features are joined by `&`.
   bool is_of_counts = false;
   bool is_empty = true;
 
@@ -21,7 +21,8 @@ struct Level {
 
 template <class Has>
 bool evaluate(std::string_view rest, Has has) {
-  std::vector<Level> levels(1);
+  std::vector<Level> levels{
+      {.is_of_counts = std::ranges::count(rest, '*') > 1 && rest.find('[') == std::string_view::npos}};
   while (!rest.empty()) {
     const size_t mark = std::min(rest.find_first_of("&,|()[]"), rest.size());
     const std::string_view word = trim(rest.substr(0, std::min(mark, rest.find('*'))));

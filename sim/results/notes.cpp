@@ -101,6 +101,15 @@ void add_unheeded(std::vector<std::string>& notes, const Run& run) {
           "No accounts are described, so fair-share gives each account, and each user in it, an equal share.");
     }
   }
+  const Associations& met = run.prepared.projected.jobs.requests.associations;
+  double strangers = 0;
+  for (size_t id = platform.associations.size(); id < met.size() && platform.associations.size() > 1; ++id)
+    strangers += met[id].user ? 1 : 0;
+  if (strangers > 0)
+    notes.push_back("The site's accounts lack " + counted(strangers, "association") +
+                    " of the trace's; each has one share, and no limits of its own.");
+  if (!platform.budgets.empty() && std::ranges::none_of(platform.budgets, &Budget::spent))
+    notes.emplace_back("Budgets are full when the trace begins; give what had been `spent` if they were not.");
   std::vector<std::string_view> ignored;
   if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kNone) ignored.emplace_back("preemption");
   if (!platform.reservations.empty()) ignored.emplace_back("reservations");
@@ -161,6 +170,7 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   if (run.prepared.trace.is_synthetic) notes.emplace_back("The jobs are synthetic, not a site's history.");
   add_entries(notes, run.prepared.trace.dropped, "row", "dropped: ");
   add_entries(notes, projected.rejected, "job", "rejected: ");
+  add_entries(notes, run.stranded, "job", "never started: ");
   add_entries(notes, projected.assumed, "job", "");
   notes.insert(notes.end(), run.prepared.trace.notes.begin(), run.prepared.trace.notes.end());
   add_projection(notes, run, work);

@@ -44,8 +44,17 @@ Run run_replay(const Prepared& prepared, const Platform& platform, Policies poli
     own_work = own_work_of(prepared, network);
     policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
   }
-  replay(platform, jobs, policies, observers);
-  return {prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
+  const Outcome outcome = replay(platform, jobs, policies, observers);
+  Run run{prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
+  for (const Entry& entry : run.books.entries) {
+    if (entry.fate != Entry::Fate::kPending) continue;
+    const auto waiting = outcome.stranded.find(entry.job);
+    run.stranded.add(waiting == outcome.stranded.end() ? "a dependency was never met"
+                     : waiting->second.empty()         ? "reservations never left it room"
+                                                       : "held by " + waiting->second,
+                     prepared.trace.id_of(run.job_of(entry)));
+  }
+  return run;
 }
 
 Run run_bill(const Prepared& prepared) {

@@ -14,6 +14,8 @@ struct Run {
   Books books;
   /// By model of accelerator.
   std::map<std::string, DeviceHours> devices;
+  /// Jobs that were admitted but never started, by reason.
+  Ledger stranded;
 
   [[nodiscard]] const Job& job_of(const Entry& entry) const { return prepared.trace.jobs[entry.job]; }
   /// These two require that the entry ran.

@@ -80,8 +80,8 @@ void add_bills(const Backtest& backtest, std::vector<std::string>& reasons) {
         "The tariff is not checked: the trace has no `billing` of Slurm's to hold it to, so the recorded bill is the "
         "tariff's own.");
   } else if (wrong.empty()) {
-    reasons.push_back(fmt::format("The tariff gives Slurm's own billing for all {}.",
-                                  counted(backtest.allocations_checked, "allocation")));
+    reasons.push_back(fmt::format("The tariff gives Slurm's own billing for {0} of {0} recorded allocations.",
+                                  readable(backtest.allocations_checked)));
   } else {
     reasons.push_back(
         fmt::format("Do not rely on bills: the tariff differs from Slurm's own billing for {} of {}, such as job {}. "
@@ -145,9 +145,10 @@ Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
   }
   add_waits(backtest, error, reasons);
   if (verdict.grade == "fair" || verdict.grade == "poor") {
-    reasons.push_back(fmt::format(
-        "Usual causes: nodes that were down or reserved, a configuration that has changed, missing limits or shares{}.",
-        platform.unmodelled.empty() ? "" : ", and the settings that the notes list as not modelled"));
+    reasons.push_back(
+        fmt::format("Usual causes: nodes that were down or reserved, a configuration that has changed, limits, budgets "
+                    "or shares that were not today's{}.",
+                    platform.unmodelled.empty() ? "" : ", and the settings that the notes list as not modelled"));
   }
   add_bills(backtest, reasons);
   reasons.emplace_back(

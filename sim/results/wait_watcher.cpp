@@ -82,13 +82,13 @@ std::optional<JobId> WaitWatcher::job_ahead(const Cluster& cluster, OptionId opt
 WaitWatcher::Reason WaitWatcher::reason_for(const Cluster& cluster, OptionId option) {
   if (const auto objection = cluster.objection(option)) return {"limit", std::string(*objection)};
   const Shape& shape = cluster.requests.shape_of(option);
-  if (!cluster.nodes.fits(shape)) {
+  const Hindrance hindrance = scheduler_.hindrance_to(cluster, option);
+  if (hindrance.kind == Hindrance::Kind::kJobAhead && !cluster.nodes.fits(shape)) {
     if (const auto ahead = job_ahead(cluster, option))
       return {"priority", "nodes were busy, and it was behind " + name_of(*ahead)};
     return {"resources", fmt::format("first in line, but partition {} lacked room",
                                      in_quotes(cluster.platform.partitions[shape.partition].name))};
   }
-  const Hindrance hindrance = scheduler_.hindrance_to(cluster, option);
   switch (hindrance.kind) {
     case Hindrance::Kind::kPlannedJob:
       return {"reservation", "free nodes were kept for " + name_of(hindrance.which)};

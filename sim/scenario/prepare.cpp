@@ -7,6 +7,7 @@
 #include "sim/accounting/power.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/load.h"
+#include "workloads/attempts.h"
 #include "workloads/checkpoints.h"
 #include "workloads/generator.h"
 #include "workloads/read_trace.h"
@@ -114,8 +115,10 @@ void annotate(const config::Scenario& scenario, const Models& models, Purpose pu
   tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
   if (purpose == Purpose::kBill) return;
   give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
-  if (workload.has_opens_at())
+  if (workload.has_opens_at()) {
     trace.move_zero_to(FieldPath("workload.opens_at").blame([&] { return time_in(trace, workload.opens_at()); }));
+    open_attempts_at_zero(trace);
+  }
   const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
     locate_jobs(trace, recorded_on);

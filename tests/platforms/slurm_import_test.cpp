@@ -128,3 +128,21 @@ TEST_CASE("public configurations load with their stated nodes") {
   CHECK(platform.node_count() == nodes);
   CHECK(platform.qos.size() == 5);
 }
+
+TEST_CASE_METHOD(Folder, "gres.conf may give one node several types") {
+  succeeds(R"(printf 'NodeName=g Gres=gpu:3\nPartitionName=p Nodes=g\n' > slurm.conf
+    printf 'Name=gpu Type=a100 File=/dev/nvidia[0-1]\nName=gpu Type=v100 File=/dev/nvidia2\n' > gres.conf)");
+  const Accelerators group = platform_of(path + "/slurm.conf").node_types.at(0).accelerators.at(0);
+  CHECK(group.gres_types == Texts{"a100", "v100"});
+  CHECK(group.gres_counts == std::vector<uint32_t>{2, 1});
+}
+
+TEST_CASE("what the tables say and a replay does not heed is listed") {
+  const SlurmSite site{plain_conf(1, "", "ClusterName=x JobRequeue=0 PreemptType=preempt/qos"),
+                       "Cluster|Account|User|QOS|Def QOS\ny|a|u|low|low\n",
+                       "Name|Priority|PreemptMode\nnormal|0|\nlow|0|requeue\n"};
+  const Platform platform = site.platform();
+  CHECK(platform.qos.at(1).preemptible.mode == Preemptible::Mode::kCancel);
+  CHECK_THAT(fmt::format("{}", fmt::join(platform.unmodelled, "; ")),
+             Contains(R"(those given are of "y")") && Contains("which QOS") && Contains("default QOS"));
+}

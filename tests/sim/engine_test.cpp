@@ -53,7 +53,7 @@ TEST_CASE_METHOD(ThreeJobs, "a gate that never opens strands one job, and the re
     [[nodiscard]] uint64_t group_of(OptionId option) const override { return option; }
   } gate;
   CHECK(starts_of(books({*fcfs, {&gate}})) == Starts{0, -1, 30});
-  CHECK(outcome.stranded == 1);
+  CHECK(outcome.stranded == std::map<JobId, std::string>{{1, "a hold"}});
 }
 
 TEST_CASE_METHOD(ThreeJobs, "a replay may open with a job running, and arrivals may follow completions") {

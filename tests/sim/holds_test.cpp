@@ -1,3 +1,6 @@
+#include <fmt/format.h>
+
+#include "sim/results/notes.h"
 #include "tests/support/slurm_site.h"
 
 using namespace tercel;
@@ -99,4 +102,31 @@ TEST_CASE("a job that was cancelled while pending blocks others until then, and 
       "4|200|200|None|300|10:00|cpu=4,node=1|CANCELLED by 1\n");
   CHECK(starts_of(books) == Starts{0, -1, 40, -1});
   CHECK(books.entries[3].fate == Entry::Fate::kWithdrawn);
+}
+
+TEST_CASE("a limit on nodes counts those that a user's jobs could not share") {
+  const SlurmSite site = site_with("", "Name|MaxTRESPU\nnormal|node=2\n");
+  CHECK(site.starts("submit,runtime,cores,user\n0,9,3,u\n0,9,3,u\n0,9,3,u\n") == Starts{0, 0, 9});
+  CHECK(site.starts("submit,runtime,cores,user\n0,9,2,u\n0,9,2,u\n0,9,2,u\n") == Starts{0, 0, 0});
+}
+
+TEST_CASE("a user's association for one partition stands in for their general one there") {
+  const SlurmSite site =
+      site_with("Account|User|Partition|MaxJobs\na|u||1\na|u|q|2\n", "", "PartitionName=q Nodes=ALL");
+  CHECK(site.starts(
+            "submit,runtime,cores,account,user,partition\n0,9,1,a,u,q\n0,9,1,a,u,q\n0,9,1,a,u,p\n0,9,1,a,u,p\n") ==
+        Starts{0, 0, 0, 9});
+}
+
+TEST_CASE("the notes say why a job never started, and what the site's tables lack") {
+  const Prepared prepared =
+      site_with("Account|User|GrpTRESMins\na||cpu=0\n")
+          .prepared(
+              "job_id,submit,runtime,cores,account,user,dependency,licences\n1,0,9,1,a,u,,\n2,0,9,1,b,u,afterok:1,x\n");
+  Observer nobody;
+  const Run run = run_replay(prepared, nobody);
+  CHECK_THAT(fmt::format("{}", fmt::join(notes_on(run, WorkAccount(run)), " ")),
+             Contains(R"(held by the budget "a-GrpTRESMins-cpu" [job 1])") &&
+                 Contains("a dependency was never met [job 2]") && Contains("lack 2 associations") &&
+                 Contains("Budgets are full") && Contains("license/x"));
 }

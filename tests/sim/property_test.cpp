@@ -194,7 +194,7 @@ TEST_CASE("a backfilled job never delays the plan that it was tested against") {
     const SitePolicies policies(prepared.platform, prepared.projected.jobs.requests);
     HeadWatcher watcher(policies.borrow().scheduler);
     Observer nobody;
-    RC_ASSERT(replay(prepared.platform, prepared.projected.jobs, {watcher}, nobody).stranded == 0U);
+    RC_ASSERT(replay(prepared.platform, prepared.projected.jobs, {watcher}, nobody).stranded.empty());
   }));
 }
 

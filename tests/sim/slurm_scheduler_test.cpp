@@ -137,7 +137,8 @@ TEST_CASE("features, accounts and QOS decide where a job may run") {
       "PartitionName=p Nodes=a,b Default=YES\nPartitionName=own Nodes=a AllowAccounts=dept DenyQos=low",
       "Account|User\nroot|\n dept|\n  lab|\n other|\n"};
   CHECK(nodes_of_last(site, "submit,runtime,cores,features\n0,1,1,ib&(new|newer)\n") == "b.");
-  CHECK(site.starts("submit,runtime,cores,features\n0,1,1,old&new\n0,1,1,gone\n") == Starts{-1, 0});
+  CHECK(site.starts("submit,runtime,cores,features\n0,1,1,old&new\n0,1,1,gone\n0,1,2,old*1&new*1\n") ==
+        Starts{-1, 0, 1});
   CHECK(site.starts(
             "submit,runtime,cores,partition,account,qos\n0,1,1,own,lab,\n0,1,1,own,other,\n0,1,1,own,lab,low\n") ==
         Starts{0, -1, -1});

@@ -143,3 +143,21 @@ TEST_CASE_METHOD(Folder, "explain shows how a run time was projected and a charg
   CHECK_THAT(run("tercel explain out x").out, Contains("0.464 times as long") && Contains("memory bandwidth") &&
                                                   Contains(R"(multiplier "high")") && Contains("21.6 AU"));
 }
+
+TEST_CASE_METHOD(Folder, "a what-if on a backtest's manifest projects new hardware, and refuses new tables") {
+  std::ofstream(path + "/slurm.conf") << "NodeName=g CPUs=4 Gres=gpu:v100:1\nPartitionName=p Nodes=g\n";
+  std::ofstream(path + "/qos.txt") << "Name|Priority\nnormal|0\n";
+  std::ofstream(path + "/history.csv") << "submit,start,runtime,gpus\n0,0,3350,1\n";
+  succeeds(R"(tercel backtest --platform slurm.conf --qos qos.txt --trace history.csv --out out
+    tercel run out/manifest.json --set platform.node_types.g-v100.accelerators.0.device=h100-sxm --out new)");
+  // A V100 moves 900 GB/s, and an H100 3,350.
+  CHECK(rows_of(path + "/new/jobs.csv").at(0).at("end_s") == "900");
+  refuses("tercel run out/manifest.json --qos qos.txt", "already holds");
+}
+
+TEST_CASE("explain blames maintenance that would shut a job out even of an idle machine") {
+  const SlurmSite site{
+      plain_conf(1, "bf_interval=1"), "", "", {R"(platform.reservations={ name: "m" start: "100s" length: "50s" })"}};
+  CHECK(seconds_by_reason(site, "submit,runtime,time_limit,nodes\n0,60,60,1\n10,9,600,1\n", 1) ==
+        std::map<std::string, double>{{R"(reservation: the advance reservation "m")", 140}});
+}

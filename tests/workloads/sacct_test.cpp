@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/results/metrics.h"
 #include "tests/support/slurm_site.h"
 
@@ -105,4 +107,44 @@ TEST_CASE("each form of a recording gives the published totals") {
   CHECK(total == billing_seconds);
   CHECK(Metrics(run)["jobs_started"].value == jobs);
   CHECK(*Metrics(run)["mean_wait_s"].value == Approx(wait).margin(0.05));
+}
+
+TEST_CASE("a job that was given more memory or GPUs than it asked for is replayed with them") {
+  const SlurmSite site{
+      "NodeName=g CPUs=8 RealMemory=8192 Gres=gpu:4\n"
+      R"(PartitionName=p Nodes=g TRESBillingWeights="Mem=1G,GRES/gpu=10")"};
+  const Books books = site.books(
+      "Submit|Elapsed|ReqTRES|AllocTRES\n0|01:00|cpu=1,mem=1G,node=1|cpu=2,mem=6G,node=1\n"
+      "0|01:00|cpu=8,gres/gpu=1,mem=1G,node=1|cpu=8,gres/gpu=4,mem=1G,node=1\n");
+  CHECK(books.entries[0].billing == 6);
+  CHECK(books.entries[1].billing == 41);
+}
+
+TEST_CASE("on a node of several GPU types a job pays for the type that it names, or else for their mean") {
+  const SlurmSite site{
+      "NodeName=g CPUs=8 Gres=gpu:big:1,gpu:small:3\n"
+      R"(PartitionName=p Nodes=g TRESBillingWeights="GRES/gpu:big=50,GRES/gpu:small=10")"};
+  const Books books = site.books(
+      "Submit|Elapsed|ReqTRES\n0|01:00|cpu=1,gres/gpu:big=1,gres/gpu=1\n0|01:00|cpu=1,gres/"
+      "gpu:small=2\n0|01:00|cpu=1,gres/gpu=1\n");
+  CHECK(books.entries[0].billing == 50);
+  CHECK(books.entries[1].billing == 20);
+  CHECK(books.entries[2].billing == 20);
+}
+
+TEST_CASE("what a replay of sacct leaves out is noted") {
+  const Trace trace = trace_of(
+      "JobID|Submit|Elapsed|NCPUS|State\n1|0|00:03:00|1|NODE_FAIL\n1|200|00:00:30|1|COMPLETED\n2+0|0|00:00:30|1|"
+      "RUNNING\n");
+  CHECK_THAT(fmt::format("{}", fmt::join(trace.notes, " ")), Contains("1 attempt before a requeue") && Contains("75") &&
+                                                                 Contains("heterogeneous") &&
+                                                                 Contains("had not ended"));
+}
+
+TEST_CASE("a window opens with a requeued job as it then was") {
+  const auto first_entry = [](const std::string& opens_at) {
+    return SlurmSite{plain_conf(2), "", "", {"workload.opens_at=" + opens_at}}.books(kRequeued).entries.at(0);
+  };
+  CHECK(first_entry("20s").start == Time(-10s));
+  CHECK(first_entry("100s").start == Time(51s));
 }

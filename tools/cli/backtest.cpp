@@ -88,6 +88,14 @@ void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run&
   }
 }
 
+/// So that a what-if on the manifest which changes hardware projects from what the site had.
+void keep_as_recorded(const config::Platform& site, config::Platform& recorded_on) {
+  recorded_on = site;
+  recorded_on.clear_accounts();
+  recorded_on.clear_limits();
+  recorded_on.clear_budgets();
+}
+
 }  // namespace
 
 void backtest_command(const BacktestOptions& options) {
@@ -96,11 +104,13 @@ void backtest_command(const BacktestOptions& options) {
   LoadedScenario scenario = load_scenario(options.sources);
   config::Workload& workload = *scenario.message.mutable_workload();
   if (workload.trace() == "-") throw InputError("a backtest reads its trace twice, so it must be a file");
-  if (workload.has_recorded_on())
-    throw InputError("a backtest is on the hardware that the trace came from, so it takes no `recorded_on`");
+  if (!workload.has_recorded_on()) keep_as_recorded(scenario.message.platform(), *workload.mutable_recorded_on());
   check_out_folder(options.out, Results::kBacktest);
 
   const Prepared as_recorded = prepare(scenario, Purpose::kBill);
+  if (!has_same_nodes(as_recorded.platform, *as_recorded.recorded_on))
+    throw InputError(
+        "a backtest is on the hardware that the trace came from, but the platform's differs from `recorded_on`");
   if (std::ranges::all_of(as_recorded.trace.jobs, [](const Job& job) { return job.recorded_start == kNever; }))
     throw InputError(workload.trace(), "no job has a recorded start, so there is nothing to compare with");
   if (!options.from.empty()) {

@@ -33,7 +33,9 @@ std::string answer(const Run& run, const Metrics& metrics) {
   if (started == 0) return fmt::format("No job could run on {}; the notes below say why.", platform.name);
   return fmt::format("On {}, {}{} queued for {} on average and cost {}{}.", platform.name,
                      counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
-                     run.prepared.recorded_on ? " from " + run.prepared.recorded_on->name : "",
+                     run.prepared.recorded_on && run.prepared.recorded_on->name != platform.name
+                         ? " from " + run.prepared.recorded_on->name
+                         : "",
                      metrics.text_of("mean_queued_s"), metrics.text_of("total_charge"),
                      left_out > 0 ? fmt::format("; {} more, {} of the work, did not run", readable(left_out),
                                                 metrics.text_of("rejected_share"))

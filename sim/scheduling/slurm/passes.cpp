@@ -168,12 +168,17 @@ bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
 
 Hindrance Passes::hindrance_to(const Cluster& cluster, OptionId wanted) {
   const Shape& shape = cluster.requests.shape_of(wanted);
+  const Duration length = cluster.requests.options[wanted].estimate;
+  // It would not start on an idle machine, or else not on the nodes that are free.
   NodeSet free;
   cluster.nodes.find_holders(shape, free);
-  const auto closure =
-      parts_.calendar.hindrance_to(shape, cluster.now, cluster.requests.options[wanted].estimate, free);
-  if (closure && fit_of(cluster, wanted, [](NodeSet& /*nodes*/) {}) != Fit::kNow) return *closure;
-  if (!settings_.backfill) return {Hindrance::Kind::kJobAhead};
+  for (const NodeSet& nodes : {shape.eligible, free}) {
+    holders_ = nodes;
+    parts_.calendar.close(shape, cluster.now, length, holders_);
+    if (nodes.count() < shape.nodes || holders_.count() >= shape.nodes) continue;
+    return parts_.calendar.hindrance_to(shape, cluster.now, length, nodes).value_or(Hindrance());
+  }
+  if (!settings_.backfill || free.count() < shape.nodes) return {};
   begin_backfill();
   while (const auto option = next_to_test(cluster)) {
     if (*option != wanted) {
