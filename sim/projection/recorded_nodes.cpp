@@ -36,7 +36,7 @@ std::vector<NodeId> recorded_nodes(const Trace& trace, const Job& job, const Pla
     nodes.push_back(node->second);
   }
   std::ranges::sort(nodes);
-  nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   return nodes;
 }
 

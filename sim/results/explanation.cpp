@@ -47,6 +47,7 @@ std::string nodes_text(const Platform& platform, const std::vector<NodeId>& node
     if (std::ranges::binary_search(nodes, node)) names[node] = name;
   }
   std::vector<std::string> parts;
+  parts.reserve(names.size());
   for (const auto& [node, name] : names) parts.push_back(name);
   if (names.size() == nodes.size()) return compress_hosts(parts);
   parts.clear();
@@ -103,7 +104,7 @@ std::string projection_text(const Prepared& prepared, const Entry& entry, const 
 }
 
 std::string run_time_text(const Prepared& prepared, const Entry& entry, const NodeType& type) {
-  const std::string text = projection_text(prepared, entry, type);
+  std::string text = projection_text(prepared, entry, type);
   if (entry.fate != Entry::Fate::kFinished)
     return text + fmt::format(" {} after {}.",
                               entry.fate == Entry::Fate::kPreempted ? "It was preempted" : "A node failed",

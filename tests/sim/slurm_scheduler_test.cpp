@@ -43,6 +43,11 @@ TEST_CASE("a reservation is rounded down, and a job that ends as it begins overl
   CHECK(SlurmSite{plain_conf(2)}.starts(kJobs + "0,100,100,1,4\n1,10,600,2,8\n2,5,30,1,4\n")[2] == 110);
 }
 
+TEST_CASE("backfill may start a job on a tick that the main loop's timer slept through") {
+  // At 240 s the overdue job's successor is planned for 241 to 291 s, which rounds down to nothing.
+  CHECK(SlurmSite{plain_conf(3)}.starts(kJobs + "0,400,200,1,4\n1,50,50,3,12\n2,200,200,1,4\n") == Starts{0, 440, 240});
+}
+
 TEST_CASE("a reservation covers whole nodes, and none is made beyond the window") {
   const std::string trace = kJobs + "0,600,600,1,2\n1,10,60,1,3\n2,10,900,1,1\n";
   CHECK(SlurmSite{plain_conf(1, kQuick)}.starts(trace) == Starts{0, 600, 600});

@@ -26,7 +26,7 @@ class Passes {
   /// nodes, could otherwise start. True if the plan kept such a job waiting, which time alone may change.
   bool run_backfill(const Cluster& cluster, Decisions& decisions);
 
-  Hindrance hindrance_to(const Cluster& cluster, OptionId option);
+  Hindrance hindrance_to(const Cluster& cluster, OptionId wanted);
 
  private:
   enum class Fit { kNo, kNow, kByPreemption };

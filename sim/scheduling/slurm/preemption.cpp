@@ -114,13 +114,14 @@ void Preemption::make_room(const Cluster& cluster, OptionId option, const NodeSe
     if (may_displace(shape, *victim, cluster.now)) victims.push_back(victim);
   }
   // Those that have had notice cost nothing more.
-  std::ranges::stable_partition(victims, [&](const Attempt* victim) { return doomed_.contains(victim->job); });
+  std::stable_partition(victims.begin(), victims.end(),
+                        [&](const Attempt* victim) { return doomed_.contains(victim->job); });
   const auto nodes_in_common = [&](const Attempt* victim) {
     return std::ranges::count_if(chosen_, [&](NodeId node) { return std::ranges::binary_search(victim->nodes, node); });
   };
   auto tried = std::span(victims).first(try_in_order(cluster, shape, allowed, victims));
   for (int search = 1; search < kSearches && tried.size() > 1; ++search) {
-    std::ranges::rotate(tried, tried.end() - 1);
+    std::rotate(tried.begin(), tried.end() - 1, tried.end());
     std::ranges::stable_sort(tried.subspan(1), std::greater(), nodes_in_common);
     tried = std::span(victims).first(try_in_order(cluster, shape, allowed, victims));
   }

@@ -15,8 +15,8 @@ class Timer {
   void arm(Time now) { due_ = round_down(std::max(now - Duration(1), last_), interval_, offset_) + interval_; }
   bool fire(Time now) {
     if (now > due_) arm(now);
-    if (now < due_) return false;
     last_ = now;
+    if (now < due_) return false;
     due_ = kNever;
     return true;
   }
@@ -25,6 +25,7 @@ class Timer {
  private:
   Duration interval_;
   Duration offset_;
+  /// When it was last asked, after which that instant's tick is gone.
   Time last_{-kForever};
   Time due_ = kNever;
 };
