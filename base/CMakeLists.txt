@@ -8,6 +8,7 @@ add_library(tercel_base
   error.cpp
   host_list.cpp
   input_file.cpp
+  name_matcher.cpp
   names.cpp
   output_file.cpp
   random.cpp

@@ -4,6 +4,7 @@
 #include <google/protobuf/text_format.h>
 
 #include <array>
+#include <cmath>
 
 #include "base/citation.pb.h"
 #include "base/config_file.h"
@@ -75,6 +76,18 @@ void withdraw_citation(Message& message, std::string_view field) {
     covered.erase(std::remove(covered.begin(), covered.end(), field), covered.end());
     if (!covered.empty()) kept.Add(citation);
   }
+}
+
+void assume(Message& message, const std::string& field, double value, std::string_view reason) {
+  const auto* described = message.GetDescriptor()->FindFieldByName(field);
+  const auto& reflection = *message.GetReflection();
+  if (reflection.HasField(message, described)) return;
+  if (described->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_DOUBLE) {
+    reflection.SetDouble(&message, described, std::round(value * 1e6) / 1e6);
+  } else {
+    reflection.SetUInt32(&message, described, static_cast<uint32_t>(value));
+  }
+  cite(message, field, Basis::kAssumed, "default: " + std::string(reason));
 }
 
 std::vector<Assumption> assumptions_in(const Message& message, const FieldPath& path) {

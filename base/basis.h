@@ -28,6 +28,9 @@ Basis basis_of(const google::protobuf::Message& message, std::initializer_list<s
 void cite(google::protobuf::Message& message, std::string_view field, Basis basis, std::string_view source);
 void withdraw_citation(google::protobuf::Message& message, std::string_view field);
 
+/// Sets a numeric field that was left out, and cites it as assumed.
+void assume(google::protobuf::Message& message, const std::string& field, double value, std::string_view reason);
+
 /// A figure that rests on no source.
 struct Assumption {
   std::string field;

@@ -40,6 +40,15 @@ Message* find_element(Message& message, const FieldDescriptor* field, std::strin
   return message.GetReflection()->MutableRepeatedMessage(&message, field, static_cast<int>(found - keys.begin()));
 }
 
+void remove_element(Message& message, const FieldDescriptor* field, const Message& element) {
+  const pb::Reflection& reflection = *message.GetReflection();
+  for (int i = 0; i + 1 < reflection.FieldSize(message, field); ++i) {
+    if (&reflection.GetRepeatedMessage(message, field, i) == &element)
+      reflection.SwapElements(&message, field, i, i + 1);
+  }
+  reflection.RemoveLast(&message, field);
+}
+
 const FieldDescriptor* field_named(const Message& message, std::string_view name) {
   const pb::Descriptor& type = *message.GetDescriptor();
   if (const FieldDescriptor* field = type.FindFieldByName(std::string(name))) return field;
@@ -91,6 +100,7 @@ void assign_at(Message& root, std::string_view path, std::string_view value) {
     if (element == nullptr) {
       throw InputError(unknown_name("element of " + field->name(), parts[i], element_keys(*message, field)));
     }
+    if (i + 1 == parts.size() && value.empty()) return remove_element(*message, field, *element);
     message = element;
   }
   throw InputError("name a field of " + in_quotes(parts.back()));
@@ -124,8 +134,8 @@ void overlay(Message& message, const Message& edits) {
   message.MergeFrom(*rest);
 }
 
-void set_field(Message& message, const std::string& assignment, Locations& locations) {
-  const std::string where = "--set " + printable(assignment);
+void set_field(Message& message, const std::string& assignment, Locations& locations, std::string_view source) {
+  const std::string where = fmt::format("{} {}", source, printable(assignment));
   const size_t equals = assignment.find('=');
   if (equals == std::string::npos) throw InputError(where, "write PATH=VALUE");
   const std::string_view path = trim(std::string_view(assignment).substr(0, equals));

@@ -11,8 +11,9 @@ namespace tercel {
 void overlay(google::protobuf::Message& message, const google::protobuf::Message& edits);
 
 /// Applies one `PATH=VALUE` of `--set`. Text needs no quotes, a list is written `a,b`, a message
-/// `{ field: 1 }`, and an empty value clears the field.
-void set_field(google::protobuf::Message& message, const std::string& assignment, Locations& locations);
+/// `{ field: 1 }`, and an empty value clears the field or removes the element. Errors name `source`.
+void set_field(google::protobuf::Message& message, const std::string& assignment, Locations& locations,
+               std::string_view source = "--set");
 
 /// Replaces a message that names a `base` by that base, with the message laid over it.
 /// `open` finds a document by its built-in name, or by a path relative to `folder`.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/stubs/strutil.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/json_util.h>
 
@@ -137,6 +138,15 @@ void Locations::forget(const FieldPath& path) {
   std::erase_if(places_, [&](const auto& place) { return (place.first + ".").starts_with(path.text() + "."); });
 }
 
+Locations Locations::within(const FieldPath& path) const {
+  Locations inner;
+  for (const auto& [field, place] : places_) {
+    if ((field + ".").starts_with(path.text() + "."))
+      inner.places_[field.substr(std::min(field.size(), path.text().size() + 1))] = place;
+  }
+  return inner;
+}
+
 void Locations::overlay(const Locations& other) {
   for (const auto& [path, place] : other.places_) places_[path] = place;
 }
@@ -206,6 +216,8 @@ std::string element_name(const Message& message) {
   const FieldDescriptor* field = message.GetDescriptor()->FindFieldByName("name");
   return field != nullptr ? message.GetReflection()->GetString(message, field) : std::string();
 }
+
+std::string as_literal(const std::string& text) { return "\"" + pb::strings::Utf8SafeCEscape(text) + "\""; }
 
 std::string to_text(const Message& message) {
   pb::TextFormat::Printer printer;

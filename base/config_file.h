@@ -33,6 +33,8 @@ class Locations {
 
   /// Forgets a field that has been replaced, and all within it.
   void forget(const FieldPath& path);
+  /// What it knows of the fields within `path`, as if that were the root.
+  [[nodiscard]] Locations within(const FieldPath& path) const;
   /// Adds what `other` knows, which wins where both know a field.
   void overlay(const Locations& other);
 
@@ -63,6 +65,8 @@ std::vector<std::string> field_names(const google::protobuf::Descriptor& type);
 /// The `name` field, or nothing if the type has none.
 std::string element_name(const google::protobuf::Message& message);
 
+/// In double quotes, as the text format reads it.
+std::string as_literal(const std::string& text);
 std::string to_text(const google::protobuf::Message& message);
 std::string to_json(const google::protobuf::Message& message);
 

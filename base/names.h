@@ -18,7 +18,10 @@ class Names {
   Names() = default;
   Names(Names&&) = default;
   Names& operator=(Names&&) = default;
-  Names(const Names&) = delete;  // The index points into `texts_`.
+  /// The index points into `texts_`, so a copy makes its own.
+  Names(const Names& other) {
+    for (const std::string& text : other.texts_) intern(text);
+  }
   Names& operator=(const Names&) = delete;
   ~Names() = default;
 

@@ -3,17 +3,22 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace tercel {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kDraftMark = ".tercel-draft-";
+
 OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)), draft_(path_.parent_path() / fmt::format(".{}.{}", path_.filename().string(), getpid())) {
+    : path_(std::move(path)),
+      draft_(path_.parent_path() / fmt::format(".{}{}{}", path_.filename().string(), kDraftMark, getpid())) {
   if (fs::exists(path_) && !fs::is_regular_file(path_)) throw InputError(path_, "exists and is not an ordinary file");
   file_ = std::fopen(draft_.c_str(), "wb");
   if (file_ == nullptr) throw InputError(path_, fmt::format("cannot be written: {}", std::strerror(errno)));
@@ -38,6 +43,16 @@ void OutputFile::close() {
 void OutputFile::commit() {
   close();
   fs::rename(draft_, path_);
+}
+
+void remove_abandoned_drafts(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    const size_t mark = name.rfind(kDraftMark);
+    const double writer = mark == std::string::npos ? 0 : to_number(name.substr(mark + kDraftMark.size())).value_or(0);
+    if (writer >= 1 && writer <= INT32_MAX && kill(static_cast<pid_t>(writer), 0) != 0 && errno == ESRCH)
+      fs::remove(entry);
+  }
 }
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {

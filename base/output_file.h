@@ -30,6 +30,9 @@ class OutputFile {
   std::FILE* file_ = nullptr;
 };
 
+/// Removes the hidden neighbours that processes which no longer run have left in a folder.
+void remove_abandoned_drafts(const std::filesystem::path& folder);
+
 /// Files that replace their predecessors together, or not at all.
 class OutputFolder {
  public:

@@ -10,12 +10,13 @@
 namespace tercel {
 namespace {
 
-uint64_t mix(uint64_t seed, std::string_view key) { return XXH64(key.data(), key.size(), seed); }
 double to_unit(uint64_t bits) { return static_cast<double>(bits >> 11) * 0x1p-53; }
 
 }  // namespace
 
-Random::Random(uint64_t seed, std::string_view purpose) : engine_(mix(seed, purpose)) {}
+uint64_t stable_hash(uint64_t seed, std::string_view key) { return XXH64(key.data(), key.size(), seed); }
+
+Random::Random(uint64_t seed, std::string_view purpose) : engine_(stable_hash(seed, purpose)) {}
 
 double Random::uniform() { return to_unit(engine_()); }
 
@@ -30,6 +31,6 @@ size_t Random::pick(std::span<const double> running_totals) {
   return std::min<size_t>(found - running_totals.begin(), running_totals.size() - 1);
 }
 
-double stable_uniform(uint64_t seed, std::string_view key) { return to_unit(mix(seed, key)); }
+double stable_uniform(uint64_t seed, std::string_view key) { return to_unit(stable_hash(seed, key)); }
 
 }  // namespace tercel

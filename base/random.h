@@ -30,6 +30,8 @@ class Random {
   boost::random::mt19937_64 engine_;
 };
 
+/// The same on every machine.
+uint64_t stable_hash(uint64_t seed, std::string_view key);
 /// A number in [0, 1) that depends only on its arguments: a draw that stays with a job or a user.
 double stable_uniform(uint64_t seed, std::string_view key);
 

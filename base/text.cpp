@@ -75,6 +75,10 @@ std::string readable(double value) {
   return digits;
 }
 
+double significant(double value, int digits) {
+  return to_number(fmt::format("{:.{}g}", value, digits)).value_or(value);
+}
+
 std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", readable(count), noun, count == 1 ? "" : "s");
 }

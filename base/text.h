@@ -24,6 +24,8 @@ double parse_number(std::string_view text);
 
 /// For people: `1,234,567`, `12.3`, `0.0456`. At least three significant digits unless the value is whole.
 std::string readable(double value);
+/// Rounded to some significant digits.
+double significant(double value, int digits);
 /// `1 job`, `2,000 jobs`.
 std::string counted(double count, std::string_view noun);
 /// `12.3%` for 0.123.

@@ -18,7 +18,8 @@ add_library(tercel_platforms
   slurm/import_partitions.cpp
   slurm/site_file.cpp
   slurm/values.cpp
-  sources.cpp)
+  sources.cpp
+  time_series.cpp)
 tercel_protos(tercel_platforms accounts.proto device.proto platform.proto policy.proto)
 tercel_embed(tercel_platforms built_in_devices devices/*.textproto)
 tercel_embed(tercel_platforms built_in_platforms sites/*.textproto)

@@ -10,6 +10,8 @@ namespace config {
 class Device;
 class Platform;
 class Preemptible;
+class Series;
+class Tariff;
 }  // namespace config
 
 /// These validate a description that has been completed, and throw FieldError.
@@ -20,12 +22,16 @@ Device build_device(const config::Device& description, const FieldPath& path);
 void build_nodes(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_partitions(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_accounts(const config::Platform& description, const FieldPath& path, Platform& platform);
-void build_tariff(const config::Platform& site, const FieldPath& site_path, Platform& platform);
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform);
 
 // What those steps share.
 
+/// The resource number of a kind of accelerator.
+int accelerator_named(const std::string& kind, const FieldPath& path, const Platform& platform);
+
 Preemptible build_preemptible(const config::Preemptible& description, const FieldPath& path);
+Tariff build_tariff(const config::Tariff& description, const FieldPath& path, Platform& platform);
+TimeSeries build_series(const config::Series& description, const FieldPath& path);
 /// The index in `platform.measures` of what `name` means, which is added if need be.
 int measure_named(const std::string& name, const FieldPath& path, Platform& platform);
 

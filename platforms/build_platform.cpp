@@ -18,13 +18,23 @@ void list_unmodelled(const config::Platform& description, Platform& platform) {
   }
 }
 
+void add_former(const config::FormerTariff& description, const FieldPath& path, Platform& platform) {
+  // This may add measures, which both must have.
+  Tariff tariff = build_tariff(description.tariff(), path / "tariff", platform);
+  const auto former = std::make_shared<Platform>(platform);
+  former->tariff = std::move(tariff);
+  platform.former = former;
+  platform.follows_former = {description.for_fair_share(), description.for_budgets(), description.for_choices()};
+}
+
 }  // namespace
 
 Platform build_platform(const config::Platform& description, const FieldPath& path) {
   Platform platform{.name = description.has_name() ? description.name() : "this site", .is_pool = description.pool()};
-  for (const auto step : {build_nodes, build_partitions, build_accounts, build_tariff, build_policy})
+  for (const auto step : {build_nodes, build_partitions, build_accounts, build_policy})
     step(description, path, platform);
   list_unmodelled(description, platform);
+  if (description.has_former_tariff()) add_former(description.former_tariff(), path / "former_tariff", platform);
   return platform;
 }
 

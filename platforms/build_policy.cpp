@@ -37,7 +37,9 @@ void add_limit(const config::Limit& description, const FieldPath& path, Platform
 }
 
 Budget build_budget(const config::Budget& description, const FieldPath& path, Platform& platform) {
-  if (!description.has_amount()) path.fail("a budget needs an `amount`");
+  if (description.has_amount() == (description.of_use() > 0)) path.fail("a budget needs an `amount`, or else `of_use`");
+  if (description.has_of_use() && (description.per() != config::ACCOUNT || description.has_resource()))
+    (path / "of_use").fail("`of_use` is for a budget of each ACCOUNT, in the tariff's currency");
   if (description.per() == config::JOB) (path / "per").fail("a budget is for a USER, an ACCOUNT or ALL");
   Budget budget{.name = description.name(),
                 .scope = build_scope(description, path, platform),
@@ -46,7 +48,8 @@ Budget build_budget(const config::Budget& description, const FieldPath& path, Pl
                 .amount = description.amount(),
                 .spent = description.spent(),
                 .is_safe = description.safe(),
-                .decays = description.decays()};
+                .decays = description.decays(),
+                .of_use = description.of_use()};
   if (!description.has_then_qos()) return budget;
   budget.then_qos = (path / "then_qos").blame([&] { return index_named(platform.qos, description.then_qos(), "QOS"); });
   // What it falls back to is not paid from it.
@@ -93,12 +96,6 @@ Failures build_failures(const config::Failures& description, const FieldPath& pa
           length_at(path / "repair_time", description.repair_time(), 1s), description.requeue()};
 }
 
-TimeSeries build_series(const config::Energy::Series& description, const FieldPath& path) {
-  const Duration step = (path / "step").blame([&] { return parse_duration(description.step()); });
-  if (step == Duration::zero()) (path / "step").fail("`step` must be above 0");
-  return {{description.values().begin(), description.values().end()}, step};
-}
-
 Energy build_energy(const config::Energy& description, const FieldPath& path) {
   if (description.pue() < 1) (path / "pue").fail("`pue` is at least 1");
   return {description.pue(), description.currency(), build_series(description.price_per_kwh(), path / "price_per_kwh"),
@@ -109,17 +106,15 @@ Energy build_energy(const config::Energy& description, const FieldPath& path) {
 }  // namespace
 
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform) {
+  platform.energy = build_energy(description.energy(), path / "energy");
+  platform.tariff = build_tariff(description.tariff(), path / "tariff", platform);
   for (int i = 0; i < description.limits_size(); ++i)
     add_limit(description.limits(i), (path / "limits").element(description.limits(i).name(), i), platform);
   for (int i = 0; i < description.budgets_size(); ++i) {
     const config::Budget& budget = description.budgets(i);
     platform.budgets.push_back(build_budget(budget, (path / "budgets").element(budget.name(), i), platform));
   }
-  platform.energy = build_energy(description.energy(), path / "energy");
   platform.scheduler = build_scheduler(description.scheduler(), path / "scheduler");
-  if (platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish &&
-      std::ranges::any_of(platform.budgets, [](const Budget& budget) { return budget.then_qos >= 0; }))
-    (path / "scheduler" / "placement").fail("EARLIEST_FINISH cannot be used with a budget that has `then_qos`");
   platform.failures = build_failures(description.failures(), path / "failures");
 }
 

@@ -14,10 +14,10 @@ Condition build_condition(const config::Condition& description, const FieldPath&
       .qos = mask_of(description.qos(), platform.qos, "QOS", path / "qos"),
       .min_nodes = static_cast<int>(description.min_nodes()),
   };
+  if (description.has_holding())
+    condition.holding = accelerator_named(description.holding(), path / "holding", platform);
   if (!description.has_with()) return condition;
-  const int resource = platform.resource_of(description.with());
-  if (resource < 0)
-    (path / "with").fail(unknown_name("kind of accelerator", description.with(), platform.accelerator_kinds));
+  const int resource = accelerator_named(description.with(), path / "with", platform);
   for (size_t i = 0; i < platform.node_types.size(); ++i) {
     if (platform.node_types[i].capacity[resource] == 0) condition.node_types[i] = false;
   }
@@ -71,7 +71,7 @@ Term build_term(const config::Rate::Term& description, const FieldPath& path, Pl
 
 Rate build_rate(const config::Rate& description, const FieldPath& path, Platform& platform) {
   if (description.largest().empty() && description.sum().empty() && !description.has_per_kwh() &&
-      !description.has_min_units()) {
+      !description.has_per_kg_co2() && !description.has_min_units()) {
     path.fail("a rate needs something to charge for, such as `sum { resource: \"node_share\" }`");
   }
   Rate rate{
@@ -82,7 +82,10 @@ Rate build_rate(const config::Rate& description, const FieldPath& path, Platform
       .max_units_per_node = description.has_max_units_per_node() ? description.max_units_per_node() : kUnlimited,
       .truncate = description.truncate(),
       .per_kwh = description.per_kwh(),
+      .per_kg_co2 = description.per_kg_co2(),
   };
+  if (rate.per_kg_co2 > 0 && platform.energy.carbon.empty())
+    (path / "per_kg_co2").fail("a charge for carbon needs the platform's `energy { kg_co2_per_kwh { values: ... } }`");
   if (description.has_min_time()) {
     rate.min_time = (path / "min_time").blame([&] { return parse_duration(description.min_time()); });
   }
@@ -116,10 +119,20 @@ int measure_named(const std::string& name, const FieldPath& path, Platform& plat
   return static_cast<int>(platform.measures.size()) - 1;
 }
 
-void build_tariff(const config::Platform& site, const FieldPath& site_path, Platform& platform) {
-  const config::Tariff& description = site.tariff();
-  const FieldPath path = site_path / "tariff";
-  Tariff& tariff = platform.tariff = {.currency = description.currency()};
+int accelerator_named(const std::string& kind, const FieldPath& path, const Platform& platform) {
+  const int resource = platform.resource_of(kind);
+  if (resource < 0) path.fail(unknown_name("kind of accelerator", kind, platform.accelerator_kinds));
+  return resource;
+}
+
+TimeSeries build_series(const config::Series& description, const FieldPath& path) {
+  const Duration step = (path / "step").blame([&] { return parse_duration(description.step()); });
+  if (step == Duration::zero()) (path / "step").fail("`step` must be above 0");
+  return {{description.values().begin(), description.values().end()}, step};
+}
+
+Tariff build_tariff(const config::Tariff& description, const FieldPath& path, Platform& platform) {
+  Tariff tariff{.currency = description.currency()};
   for (int i = 0; i < description.rates_size(); ++i) {
     const config::Rate& rate = description.rates(i);
     tariff.rates.push_back(build_rate(rate, (path / "rates").element(rate.name(), i), platform));
@@ -132,10 +145,11 @@ void build_tariff(const config::Platform& site, const FieldPath& site_path, Plat
   }
   for (int i = 0; i < description.multipliers_size(); ++i) {
     const config::Multiplier& multiplier = description.multipliers(i);
-    const FieldPath when = (path / "multipliers").element(multiplier.name(), i) / "when";
-    tariff.multipliers.push_back(
-        {multiplier.name(), build_condition(multiplier.when(), when, platform), multiplier.factor()});
+    const FieldPath at = (path / "multipliers").element(multiplier.name(), i);
+    tariff.multipliers.push_back({multiplier.name(), build_condition(multiplier.when(), at / "when", platform),
+                                  multiplier.factor(), build_series(multiplier.by_time(), at / "by_time")});
   }
+  return tariff;
 }
 
 }  // namespace tercel

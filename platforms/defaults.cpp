@@ -1,7 +1,5 @@
 #include "platforms/defaults.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "base/basis.h"
@@ -10,21 +8,6 @@
 
 namespace tercel {
 namespace {
-
-using google::protobuf::Message;
-
-/// Sets a numeric field that was left out.
-void assume(Message& message, const std::string& name, double value, std::string_view reason) {
-  const auto* field = message.GetDescriptor()->FindFieldByName(name);
-  const auto& reflection = *message.GetReflection();
-  if (reflection.HasField(message, field)) return;
-  if (field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_DOUBLE) {
-    reflection.SetDouble(&message, field, std::round(value * 1e6) / 1e6);
-  } else {
-    reflection.SetUInt32(&message, field, static_cast<uint32_t>(value));
-  }
-  cite(message, name, Basis::kAssumed, fmt::format("default: {}", reason));
-}
 
 const config::Device& device_named(const config::Platform& platform, const std::string& name, const FieldPath& path) {
   std::vector<std::string> known = names_of(built_in_devices());

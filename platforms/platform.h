@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -94,6 +95,9 @@ struct AdvanceReservation {
   NodeSet nodes;
 };
 
+/// The ways in which a price reaches the schedule.
+enum class Route { kFairShare, kBudgets, kChoices };
+
 /// A site, validated: every index is in range, and the nodes that a job may span are connected.
 struct Platform {
   std::string name;
@@ -123,7 +127,13 @@ struct Platform {
   Tariff tariff;
   SchedulerSettings scheduler;
   Energy energy;
+  /// The same site under its former tariff, if it has one, and the routes that follow that.
+  std::shared_ptr<const Platform> former;
+  std::array<bool, 3> follows_former{};
 
+  [[nodiscard]] const Platform& seen_by(Route route) const {
+    return follows_former.at(static_cast<size_t>(route)) ? *former : *this;
+  }
   [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
   [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
   [[nodiscard]] NodeSet all_nodes() const;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "base/units.h"
+#include "platforms/time_series.h"
 
 namespace tercel {
 
@@ -60,11 +60,6 @@ struct Failures {
   bool requeue = true;
 };
 
-struct TimeSeries {
-  std::vector<double> values;
-  Duration step{};
-};
-
 struct Energy {
   double pue = 1;
   std::string currency;
@@ -80,6 +75,8 @@ struct Condition {
   std::vector<bool> node_types;
   std::vector<bool> qos;
   int min_nodes = 0;
+  /// A resource, or -1.
+  int holding = -1;
 };
 
 /// Something that an allocation has an amount of.
@@ -133,6 +130,8 @@ struct Budget {
   int then_qos = -1;
   bool is_safe = false;
   bool decays = false;
+  /// 0 if it has an `amount`.
+  double of_use = 0;
 };
 
 struct Rate {
@@ -147,12 +146,14 @@ struct Rate {
   bool truncate = false;
   Duration min_time{};
   double per_kwh = 0;
+  double per_kg_co2 = 0;
 };
 
 struct Multiplier {
   std::string name;
   Condition when;
   double factor = 1;
+  TimeSeries by_time;
 };
 
 struct Tariff {

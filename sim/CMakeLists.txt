@@ -33,10 +33,11 @@ add_library(tercel_sim
   scenario/load.cpp
   scenario/manifest.cpp
   scenario/prepare.cpp
+  scenario/projection_settings.cpp
   scheduling/budget_gate.cpp
+  scheduling/chooser.cpp
   scheduling/consecutive.cpp
   scheduling/conservative.cpp
-  scheduling/earliest_finish.cpp
   scheduling/easy.cpp
   scheduling/fair_share.cpp
   scheduling/limit_gate.cpp
@@ -55,8 +56,27 @@ add_library(tercel_sim
   scheduling/slurm/preemption.cpp
   scheduling/slurm/scheduler.cpp
   scheduling/tallies.cpp
-  scheduling/timeline.cpp)
-tercel_protos(tercel_sim scenario/scenario.proto)
+  scheduling/timeline.cpp
+  studies/comparison.cpp
+  studies/costs.cpp
+  studies/partition_edits.cpp
+  studies/price/price.cpp
+  studies/price/ratios.cpp
+  studies/price/repricing.cpp
+  studies/price/resource_figures.cpp
+  studies/price/slurm_lines.cpp
+  studies/row.cpp
+  studies/runner.cpp
+  studies/statistics.cpp
+  studies/store.cpp
+  studies/study_file.cpp
+  studies/summaries.cpp
+  studies/sweep.cpp
+  studies/tables.cpp)
+tercel_protos(tercel_sim scenario/manifest.proto scenario/scenario.proto scenario/study.proto studies/row.proto)
+tercel_embed(tercel_sim built_in_studies studies/built_in/*.textproto)
 tercel_embed(tercel_sim built_in_scenarios scenario/built_in/*.textproto)
 target_link_libraries(tercel_sim PUBLIC tercel_base tercel_platforms tercel_workloads tercel_models)
 set_source_files_properties(scenario/manifest.cpp PROPERTIES COMPILE_DEFINITIONS TERCEL_VERSION="${PROJECT_VERSION}")
+# JSON is slow to compile, and here handles a few thousand figures.
+set_source_files_properties(studies/summaries.cpp PROPERTIES COMPILE_OPTIONS -O0)

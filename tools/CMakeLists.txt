@@ -11,11 +11,18 @@ add_library(tercel_tools
   cli/probe.cpp
   cli/results_folder.cpp
   cli/run.cpp
+  cli/study.cpp
+  cli/study_template.cpp
   cli/terminal.cpp
+  cli/workers.cpp
+  report/account_report.cpp
   report/backtest_report.cpp
+  report/price_report.cpp
   report/projection_blocks.cpp
   report/report.cpp
-  report/run_report.cpp)
+  report/run_report.cpp
+  report/study_blocks.cpp
+  report/sweep_report.cpp)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_sim PRIVATE CLI11::CLI11)
 # CLI11 and JSON are the slowest things to compile, and here handle a few dozen words.

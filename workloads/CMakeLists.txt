@@ -7,8 +7,10 @@ add_library(tercel_workloads
   dependencies.cpp
   generator.cpp
   job_builder.cpp
+  job_filter.cpp
   ledger.cpp
   read_trace.cpp
+  resampling.cpp
   sacct_fields.cpp
   sacct_reader.cpp
   swf_reader.cpp

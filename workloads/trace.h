@@ -172,10 +172,15 @@ struct Trace {
   std::vector<std::string> ignored_columns;
   /// What joining and tagging have to tell the user.
   std::vector<std::string> notes;
-  /// Of the file's uncompressed bytes; empty for a generated trace.
+  /// Of the files' uncompressed bytes; empty where there is no file.
   std::string hash;
+  std::string telemetry_hash;
 
   [[nodiscard]] std::string_view id_of(const Job& job) const { return &ids[job.id]; }
+  /// Who decides for a job: its user, or else its account, or else nobody but itself.
+  [[nodiscard]] std::string_view owner_of(const Job& job) const {
+    return job.user != kNoName ? names[job.user] : job.account != kNoName ? names[job.account] : id_of(job);
+  }
   [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
   [[nodiscard]] const JobDetails& details_of(const Job& job) const { return details[job.details]; }
   JobDetails& edit_details(Job& job) {

@@ -1,31 +1,29 @@
 #include <fmt/format.h>
-#include <google/protobuf/stubs/strutil.h>
 
+#include "base/config_file.h"
 #include "base/text.h"
 #include "platforms/slurm/import.h"
 
 namespace tercel {
 namespace {
 
-std::string quoted(const std::string& text) { return "\"" + google::protobuf::strings::Utf8SafeCEscape(text) + "\""; }
-
 std::string accelerators_text(const config::Accelerators& group) {
   std::vector<std::string> types;
-  for (const std::string& type : group.gres_types()) types.push_back(quoted(type));
+  for (const std::string& type : group.gres_types()) types.push_back(as_literal(type));
   const char* const remark = group.cite().empty()                     ? "what they are"
                              : group.device().starts_with("unknown-") ? "GAP: not in the catalogue"
                                                                       : "GAP: a guess from the GRES type";
   return fmt::format(
-      "  # accelerators {{ device: {} count: {} gres_types: [{}]{} }}  # {}\n", quoted(group.device()), group.count(),
-      fmt::join(types, ", "),
+      "  # accelerators {{ device: {} count: {} gres_types: [{}]{} }}  # {}\n", as_literal(group.device()),
+      group.count(), fmt::join(types, ", "),
       group.gres_counts().empty() ? "" : fmt::format(" gres_counts: [{}]", fmt::join(group.gres_counts(), ", ")),
       remark);
 }
 
 std::string node_type_text(const config::NodeType& type) {
   std::string text = fmt::format("\n# {}: {} of {} CPUs and {}\nnode_types {{\n  name: {}\n", printable(type.hosts()),
-                                 counted(type.count(), "node"), type.cores(), type.memory(), quoted(type.name()));
-  text += fmt::format("  # cpu: {}  # GAP: the CPU model\n", quoted(type.cpu()));
+                                 counted(type.count(), "node"), type.cores(), type.memory(), as_literal(type.name()));
+  text += fmt::format("  # cpu: {}  # GAP: the CPU model\n", as_literal(type.cpu()));
   for (const config::Accelerators& group : type.accelerators()) text += accelerators_text(group);
   return text +
          "  # idle_watts: ? busy_watts: ?  # GAP: one node's power, without accelerators\n"
@@ -42,7 +40,7 @@ std::string site_file_for(const std::string& path) {
       "# energy, and run times on other hardware, rest on stand-ins until each GAP is filled and uncommented.\n"
       "# `tercel list devices` names the catalogue, and `tercel show` of this file prints the whole site.\n"
       "base: {}\n",
-      quoted(path));
+      as_literal(path));
   for (const config::NodeType& type : platform.node_types()) text += node_type_text(type);
   if (!platform.imported().unmodelled().empty()) text += "\n# These would affect scheduling, and are not modelled:\n";
   for (const std::string& setting : platform.imported().unmodelled()) text += "#   " + setting + "\n";

@@ -35,13 +35,14 @@ void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
                : ending == Ending::kPreempted ? Entry::Fate::kPreempted
                                               : Entry::Fate::kNodeFailed;
   entry.is_last = !attempt.is_followed;
+  entry.node_type = static_cast<uint16_t>(usage.parts[0].node_type);
   entry.length = now - attempt.start;
   entry.cores = usage.held(kCores);
   entry.gpus = usage.held(kGpus);
   for (const Usage::Part& part : usage.parts) entry.node_share += node_share(platform_, part);
   entry.joules = (record.watts > 0 ? record.watts : power.busy) * in_seconds(entry.length);
   entry.idle_watts = power.idle;
-  entry.charge = charge_for(platform_, usage, entry.length, entry.joules);
+  entry.charge = charge_for(platform_, usage, entry.metered(phase_));
   if (has_billing_) entry.billing = static_cast<uint32_t>(std::min(billing_of(platform_, usage), 1.0 * UINT32_MAX));
   displaced_idle_joules_ += power.idle * in_seconds(now - std::max(attempt.start, Time()));
   last_end_ = std::max(last_end_, now);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "sim/accounting/tariff.h"
 #include "sim/engine/jobs.h"
 #include "sim/engine/observer.h"
 
@@ -17,6 +18,8 @@ struct Entry {
   uint32_t attempt = 1;
   Fate fate = Fate::kPending;
   bool is_last = true;
+  /// Of its first node.
+  uint16_t node_type = 0;
   /// Slurm's whole units, if the tariff has them.
   uint32_t billing = 0;
   /// kNever for a job that is billed without a recorded start.
@@ -34,6 +37,8 @@ struct Entry {
   double idle_watts = 0;
 
   [[nodiscard]] bool ran() const { return fate >= Fate::kPreempted; }
+  /// `phase` is time zero's on the platform's series.
+  [[nodiscard]] Metered metered(Duration phase) const { return {length, joules, phase + start.time_since_epoch()}; }
   /// Means are over these.
   [[nodiscard]] bool is_last_run() const { return is_last && ran(); }
 };
@@ -62,6 +67,7 @@ class Bookkeeper : public Observer {
  private:
   const Platform& platform_;
   const Jobs& jobs_;
+  Duration phase_ = TimeSeries::phase_of(jobs_.requests.origin);
   bool has_billing_ = platform_.tariff.is_slurms();
   /// By job. While one waits, `start` is when it was queued.
   std::vector<Entry> latest_;

@@ -2,8 +2,8 @@
 
 namespace tercel {
 
-DeviceMeter::DeviceMeter(const Platform& platform, const Requests& requests)
-    : platform_(platform), requests_(requests), nodes_(platform.node_count()) {
+DeviceMeter::DeviceMeter(const Platform& platform, const Requests& requests, Window window)
+    : platform_(platform), requests_(requests), window_(window), nodes_(platform.node_count()) {
   for (const NodeType& type : platform.node_types) {
     for (const Accelerators& group : type.accelerators) hours_[group.device.name].installed += type.count * group.count;
   }
@@ -19,7 +19,7 @@ void DeviceMeter::change(const Attempt& attempt, Time now, int sign) {
     Node& node = nodes_[id];
     const Resources free = type.capacity - node.held;
     const bool is_exhausted = free[kCores] == 0 || free[kMemory] < kScraps * type.capacity[kMemory];
-    const double elapsed = in_hours(std::max(now, Time()) - node.since);
+    const double elapsed = in_hours(window_.part_of(node.since, now - node.since));
     for (const Accelerators& group : type.accelerators) {
       DeviceHours& hours = hours_[group.device.name];
       double& asked = node.asked[group.resource];

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/accounting/window.h"
 #include "sim/engine/observer.h"
 
 namespace tercel {
@@ -20,7 +21,7 @@ struct DeviceHours {
 /// Follows the nodes that have accelerators through a replay.
 class DeviceMeter : public Observer {
  public:
-  DeviceMeter(const Platform& platform, const Requests& requests);
+  DeviceMeter(const Platform& platform, const Requests& requests, Window window);
 
   void on_start(const Attempt& attempt) override { change(attempt, attempt.start, 1); }
   void on_end(const Attempt& attempt, Time now, Ending /*ending*/) override { change(attempt, now, -1); }
@@ -38,6 +39,7 @@ class DeviceMeter : public Observer {
 
   const Platform& platform_;
   const Requests& requests_;
+  Window window_;
   std::vector<Node> nodes_;
   std::map<std::string, DeviceHours> hours_;
 };

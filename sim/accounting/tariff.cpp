@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "sim/accounting/power.h"
+
 namespace tercel {
 namespace {
 
@@ -9,6 +11,8 @@ using Parts = boost::container::small_vector<const Usage::Part*, 2>;
 
 /// Keeps an amount that is whole on paper from being rounded the wrong way in binary.
 constexpr double kRoundingSlack = 1e-9;
+
+constexpr Metered kAnHour{std::chrono::hours(1)};
 
 Parts parts_of(const Usage& usage) {
   Parts parts;
@@ -24,11 +28,15 @@ double nodes_in(const Parts& parts) {
 
 bool applies(const Condition& when, const Usage& usage, const Usage::Part& part) {
   return when.partitions[usage.partition] && when.qos[usage.qos] && when.node_types[part.node_type] &&
-         usage.nodes >= when.min_nodes;
+         usage.nodes >= when.min_nodes && (when.holding < 0 || part.asked[when.holding] > 0);
 }
 
 bool applies(const Multiplier& multiplier, const Usage& usage, const Parts& parts) {
   return std::ranges::any_of(parts, [&](const Usage::Part* part) { return applies(multiplier.when, usage, *part); });
+}
+
+double factor_of(const Multiplier& multiplier, const Metered& run) {
+  return multiplier.factor * (multiplier.by_time.empty() ? 1 : multiplier.by_time.mean(run.start, run.length));
 }
 
 double amount_in(const Usage::Part& part, const Measure& measure, const Platform& platform) {
@@ -60,28 +68,40 @@ double amount_in(const Parts& parts, const Measure& measure, const Platform& pla
 class Reckoning {
  public:
   /// `item`, if given, is told the terms.
-  Reckoning(const Platform& platform, const Usage& usage, const Rate& rate, const Parts& parts, ChargeItem* item)
-      : platform_(platform), usage_(usage), rate_(rate), parts_(parts), item_(item) {
+  Reckoning(const Platform& platform, const Usage& usage, const Rate& rate, const Parts& parts, const Metered& run,
+            ChargeItem* item)
+      : platform_(platform), usage_(usage), rate_(rate), parts_(parts), run_(run), item_(item) {
     for (const std::vector<Term>& group : rate.largest) exact_units_ = std::max(exact_units_, total_of(group));
     exact_units_ += total_of(rate.sum);
     exact_units_ = std::min(std::max(exact_units_, rate.min_units), rate.max_units_per_node * nodes_in(parts));
     for (const Multiplier& multiplier : platform.tariff.multipliers) {
       if (!applies(multiplier, usage, parts)) continue;
-      factor_ *= multiplier.factor;
-      if (item != nullptr) item->multipliers.push_back(&multiplier);
+      const double factor = factor_of(multiplier, run);
+      factor_ *= factor;
+      if (item != nullptr) item->multipliers.emplace_back(&multiplier, factor);
     }
   }
 
   [[nodiscard]] double exact_units() const { return exact_units_; }
   /// Slurm truncates the binary sum, with no slack: 0.29 x 100 gives 28.
   [[nodiscard]] double units() const { return rate_.truncate ? std::floor(exact_units_) : exact_units_; }
-  [[nodiscard]] double hourly(double units) const { return rate_.price * units * factor_; }
-  [[nodiscard]] double charge(Duration length, double joules) const {
-    return hourly(units()) * in_hours(std::max(length, rate_.min_time)) +
-           factor_ * rate_.per_kwh * joules / kJoulesPerKWh * nodes_in(parts_) / usage_.nodes;
+  [[nodiscard]] double kilograms() const {
+    return rate_.per_kg_co2 == 0 ? 0
+                                 : kwh() * platform_.energy.pue * platform_.energy.carbon.mean(run_.start, run_.length);
   }
+  [[nodiscard]] double charge(double units, Duration least = {}) const {
+    return rate_.price * units * factor_ * in_hours(std::max(run_.length, least)) +
+           factor_ * (rate_.per_kwh * kwh() + rate_.per_kg_co2 * kilograms());
+  }
+  [[nodiscard]] double charge() const { return charge(units(), rate_.min_time); }
 
  private:
+  [[nodiscard]] double kwh() const {
+    if (rate_.per_kwh == 0 && rate_.per_kg_co2 == 0) return 0;
+    const double joules = run_.joules ? *run_.joules : power_of(platform_, usage_).busy * in_seconds(run_.length);
+    return joules / kJoulesPerKWh * nodes_in(parts_) / usage_.nodes;
+  }
+
   [[nodiscard]] double total_of(std::span<const Term> terms) const {
     double total = 0;
     for (const Term& term : terms) {
@@ -98,6 +118,7 @@ class Reckoning {
   const Usage& usage_;
   const Rate& rate_;
   const Parts& parts_;
+  const Metered& run_;
   ChargeItem* item_;
   double exact_units_ = 0;
   double factor_ = 1;
@@ -118,44 +139,45 @@ void for_each_rate(const Platform& platform, const Usage& usage, Visit visit) {
 }
 
 template <class Figure>
-double total_over_rates(const Platform& platform, const Usage& usage, Figure figure) {
+double total_over_rates(const Platform& platform, const Usage& usage, const Metered& run, Figure figure) {
   double total = 0;
   for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
-    total += figure(Reckoning(platform, usage, rate, parts, nullptr));
+    total += figure(Reckoning(platform, usage, rate, parts, run, nullptr));
   });
   return total;
 }
 
 }  // namespace
 
-double charge_for(const Platform& platform, const Usage& usage, Duration length, double joules) {
-  return total_over_rates(platform, usage, [&](const Reckoning& one) { return one.charge(length, joules); });
+double charge_for(const Platform& platform, const Usage& usage, const Metered& run) {
+  return total_over_rates(platform, usage, run, [](const Reckoning& one) { return one.charge(); });
 }
 
-std::vector<ChargeItem> itemise(const Platform& platform, const Usage& usage, Duration length, double joules) {
+std::vector<ChargeItem> itemise(const Platform& platform, const Usage& usage, const Metered& run) {
   std::vector<ChargeItem> items;
   for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
     ChargeItem& item = items.emplace_back(ChargeItem{&rate});
-    const Reckoning reckoning(platform, usage, rate, parts, &item);
+    const Reckoning reckoning(platform, usage, rate, parts, run, &item);
     item.exact_units = reckoning.exact_units();
     item.units = reckoning.units();
-    item.charge = reckoning.charge(length, joules);
+    item.kilograms = reckoning.kilograms();
+    item.charge = reckoning.charge();
   });
   return items;
 }
 
 double billing_of(const Platform& platform, const Usage& usage) {
-  return total_over_rates(platform, usage, [](const Reckoning& one) { return one.units(); });
+  return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.units(); });
 }
 
 double usage_rate_of(const Platform& platform, const Usage& usage) {
-  return total_over_rates(platform, usage, [](const Reckoning& one) { return one.hourly(one.exact_units()); });
+  return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.charge(one.exact_units()); });
 }
 
 double multiplier_of(const Platform& platform, const Usage& usage) {
   double factor = 1;
   for (const Multiplier& multiplier : platform.tariff.multipliers)
-    factor *= applies(multiplier, usage, parts_of(usage)) ? multiplier.factor : 1;
+    factor *= applies(multiplier, usage, parts_of(usage)) ? factor_of(multiplier, kAnHour) : 1;
   return factor;
 }
 
@@ -164,7 +186,7 @@ double amount_of(const Platform& platform, int measure, const Usage& usage) {
     case Measure::Kind::kBilling:
       return billing_of(platform, usage);
     case Measure::Kind::kCharge:
-      return total_over_rates(platform, usage, [](const Reckoning& one) { return one.hourly(one.units()); });
+      return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.charge(one.units()); });
     default:
       return amount_in(parts_of(usage), platform.measures[measure], platform, usage);
   }

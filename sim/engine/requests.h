@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "base/names.h"
@@ -31,6 +32,8 @@ struct Shape {
   /// By `Platform::counted`, or empty. Typed GRES are there only if it `states_models`.
   std::vector<double> counted;
   bool states_models = false;
+  /// It is on the other side of a choice that the job's user may make.
+  bool is_elsewhere = false;
 
   auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
@@ -67,6 +70,13 @@ struct Requests {
   Associations associations;
   /// The Unix time of time zero; zero if the trace has no dates.
   Duration origin{};
+  /// By job, or empty if no user weighs time against charge: the charge elsewhere over that at home, or 0 for no
+  /// choice.
+  std::vector<float> charge_elsewhere;
+  /// Those users make least of charge^(1 - this) x time to finish^this.
+  double time_weight = 1;
+  /// What each account's jobs cost where they were recorded, if a budget goes by that.
+  std::map<std::string, double> use_by_account;
 
   [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
   [[nodiscard]] const Request& request_of(OptionId option) const { return jobs[options[option].job]; }

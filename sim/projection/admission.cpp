@@ -38,7 +38,7 @@ Admission::Admission(const Platform& platform, Rules rules, Jobs& jobs)
     : platform_(platform),
       rules_(rules),
       jobs_(jobs),
-      limits_(platform, jobs.requests),
+      limits_(platform.seen_by(Route::kBudgets), jobs.requests),
       budgets_(platform.budgets, jobs.requests.associations) {
   jobs.requests.associations = platform.associations;
   for (const Partition& partition : platform.partitions) {
@@ -112,6 +112,7 @@ void Admission::apply(const Terms& terms, Offer& offer) {
   changed.qos = terms.qos;
   changed.counted = terms.counted;
   changed.states_models = terms.states_models && !changed.whole_nodes;
+  changed.is_elsewhere = terms.is_elsewhere;
   changed.reservation = terms.reservation;
   if (terms.reservation >= 0 &&
       (changed.eligible &= platform_.reservations[terms.reservation].nodes).count() < changed.nodes) {
@@ -121,6 +122,13 @@ void Admission::apply(const Terms& terms, Offer& offer) {
     return;
   }
   offer.shape.value = id_of(std::move(changed));
+}
+
+void Admission::confine(const NodeSet& nodes, std::string_view reason, Offer& offer) {
+  if (!offer.shape.value) return;
+  Shape changed = shape(*offer.shape.value);
+  offer.shape = (changed.eligible &= nodes).count() < changed.nodes ? OrObstacle<ShapeId>{{}, std::string(reason)}
+                                                                    : OrObstacle<ShapeId>{id_of(std::move(changed))};
 }
 
 Duration Admission::assumed_limit(const Job& job, const Offer& offer, double ratio) const {
@@ -236,14 +244,23 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
   return takes_first && offers.size() > 1 ? "no default partition could hold it" : offers.front().shape.obstacle;
 }
 
+void Admission::drop_options(OptionId from, OptionId to) {
+  jobs_.requests.options.erase(jobs_.requests.options.begin() + from, jobs_.requests.options.begin() + to);
+  jobs_.records.erase(jobs_.records.begin() + from, jobs_.records.begin() + to);
+}
+
+double Admission::quote(const Platform& priced, OptionId option, Duration length) const {
+  const Shape& its_shape = jobs_.requests.shape_of(option);
+  return charge_for(priced, usage_of(priced, its_shape, std::vector(its_shape.nodes, its_shape.eligible.first())),
+                    {length});
+}
+
 void Admission::order_options(const Request& request, Goal goal) {
   std::vector<Option>& options = jobs_.requests.options;
   std::vector<Quote> quotes;
-  for (OptionId id = request.first_option; id < request.end_option; ++id) {
-    const Shape& its_shape = shape(options[id].shape);
-    const Usage usage = usage_of(platform_, its_shape, std::vector(its_shape.nodes, its_shape.eligible.first()));
-    quotes.push_back({in_seconds(options[id].estimate), charge_for(platform_, usage, options[id].estimate, 0)});
-  }
+  for (OptionId id = request.first_option; id < request.end_option; ++id)
+    quotes.push_back(
+        {in_seconds(options[id].estimate), quote(platform_.seen_by(Route::kChoices), id, options[id].estimate)});
   for (size_t i = 0; i + 1 < quotes.size(); ++i) {
     const size_t best = i + best_of(std::span(quotes).subspan(i), goal, 0);
     std::swap(quotes[i], quotes[best]);

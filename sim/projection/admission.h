@@ -36,6 +36,8 @@ struct Offer {
   bool has_partition_limit = false;
   /// If it has no shape: the partition is too small, which is the least telling of reasons.
   bool lacks_nodes = false;
+  /// Of `time_ratio`, as a prediction's.
+  double spread = 0;
 };
 
 /// What a job asks for besides hardware, as a shape holds it.
@@ -46,6 +48,7 @@ struct Terms {
   int reservation = -1;
   std::vector<double> counted;
   bool states_models = false;
+  bool is_elsewhere = false;
 };
 
 /// Decides which partitions take a job, and adds the job and its options to `Jobs`.
@@ -65,6 +68,9 @@ class Admission {
   /// Puts an offer on those terms, or refuses it.
   void apply(const Terms& terms, Offer& offer);
 
+  /// Keeps an offer to some nodes, or refuses it for this reason.
+  void confine(const NodeSet& nodes, std::string_view reason, Offer& offer);
+
   /// Whether even one job of this shape passes a limit that every user or account has.
   bool passes_a_common_limit(ShapeId id) {
     return limits_.passed_alone(id, jobs_.requests.associations.of_job("any user", "any account")) != nullptr;
@@ -75,6 +81,10 @@ class Admission {
   /// Gives it an option for each offer that admits it, on only the first such partition if `takes_first`.
   /// Returns why none does; empty if one does. `job` is itself or an alternative.
   std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, bool keeps_length);
+  /// Takes back those of its options that are in [from, to).
+  void drop_options(OptionId from, OptionId to);
+  /// What the option would be charged for that long under `priced`'s tariff, on the first nodes that could hold it.
+  [[nodiscard]] double quote(const Platform& priced, OptionId option, Duration length) const;
   /// Puts its options in the order that the platform's placement prefers, and adds those that a budget falls back to.
   void close_job();
 

@@ -97,7 +97,7 @@ class Adviser {
       const double charged = std::max(seconds, 1.0);
       const double charge =
           seconds / charged *
-          charge_for(platform_, usage_of(platform_, shape, nodes), length(charged), joules * charged / seconds);
+          charge_for(platform_, usage_of(platform_, shape, nodes), {length(charged), joules * charged / seconds});
       const Candidate candidate{hardware,
                                 shape,
                                 prediction,
@@ -127,8 +127,8 @@ class Adviser {
     const Usage usage{.partition = like.shape.partition,
                       .nodes = 1,
                       .parts = {{static_cast<int>(node.type - platform_.node_types.data()), 1, all, all}}};
-    return charge_for(platform_, usage, std::chrono::hours(1),
-                      like.prediction.watts * node.amount / like.hardware.amount * 3600);
+    return charge_for(platform_, usage,
+                      {std::chrono::hours(1), like.prediction.watts * node.amount / like.hardware.amount * 3600});
   }
 
   void compare() {

@@ -6,6 +6,7 @@
 #include "sim/accounting/tariff.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/placement.h"
+#include "workloads/resampling.h"
 
 namespace tercel {
 namespace {
@@ -87,7 +88,7 @@ class Opener {
       const Shape& shape = first_shape(id);
       const Usage usage = usage_of(platform_, shape, std::vector(shape.nodes, shape.eligible.first()));
       associations[jobs_.requests.jobs[id].association].usage +=
-          weight * usage_rate_of(platform_, usage) * in_seconds(trace_.jobs[id].runtime);
+          weight * usage_rate_of(platform_.seen_by(Route::kFairShare), usage) * in_seconds(trace_.jobs[id].runtime);
     }
   }
 
@@ -98,21 +99,6 @@ class Opener {
 };
 
 }  // namespace
-
-Time complete_from(const Trace& trace) {
-  const Time first = trace.jobs.front().submit;
-  Time earliest_end = kNever;
-  std::vector<Duration> stays;
-  for (const Job& job : trace.jobs) {
-    if (job.recorded_start == kNever) continue;
-    earliest_end = std::min(earliest_end, job.recorded_start + job.runtime);
-    stays.push_back(job.recorded_start + job.runtime - job.submit);
-  }
-  if (stays.empty()) return first;
-  const auto median = stays.begin() + std::ssize(stays) / 2;
-  std::ranges::nth_element(stays, median);
-  return earliest_end - first <= *median ? first : earliest_end;
-}
 
 size_t open_window(const Trace& trace, const Platform& platform, Jobs& jobs) {
   return Opener(trace, platform, jobs).open();

@@ -8,10 +8,6 @@ inline bool ended_before_zero(const Job& job) {
   return job.recorded_start < Time() && job.recorded_start + job.runtime <= Time();
 }
 
-/// From when a trace holds every job. `sacct -S` leaves out those that ended before its start, so that is the
-/// earliest end, unless a job ends as soon after the first submission as most do after their own.
-Time complete_from(const Trace& trace);
-
 /// Sets the jobs' opening state from their recorded times. It is the only reader of a recorded start on the way to a
 /// replay, and reads none after time zero. Returns how many running jobs found no room, and so wait.
 size_t open_window(const Trace& trace, const Platform& platform, Jobs& jobs);

@@ -33,12 +33,13 @@ Planner::Planner(const Trace& trace, const Platform& platform, const Models& mod
       settings_(settings),
       admission_(admission),
       reshaper_(platform, models, settings.reshaping, admission),
-      is_same_site_(has_same_nodes(platform, recorded_on_)) {
+      is_same_site_(!settings.is_within_site && has_same_nodes(platform, recorded_on_)) {
   for (size_t i = 0; i < recorded_on_.partitions.size(); ++i)
     recorded_sizers_.emplace_back(recorded_on_, static_cast<int>(i));
 }
 
-std::vector<int> Planner::partitions_for(const Ask& ask, Plan& plan) const {
+std::vector<int> Planner::partitions_for(const Ask& ask, const Reroute* reroute, Plan& plan) const {
+  if (reroute != nullptr && !reroute->keeps_own && !reroute->partitions.empty()) return reroute->partitions;
   std::vector<int> partitions;
   const auto add = [&](int partition) {
     if (std::ranges::count(partitions, partition) == 0) partitions.push_back(partition);
@@ -59,7 +60,9 @@ std::vector<int> Planner::partitions_for(const Ask& ask, Plan& plan) const {
     }
   }
   plan.is_routed = partitions.empty() && plan.offers.empty();
-  return plan.is_routed ? platform_.default_partitions : partitions;
+  if (plan.is_routed) partitions = platform_.default_partitions;
+  if (reroute != nullptr) std::ranges::for_each(reroute->partitions, add);
+  return partitions;
 }
 
 OrObstacle<Shape> Planner::recorded_shape(const Ask& ask) const {
@@ -118,6 +121,41 @@ void Planner::add_move(const Origin& origin, Plan& plan) {
   for (const int partition : move->partitions) reshaper_.add_offers(origin, demand, true, partition, plan.move_offers);
 }
 
+void Planner::add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan) {
+  const Response& response = *settings_.response;
+  const auto own = std::ranges::find_if(plan.offers, can_run);
+  if (own == plan.offers.end()) return;
+  const Shape& home = admission_.shape(*own->shape.value);
+  const auto side = response.side_of(home, platform_.node_type_indices[home.eligible.first()]);
+  if (!side) return;
+  const PricedResource& other = response.sides.at(1 - *side);
+  const NodeType& type = platform_.type_of(other.nodes.first());
+  const Device& from = origin.hardware.device();
+  const Device& to = other.resource >= 0 ? type.accelerators_of(other.resource)->device : type.cpu;
+  // Nothing says that unknown work runs on another make of accelerator.
+  if (origin.app == nullptr && (to.kind != from.kind || (!to.is_cpu() && to.family != from.family))) return;
+  if (origin.app != nullptr && std::ranges::count(origin.app->ported_to, to.kind) == 0) return;
+  // Even a size that is only assumed must fit.
+  origin.is_size_inferred = false;
+
+  Ask unpinned = ask;
+  unpinned.node_type = kNoName;
+  std::vector<Offer>& offers = plan.offers_elsewhere;
+  for (int times = 1; times <= 16 && std::ranges::none_of(offers, can_run); times *= 2) {
+    const bool is_alike = to.kind == from.kind && times == 1;
+    std::optional<Demand> demand =
+        is_alike ? demand_of(platform_, trace_, unpinned, DeviceModels::kAny).value : Demand();
+    if (!demand) return;
+    const double nodes = from.is_cpu() ? origin.hardware.nodes : origin.hardware.amount / response.devices_per_node;
+    if (!is_alike && to.is_cpu()) demand->nodes = static_cast<int>(std::ceil(times * nodes));
+    if (!is_alike && !to.is_cpu())
+      demand->amounts[other.resource] = std::ceil(times * nodes * response.devices_per_node);
+    for (const int partition : other.partitions) reshaper_.add_offers(origin, *demand, !is_alike, partition, offers);
+    for (Offer& offer : offers) admission_.confine(other.nodes, "too few nodes there could hold it", offer);
+    if (origin.app == nullptr) return;
+  }
+}
+
 std::optional<Origin> Planner::find_origin(const Ask& ask, NameId app, const OrObstacle<Shape>& recorded, Plan& plan) {
   if (!recorded.value) {
     const double cores_in_node = recorded_on_.is_pool ? recorded_on_.reported_size(recorded_on_.all_nodes())
@@ -134,6 +172,7 @@ std::optional<Origin> Planner::find_origin(const Ask& ask, NameId app, const OrO
   origin.held_whole_nodes = shape.whole_nodes;
   const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
   plan.weight = largest_share(held, type.capacity) / (recorded_on_.is_pool ? type.count : 1);
+  plan.recorded_type = recorded_on_.node_type_indices[shape.eligible.first()];
   plan.cores = held[kCores];
   plan.gpus = held[kGpus];
   plan.is_modelled = origin.app != nullptr;
@@ -171,27 +210,45 @@ void Planner::note_assumptions(const Ask& ask, const std::optional<Origin>& orig
   }
 }
 
-Plan Planner::plan_for(const Ask& ask, NameId app) {
+void Planner::settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& plan) {
+  for (std::vector<Offer>* offers : {&plan.offers, &plan.move_offers, &plan.offers_elsewhere}) {
+    terms.is_elsewhere = offers == &plan.offers_elsewhere;
+    for (Offer& offer : *offers) {
+      for (size_t i = 0; i < settings_.restrictions.size(); ++i) {
+        if ((barred >> i & 1) == 0) continue;
+        NodeSet open = platform_.all_nodes();
+        open -= settings_.restrictions[i].nodes;
+        admission_.confine(open, "it is outside the restriction " + in_quotes(settings_.restrictions[i].name), offer);
+      }
+      admission_.apply(terms, offer);
+      offer.has_partition_limit = ask.has_partition_limit;
+    }
+  }
+}
+
+Plan Planner::plan_for(const Ask& ask, const Circumstances& circumstances) {
   Plan plan;
-  const std::vector<int> partitions = partitions_for(ask, plan);
-  const Terms terms = terms_of(platform_, trace_, ask, settings_.admission.enforces_limits, plan.assumptions);
+  const Reroute* reroute = circumstances.reroute >= 0 ? &settings_.reroutes[circumstances.reroute] : nullptr;
+  const std::vector<int> partitions = partitions_for(ask, reroute, plan);
+  Terms terms = terms_of(platform_, trace_, ask, settings_.admission.enforces_limits, plan.assumptions);
+  if (reroute != nullptr && reroute->qos >= 0) {
+    terms.qos = reroute->qos;
+    terms.qos_name = lower(platform_.qos[reroute->qos].name);
+  }
   const OrObstacle<Shape> recorded = recorded_shape(ask);
-  const std::optional<Origin> origin = find_origin(ask, app, recorded, plan);
+  const std::optional<Origin> origin = find_origin(ask, circumstances.app, recorded, plan);
   if (origin) add_move(*origin, plan);
 
-  const bool is_projected =
-      settings_.admission.enforces_limits && !platform_.is_pool && (!is_same_site_ || ask.node_type != kNoName);
+  const bool is_sent_away = reroute != nullptr && !reroute->partitions.empty();
+  const bool is_projected = settings_.admission.enforces_limits && !platform_.is_pool &&
+                            (!is_same_site_ || ask.node_type != kNoName || is_sent_away);
   if (is_projected) {
     origin ? add_projected_offers(ask, *origin, partitions, plan) : plan.offers.push_back({{{}, recorded.obstacle}});
   } else {
     add_unchanged_offers(ask, origin, partitions, plan);
   }
-  for (std::vector<Offer>* offers : {&plan.offers, &plan.move_offers}) {
-    for (Offer& offer : *offers) {
-      admission_.apply(terms, offer);
-      offer.has_partition_limit = ask.has_partition_limit;
-    }
-  }
+  if (origin && settings_.response != nullptr) add_offers_elsewhere(ask, *origin, plan);
+  settle_offers(ask, terms, circumstances.barred, plan);
   note_assumptions(ask, origin, is_projected, plan);
   return plan;
 }

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "sim/projection/priced_resource.h"
 #include "sim/projection/reshape.h"
+#include "workloads/job_filter.h"
 
 namespace tercel {
 
@@ -16,6 +18,24 @@ struct Move {
   double gpus_per_node = 1;
 };
 
+/// Mirrors `Projection.Reroute`.
+struct Reroute {
+  std::string name;
+  JobFilter jobs;
+  std::vector<int> partitions;
+  /// -1 to keep its own.
+  int qos = -1;
+  bool keeps_own = false;
+};
+
+/// Mirrors `Projection.Restriction`.
+struct Restriction {
+  std::string name;
+  JobFilter jobs;
+  NodeSet nodes;
+};
+inline constexpr int kMostRestrictions = 32;
+
 /// Mirrors `Projection` of scenario.proto.
 struct ProjectionSettings {
   Admission::Rules admission;
@@ -25,11 +45,26 @@ struct ProjectionSettings {
   std::map<std::string, std::vector<int>, std::less<>> partitions;
   std::vector<Move> moves;
   /// Patterns for the states and names of jobs that keep their length.
-  std::vector<std::string> fixed_states;
-  std::vector<std::string> interactive_names;
+  std::string fixed_states;
+  std::string interactive_names;
   uint64_t seed = 0;
   /// Time zero is later than the trace begins.
   bool has_opening = false;
+  bool is_within_site = false;
+  std::vector<Reroute> reroutes;
+  std::vector<Restriction> restrictions;
+  const Response* response = nullptr;
+};
+
+/// What decides a plan, besides the ask.
+struct Circumstances {
+  NameId app = kNoName;
+  /// An index into the settings', or -1.
+  int reroute = -1;
+  /// A bit for each restriction that shuts the job out.
+  uint32_t barred = 0;
+
+  auto operator<=>(const Circumstances&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
 
 /// What follows from an ask and an application, worked out once for all the jobs that share them.
@@ -45,8 +80,11 @@ struct Plan {
   double weight = 0;
   double cores = 0;
   double gpus = 0;
+  int recorded_type = 0;
   const Move* move = nullptr;
   std::vector<Offer> move_offers;
+  /// On the other side of the response from its own first offer.
+  std::vector<Offer> offers_elsewhere;
 };
 
 class Planner {
@@ -54,12 +92,14 @@ class Planner {
   Planner(const Trace& trace, const Platform& platform, const Models& models, const ProjectionSettings& settings,
           Admission& admission);
 
-  Plan plan_for(const Ask& ask, NameId app);
+  Plan plan_for(const Ask& ask, const Circumstances& circumstances);
 
  private:
-  std::vector<int> partitions_for(const Ask& ask, Plan& plan) const;
+  std::vector<int> partitions_for(const Ask& ask, const Reroute* reroute, Plan& plan) const;
   [[nodiscard]] OrObstacle<Shape> recorded_shape(const Ask& ask) const;
   void add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
+  void add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan);
+  void settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& plan);
   void add_move(const Origin& origin, Plan& plan);
   std::optional<Origin> find_origin(const Ask& ask, NameId app, const OrObstacle<Shape>& recorded, Plan& plan);
   void add_unchanged_offers(const Ask& ask, const std::optional<Origin>& origin, const std::vector<int>& partitions,

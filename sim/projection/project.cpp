@@ -1,38 +1,16 @@
 #include "sim/projection/project.h"
 
-#include <fnmatch.h>
-
 #include "base/random.h"
+#include "base/text.h"
 #include "sim/projection/opening.h"
 #include "workloads/dependencies.h"
 
 namespace tercel {
 namespace {
 
-/// Tells whether a name matches any of some patterns, trying each name once.
-class NameMatcher {
- public:
-  NameMatcher(const Names& names, const std::vector<std::string>& patterns)
-      : names_(names), patterns_(patterns), answers_(names.size()) {}
-
-  bool matches(NameId name) {
-    if (!answers_[name]) {
-      answers_[name] = std::ranges::any_of(patterns_, [&](const std::string& pattern) {
-        return fnmatch(pattern.c_str(), names_[name].c_str(), FNM_CASEFOLD) == 0;
-      });
-    }
-    return *answers_[name];
-  }
-
- private:
-  const Names& names_;
-  const std::vector<std::string>& patterns_;
-  std::vector<std::optional<bool>> answers_;
-};
-
 class Projector {
  public:
-  Projector(const Trace& trace, const Platform& platform, const Models& models, const ProjectionSettings& settings)
+  Projector(const Trace& trace, const Platform& platform, const Models& models, ProjectionSettings& settings)
       : trace_(trace),
         platform_(platform),
         settings_(settings),
@@ -49,24 +27,100 @@ class Projector {
     result_.as_recorded.reserve(trace_.jobs.size());
     for (const Job& job : trace_.jobs) add(job);
     add_details();
+    note_unused_rules();
     if (settings_.has_opening) result_.left_waiting = open_window(trace_, platform_, result_.jobs);
     return std::move(result_);
   }
 
  private:
-  const Plan& plan_of(uint32_t ask, NameId app) {
-    const auto [entry, is_new] = plans_[ask].try_emplace(app);
+  Circumstances circumstances_of(const Job& job) {
+    Circumstances circumstances{job.app};
+    for (size_t i = 0; i < settings_.reroutes.size() && circumstances.reroute < 0 && !has_begun(job); ++i) {
+      if (settings_.reroutes[i].jobs.picks(job)) circumstances.reroute = static_cast<int>(i);
+    }
+    for (size_t i = 0; i < settings_.restrictions.size(); ++i)
+      circumstances.barred |= settings_.restrictions[i].jobs.picks(job) ? 0 : 1U << i;
+    return circumstances;
+  }
+
+  [[nodiscard]] bool has_begun(const Job& job) const { return settings_.has_opening && job.recorded_start < Time(); }
+
+  void note_unused_rules() {
+    const auto note = [&](const auto& rules, const std::string& what) {
+      for (const auto& rule : rules) {
+        if (!rule.jobs.has_matched())
+          result_.notes.push_back("No job matches the " + what + in_quotes(rule.name) + ".");
+      }
+    };
+    note(settings_.reroutes, "reroute ");
+    note(settings_.restrictions, "restriction ");
+  }
+
+  const Plan& plan_of(uint32_t ask, const Circumstances& circumstances) {
+    const auto [entry, is_new] = plans_[ask].try_emplace(circumstances);
     Plan& plan = entry->second;
     if (!is_new) return plan;
-    plan = planner_.plan_for(trace_.asks[ask], app);
-    for (const std::vector<Offer>* offers : {&plan.offers, &plan.move_offers}) {
+    plan = planner_.plan_for(trace_.asks[ask], circumstances);
+    const NameId app = plan.is_modelled ? circumstances.app : kNoName;
+    for (const std::vector<Offer>* offers : {&plan.offers, &plan.move_offers, &plan.offers_elsewhere}) {
       for (const Offer& offer : *offers) {
-        if (!plan.is_modelled || !offer.record.is_projected) continue;
+        if (!offer.record.is_projected || !offer.shape.value) continue;
+        const NodeId node = admission_.shape(*offer.shape.value).eligible.first();
+        double& spread = result_.spreads[{app, platform_.node_type_indices[node]}];
+        spread = std::max(spread, offer.spread);
+        if (!plan.is_modelled) continue;
         Basis& basis = result_.bases.try_emplace(app, offer.basis).first->second;
         basis = weakest(basis, offer.basis);
       }
     }
     return plan;
+  }
+
+  [[nodiscard]] OptionId next_option() const { return static_cast<OptionId>(result_.jobs.records.size()); }
+  [[nodiscard]] double charge_of(const Platform& priced, OptionId option) const {
+    return admission_.quote(priced, option, result_.jobs.records[option].runtime);
+  }
+
+  void compare(OptionId home, OptionId away, const Plan& plan) {
+    Projected::Comparison comparison{result_.jobs.requests.options[home].job};
+    for (const OptionId option : {home, away}) {
+      const Shape& shape = result_.jobs.requests.shape_of(option);
+      const int type = platform_.node_type_indices[shape.eligible.first()];
+      const auto side = settings_.response->side_of(shape, type);
+      if (!side) return;
+      comparison.hours.at(*side) =
+          static_cast<float>(settings_.response->sides.at(*side).units_of(shape, platform_.node_types[type]) *
+                             in_hours(result_.jobs.records[option].runtime));
+    }
+    for (const Offer& offer : plan.offers_elsewhere)
+      comparison.spread = std::max(comparison.spread, static_cast<float>(offer.spread));
+    if (comparison.hours[0] > 0 && comparison.hours[1] > 0) result_.comparisons.push_back(comparison);
+  }
+
+  /// Leaves the job with its options at home, elsewhere, or both if the queue is to decide.
+  void respond(const Job& job, const Plan& plan, OptionId home) {
+    const Response& response = *settings_.response;
+    const OptionId away = next_option();
+    if (!admission_.add_options(job, plan.offers_elsewhere, true, false).empty()) return;
+    compare(home, away, plan);
+    if (stable_uniform(stable_hash(settings_.seed, "response"), trace_.owner_of(job)) >= response.share)
+      return admission_.drop_options(away, next_option());
+    // Charges that differ only by rounding are equal, and then nobody moves.
+    constexpr double kRounding = 1e-9;
+    const Platform& priced = platform_.seen_by(Route::kChoices);
+    const double ratio = (charge_of(priced, away) + kRounding) / (charge_of(priced, home) + kRounding);
+    if (response.time_weight == 0)
+      return ratio < 1 - kRounding ? admission_.drop_options(home, away) : admission_.drop_options(away, next_option());
+    Requests& requests = result_.jobs.requests;
+    requests.time_weight = response.time_weight;
+    requests.charge_elsewhere.resize(trace_.jobs.size());
+    requests.charge_elsewhere[requests.jobs.size() - 1] = static_cast<float>(ratio);
+  }
+
+  void count_use(OptionId home) {
+    const Requests& requests = result_.jobs.requests;
+    result_.jobs.requests.use_by_account[requests.associations[requests.jobs.back().association].account] +=
+        charge_of(platform_.former ? *platform_.former : platform_, home);
   }
 
   bool try_move(const Job& job, const Plan& plan, bool keeps_length) {
@@ -78,15 +132,24 @@ class Projector {
   }
 
   /// Returns why the job has no option; empty if it has one.
-  std::string add_options(const Job& job, const Plan& plan) {
+  std::string add_options(const Job& job, const Circumstances& circumstances, const Plan& plan) {
     const bool keeps_length = fixed_states_.matches(job.state) || interactive_.matches(job.name) ||
                               interactive_.matches(trace_.ask_of(job).partition);
-    if (try_move(job, plan, keeps_length)) return {};
+    const OptionId home = next_option();
+    const bool has_moved = try_move(job, plan, keeps_length);
+    std::string obstacle = has_moved ? "" : add_own_options(job, circumstances, plan, keeps_length);
+    if (!obstacle.empty()) return obstacle;
+    if (counts_use_) count_use(home);
+    if (!has_moved && !keeps_length && !plan.offers_elsewhere.empty() && !has_begun(job)) respond(job, plan, home);
+    return {};
+  }
+
+  std::string add_own_options(const Job& job, const Circumstances& circumstances, const Plan& plan, bool keeps_length) {
     std::string obstacle = admission_.add_options(job, plan.offers, plan.is_routed, keeps_length);
     if (obstacle.empty() && plan.is_routed) note_unwanted_accelerators(job);
     for (auto [other, end] = trace_.alternatives.equal_range(job.id); other != end; ++other) {
       const Job& alternative = other->second;
-      const Plan& its_plan = plan_of(alternative.ask, job.app);
+      const Plan& its_plan = plan_of(alternative.ask, circumstances);
       if (admission_.add_options(alternative, its_plan.offers, its_plan.is_routed, keeps_length).empty())
         obstacle.clear();
     }
@@ -101,13 +164,14 @@ class Projector {
   }
 
   void add(const Job& job) {
-    const Plan& plan = plan_of(job.ask, job.app);
+    const Circumstances circumstances = circumstances_of(job);
+    const Plan& plan = plan_of(job.ask, circumstances);
     admission_.open_job(job, trace_);
-    const std::string obstacle = add_options(job, plan);
+    const std::string obstacle = add_options(job, circumstances, plan);
     admission_.close_job();
     result_.as_recorded.push_back({static_cast<float>(plan.weight), static_cast<float>(plan.cores),
-                                   static_cast<float>(plan.gpus),
-                                   plan.is_modelled ? job.app_source : AppSource::kNone});
+                                   static_cast<float>(plan.gpus), plan.is_modelled ? job.app_source : AppSource::kNone,
+                                   static_cast<uint16_t>(plan.recorded_type)});
     if (trace_.details_of(job).withdrawn_after || (settings_.has_opening && ended_before_zero(job))) return;
     if (!obstacle.empty()) {
       result_.rejections.emplace_back(result_.as_recorded.size() - 1, result_.reasons.intern(obstacle));
@@ -141,21 +205,21 @@ class Projector {
 
   const Trace& trace_;
   const Platform& platform_;
-  const ProjectionSettings& settings_;
+  ProjectionSettings& settings_;
   Projected result_;
   Admission admission_;
   Planner planner_;
   NameMatcher fixed_states_;
   NameMatcher interactive_;
-  /// By ask, then application.
-  std::vector<std::map<NameId, Plan>> plans_;
+  /// By ask.
+  std::vector<std::map<Circumstances, Plan>> plans_;
+  bool counts_use_ = std::ranges::any_of(platform_.budgets, &Budget::of_use);
   bool has_cpu_nodes_ = has_cpu_nodes(platform_);
 };
 
 }  // namespace
 
-Projected project(const Trace& trace, const Platform& platform, const Models& models,
-                  const ProjectionSettings& settings) {
+Projected project(const Trace& trace, const Platform& platform, const Models& models, ProjectionSettings settings) {
   return Projector(trace, platform, models, settings).run();
 }
 

@@ -26,13 +26,27 @@ struct Projected {
     float gpus = 0;
     /// kNone too if its application cannot have run there.
     AppSource source = AppSource::kNone;
+    /// Of the platform that it was recorded on.
+    uint16_t node_type = 0;
   };
   std::vector<AsRecorded> as_recorded;
   /// By application: the weakest basis of any ratio that it was offered.
   std::map<NameId, Basis> bases;
+  /// By application, or kNoName for unknown work, and node type: the widest spread of any such ratio.
+  std::map<std::pair<NameId, int>, double> spreads;
+
+  /// A job that could run on either side of the response, whoever its user.
+  struct Comparison {
+    JobId job = 0;
+    /// By side, in its units.
+    std::array<float, 2> hours{};
+    float spread = 0;
+  };
+  std::vector<Comparison> comparisons;
+  /// Of rules that matched no job.
+  std::vector<std::string> notes;
 };
 
-Projected project(const Trace& trace, const Platform& platform, const Models& models,
-                  const ProjectionSettings& settings);
+Projected project(const Trace& trace, const Platform& platform, const Models& models, ProjectionSettings settings);
 
 }  // namespace tercel

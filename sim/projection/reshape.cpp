@@ -7,6 +7,9 @@ namespace {
 
 const char* const kLacksMemory = "it does not fit in memory";
 
+/// Assumed: the 80% interval of unknown work's time on another device is a factor of 1.3 either way.
+constexpr double kSpreadOfUnknown = 0.26;
+
 bool is_ported(const Origin& origin, const Device& device) {
   return origin.app != nullptr && std::ranges::count(origin.app->ported_to, device.kind) > 0;
 }
@@ -119,6 +122,8 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
     if (to.device().kind != from.device().kind)
       return {{{}, "its application is unknown, so it cannot move to " + to.device().kind}};
     offer.time_ratio = unknown_ratio(rules_.unknown_work, from, to);
+    offer.spread = to.device() == from.device() ? 0 : kSpreadOfUnknown;
+    correct_speed(origin, to.device(), offer);
     return offer;
   }
   const Prediction there = models_.predict(*origin.app, {origin.size}, to);
@@ -129,8 +134,20 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
   offer.time_ratio = there.seconds / origin.prediction.seconds;
   offer.setup = from_seconds(std::max(0.0, there.setup_seconds - origin.prediction.setup_seconds));
   offer.basis = basis_of_ratio(origin.prediction, there);
+  offer.spread = to.device() == from.device() ? 0 : spread_of_ratio(origin.prediction, there);
+  correct_speed(origin, to.device(), offer);
   note_activity(there, offer);
   return offer;
+}
+
+void Reshaper::correct_speed(const Origin& origin, const Device& device, Offer& offer) const {
+  for (const Speed& speed : rules_.speeds) {
+    if (speed.device != device.name || device == origin.hardware.device() ||
+        (speed.app != nullptr && speed.app != origin.app))
+      continue;
+    offer.time_ratio /= speed.factor;
+    offer.basis = speed.is_vendors ? Basis::kVendor : Basis::kAssumed;
+  }
 }
 
 void Reshaper::add_offers(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,

@@ -10,6 +10,15 @@ namespace tercel {
 /// How work of no known application scales, by a device's or core's datasheet.
 enum class UnknownWork { kBandwidth, kArithmetic, kUnchanged };
 
+/// Mirrors `Projection.Speed` of scenario.proto.
+struct Speed {
+  std::string device;
+  /// Null for all work.
+  const Application* app = nullptr;
+  double factor = 1;
+  bool is_vendors = false;
+};
+
 /// Some work, and where it was recorded.
 struct Origin {
   Hardware hardware;
@@ -33,10 +42,11 @@ class Reshaper {
     UnknownWork unknown_work = UnknownWork::kBandwidth;
     /// A job without a size is taken to have filled this much of its memory.
     double assumed_memory_share = 0.25;
+    std::vector<Speed> speeds;
   };
 
   Reshaper(const Platform& platform, const Models& models, Rules rules, Admission& admission)
-      : platform_(platform), models_(models), rules_(rules), admission_(admission) {}
+      : platform_(platform), models_(models), rules_(std::move(rules)), admission_(admission) {}
 
   [[nodiscard]] Origin origin_of(const Hardware& hardware, double memory, const Application* app, double size) const;
 
@@ -57,6 +67,7 @@ class Reshaper {
                                 const Partition& partition) const;
   [[nodiscard]] Hardware hardware_for(const Origin& origin, const Shape& shape, const NodeType& type) const;
   [[nodiscard]] Offer timed(const Origin& origin, Offer offer, const NodeType& type) const;
+  void correct_speed(const Origin& origin, const Device& device, Offer& offer) const;
 
   const Platform& platform_;
   const Models& models_;

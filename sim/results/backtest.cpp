@@ -12,7 +12,7 @@ namespace tercel {
 namespace {
 
 using namespace std::chrono_literals;
-using enum Comparison::Side;
+using enum BacktestSlice::Side;
 
 constexpr Duration kWeek = std::chrono::weeks(1);
 constexpr JobId kNoJob = UINT32_MAX;
@@ -115,7 +115,7 @@ class Comparer {
   }
   [[nodiscard]] bool is_scored(JobId job) const { return is_in_window(job) && facts_[job].sides_started == 3; }
 
-  void add(const Entry& entry, Comparison::Side side) {
+  void add(const Entry& entry, BacktestSlice::Side side) {
     const Facts& facts = facts_[entry.job];
     if (!entry.ran() || facts.partition < 0) return;
     if (facts.size >= sizes_.size()) sizes_.resize(facts.size + 1);
@@ -123,7 +123,7 @@ class Comparer {
     for (Time from = std::max(entry.start, Time()); from < end;) {
       const size_t week = (from - Time()) / kWeek;
       const Time until = std::min(end, Time((week + 1) * kWeek));
-      for (Comparison* group : {&result_.overall, &partitions_[facts.partition], &sizes_[facts.size], &weeks_[week]})
+      for (BacktestSlice* group : {&result_.overall, &partitions_[facts.partition], &sizes_[facts.size], &weeks_[week]})
         group->sides.at(side).node_hours += entry.node_share * in_hours(until - from);
       from = until;
     }
@@ -134,9 +134,9 @@ class Comparer {
     }
     const Time submit = trace_.jobs[entry.job].submit;
     result_.mean_run_seconds += is_counted ? in_seconds(entry.length) : 0;
-    for (Comparison* group :
+    for (BacktestSlice* group :
          {&result_.overall, &partitions_[facts.partition], &sizes_[facts.size], &weeks_[(submit - Time()) / kWeek]}) {
-      Comparison::Sums& sums = group->sides.at(side);
+      BacktestSlice::Sums& sums = group->sides.at(side);
       group->jobs += is_counted ? 1 : 0;
       sums.charge += entry.charge;
       if (!entry.is_last) continue;
@@ -183,7 +183,7 @@ class Comparer {
     }
     result_.breakdowns = {{"partition", partitions_}, {"size", sizes_}, {"week", weeks_}};
     for (Backtest::Breakdown& breakdown : result_.breakdowns)
-      std::erase_if(breakdown.groups, [](const Comparison& group) { return group.jobs == 0; });
+      std::erase_if(breakdown.groups, [](const BacktestSlice& group) { return group.jobs == 0; });
   }
 
   const Run& recorded_;
@@ -194,15 +194,15 @@ class Comparer {
   /// By entry of the bill.
   std::vector<JobId> replayed_as_;
   std::vector<Facts> facts_;
-  std::vector<Comparison> partitions_;
-  std::vector<Comparison> sizes_;
-  std::vector<Comparison> weeks_;
+  std::vector<BacktestSlice> partitions_;
+  std::vector<BacktestSlice> sizes_;
+  std::vector<BacktestSlice> weeks_;
   Backtest result_;
 };
 
 }  // namespace
 
-std::optional<double> Comparison::error(Side side) const {
+std::optional<double> BacktestSlice::error(Side side) const {
   const double recorded = sides[kRecorded].queued_seconds;
   return recorded > 0 ? std::optional(sides.at(side).queued_seconds / recorded - 1) : std::nullopt;
 }

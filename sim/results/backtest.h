@@ -9,7 +9,7 @@
 namespace tercel {
 
 /// Some jobs as they were recorded, as they were replayed, and under plain FCFS.
-struct Comparison {
+struct BacktestSlice {
   enum Side { kRecorded, kSimulated, kBaseline };
   struct Sums {
     /// Over the jobs that were submitted in the window, and that started on every side.
@@ -38,9 +38,9 @@ struct Backtest {
   struct Breakdown {
     /// "partition", "size" or "week".
     std::string by;
-    std::vector<Comparison> groups;
+    std::vector<BacktestSlice> groups;
   };
-  Comparison overall;
+  BacktestSlice overall;
   std::vector<Breakdown> breakdowns;
   /// The window runs from time zero to this.
   Time to;

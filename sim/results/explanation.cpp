@@ -139,8 +139,9 @@ void add_item(const Platform& platform, const ChargeItem& item, const Entry& ent
                   readable(in_hours(std::max(entry.length, rate.min_time)))});
   if (rate.per_kwh > 0)
     rows.push_back({fmt::format("+ kWh x {}", rate.per_kwh), readable(entry.joules / kJoulesPerKWh)});
-  for (const Multiplier* multiplier : item.multipliers)
-    rows.push_back({"x multiplier " + in_quotes(multiplier->name), readable(multiplier->factor)});
+  if (rate.per_kg_co2 > 0) rows.push_back({fmt::format("+ kg of CO2 x {}", rate.per_kg_co2), readable(item.kilograms)});
+  for (const auto& [multiplier, factor] : item.multipliers)
+    rows.push_back({"x multiplier " + in_quotes(multiplier->name), readable(factor)});
   rows.push_back({"= charge", readable(item.charge) + " " + platform.tariff.currency});
 }
 
@@ -157,7 +158,8 @@ Explanation::Part part_for(const Prepared& prepared, const Entry& entry, const W
                       ? ", under QOS " + in_quotes(platform.qos[shape.qos].name) + " as its budget had run out"
                       : ""),
       tried.priority ? priority_text(*tried.priority) : "", run_time_text(prepared, entry, platform.type_of(nodes[0]))};
-  for (const ChargeItem& item : itemise(platform, usage_of(platform, shape, nodes), entry.length, entry.joules))
+  const Metered metered = entry.metered(TimeSeries::phase_of(prepared.projected.jobs.requests.origin));
+  for (const ChargeItem& item : itemise(platform, usage_of(platform, shape, nodes), metered))
     add_item(platform, item, entry, part.charge);
   if (part.charge.empty()) part.charge.push_back({"no rate applies", "0"});
   return part;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "base/text.h"
+#include "sim/accounting/power.h"
 #include "sim/results/energy_bill.h"
 
 namespace tercel {
@@ -11,6 +12,9 @@ namespace {
 
 struct Sums {
   double started = 0;
+  double read = 0;
+  double rejected = 0;
+  double unfinished = 0;
   double pending = 0;
   double withdrawn = 0;
   double preemptions = 0;
@@ -24,27 +28,38 @@ struct Sums {
   double slowdown = 0;
   /// Over all attempts.
   double node_hours = 0;
-  double share_hours = 0;
   double core_hours = 0;
   double gpu_hours = 0;
   double charge = 0;
+  /// Within the window, whenever the job was submitted.
+  double share_hours = 0;
   double joules = 0;
+  double displaced_idle_joules = 0;
 };
 
 Sums sums_of(const Run& run) {
   constexpr double kSlowdownFloor = 10;
   Sums sums;
   for (const Entry& entry : run.books.entries) {
+    if (entry.ran()) {
+      const double share = run.share_in_window(entry);
+      sums.share_hours += share * in_hours(entry.length) * entry.node_share;
+      sums.joules += share * entry.joules;
+      sums.displaced_idle_joules += share * in_seconds(entry.length) * entry.idle_watts;
+    }
+    if (!run.counts(entry)) continue;
+    sums.read += entry.is_last ? 1 : 0;
+    sums.rejected += entry.fate == Entry::Fate::kRejected ? 1 : 0;
+    const bool ends_later = run.prepared.window && entry.is_last_run() && entry.start + entry.length > run.window().to;
+    sums.unfinished += ends_later || entry.fate == Entry::Fate::kPending ? 1 : 0;
     sums.pending += entry.fate == Entry::Fate::kPending ? 1 : 0;
     sums.withdrawn += entry.fate == Entry::Fate::kWithdrawn ? 1 : 0;
     if (!entry.ran()) continue;
     const double hours = in_hours(entry.length);
     sums.node_hours += hours * run.nodes_of(entry);
-    sums.share_hours += hours * entry.node_share;
     sums.core_hours += hours * entry.cores;
     sums.gpu_hours += hours * entry.gpus;
     sums.charge += entry.charge;
-    sums.joules += entry.joules;
     if (entry.fate != Entry::Fate::kFinished) {
       ++(entry.fate == Entry::Fate::kPreempted ? sums.preemptions : sums.node_failures);
       sums.lost += entry.is_last ? 1 : 0;
@@ -62,14 +77,6 @@ Sums sums_of(const Run& run) {
   return sums;
 }
 
-/// The smallest value that at least `share` of them do not exceed.
-std::optional<double> quantile(std::vector<double>& values, double share) {
-  if (values.empty()) return std::nullopt;
-  const auto at = values.begin() + static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
-
 std::optional<double> ratio(double total, double count) {
   return count > 0 ? std::optional(total / count) : std::nullopt;
 }
@@ -85,6 +92,13 @@ std::optional<double> price_of(const Platform& platform) {
 
 }  // namespace
 
+std::optional<double> quantile(std::vector<double>& values, double share) {
+  if (values.empty()) return std::nullopt;
+  const auto at = values.begin() + static_cast<ptrdiff_t>(std::ceil(share * static_cast<double>(values.size()))) - 1;
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
 Metrics::Metrics(const Run& run)
     : work_(run),
       currency_(printable(run.prepared.platform.tariff.currency)),
@@ -95,17 +109,23 @@ Metrics::Metrics(const Run& run)
   Sums sums = sums_of(run);
   const auto timed = static_cast<double>(sums.queued.size());
   const auto dropped = static_cast<double>(run.prepared.trace.dropped.total());
-  const auto rejected = static_cast<double>(projected.rejected.total());
+  const bool has_window = run.prepared.window.has_value();
+  const double rejected = has_window ? sums.rejected : static_cast<double>(projected.rejected.total());
   const bool is_replay = run.purpose == Purpose::kReplay;
-  const double offered_hours = platform.reported_size(platform.all_nodes()) * in_hours(run.books.makespan);
-  const double joules = sums.joules + run.books.idle_joules;
+  const double offered_hours = platform.reported_size(platform.all_nodes()) * in_hours(run.window().length());
+  const double idle_joules =
+      has_window
+          ? std::max(0.0, idle_power_of(platform) * in_seconds(run.window().length()) - sums.displaced_idle_joules)
+          : run.books.idle_joules;
+  const double joules = sums.joules + idle_joules;
   const auto cost = integrate_energy(run, platform.energy.price);
   const auto carbon = integrate_energy(run, platform.energy.carbon);
   double stranded = 0;
   for (const auto& [model, hours] : run.devices) stranded += hours.stranded;
   const bool is_projected = work_.projected_jobs > 0;
   metrics_ = {
-      {"jobs_read", "Jobs read", kCount, run.prepared.trace.rows_read()},
+      {"jobs_read", "Jobs read", kCount,
+       has_window ? sums.read + dropped : static_cast<double>(run.prepared.trace.rows_read())},
       {"jobs_dropped", "Dropped", kCount, dropped, dropped > 0},
       {"jobs_rejected", "Rejected", kCount, rejected, rejected > 0},
       {"rejected_share", "Work that did not run", kShare, ratio(work_.rejected.work, work_.all.work),
@@ -113,6 +133,7 @@ Metrics::Metrics(const Run& run)
       {"jobs_pending", "Never started", kCount, sums.pending, sums.pending > 0},
       {"jobs_withdrawn", "Cancelled or still pending", kCount, sums.withdrawn, sums.withdrawn > 0},
       {"jobs_started", is_replay ? "Started" : "Billed", kCount, sums.started},
+      {"jobs_unfinished", "Unfinished when the window closed", kCount, sums.unfinished, has_window},
       {"jobs_projected", "On other hardware", kCount, work_.projected_jobs, is_projected},
       {"preemptions", "Preemptions", kCount, sums.preemptions, sums.preemptions > 0},
       {"node_failure_stops", "Runs ended by node failures", kCount, sums.node_failures, sums.node_failures > 0},
@@ -123,7 +144,9 @@ Metrics::Metrics(const Run& run)
       {"p95_queued_s", "95th percentile", kSeconds, quantile(sums.queued, 0.95), timed > 0},
       {"mean_wait_s", "Mean wait", kSeconds, ratio(sums.wait, timed), sums.wait != sums.queued_total},
       {"mean_bounded_slowdown", "Mean bounded slowdown", kRatio, ratio(sums.slowdown, timed), is_replay && timed > 0},
-      {"makespan_s", "First submission to last end", kSeconds, in_seconds(run.books.makespan), is_replay},
+      {"makespan_s", "First submission to last end", kSeconds, in_seconds(run.books.makespan),
+       is_replay && !has_window},
+      {"window_s", "Time measured", kSeconds, in_seconds(run.window().length()), has_window},
       {"utilisation", "Utilisation over that time", kShare, ratio(sums.share_hours, offered_hours), is_replay},
       {"node_hours", platform.is_pool ? "Processor-hours" : "Node-hours", kHours, sums.node_hours},
       {"core_hours", "Core-hours", kHours, sums.core_hours, false},
@@ -133,7 +156,7 @@ Metrics::Metrics(const Run& run)
        work_.unchecked_gpu_hours > 0},
       {"total_charge", "Charged", kCharge, sums.charge},
       {"energy_j", "Energy", kJoules, joules, !platform.is_pool},
-      {"idle_energy_j", "Of which idle", kJoules, run.books.idle_joules, is_replay && !platform.is_pool},
+      {"idle_energy_j", "Of which idle", kJoules, idle_joules, is_replay && !platform.is_pool},
       {"site_energy_j", "With cooling and losses", kJoules, joules * platform.energy.pue, platform.energy.pue > 1},
       {"energy_cost", "Cost of energy", kMoney, cost, cost.has_value()},
       {"carbon_kg", "Carbon", kKilograms, carbon, carbon.has_value()},
@@ -151,21 +174,25 @@ const Metric& Metrics::operator[](std::string_view key) const {
 
 std::string Metrics::text_of(const Metric& metric) const {
   if (!metric.value) return "none";
-  switch (metric.unit) {
+  return text_in(metric.unit, *metric.value, metric.unit == Metric::Unit::kMoney ? energy_currency_ : currency_);
+}
+
+std::string text_in(Metric::Unit unit, double value, const std::string& currency) {
+  if (value < 0) return "-" + text_in(unit, -value, currency);
+  switch (unit) {
     case Metric::Unit::kSeconds:
-      return readable_seconds(*metric.value);
+      return readable_seconds(value);
     case Metric::Unit::kCharge:
-      return readable(*metric.value) + " " + currency_;
     case Metric::Unit::kMoney:
-      return readable(*metric.value) + " " + energy_currency_;
+      return readable(value) + (currency.empty() ? "" : " " + currency);
     case Metric::Unit::kKilograms:
-      return readable(*metric.value) + " kg CO2";
+      return readable(value) + " kg CO2";
     case Metric::Unit::kJoules:
-      return readable_joules(*metric.value);
+      return readable_joules(value);
     case Metric::Unit::kShare:
-      return percent(*metric.value);
+      return percent(value);
     default:
-      return readable(*metric.value);
+      return readable(value);
   }
 }
 

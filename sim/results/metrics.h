@@ -22,6 +22,12 @@ struct Metric {
   bool is_headline = true;
 };
 
+/// A value with its unit, for people.
+std::string text_in(Metric::Unit unit, double value, const std::string& currency = {});
+
+/// The smallest value that at least `share` of them do not exceed. It reorders them.
+std::optional<double> quantile(std::vector<double>& values, double share);
+
 class Metrics {
  public:
   explicit Metrics(const Run& run);

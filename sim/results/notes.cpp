@@ -154,7 +154,7 @@ void add_warnings(std::vector<std::string>& notes, const Run& run) {
     notes.push_back("No partition has " + counted(stray, "node") + " of the platform's, so no job can use them.");
   }
   const Duration busy = trace.jobs[trace.jobs.size() * 19 / 20].submit - trace.jobs[trace.jobs.size() / 20].submit;
-  if (trace.jobs.size() >= 1000 && 2 * busy < run.books.makespan) {
+  if (!run.prepared.window && trace.jobs.size() >= 1000 && 2 * busy < run.books.makespan) {
     notes.push_back(
         fmt::format("90% of the jobs arrive within {} of the replay's {}, so its utilisation and idle energy "
                     "are not those of a usual day.",
@@ -173,6 +173,12 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   add_entries(notes, run.stranded, "job", "never started: ");
   add_entries(notes, projected.assumed, "job", "");
   notes.insert(notes.end(), run.prepared.trace.notes.begin(), run.prepared.trace.notes.end());
+  notes.insert(notes.end(), projected.notes.begin(), projected.notes.end());
+  if (const auto& window = run.prepared.window) {
+    notes.push_back(
+        fmt::format("Metrics leave out the warm-up and the drain: they cover the {} that begin {} into the replay.",
+                    readable_seconds(in_seconds(window->length())), readable_seconds(in_seconds(window->from))));
+  }
   add_projection(notes, run, work);
   add_entries(notes, projected.stayed, "job", "could not move: ");
   add_site_effects(notes, run);

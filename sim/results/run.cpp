@@ -25,13 +25,15 @@ std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
 
 Run run_replay(const Prepared& prepared, Observer& also) {
   const SitePolicies site(prepared.platform, prepared.projected.jobs.requests, prepared.seed);
-  return run_replay(prepared, prepared.platform, site.borrow(), also);
+  Run run = run_replay(prepared, prepared.platform, site.borrow(), also);
+  run.exhausted_budgets = site.exhausted_budgets();
+  return run;
 }
 
 Run run_replay(const Prepared& prepared, const Platform& platform, Policies policies, Observer& also) {
   const Jobs& jobs = prepared.projected.jobs;
   Bookkeeper bookkeeper(prepared.platform, jobs);
-  DeviceMeter meter(prepared.platform, jobs.requests);
+  DeviceMeter meter(prepared.platform, jobs.requests, prepared.window.value_or(Window{Time(), kNever}));
   Observers observers;
   observers.add(bookkeeper);
   if (!meter.hours().empty()) observers.add(meter);

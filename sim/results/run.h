@@ -16,7 +16,19 @@ struct Run {
   std::map<std::string, DeviceHours> devices;
   /// Jobs that were admitted but never started, by reason.
   Ledger stranded;
+  /// When each account's budget ran out, by its name in lower case.
+  std::map<std::string, Time> exhausted_budgets;
 
+  /// The scenario's, or else from time zero to the last end.
+  [[nodiscard]] Window window() const { return prepared.window.value_or(Window{Time(), Time(books.makespan)}); }
+  /// Whether the metrics cover its job.
+  [[nodiscard]] bool counts(const Entry& entry) const {
+    return !prepared.window || prepared.window->contains(job_of(entry).submit);
+  }
+  /// How much of an attempt that ran they cover, for what goes by the clock.
+  [[nodiscard]] double share_in_window(const Entry& entry) const {
+    return prepared.window ? prepared.window->share_of(entry.start, entry.length) : 1;
+  }
   [[nodiscard]] const Job& job_of(const Entry& entry) const { return prepared.trace.jobs[entry.job]; }
   /// These two require that the entry ran.
   [[nodiscard]] const Shape& shape_of(const Entry& entry) const {

@@ -9,14 +9,14 @@
 namespace tercel {
 namespace {
 
-using enum Comparison::Side;
+using enum BacktestSlice::Side;
 
 /// Two runs of a real Slurm on one workload differ by up to this much.
 constexpr double kNoise = 0.15;
 constexpr double kFair = 0.35;
 constexpr double kFewJobs = 100;
 
-double gap_in(const Comparison& group) {
+double gap_in(const BacktestSlice& group) {
   return std::abs(group.sides[kSimulated].queued_seconds - group.sides[kRecorded].queued_seconds);
 }
 
@@ -25,7 +25,7 @@ double grouped_error(const Backtest& backtest) {
   double most = 0;
   for (const Backtest::Breakdown& breakdown : backtest.breakdowns) {
     double total = 0;
-    for (const Comparison& group : breakdown.groups) total += gap_in(group);
+    for (const BacktestSlice& group : breakdown.groups) total += gap_in(group);
     most = std::max(most, total / backtest.overall.sides[kRecorded].queued_seconds);
   }
   return most;
@@ -35,7 +35,7 @@ void add_weak_groups(const Backtest& backtest, std::vector<std::string>& reasons
   constexpr size_t kMostNamed = 5;
   std::vector<std::pair<double, std::string>> weak;
   for (const auto& [by, groups] : backtest.breakdowns) {
-    for (const Comparison& group : groups) {
+    for (const BacktestSlice& group : groups) {
       const bool matters =
           group.jobs >= 20 && gap_in(group) / group.jobs > 0.1 * backtest.overall.mean_queued(kRecorded);
       if (groups.size() == 1 || !matters || std::abs(group.error(kSimulated).value_or(1)) <= kFair) continue;
@@ -56,7 +56,7 @@ void add_weak_groups(const Backtest& backtest, std::vector<std::string>& reasons
 }
 
 void add_waits(const Backtest& backtest, double error, std::vector<std::string>& reasons) {
-  const Comparison& all = backtest.overall;
+  const BacktestSlice& all = backtest.overall;
   const double baseline = all.error(kBaseline).value_or(0);
   reasons.push_back(
       fmt::format("Plain FCFS gives {} ({}){}.", readable_seconds(all.mean_queued(kBaseline)), signed_percent(baseline),
@@ -105,7 +105,7 @@ std::string signed_percent(std::optional<double> share) {
 }
 
 Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
-  const Comparison& all = backtest.overall;
+  const BacktestSlice& all = backtest.overall;
   const double error = std::abs(all.error(kSimulated).value_or(0));
   const double left_out = backtest.jobs_left_out / (backtest.jobs_left_out + all.jobs);
   const bool hardly_queued =

@@ -38,7 +38,7 @@ WorkAccount::WorkAccount(const Run& run) {
   const Projected& projected = run.prepared.projected;
   std::map<NameId, Change> changes;
   for (const Entry& entry : run.books.entries) {
-    if (!entry.is_last) continue;
+    if (!entry.is_last || !run.counts(entry)) continue;
     const Projected::AsRecorded& held = projected.as_recorded[entry.job];
     const Job& job = run.job_of(entry);
     add_hours(run, entry.job, all);

@@ -10,6 +10,7 @@
 #include "platforms/slurm/import.h"
 #include "platforms/sources.h"
 #include "sim/scenario/manifest.h"
+#include "sim/scenario/manifest.pb.h"
 #include "workloads/generator.h"
 
 namespace tercel {
@@ -27,36 +28,12 @@ void import_tables(config::Scenario& scenario, const fs::path& folder) {
   scenario.clear_qos();
 }
 
-void resolve(LoadedScenario& loaded, const std::string& folder) {
-  config::Scenario& scenario = loaded.message;
-  resolve_bases(*scenario.mutable_models(), FieldPath("models"), folder, loaded.locations);
-  if (scenario.has_platform()) {
-    lend_devices(scenario.models(), *scenario.mutable_platform());
-    resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
-  }
-  if (scenario.has_associations() || scenario.has_qos()) import_tables(scenario, folder);
-  if (!scenario.has_workload()) return;
-  config::Workload& workload = *scenario.mutable_workload();
-  if (workload.has_recorded_on()) {
-    lend_devices(scenario.models(), *workload.mutable_recorded_on());
-    resolve_bases(*workload.mutable_recorded_on(), FieldPath("workload.recorded_on"), folder, loaded.locations);
-  }
-  if (workload.has_telemetry())
-    workload.set_telemetry(fs::absolute(fs::path(folder) / workload.telemetry()).lexically_normal());
-  if (workload.has_trace()) {
-    workload.clear_profile();
-    workload.clear_jobs();
-    if (workload.trace() != "-")
-      workload.set_trace(fs::absolute(fs::path(folder) / workload.trace()).lexically_normal());
-  } else if (workload.has_profile()) {
-    resolve_bases(*workload.mutable_profile(), FieldPath("workload.profile"), folder, loaded.locations);
-  }
-}
-
 void read_scenario(const std::string& name, LoadedScenario& loaded) {
   const Document document = find_document(name, built_in_scenarios(), "scenario");
   if (is_manifest(document)) {
-    read_manifest(document, loaded);
+    const config::Manifest manifest = parse_manifest(document);
+    if (manifest.has_study()) throw InputError(document.origin, "is a study's; give it to the command that wrote it");
+    loaded = scenario_in(manifest, document.origin);
   } else {
     loaded.locations = parse_config(document, loaded.message, FieldPath());
   }
@@ -80,10 +57,8 @@ void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded)
   if (find_named(built_in_profiles(), name) >= 0) loaded.message.mutable_workload()->mutable_profile()->set_base(name);
 }
 
-void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
+void apply_flags(const ScenarioSources& sources, bool is_described, LoadedScenario& loaded) {
   config::Scenario& scenario = loaded.message;
-  // A built-in platform's own scenario has already described it.
-  const bool is_described = sources.scenario.empty() && scenario.has_platform();
   if (!sources.platform.empty() && !is_described) {
     scenario.clear_platform();
     scenario.mutable_platform()->set_base(sources.platform);
@@ -117,24 +92,57 @@ void apply_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
 
 }  // namespace
 
-LoadedScenario load_scenario(const ScenarioSources& sources) {
-  LoadedScenario loaded;
+void resolve(LoadedScenario& loaded, const std::string& folder) {
   config::Scenario& scenario = loaded.message;
-  if (sources.scenario.empty()) {
-    start_from_platform(sources, loaded);
-  } else {
-    read_scenario(sources.scenario, loaded);
+  resolve_bases(*scenario.mutable_models(), FieldPath("models"), folder, loaded.locations);
+  if (scenario.has_platform()) {
+    lend_devices(scenario.models(), *scenario.mutable_platform());
+    resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
   }
-  apply_flags(sources, loaded);
-  add_built_in_models(*scenario.mutable_models());
-  for (const std::string& setting : sources.settings) {
-    set_field(scenario, setting, loaded.locations);
-    resolve(loaded, "");
-    // `--trace` says where a manifest's trace is now; this asks for another.
-    if (trim(setting).starts_with("workload.trace")) loaded.expected_trace_hash.clear();
-    if (trim(setting).starts_with("workload.telemetry")) loaded.expected_telemetry_hash.clear();
+  if (scenario.has_associations() || scenario.has_qos()) import_tables(scenario, folder);
+  if (!scenario.has_workload()) return;
+  config::Workload& workload = *scenario.mutable_workload();
+  if (workload.has_recorded_on()) {
+    lend_devices(scenario.models(), *workload.mutable_recorded_on());
+    resolve_bases(*workload.mutable_recorded_on(), FieldPath("workload.recorded_on"), folder, loaded.locations);
   }
-  scenario.set_seed(scenario.seed());
+  if (workload.has_telemetry())
+    workload.set_telemetry(fs::absolute(fs::path(folder) / workload.telemetry()).lexically_normal());
+  if (workload.has_trace()) {
+    workload.clear_profile();
+    workload.clear_jobs();
+    if (workload.trace() != "-")
+      workload.set_trace(fs::absolute(fs::path(folder) / workload.trace()).lexically_normal());
+  } else if (workload.has_profile()) {
+    resolve_bases(*workload.mutable_profile(), FieldPath("workload.profile"), folder, loaded.locations);
+  }
+}
+
+void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
+                     std::string_view source) {
+  const std::string_view path = trim(split(setting, '=')[0]);
+  // A base would otherwise give only what the old one left out.
+  if (path == "platform.base") loaded.message.clear_platform();
+  if (path == "workload.profile.base") {
+    loaded.message.mutable_workload()->clear_profile();
+    loaded.message.mutable_workload()->clear_trace();
+  }
+  set_field(loaded.message, setting, loaded.locations, source);
+  resolve(loaded, folder);
+  // `--trace` says where a manifest's trace is now; this asks for another.
+  if (path == "workload.trace") loaded.expected_trace_hash.clear();
+  if (path == "workload.telemetry") loaded.expected_telemetry_hash.clear();
+}
+
+void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool has_platform) {
+  apply_flags(sources, has_platform, loaded);
+  add_built_in_models(*loaded.message.mutable_models());
+  for (const std::string& setting : sources.settings) set_in_scenario(loaded, setting, "", "--set");
+  loaded.message.set_seed(loaded.message.seed());
+}
+
+void complete(LoadedScenario& loaded) {
+  config::Scenario& scenario = loaded.message;
   loaded.locations.explain([&] {
     if (!scenario.has_platform()) FieldPath("platform").fail("the scenario has none; give one, or --platform");
     complete(*scenario.mutable_platform(), FieldPath("platform"));
@@ -142,6 +150,18 @@ LoadedScenario load_scenario(const ScenarioSources& sources) {
       complete(*scenario.mutable_workload()->mutable_recorded_on(), FieldPath("workload.recorded_on"));
     check_config(scenario, FieldPath());
   });
+}
+
+LoadedScenario load_scenario(const ScenarioSources& sources) {
+  LoadedScenario loaded;
+  if (sources.scenario.empty()) {
+    start_from_platform(sources, loaded);
+  } else {
+    read_scenario(sources.scenario, loaded);
+  }
+  // A built-in platform's own scenario has already described it.
+  apply_sources(sources, loaded, sources.scenario.empty() && loaded.message.has_platform());
+  complete(loaded);
   return loaded;
 }
 

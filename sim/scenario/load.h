@@ -23,4 +23,16 @@ struct LoadedScenario {
 
 LoadedScenario load_scenario(const ScenarioSources& sources);
 
+// Its steps, for a study, which edits a scenario between them. Paths are relative to `folder`.
+
+/// Replaces each base, and sacctmgr's tables, by what they name.
+void resolve(LoadedScenario& loaded, const std::string& folder);
+/// The flags and settings. `has_platform` says that `sources.platform` has been read already.
+void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool has_platform = false);
+/// One `PATH=VALUE`. Errors name `source`.
+void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
+                     std::string_view source);
+/// Writes the defaults in.
+void complete(LoadedScenario& loaded);
+
 }  // namespace tercel

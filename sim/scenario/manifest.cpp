@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "sim/scenario/load.h"
+#include "sim/scenario/manifest.pb.h"
+#include "workloads/trace.h"
 
 namespace tercel {
 namespace {
@@ -15,14 +17,14 @@ constexpr std::string_view kFormatKey = "\"manifest_format\"";
 
 std::string_view version() { return TERCEL_VERSION; }
 
-std::string manifest_json(const config::Scenario& scenario, const std::string& trace_hash,
-                          const std::string& telemetry_hash) {
+config::Manifest manifest_of(const config::Scenario& scenario, const Trace& trace) {
   config::Manifest manifest;
   manifest.set_manifest_format(kFormat);
   manifest.set_version(std::string(version()));
   manifest.set_seed(scenario.seed());
   const config::Workload& workload = scenario.workload();
-  for (const auto& [path, hash] : {std::pair(workload.trace(), trace_hash), {workload.telemetry(), telemetry_hash}}) {
+  for (const auto& [path, hash] :
+       {std::pair(workload.trace(), trace.hash), {workload.telemetry(), trace.telemetry_hash}}) {
     if (path.empty()) continue;
     config::Manifest::Input& input = *manifest.add_inputs();
     input.set_path(path);
@@ -30,14 +32,18 @@ std::string manifest_json(const config::Scenario& scenario, const std::string& t
   }
   *manifest.mutable_scenario() = scenario;
   manifest.mutable_scenario()->clear_seed();
-  return to_json(manifest);
+  return manifest;
+}
+
+std::string manifest_json(const config::Scenario& scenario, const Trace& trace) {
+  return to_json(manifest_of(scenario, trace));
 }
 
 bool is_manifest(const Document& document) {
   return trim(document.text).starts_with('{') && document.text.find(kFormatKey) != std::string::npos;
 }
 
-void read_manifest(const Document& document, LoadedScenario& loaded) {
+config::Manifest parse_manifest(const Document& document) {
   // The format comes first, since a later one may not parse.
   const std::string_view after_key =
       std::string_view(document.text).substr(document.text.find(kFormatKey) + kFormatKey.size());
@@ -47,14 +53,19 @@ void read_manifest(const Document& document, LoadedScenario& loaded) {
   }
   config::Manifest manifest;
   parse_config(document, manifest, FieldPath());
-  loaded.message = manifest.scenario();
+  return manifest;
+}
+
+LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& origin) {
+  LoadedScenario loaded{manifest.scenario()};
   if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
-  loaded.locations.record(FieldPath(), document.origin, false);
+  loaded.locations.record(FieldPath(), origin, false);
   const config::Workload& workload = manifest.scenario().workload();
   if (!manifest.inputs().empty() && workload.has_trace()) loaded.expected_trace_hash = manifest.inputs(0).hash();
   if (!manifest.inputs().empty() && workload.has_telemetry())
-    loaded.expected_telemetry_hash = manifest.inputs().rbegin()->hash();
+    loaded.expected_telemetry_hash = manifest.inputs(workload.has_trace() && manifest.inputs_size() > 1 ? 1 : 0).hash();
   if (manifest.version() != version()) loaded.other_version = manifest.version();
+  return loaded;
 }
 
 }  // namespace tercel

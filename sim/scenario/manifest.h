@@ -8,15 +8,21 @@
 namespace tercel {
 
 namespace config {
+class Manifest;
 class Scenario;
-}
+}  // namespace config
 struct LoadedScenario;
+struct Trace;
 
 std::string_view version();
 
-std::string manifest_json(const config::Scenario& scenario, const std::string& trace_hash,
-                          const std::string& telemetry_hash);
+config::Manifest manifest_of(const config::Scenario& scenario, const Trace& trace);
+std::string manifest_json(const config::Scenario& scenario, const Trace& trace);
+
 bool is_manifest(const Document& document);
-void read_manifest(const Document& document, LoadedScenario& loaded);
+/// Refuses one of a later format.
+config::Manifest parse_manifest(const Document& document);
+/// `origin` is what to call it in messages.
+LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& origin);
 
 }  // namespace tercel

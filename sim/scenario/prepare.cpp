@@ -7,67 +7,17 @@
 #include "sim/accounting/power.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/load.h"
+#include "sim/scenario/projection_settings.h"
 #include "workloads/attempts.h"
 #include "workloads/checkpoints.h"
 #include "workloads/generator.h"
 #include "workloads/read_trace.h"
+#include "workloads/resampling.h"
 #include "workloads/tagging.h"
 #include "workloads/telemetry.h"
 
 namespace tercel {
 namespace {
-
-std::vector<int> partitions_named(const google::protobuf::RepeatedPtrField<std::string>& names, const FieldPath& path,
-                                  const Platform& platform) {
-  if (names.empty()) path.fail("name at least one partition");
-  std::vector<int> partitions;
-  for (const std::string& name : names)
-    partitions.push_back(path.blame([&] { return index_named(platform.partitions, name, "partition"); }));
-  return partitions;
-}
-
-Move build_move(const config::Projection::Move& description, const FieldPath& path, const Platform& platform,
-                const Models& models) {
-  const int app = path.blame([&] { return index_named(models.applications(), description.name(), "application"); });
-  Move move{&models.applications()[app], partitions_named(description.partitions(), path / "partitions", platform),
-            description.share(), description.gpus_per_node()};
-  if (move.share > 1) (path / "share").fail("`share` is at most 1");
-  if (move.gpus_per_node == 0) (path / "gpus_per_node").fail("`gpus_per_node` must be above 0");
-  return move;
-}
-
-std::vector<std::string> patterns_of(const std::string& text) {
-  std::vector<std::string> patterns;
-  for (const std::string_view part : split(text, ',')) {
-    if (!trim(part).empty()) patterns.emplace_back(trim(part));
-  }
-  return patterns;
-}
-
-ProjectionSettings build_projection(const config::Scenario& scenario, const Prepared& prepared, const Models& models,
-                                    Purpose purpose) {
-  const FieldPath path("projection");
-  const config::Projection& description = scenario.projection();
-  if (description.assumed_memory_share() == 0 || description.assumed_memory_share() > 1) {
-    (path / "assumed_memory_share").fail("must be above 0 and at most 1");
-  }
-  ProjectionSettings settings{.admission = {prepared.assumed_limit, purpose == Purpose::kReplay},
-                              .reshaping = {prepared.unknown_work, description.assumed_memory_share()},
-                              .recorded_on = prepared.recorded_on ? &*prepared.recorded_on : nullptr,
-                              .fixed_states = patterns_of(description.fixed_states()),
-                              .interactive_names = patterns_of(description.interactive()),
-                              .seed = scenario.seed(),
-                              .has_opening = scenario.workload().has_opens_at() && purpose == Purpose::kReplay};
-  for (const config::Projection::Partition& mapped : description.partitions()) {
-    settings.partitions[mapped.name()] =
-        partitions_named(mapped.to(), path / "partitions" / mapped.name() / "to", prepared.platform);
-  }
-  for (int i = 0; purpose == Purpose::kReplay && i < description.moves_size(); ++i) {
-    settings.moves.push_back(build_move(description.moves(i), (path / "moves").element(description.moves(i).name(), i),
-                                        prepared.platform, models));
-  }
-  return settings;
-}
 
 void note_unused_mappings(const ProjectionSettings& settings, Trace& trace) {
   for (const auto& [name, partitions] : settings.partitions) {
@@ -87,13 +37,13 @@ void prepare_contention(const config::Contention& description, const Models& mod
                          description.unknown_host_link_share()};
   if (!description.already_in_recorded_times()) return;
   settings.recorded_on = nullptr;
-  settings.moves.clear();
   if (prepared.recorded_on) settings.partitions.clear();
-  prepared.recorded_jobs =
-      project(prepared.trace, prepared.recorded_on ? *prepared.recorded_on : prepared.platform, models, settings).jobs;
+  prepared.recorded_jobs = project(prepared.trace, prepared.recorded_on ? *prepared.recorded_on : prepared.platform,
+                                   models, std::move(settings))
+                               .jobs;
 }
 
-Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
+Trace read_jobs(const LoadedScenario& scenario, Purpose purpose) {
   const config::Workload& workload = scenario.message.workload();
   if (workload.has_profile()) {
     return generate_trace(workload.profile(), FieldPath("workload.profile"), workload.jobs(), scenario.message.seed());
@@ -106,6 +56,45 @@ Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
         "has changed since the manifest was written; to replay it as it is, add --set workload.trace=PATH");
   }
   return trace;
+}
+
+/// A length of time, or a percentage of `whole`.
+Duration part_at(const FieldPath& path, const std::string& text, Duration whole) {
+  if (!text.ends_with('%')) return text == "0" ? Duration() : length_at(path, text);
+  const double share = path.blame([&] { return parse_number(trim(text.substr(0, text.size() - 1))); }) / 100;
+  if (share < 0 || share > 1) path.fail("a share is from 0% to 100%");
+  return from_seconds(share * in_seconds(whole));
+}
+
+Window build_window(const config::Window& description, Time from, Time to) {
+  const FieldPath path("window");
+  const Window window{from + part_at(path / "warm_up", description.warm_up(), to - from),
+                      to - part_at(path / "cool_down", description.cool_down(), to - from)};
+  if (window.to < window.from) {
+    path.fail("`warm_up` and `cool_down` leave nothing of the " + readable_seconds(in_seconds(to - from)) +
+              " over which the jobs are submitted");
+  }
+  return window;
+}
+
+/// Resamples and grows the jobs, and finds the window on them.
+void shape_demand(const config::Scenario& scenario, Prepared& prepared) {
+  const config::Workload& workload = scenario.workload();
+  if (workload.load() == 0 || workload.load() > 1000)
+    FieldPath("workload.load").fail("`load` is above 0, and at most 1,000");
+  if (workload.compress() < 1) FieldPath("workload.compress").fail("`compress` is at least 1");
+  if (!scenario.has_window() && !workload.resample() && workload.load() == 1 && workload.compress() == 1) return;
+  Trace& trace = prepared.trace;
+  const Time last = trace.jobs.back().submit;
+  const Time complete = std::max(complete_from(trace), Time());
+  const Time from = complete < last ? complete : Time();
+  FieldPath("workload.load").blame([&] {
+    resample(trace, from, {workload.resample(), workload.load(), scenario.seed()});
+  });
+  compress_arrivals(trace, from, workload.compress());
+  if (scenario.has_window())
+    prepared.window =
+        build_window(scenario.window(), from, from + from_seconds(in_seconds(last - from) / workload.compress()));
 }
 
 /// Readies the trace for projection.
@@ -122,11 +111,33 @@ void annotate(const config::Scenario& scenario, const Models& models, Purpose pu
   const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
     locate_jobs(trace, recorded_on);
+  shape_demand(scenario, prepared);
   for (const AdvanceReservation& reservation : prepared.platform.reservations) {
     if (reservation.is_dated && !trace.origin)
       (FieldPath("platform.reservations") / reservation.name / "start")
           .fail("the trace has no dates; give a length of time, such as \"3d\"");
   }
+}
+
+Prepared prepare_platforms(const config::Scenario& message) {
+  const config::Workload& workload = message.workload();
+  Prepared prepared{.platform = build_platform(message.platform(), FieldPath("platform")),
+                    .assumed_limit = static_cast<AssumedLimit>(workload.assumed_limit()),
+                    .unknown_work = static_cast<UnknownWork>(message.projection().unknown_work()),
+                    .seed = message.seed()};
+  if (workload.has_recorded_on()) {
+    prepared.recorded_on = build_platform(workload.recorded_on(), FieldPath("workload.recorded_on"));
+    if (prepared.recorded_on->is_pool != prepared.platform.is_pool)
+      throw InputError("a pool has no hardware to project from or to");
+  }
+  if (const double idle = idle_power_of(prepared.platform); prepared.platform.energy.power_cap <= idle) {
+    FieldPath("platform.energy.power_cap_kw")
+        .fail("the cap is below the " + readable(idle / 1e3) + " kW that the nodes draw when idle");
+  }
+  if (message.projection().has_response())
+    prepared.response =
+        build_response(message.projection().response(), FieldPath("projection.response"), prepared.platform);
+  return prepared;
 }
 
 }  // namespace
@@ -138,39 +149,44 @@ Time time_in(const Trace& trace, const std::string& text) {
   return Time(parse_timestamp(text).since_zero - trace.origin->time_since_epoch());
 }
 
+Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
+  Trace trace = scenario.locations.explain([&] { return read_jobs(scenario, purpose); });
+  const config::Workload& workload = scenario.message.workload();
+  if (!workload.has_telemetry()) return trace;
+  trace.telemetry_hash = join_telemetry(trace, workload.telemetry());
+  if (!scenario.expected_telemetry_hash.empty() && trace.telemetry_hash != scenario.expected_telemetry_hash) {
+    throw InputError(workload.telemetry(),
+                     "has changed since the manifest was written; to use it, add --set workload.telemetry=PATH");
+  }
+  return trace;
+}
+
 Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
   return scenario.locations.explain([&] {
-    const config::Scenario& message = scenario.message;
-    Prepared prepared{.platform = build_platform(message.platform(), FieldPath("platform")),
-                      .assumed_limit = static_cast<AssumedLimit>(message.workload().assumed_limit()),
-                      .seed = message.seed()};
-    const ModelLibrary library(message.models(), FieldPath("models"));
-    const Models& models = library.models;
-    const config::Workload& workload = message.workload();
-    prepared.unknown_work = static_cast<UnknownWork>(message.projection().unknown_work());
-    if (workload.has_recorded_on()) {
-      prepared.recorded_on = build_platform(workload.recorded_on(), FieldPath("workload.recorded_on"));
-      if (prepared.recorded_on->is_pool != prepared.platform.is_pool)
-        throw InputError("a pool has no hardware to project from or to");
-    }
-    if (const double idle = idle_power_of(prepared.platform); prepared.platform.energy.power_cap <= idle) {
-      FieldPath("platform.energy.power_cap_kw")
-          .fail("the cap is below the " + readable(idle / 1e3) + " kW that the nodes draw when idle");
-    }
-    const ProjectionSettings settings = build_projection(message, prepared, models, purpose);
+    const ModelLibrary library(scenario.message.models(), FieldPath("models"));
+    return prepare(scenario, purpose, library.models, [&] { return load_trace(scenario, purpose); });
+  });
+}
 
-    prepared.trace = load_trace(scenario, purpose);
-    if (workload.has_telemetry()) prepared.telemetry_hash = join_telemetry(prepared.trace, workload.telemetry());
-    if (workload.has_telemetry() && !scenario.expected_telemetry_hash.empty() &&
-        prepared.telemetry_hash != scenario.expected_telemetry_hash) {
-      throw InputError(workload.telemetry(),
-                       "has changed since the manifest was written; to use it, add --set workload.telemetry=PATH");
-    }
+Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& models,
+                 const std::function<Trace()>& trace) {
+  return scenario.locations.explain([&] {
+    const config::Scenario& message = scenario.message;
+    const bool is_replay = purpose == Purpose::kReplay;
+    Prepared prepared = prepare_platforms(message);
+    ProjectionSettings settings{.admission = {prepared.assumed_limit, is_replay},
+                                .recorded_on = prepared.recorded_on ? &*prepared.recorded_on : nullptr,
+                                .seed = message.seed(),
+                                .has_opening = message.workload().has_opens_at() && is_replay};
+    read_mappings(message.projection(), prepared.platform, settings);
+    prepared.trace = trace();
     annotate(message, models, purpose, prepared);
     note_unused_mappings(settings, prepared.trace);
-    prepared.projected = project(prepared.trace, prepared.platform, models, settings);
-    if (message.contention().enabled() && purpose == Purpose::kReplay)
+    if (message.contention().enabled() && is_replay)
       prepare_contention(message.contention(), models, settings, prepared);
+    if (is_replay) read_changes(message.projection(), prepared.platform, models, prepared.trace, settings);
+    if (is_replay && prepared.response) settings.response = &*prepared.response;
+    prepared.projected = project(prepared.trace, prepared.platform, models, std::move(settings));
     return prepared;
   });
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+
+#include "sim/accounting/window.h"
 #include "sim/contention/contention.h"
 #include "sim/projection/project.h"
 
@@ -14,13 +17,15 @@ struct Prepared {
   Projected projected;
   AssumedLimit assumed_limit = AssumedLimit::kRoundedUp;
   UnknownWork unknown_work = UnknownWork::kBandwidth;
-  std::string telemetry_hash;
   uint64_t seed = 0;
   /// None where it is the platform itself.
   std::optional<Platform> recorded_on;
   std::optional<ContentionSettings> contention;
   /// The jobs where they were recorded, if their contention there must be found.
   Jobs recorded_jobs;
+  /// None if the metrics cover everything.
+  std::optional<Window> window;
+  std::optional<Response> response;
 };
 
 enum class Purpose {
@@ -32,6 +37,12 @@ enum class Purpose {
 /// A date on the trace's clock, or a length of time from its first submission.
 Time time_in(const Trace& trace, const std::string& text);
 
+/// Reads or generates a scenario's jobs, and joins their telemetry.
+Trace load_trace(const LoadedScenario& scenario, Purpose purpose);
+
 Prepared prepare(const LoadedScenario& scenario, Purpose purpose);
+/// For a caller that keeps the scenario's models and its loaded trace from one replay to the next.
+Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& models,
+                 const std::function<Trace()>& trace);
 
 }  // namespace tercel

@@ -20,7 +20,13 @@ BudgetGate::BudgetGate(const Platform& platform, const Requests& requests)
       tallies_(platform.budgets, requests.associations),
       groups_(tallies_.groups_of(requests)),
       has_fallen_back_(requests.jobs.size()) {
-  for (const uint32_t rule : tallies_.rules()) purses_.push_back({platform.budgets[rule].spent});
+  for (const uint32_t rule : tallies_.rules()) {
+    const Budget& budget = platform.budgets[rule];
+    const double amount = budget.of_use > 0
+                              ? budget.of_use * requests.use_by_account.at(tallies_.accounts()[purses_.size()])
+                              : budget.amount;
+    purses_.push_back({amount, budget.spent});
+  }
   for (const Budget& budget : platform.budgets) reasons_.push_back("the budget " + in_quotes(budget.name));
 }
 
@@ -57,14 +63,22 @@ void BudgetGate::count(const Attempt& attempt, int sign) {
     const Budget& budget = platform_.budgets[entry.rule];
     const double rate = sign * hourly(budget, usage);
     Purse& purse = purses_[entry.tally];
-    purse = {spent_now(entry), cluster_->now, purse.rate + rate,
-             purse.rate_times_end + rate * in_hours(attempt.expected_end - Time()), purse.running_jobs + sign};
+    const double spent = spent_now(entry);
+    if (purse.exhausted == kNever && spent > purse.amount * (1 + kCrumbs)) {
+      const double share = purse.spent >= purse.amount ? 0 : (purse.amount - purse.spent) / (spent - purse.spent);
+      purse.exhausted = purse.since + from_seconds(share * in_seconds(cluster_->now - purse.since));
+    }
+    purse.spent = spent;
+    purse.since = cluster_->now;
+    purse.rate += rate;
+    purse.rate_times_end += rate * in_hours(attempt.expected_end - Time());
+    purse.running_jobs += sign;
     is_decaying_ = is_decaying_ || can_decay(budget);
     if (purse.running_jobs == 0) purse.rate = purse.rate_times_end = 0;
     // A short job pays for the tariff's least time.
     const Duration length = cluster_->now - attempt.start;
     if (sign < 0 && platform_.measures[budget.measure].kind == Measure::Kind::kCharge)
-      purse.spent += charge_for(platform_, usage, length, 0) + rate * in_hours(length);
+      purse.spent += charge_for(platform_, usage, {length}) + rate * in_hours(length);
   }
 }
 
@@ -84,19 +98,32 @@ bool BudgetGate::is_short(const Tallies::Entry& entry, OptionId option) const {
   }
   if (least->second == 0) return false;
   const double spent = spent_now(entry);
-  if (!budget.is_safe) return spent >= budget.amount * (1 - kCrumbs);
   const Purse& purse = purses_[entry.tally];
+  if (!budget.is_safe) return spent >= purse.amount * (1 - kCrumbs);
   const double committed = std::max(0.0, purse.rate_times_end - purse.rate * in_hours(cluster_->now - Time()));
-  return spent + committed + least->second * in_hours(requests_.options[option].limit) > budget.amount * (1 + kCrumbs);
+  return spent + committed + least->second * in_hours(requests_.options[option].limit) > purse.amount * (1 + kCrumbs);
 }
 
 void BudgetGate::on_queued(JobId job, Time /*since*/) {
   const Request& request = requests_.jobs[job];
-  has_fallen_back_[job] =
-      requests_.shape_of(request.end_option - 1).is_fallback &&
-      std::ranges::any_of(tallies_[groups_[request.first_option]], [&](const Tallies::Entry& entry) {
-        return platform_.budgets[entry.rule].then_qos >= 0 && is_short(entry, request.first_option);
-      });
+  has_fallen_back_[job] = false;
+  for (const Tallies::Entry& entry : tallies_[groups_[request.first_option]]) {
+    if (!is_short(entry, request.first_option)) continue;
+    const Budget& budget = platform_.budgets[entry.rule];
+    Purse& purse = purses_[entry.tally];
+    if (budget.is_safe || purse.rate == 0) purse.exhausted = std::min(purse.exhausted, cluster_->now);
+    if (budget.then_qos >= 0 && requests_.shape_of(request.end_option - 1).is_fallback) has_fallen_back_[job] = true;
+  }
+}
+
+std::map<std::string, Time> BudgetGate::exhausted() const {
+  std::map<std::string, Time> times;
+  for (size_t tally = 0; tally < purses_.size(); ++tally) {
+    if (purses_[tally].exhausted == kNever) continue;
+    Time& first = times.try_emplace(tallies_.accounts()[tally], kNever).first->second;
+    first = std::min(first, purses_[tally].exhausted);
+  }
+  return times;
 }
 
 bool BudgetGate::is_passed_over(OptionId option) const {
@@ -125,7 +152,7 @@ Time BudgetGate::next_opening() {
     is_decaying_ = false;
     for (uint32_t tally = 0; tally < purses_.size() && !is_decaying_; ++tally) {
       const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
-      is_decaying_ = can_decay(budget) && spent_now({tallies_.rules()[tally], tally}) > 1e-3 * budget.amount;
+      is_decaying_ = can_decay(budget) && spent_now({tallies_.rules()[tally], tally}) > 1e-3 * purses_[tally].amount;
     }
   }
   return is_decaying_ ? opening_ : kNever;

@@ -26,8 +26,12 @@ class BudgetGate : public Gate {
   [[nodiscard]] uint64_t group_of(OptionId option) const override;
   Time next_opening() override;
 
+  /// By account, in lower case: when a budget of its own first ran out, or was too short for a job.
+  [[nodiscard]] std::map<std::string, Time> exhausted() const;
+
  private:
   struct Purse {
+    double amount = 0;
     /// As of `since`.
     double spent = 0;
     Time since;
@@ -35,10 +39,11 @@ class BudgetGate : public Gate {
     double rate = 0;
     double rate_times_end = 0;
     int running_jobs = 0;
+    Time exhausted = kNever;
   };
 
   [[nodiscard]] bool can_decay(const Budget& budget) const {
-    return budget.decays && budget.amount > 0 && platform_.priority.half_life > Duration::zero();
+    return budget.decays && (budget.amount > 0 || budget.of_use > 0) && platform_.priority.half_life > Duration::zero();
   }
   [[nodiscard]] double hourly(const Budget& budget, const Usage& usage) const;
   /// What is left at its end of a unit rate spent over `length`, and of what was spent before it.

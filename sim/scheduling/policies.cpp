@@ -1,7 +1,7 @@
 #include "sim/scheduling/policies.h"
 
 #include "sim/scheduling/budget_gate.h"
-#include "sim/scheduling/earliest_finish.h"
+#include "sim/scheduling/chooser.h"
 #include "sim/scheduling/limit_gate.h"
 #include "sim/scheduling/multifactor.h"
 #include "sim/scheduling/power_cap.h"
@@ -11,7 +11,8 @@ namespace tercel {
 
 SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed)
     : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
-  if (platform.scheduler.is_by_priority) priority_ = std::make_unique<Multifactor>(platform, requests);
+  if (platform.scheduler.is_by_priority)
+    priority_ = std::make_unique<Multifactor>(platform.seen_by(Route::kFairShare), requests);
   switch (platform.scheduler.kind) {
     case SchedulerSettings::Kind::kFcfs:
       scheduler_ = make_fcfs(*priority_, *placement_);
@@ -26,11 +27,20 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, u
       scheduler_ = make_slurm(platform, requests, *priority_, *placement_, seed);
       break;
   }
-  if (!platform.budgets.empty()) gates_.push_back(std::make_unique<BudgetGate>(platform, requests));
-  if (!platform.limits.empty()) gates_.push_back(std::make_unique<LimitGate>(platform, requests));
+  if (!platform.budgets.empty()) {
+    auto budgets = std::make_unique<BudgetGate>(platform.seen_by(Route::kBudgets), requests);
+    budgets_ = budgets.get();
+    gates_.push_back(std::move(budgets));
+  }
+  if (!platform.limits.empty())
+    gates_.push_back(std::make_unique<LimitGate>(platform.seen_by(Route::kBudgets), requests));
   if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
-  if (platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish)
-    gates_.push_back(std::make_unique<EarliestFinish>());
+  const bool picks_earliest = platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish;
+  if (picks_earliest || !requests.charge_elsewhere.empty()) gates_.push_back(std::make_unique<Chooser>(picks_earliest));
+}
+
+std::map<std::string, Time> SitePolicies::exhausted_budgets() const {
+  return budgets_ != nullptr ? budgets_->exhausted() : std::map<std::string, Time>();
 }
 
 Policies SitePolicies::borrow() const {

@@ -8,18 +8,23 @@
 
 namespace tercel {
 
+class BudgetGate;
+
 /// Owns the policies that a platform describes, for one replay.
 class SitePolicies {
  public:
   SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed = 0);
   [[nodiscard]] Policies borrow() const;
   [[nodiscard]] const Priority& priority() const { return *priority_; }
+  /// After the replay: when each account whose budget ran out first met that. Names are in lower case.
+  [[nodiscard]] std::map<std::string, Time> exhausted_budgets() const;
 
  private:
   std::unique_ptr<Priority> priority_;
   std::unique_ptr<Placement> placement_;
   std::unique_ptr<Scheduler> scheduler_;
   std::vector<std::unique_ptr<Gate>> gates_;
+  const BudgetGate* budgets_ = nullptr;
 };
 
 /// As the command line names it: `fcfs`, `easy`, `conservative` or `slurm`.

@@ -17,7 +17,10 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
                              : scope.per == Scope::Holder::kAccount ? holder.account
                                                                     : "";
     const auto [tally, is_new] = tally_numbers_.try_emplace({rule, name}, rules_.size());
-    if (is_new) rules_.push_back(rule);
+    if (is_new) {
+      rules_.push_back(rule);
+      accounts_.push_back(scope.per == Scope::Holder::kAccount ? name : scope.account);
+    }
     entries.push_back({rule, tally->second});
   }
 }

@@ -34,8 +34,9 @@ class Tallies {
   /// By option.
   std::vector<uint32_t> groups_of(const Requests& requests);
   const std::vector<Entry>& operator[](uint32_t group) const { return *groups_[group]; }
-  /// By tally, of those that have been met.
+  /// By tally, of those that have been met: its rule, and its holder's account if it has just one.
   [[nodiscard]] const std::vector<uint32_t>& rules() const { return rules_; }
+  [[nodiscard]] const std::vector<std::string>& accounts() const { return accounts_; }
 
  private:
   void add_entries(const std::string& account, const Shape& shape, const Association& holder,
@@ -46,6 +47,7 @@ class Tallies {
   std::unordered_map<std::string, std::vector<uint32_t>> by_account_;
   std::map<std::pair<uint32_t, std::string>, uint32_t> tally_numbers_;
   std::vector<uint32_t> rules_;
+  std::vector<std::string> accounts_;
   std::map<std::vector<Entry>, uint32_t> group_numbers_;
   std::vector<const std::vector<Entry>*> groups_;
   std::map<std::tuple<AssociationId, int, int>, uint32_t> known_;

@@ -8,7 +8,7 @@
 
 using namespace tercel;
 using namespace tercel::test;
-using enum Comparison::Side;
+using enum BacktestSlice::Side;
 using Starts = std::vector<double>;
 
 namespace {
@@ -79,7 +79,7 @@ TEST_CASE_METHOD(Folder, "a backtest's figures follow from a history worked by h
 TEST_CASE("a verdict follows the error, and is not fooled by errors that cancel") {
   const auto grade_of = [](double first, double second) {
     const auto group = [](double jobs, double ratio) {
-      return Comparison{"g", jobs, 1, {{{1000 * jobs}, {1000 * jobs * ratio}, {9000 * jobs}}}};
+      return BacktestSlice{"g", jobs, 1, {{{1000 * jobs}, {1000 * jobs * ratio}, {9000 * jobs}}}};
     };
     const Backtest backtest{.overall = group(200, (first + second) / 2),
                             .breakdowns = {{"partition", {group(100, first), group(100, second)}}},

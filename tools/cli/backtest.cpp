@@ -4,7 +4,6 @@
 
 #include "base/csv.h"
 #include "base/text.h"
-#include "sim/projection/opening.h"
 #include "sim/results/jobs_csv.h"
 #include "sim/results/notes.h"
 #include "sim/results/summary_json.h"
@@ -15,15 +14,16 @@
 #include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
 #include "tools/report/backtest_report.h"
+#include "workloads/resampling.h"
 
 namespace tercel {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using enum Comparison::Side;
+using enum BacktestSlice::Side;
 
 /// The one list of a group's figures, for JSON and CSV.
-Json figures_of(const Comparison& group) {
+Json figures_of(const BacktestSlice& group) {
   Json figures{{"jobs", static_cast<int64_t>(group.jobs)}};
   for (const auto& [side, name] : {std::pair(kRecorded, "recorded"), {kSimulated, "simulated"}, {kBaseline, "fcfs"}}) {
     figures[fmt::format("{}_mean_queued_s", name)] = group.mean_queued(side);
@@ -40,14 +40,14 @@ std::string comparison_csv(const Backtest& backtest) {
   std::string text = "by,group";
   const Json overall = figures_of(backtest.overall);
   for (const auto& figure : overall.items()) text += "," + figure.key();
-  const auto add_row = [&](const std::string& by, const Comparison& group) {
+  const auto add_row = [&](const std::string& by, const BacktestSlice& group) {
     text += "\n" + by + ",";
     append_csv_text(text, group.name);
     for (const Json& value : figures_of(group)) text += "," + (value.is_null() ? "" : value.dump());
   };
   add_row("all", backtest.overall);
   for (const auto& [by, groups] : backtest.breakdowns) {
-    for (const Comparison& group : groups) add_row(by, group);
+    for (const BacktestSlice& group : groups) add_row(by, group);
   }
   return text + "\n";
 }
@@ -65,7 +65,7 @@ std::string summary_of(const Backtest& backtest, const Verdict& verdict, const R
                 {"allocations_checked", static_cast<int64_t>(backtest.allocations_checked)},
                 {"allocations_misbilled", backtest.misbilled.size()}});
   for (const auto& [by, groups] : backtest.breakdowns) {
-    for (const Comparison& group : groups) added["by_" + by][group.name] = figures_of(group);
+    for (const BacktestSlice& group : groups) added["by_" + by][group.name] = figures_of(group);
   }
   return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -75,10 +75,10 @@ void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run&
   const Platform& platform = simulated.prepared.platform;
   fmt::print("Backtest of {}, {} scheduler, {}\n\n{}\n\n", printable(platform.name), name_of(platform.scheduler.kind),
              window_text(backtest, simulated.prepared.trace), verdict.answer);
-  std::vector<Comparison> groups{backtest.overall};
+  std::vector<BacktestSlice> groups{backtest.overall};
   for (const auto& [by, its_groups] : backtest.breakdowns) {
     if (its_groups.size() == 1) continue;
-    for (const Comparison& group : its_groups)
+    for (const BacktestSlice& group : its_groups)
       groups.emplace_back(group).name = (by == "size" || group.name.starts_with("week") ? "" : by + " ") + group.name;
   }
   print_table(queue_table("", groups));
@@ -135,7 +135,7 @@ void backtest_command(const BacktestOptions& options) {
     write_jobs_csv(simulated, folder.add("jobs.csv"));
     folder.add("comparison.csv").write(comparison_csv(backtest));
     folder.add("summary.json").write(summary);
-    folder.add("manifest.json").write(manifest_json(scenario.message, prepared.trace.hash, prepared.telemetry_hash));
+    folder.add("manifest.json").write(manifest_json(scenario.message, prepared.trace));
     folder.add("report.html").write(backtest_report(backtest, verdict, simulated, notes).html());
     folder.commit();
   }

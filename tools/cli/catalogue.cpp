@@ -9,7 +9,7 @@
 #include "platforms/build.h"
 #include "platforms/slurm/import.h"
 #include "platforms/sources.h"
-#include "sim/scenario/load.h"
+#include "sim/studies/study_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 #include "workloads/generator.h"
@@ -25,6 +25,8 @@ struct Kind {
   const Message* type;
   /// It is shown as an element of a list, as `--models` reads it.
   bool is_listed = false;
+
+  [[nodiscard]] std::string plural() const { return name == "study" ? "studies" : name + "s"; }
 
   [[nodiscard]] std::unique_ptr<Message> parse(const EmbeddedFile& file) const {
     std::unique_ptr<Message> message(type->New());
@@ -47,10 +49,11 @@ std::vector<Kind> kinds(std::string_view only) {
       {"application", built_in_applications(), &config::Application::default_instance(), true},
       {"profile", built_in_profiles(), &config::Profile::default_instance()},
       {"scenario", built_in_scenarios(), &config::Scenario::default_instance()},
+      {"study", built_in_studies(), &config::Study::default_instance()},
   };
   if (only.empty()) return all;
-  if (only.ends_with('s')) only.remove_suffix(1);
-  return {all[index_named(all, only, "kind")]};
+  const auto plural = std::ranges::find(all, only, &Kind::plural);
+  return {plural != all.end() ? *plural : all[index_named(all, only, "kind")]};
 }
 
 std::string description_of(const Message& message) {
@@ -73,10 +76,10 @@ void list_command(const CatalogueOptions& options) {
     std::vector<std::vector<std::string>> rows;
     for (const EmbeddedFile& file : kind.files) {
       rows.push_back({std::string(file.name), description_of(*kind.parse(file))});
-      listing[kind.name + "s"].push_back({{"name", rows.back()[0]}, {"description", rows.back()[1]}});
+      listing[kind.plural()].push_back({{"name", rows.back()[0]}, {"description", rows.back()[1]}});
     }
     if (options.json) continue;
-    fmt::print("{}{}s\n", listing.size() > 1 ? "\n" : "", kind.name);
+    fmt::print("{}{}\n", listing.size() > 1 ? "\n" : "", kind.plural());
     print_table(rows);
   }
   if (options.json) print_json_text(listing);

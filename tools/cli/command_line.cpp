@@ -99,6 +99,34 @@ void add_backtest(CLI::App& app) {
   command.add_option("--out", options.out, "The folder for report.html, comparison.csv and the replay's own results");
 }
 
+void add_study(CLI::App& app, const std::string& name, const std::string& description, const std::string& example,
+               void (*act)(const StudyOptions&)) {
+  auto [command, options] = add_command<StudyOptions>(app, name, description, example, act);
+  command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
+  add_platform(command, options.sources);
+  command.add_option("--trace", options.sources.trace, "Jobs in place of the study's own");
+  command.add_option("--recorded-on", options.sources.recorded_on, "The platform that the trace came from");
+  command.add_option("--telemetry", options.sources.telemetry, "A CSV of each job's GPU utilisation, memory and power");
+  command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy, conservative or slurm");
+  command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
+  command.add_option("--workers", options.workers, "By default one for each processor")->check(between(1, 1024));
+  add_models(command, options.sources.models);
+  add_settings(command, options.sources.settings);
+  command.add_option("-o,--out", options.out,
+                     "The folder for the results. With the same one, a study that was stopped carries on");
+  command.add_flag("--template", options.is_template,
+                   "Write a study for --platform and --trace, to standard output or -o FILE");
+}
+
+void add_studies(CLI::App& app) {
+  add_study(app, "sweep", "Compare variants of a scenario, with intervals", "sweep backfill-policies --out out",
+            sweep_command);
+  add_study(app, "price", "What should we charge?",
+            "price kestrel-gpu-rate --out out\n  tercel price --template --platform slurm.conf --trace sacct.txt -o "
+            "study.textproto",
+            price_command);
+}
+
 void add_explain(CLI::App& app) {
   auto [command, options] = add_command<ExplainOptions>(
       app, "explain", "Say why a job waited, ran and paid what it did", "explain out 4127", explain_command);
@@ -192,14 +220,15 @@ void add_probe(CLI::App& app) {
 void add_list(CLI::App& app) {
   auto [command, options] =
       add_command<CatalogueOptions>(app, "list", "Name everything built in", "list devices", list_command);
-  command.add_option("kind", options.kind, "platforms, devices, applications, profiles or scenarios");
+  command.add_option("kind", options.kind, "platforms, devices, applications, profiles, scenarios or studies");
 }
 
 void add_show(CLI::App& app) {
   auto [command, options] = add_command<CatalogueOptions>(
       app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
       "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
-  command.add_option("kind", options.kind, "Optional: platform, device, application, profile or scenario")->required();
+  command.add_option("kind", options.kind, "Optional: platform, device, application, profile, scenario or study")
+      ->required();
   command.add_option("name", options.name, "A built-in name, a platform file or a slurm.conf");
 }
 
@@ -207,8 +236,8 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_run, add_bill, add_backtest, add_explain, add_generate, add_list, add_show, add_predict,
-                         add_advise, add_probe})
+  for (const auto add : {add_run, add_bill, add_backtest, add_explain, add_studies, add_generate, add_list, add_show,
+                         add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);
   if (argc < 2) {

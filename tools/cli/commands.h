@@ -23,6 +23,15 @@ struct BacktestOptions : RunOptions {
 };
 void backtest_command(const BacktestOptions& options);
 
+struct StudyOptions : RunOptions {
+  /// 0 for one on each processor.
+  size_t workers = 0;
+  /// Write a study for the site that the flags name, and run nothing.
+  bool is_template = false;
+};
+void sweep_command(const StudyOptions& options);
+void price_command(const StudyOptions& options);
+
 struct ExplainOptions {
   std::string folder;
   std::string job;

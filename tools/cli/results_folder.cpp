@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sim/results/jobs_csv.h"
 #include "sim/scenario/load.h"
+#include "sim/studies/store.h"
 
 namespace tercel {
 
@@ -12,6 +13,7 @@ void check_out_folder(const std::filesystem::path& out, Results results) {
   namespace fs = std::filesystem;
   if (out.empty()) return;
   if (fs::exists(out) && !fs::is_directory(out)) throw InputError(out, "exists and is not a folder");
+  if (holds_a_study(out)) throw InputError(out, "holds a study, whose report this would replace; choose another --out");
   // Results are called jobs.csv, and so are many traces.
   const bool is_ours = is_jobs_csv(out / "jobs.csv");
   for (const char* const name : {"jobs.csv", "comparison.csv"}) {

@@ -53,8 +53,7 @@ void write_results(const LoadedScenario& scenario, const Run& run, const Metrics
   write_jobs_csv(run, folder.add("jobs.csv"));
   folder.add("summary.json").write(summary_json(run, metrics));
   if (run.purpose == Purpose::kReplay) {
-    folder.add("manifest.json")
-        .write(manifest_json(scenario.message, run.prepared.trace.hash, run.prepared.telemetry_hash));
+    folder.add("manifest.json").write(manifest_json(scenario.message, run.prepared.trace));
     folder.add("report.html").write(run_report(scenario.message, run, metrics).html());
   }
   folder.commit();

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
+#include "base/units.h"
 
 namespace tercel {
 namespace {
@@ -33,6 +35,19 @@ void print_table(const std::vector<std::vector<std::string>>& rows) {
   }
 }
 
+void print_paragraph(const std::string& text, const std::string& bullet) {
+  constexpr size_t kWidth = 120;
+  std::string line = bullet;
+  for (const std::string_view word : split(text, ' ')) {
+    if (line.size() > bullet.size() && width_of(line) + word.size() >= kWidth) {
+      fmt::print("{}\n", line);
+      line.assign(bullet.size(), ' ');
+    }
+    line += (line.size() > bullet.size() ? " " : "") + printable(word);
+  }
+  fmt::print("{}\n", line);
+}
+
 ProgressBar::ProgressBar(std::string label, size_t total)
     : label_(std::move(label)), total_(std::max<size_t>(total, 1)), next_drawing_(SIZE_MAX) {
   if (isatty(STDERR_FILENO) != 0) draw();
@@ -43,11 +58,13 @@ ProgressBar::~ProgressBar() {
 }
 
 void ProgressBar::draw() {
-  constexpr size_t kWidth = 40;
+  constexpr size_t kWidth = 25;
   const size_t done = std::min(done_, total_);
   fmt::print(stderr, "{}{} [{:<{}}] {}%", kEraseLine, label_, std::string(kWidth * done / total_, '#'), kWidth,
              100 * done / total_);
-  next_drawing_ = done_ + total_ / 100 + 1;
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began_;
+  if (done > 0) fmt::print(stderr, ", {} left", readable_seconds(std::ceil(taken.count() * (total_ - done) / done)));
+  next_drawing_ = done_ + total_ / 1000 + 1;
 }
 
 }  // namespace tercel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdio>
 #include <string>
 #include <vector>
@@ -9,13 +10,16 @@ namespace tercel {
 /// Prints rows with their columns aligned, indented by two spaces.
 void print_table(const std::vector<std::vector<std::string>>& rows);
 
+/// Prints text in lines of at most 120 columns, under its `bullet`.
+void print_paragraph(const std::string& text, const std::string& bullet = {});
+
 /// Prints a JSON value. It is a template so that this header needs no JSON library.
 template <class Json>
 void print_json_text(const Json& value) {
   std::puts(value.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
 }
 
-/// A bar on standard error, drawn only if that is a terminal, and erased at the end.
+/// A bar on standard error with the time left, drawn only if that is a terminal, and erased at the end.
 class ProgressBar {
  public:
   ProgressBar(std::string label, size_t total);
@@ -34,6 +38,7 @@ class ProgressBar {
   size_t total_;
   size_t done_ = 0;
   size_t next_drawing_;
+  std::chrono::steady_clock::time_point began_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace tercel

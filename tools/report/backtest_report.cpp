@@ -10,13 +10,13 @@
 namespace tercel {
 namespace {
 
-using enum Comparison::Side;
+using enum BacktestSlice::Side;
 
 constexpr size_t kMostGroups = 60;
 
-Chart queue_chart(const std::string& heading, const std::vector<Comparison>& groups) {
+Chart queue_chart(const std::string& heading, const std::vector<BacktestSlice>& groups) {
   double longest = 0;
-  for (const Comparison& group : groups)
+  for (const BacktestSlice& group : groups)
     longest = std::max({longest, group.mean_queued(kRecorded), group.mean_queued(kSimulated)});
   const auto [unit, seconds] = longest > 7200  ? std::pair("hours", 3600)
                                : longest > 300 ? std::pair("minutes", 60)
@@ -25,7 +25,7 @@ Chart queue_chart(const std::string& heading, const std::vector<Comparison>& gro
               .x_label = heading,
               .y_label = fmt::format("Mean time queued ({})", unit),
               .series = {{"Recorded"}, {"Replay"}, {"Plain FCFS"}}};
-  for (const Comparison& group : groups) {
+  for (const BacktestSlice& group : groups) {
     chart.categories.push_back(group.name);
     for (const auto side : {kRecorded, kSimulated, kBaseline})
       chart.series[side].y.push_back(group.mean_queued(side) / seconds);
@@ -35,12 +35,12 @@ Chart queue_chart(const std::string& heading, const std::vector<Comparison>& gro
   return chart;
 }
 
-void add_tables(Report& report, const std::string& heading, const std::vector<Comparison>& groups,
+void add_tables(Report& report, const std::string& heading, const std::vector<BacktestSlice>& groups,
                 const std::string& currency) {
   std::vector<Report::Row> rows = queue_table(heading, groups);
   report.add_table(rows[0], {rows.begin() + 1, rows.end()});
   rows.clear();
-  for (const Comparison& group : groups) {
+  for (const BacktestSlice& group : groups) {
     Report::Row& row = rows.emplace_back(Report::Row{group.name});
     for (const auto side : {kRecorded, kSimulated, kBaseline}) row.push_back(percent(group.utilisation(side)));
     for (const auto side : {kRecorded, kSimulated, kBaseline}) row.push_back(readable(group.sides.at(side).charge));
@@ -52,9 +52,9 @@ void add_tables(Report& report, const std::string& heading, const std::vector<Co
 
 }  // namespace
 
-std::vector<Report::Row> queue_table(const std::string& heading, const std::vector<Comparison>& groups) {
+std::vector<Report::Row> queue_table(const std::string& heading, const std::vector<BacktestSlice>& groups) {
   std::vector<Report::Row> rows{{heading, "Jobs", "Queued: recorded", "Replay", "Error", "FCFS", "Error"}};
-  for (const Comparison& group : groups) {
+  for (const BacktestSlice& group : groups) {
     Report::Row& row = rows.emplace_back(
         Report::Row{group.name, readable(group.jobs), readable_seconds(group.mean_queued(kRecorded))});
     for (const auto side : {kSimulated, kBaseline}) {

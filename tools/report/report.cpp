@@ -4,11 +4,13 @@
 
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/embedded.h"
 #include "base/error.h"
 #include "base/text.h"
+#include "tools/cli/terminal.h"
 
 namespace tercel {
 
@@ -22,7 +24,7 @@ std::string_view asset(std::string_view name) { return report_assets()[find_name
 
 /// Five digits are more than a chart shows, and keep the page small.
 std::vector<double> rounded(std::vector<double> values) {
-  for (double& value : values) value = to_number(fmt::format("{:.5g}", value)).value_or(0);
+  for (double& value : values) value = to_number(fmt::format("{:.5g}", value)).value_or(NAN);
   return values;
 }
 
@@ -31,6 +33,7 @@ std::vector<double> rounded(std::vector<double> values) {
 struct Report::Content {
   std::string title;
   json blocks = json::array();
+  bool has_charts = false;
 };
 
 Report::Report(const std::string& title) : content_(std::make_unique<Content>()) { content_->title = title; }
@@ -56,17 +59,46 @@ void Report::add_table(const Row& headings, const std::vector<Row>& rows, const 
 }
 
 void Report::add_chart(const Chart& chart) {
-  constexpr std::array kKinds{"lines", "columns", "bars", "agreement"};
+  constexpr std::array kKinds{"lines", "columns", "bars", "agreement", "points"};
   json series = json::array();
   for (const Chart::Series& one : chart.series) {
-    series.push_back({{"name", one.name}, {"x", rounded(one.x)}, {"y", rounded(one.y)}});
+    series.push_back({{"name", one.name},
+                      {"x", rounded(one.x)},
+                      {"y", rounded(one.y)},
+                      {"low", rounded(one.low)},
+                      {"high", rounded(one.high)},
+                      {"labels", one.labels},
+                      {"joined", one.is_joined}});
   }
   content_->blocks.push_back({{"type", "chart"},
                               {"kind", kKinds.at(static_cast<size_t>(chart.kind))},
                               {"xLabel", chart.x_label},
                               {"yLabel", chart.y_label},
                               {"categories", chart.categories},
+                              {"logarithmic", chart.is_logarithmic},
+                              {"stacked", chart.is_stacked},
                               {"series", series}});
+  content_->has_charts = true;
+}
+
+void Report::add_code(const std::vector<std::string>& lines) {
+  content_->blocks.push_back({{"type", "code"}, {"lines", lines}});
+}
+
+void Report::add_page_break() { content_->blocks.push_back({{"type", "page"}}); }
+
+void Report::print_lead() const {
+  for (const json& block : content_->blocks) {
+    if (block["type"] == "heading") return;
+    if (block.contains("text")) print_paragraph(block["text"]);
+    for (const std::string item : block.value("items", json::array())) print_paragraph(item, "- ");
+    if (block["type"] == "table") {
+      std::vector<Row> rows = block["rows"];
+      rows.insert(rows.begin(), block["headings"].get<Row>());
+      print_table(rows);
+    }
+    if (block.contains("text") || block.contains("items") || block["type"] == "table") fmt::print("\n");
+  }
 }
 
 std::string Report::html() const {
@@ -75,7 +107,8 @@ std::string Report::html() const {
   // Otherwise a name such as </script> would end the data.
   boost::replace_all(data, "<", "\\u003c");
   return fmt::format(fmt::runtime(asset("page")), fmt::arg("style", asset("style")), fmt::arg("data", data),
-                     fmt::arg("chart_js", asset("chart.min")), fmt::arg("script", asset("script")));
+                     fmt::arg("chart_js", content_->has_charts ? asset("chart.min") : ""),
+                     fmt::arg("script", asset("script")));
 }
 
 }  // namespace tercel

@@ -7,19 +7,30 @@
 namespace tercel {
 
 struct Chart {
-  enum class Kind { kLines, kColumns, kBars, kAgreement };
+  enum class Kind { kLines, kColumns, kBars, kAgreement, kPoints };
   struct Series {
     std::string name;
-    /// Columns and bars have a y for each category. Lines have an x for each y, as does agreement:
+    /// Columns and bars have a y for each category. Lines and points have an x for each y, as does agreement:
     /// points on logarithmic axes, about the line where they are equal.
     std::vector<double> x;
+    /// NaN leaves a gap.
     std::vector<double> y;
+    /// The ends of each y's interval, if it has one.
+    std::vector<double> low;
+    std::vector<double> high;
+    /// For points: what each is called.
+    std::vector<std::string> labels;
+    /// For points: a line joins them.
+    bool is_joined = false;
   };
   Kind kind = Kind::kLines;
   std::string x_label;
   std::string y_label;
   std::vector<std::string> categories;
   std::vector<Series> series;
+  /// For points: the x axis is logarithmic, with a tick at each point.
+  bool is_logarithmic = false;
+  bool is_stacked = false;
 };
 
 /// A list of blocks, which one static page draws. All text stays text.
@@ -41,7 +52,13 @@ class Report {
   /// A table with a `folded_title` is closed until the reader opens it.
   void add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title = {});
   void add_chart(const Chart& chart);
+  /// Lines to be copied.
+  void add_code(const std::vector<std::string>& lines);
+  /// In print, what follows begins a page.
+  void add_page_break();
 
+  /// Prints what comes before the first heading, for a terminal.
+  void print_lead() const;
   /// One page that needs no network.
   [[nodiscard]] std::string html() const;
 

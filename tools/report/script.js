@@ -15,7 +15,7 @@ function withClass(name, made) {
 }
 
 function drawTable({ headings, rows, folded }) {
-  const isNumber = headings.map((_, i) => i > 0 && rows.every((row) => /^([-+]?\d|$)/.test(row[i]) && row[i].length < 25));
+  const isNumber = headings.map((_, i) => i > 0 && rows.every((row) => /^([-+]?\$?\d|none|same|$)/.test(row[i]) && row[i].length < 40));
   const line = (tag, cells) =>
     element("tr", ...cells.map((cell, i) => withClass(isNumber[i] ? "number" : "", element(tag, cell))));
   const table = element("table", element("thead", line("th", headings)), element("tbody", ...rows.map((row) => line("td", row))));
@@ -47,14 +47,81 @@ function agreementChart({ xLabel, yLabel, series }) {
   };
 }
 
-function seriesChart({ kind, xLabel, yLabel, categories, series }) {
+// Draws each value's interval as a whisker, and the names of points beside them.
+const MARKS = {
+  id: "marks",
+  afterDatasetsDraw(chart) {
+    const { ctx, scales } = chart;
+    const isAcross = chart.options.indexAxis === "y";
+    chart.data.datasets.forEach(({ low = [], high = [], names = [], type, borderColor }, i) => {
+      if (!chart.isDatasetVisible(i)) return;
+      chart.getDatasetMeta(i).data.forEach(({ x, y }, j) => {
+        ctx.save();
+        ctx.strokeStyle = ctx.fillStyle = (type ?? chart.config.type) === "bar" ? "#1c2430" : borderColor;
+        if (low[j] != null && high[j] != null) {
+          const { top, bottom, left, right } = chart.chartArea;
+          const at = (value) => (isAcross ? [Math.min(Math.max(scales.x.getPixelForValue(value), left), right), y]
+                                          : [x, Math.min(Math.max(scales.y.getPixelForValue(value), top), bottom)]);
+          ctx.beginPath();
+          ctx.moveTo(...at(low[j]));
+          ctx.lineTo(...at(high[j]));
+          for (const [u, v] of [at(low[j]), at(high[j])]) {
+            ctx.moveTo(isAcross ? u : u - 3, isAcross ? v - 3 : v);
+            ctx.lineTo(isAcross ? u : u + 3, isAcross ? v + 3 : v);
+          }
+          ctx.stroke();
+        }
+        if (names[j]) {
+          const isLeft = x > (chart.chartArea.left + chart.chartArea.right) / 2;
+          ctx.textAlign = isLeft ? "right" : "left";
+          ctx.fillText(names[j], x + (isLeft ? -8 : 8), y - 6);
+        }
+        ctx.restore();
+      });
+    });
+  },
+};
+
+function valueAxis(text, series, more) {
+  const ends = series.flatMap(({ high }) => high).filter((value) => value != null);
+  const lows = series.flatMap(({ low }) => low).filter((value) => value != null);
+  const isSigned = series.some(({ y }) => y.some((value) => value < 0));
+  return { title: { display: text !== "", text }, beginAtZero: true, suggestedMax: ends.length ? Math.max(...ends) : undefined,
+           suggestedMin: isSigned && lows.length ? Math.min(...lows) : undefined, ...more };
+}
+
+function pointsChart({ xLabel, yLabel, series, logarithmic }) {
+  const shapes = ["circle", "triangle", "rect", "rectRot"];
+  const datasets = series.map(({ name, x, y, low, high, labels, joined }, i) => ({
+    label: name, data: y.map((value, j) => ({ x: x[j], y: value })), low, high, names: labels, showLine: joined,
+    borderColor: COLOURS[i % COLOURS.length], backgroundColor: COLOURS[i % COLOURS.length], borderWidth: 1.5,
+    pointStyle: shapes[i % shapes.length], pointRadius: y.length > 50 ? 1 : 3.5,
+  }));
+  const xs = [...new Set(series.flatMap(({ x }) => x))].sort((a, b) => a - b);
+  const gap = (xs.at(-1) / xs[0]) ** 0.06;
+  const spaced = xs.reduce((kept, x) => (kept.length && x < kept.at(-1) * gap ? kept : [...kept, x]), []);
+  const along = logarithmic
+    ? { type: "logarithmic", min: xs[0] / 1.08, max: xs.at(-1) * 1.08, ticks: { callback: (value) => String(value) },
+        afterBuildTicks: (scale) => { scale.ticks = spaced.map((value) => ({ value })); } }
+    : { grace: "5%", beginAtZero: true };
+  return {
+    type: "scatter",
+    data: { datasets },
+    options: {
+      scales: { x: { title: { display: true, text: xLabel }, ...along }, y: valueAxis(yLabel, series, { grace: "5%" }) },
+      plugins: { legend: { display: series.length > 1, labels: { usePointStyle: true } } },
+    },
+  };
+}
+
+function seriesChart({ kind, xLabel, yLabel, categories, series, stacked }) {
   const isLines = kind === "lines";
   const axis = (text, more) => ({ title: { display: text !== "", text }, ...more });
   const along = axis(xLabel, isLines ? { type: "linear", min: 0, bounds: "data", ticks: { includeBounds: false } }
-                                     : { grid: { display: false }, ticks: { autoSkip: false } });
-  const across = axis(yLabel, { beginAtZero: true });
-  const datasets = series.map(({ name, x, y }, i) => ({
-    label: name,
+                                     : { stacked, grid: { display: false }, ticks: { autoSkip: false } });
+  const across = valueAxis(yLabel, series, { stacked });
+  const datasets = series.map(({ name, x, y, low, high }, i) => ({
+    label: name, low, high,
     data: isLines ? y.map((value, j) => ({ x: x[j], y: value })) : y,
     borderColor: COLOURS[i % COLOURS.length],
     backgroundColor: COLOURS[i % COLOURS.length],
@@ -77,9 +144,9 @@ function drawChart(block) {
   const figure = document.getElementById("chart").content.firstElementChild.cloneNode(true);
   const canvas = figure.querySelector("canvas");
   canvas.setAttribute("aria-label", `${block.yLabel} against ${block.xLabel}`);
-  if (block.kind === "bars") figure.style.height = `${5 + 1.4 * block.categories.length}rem`;
+  if (block.kind === "bars") figure.style.height = `${(block.series.length > 1 ? 7 : 5) + 1.4 * block.categories.length}rem`;
   if (block.kind === "agreement") figure.style.height = "26rem";
-  const chart = block.kind === "agreement" ? agreementChart(block) : seriesChart(block);
+  const chart = { ...({ agreement: agreementChart, points: pointsChart }[block.kind] ?? seriesChart)(block), plugins: [MARKS] };
   Object.assign(chart.options, { animation: false, maintainAspectRatio: false, locale: "en" });
   // A chart takes its size from the page, so it is drawn once it is there.
   queueMicrotask(() => new Chart(canvas, chart));
@@ -93,6 +160,8 @@ const DRAW = {
   list: ({ items }) => element("ul", ...items.map((item) => element("li", item))),
   figures: ({ rows }) =>
     element("dl", ...rows.map(([label, figure]) => element("div", element("dt", label), element("dd", figure)))),
+  code: ({ lines }) => element("pre", lines.join("\n")),
+  page: () => withClass("page", element("div")),
   table: drawTable,
   chart: drawChart,
 };
@@ -100,3 +169,5 @@ const DRAW = {
 const report = JSON.parse(document.getElementById("data").textContent);
 document.title = report.title;
 document.querySelector("main").append(element("h1", report.title), ...report.blocks.map((block) => DRAW[block.type](block)));
+// Paper cannot be clicked.
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((folded) => { folded.open = true; }));

@@ -1,0 +1,104 @@
+#include "sim/studies/comparison.h"
+
+namespace tercel {
+namespace {
+
+using Groups = std::map<std::pair<GroupKind, std::string>, GroupComparison>;
+
+template <class Visit>
+void for_each_pair(const Runner& runner, VariantId id, VariantId baseline, Visit visit) {
+  for (int replicate = 0; replicate < runner.replicates_of(id); ++replicate) {
+    if (const auto own = runner.row(id, replicate)) visit(*own, runner.row(baseline, replicate));
+  }
+}
+
+/// A group that a row lacks had no jobs there: its totals are zero, and it has no means.
+double value_of(const StudyRow::Group* group, int figure) {
+  if (group != nullptr) return group->values(figure);
+  const bool is_total =
+      figure < kMeanQueued || (figure > kP95Queued && figure != kBacklogGrowth && figure != kExhausted);
+  return is_total ? 0 : NAN;
+}
+
+void add_groups(const StudyRow& own, const std::optional<StudyRow>& baseline, bool of_accounts, Groups& groups) {
+  std::map<std::pair<GroupKind, std::string>, std::array<const StudyRow::Group*, 2>> pairs;
+  for (int side = 0; side < (baseline ? 2 : 1); ++side) {
+    for (const StudyRow::Group& group : (side == 0 ? own : *baseline).groups()) {
+      if ((group.kind() == StudyRow::Group::ACCOUNT) == of_accounts)
+        pairs[{group.kind(), group.name()}].at(side) = &group;
+    }
+  }
+  for (const auto& [key, pair] : pairs) {
+    GroupComparison& compared = groups[key];
+    for (int figure = 0; figure < kGroupFigureCount; ++figure)
+      compared.at(figure).add(value_of(pair[0], figure), baseline ? value_of(pair[1], figure) : NAN);
+  }
+}
+
+}  // namespace
+
+void Compared::add(double value, double baseline_value) {
+  own.add(value);
+  baseline.add(baseline_value);
+  change.add(value - baseline_value);
+}
+
+Estimate Compared::relative_change() const {
+  const Estimate ratio = ratio_of(own, baseline, change);
+  return {ratio.value - 1, ratio.low - 1, ratio.high - 1};
+}
+
+const Comparison::Figure& Comparison::operator[](std::string_view key) const {
+  static const Figure kNone;
+  const auto found = figures.find(key);
+  return found != figures.end() ? found->second : kNone;
+}
+
+std::vector<std::string> Comparison::growing_queues() const {
+  constexpr double kLeastGrowth = 0.05;
+  // So much is no accident, even where there are too few replicates to show it.
+  constexpr double kPlainGrowth = 0.2;
+  std::vector<std::string> partitions;
+  for (const auto& [key, group] : groups) {
+    const Estimate growth = group[kBacklogGrowth].own.estimate();
+    if (growth.value > kPlainGrowth || (growth.value > kLeastGrowth && !growth.is_within_noise()))
+      partitions.push_back(key.second);
+  }
+  return partitions;
+}
+
+bool Comparison::runs_less() const { return (*this)["rejected_share"].change.mean() > 1e-3; }
+
+Comparison compare(const Runner& runner, VariantId id, std::optional<VariantId> baseline) {
+  Comparison comparison{id, baseline.value_or(runner.variants()[id].baseline.value_or(id))};
+  for_each_pair(runner, id, comparison.baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
+    if (comparison.replays++ == 0) comparison.notes.assign(own.notes().begin(), own.notes().end());
+    for (const StudyRow::Figure& figure : own.figures()) {
+      Comparison::Figure& compared = comparison.figures[figure.key()];
+      compared.label = figure.label();
+      compared.unit = static_cast<Metric::Unit>(figure.unit());
+      compared.add(figure.value(), other ? figure_of(*other, figure.key()) : NAN);
+    }
+    add_groups(own, other, false, comparison.groups);
+  });
+  return comparison;
+}
+
+std::map<std::string, GroupComparison> compare_accounts(const Runner& runner, VariantId id) {
+  Groups groups;
+  for_each_pair(
+      runner, id, runner.variants()[id].baseline.value_or(id),
+      [&](const StudyRow& own, const std::optional<StudyRow>& other) { add_groups(own, other, true, groups); });
+  std::map<std::string, GroupComparison> accounts;
+  for (const auto& [key, group] : groups) accounts[key.second] = group;
+  // An account that is missing from a replicate paid nothing in it.
+  for (auto& [name, account] : accounts) {
+    for (int missing = account[kJobs].own.count(); missing < runner.replicates_of(id); ++missing) {
+      for (int figure = 0; figure < kGroupFigureCount; ++figure)
+        account.at(figure).add(value_of(nullptr, figure), value_of(nullptr, figure));
+    }
+  }
+  return accounts;
+}
+
+}  // namespace tercel

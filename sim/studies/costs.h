@@ -1,0 +1,27 @@
+#pragma once
+
+#include "base/error.h"
+#include "sim/scenario/study.pb.h"
+
+namespace tercel {
+
+inline constexpr double kHoursInYear = 8760;
+inline constexpr double kUnitsInRack = 42;
+
+/// Writes each default in, from the platform's `energy` or else as an assumption. A fault is a FieldError.
+void complete(config::Costs& costs, const config::Platform& platform);
+
+// These require completed costs and a completed platform.
+
+/// What one a year, paid at each year's end of the service life, is worth now.
+double annuity_of(const config::Costs& costs);
+double price_of(const config::Device& device, const config::Costs& costs);
+/// Its `price_usd`, or else an estimate from its parts.
+double price_of(const config::NodeType& type, const config::Platform& platform, const config::Costs& costs);
+double rack_units_of(const config::NodeType& type);
+/// Maintenance, space and staff for one node.
+double yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs);
+/// Of nodes that draw this much, with cooling and losses.
+double energy_cost(double joules, const config::Costs& costs);
+
+}  // namespace tercel

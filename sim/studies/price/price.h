@@ -1,0 +1,74 @@
+#pragma once
+
+#include "sim/studies/comparison.h"
+#include "sim/studies/price/ratios.h"
+#include "sim/studies/price/slurm_lines.h"
+
+namespace tercel {
+
+/// The four answers, in the order of `Price.Goal`.
+inline constexpr std::array<const char*, 4> kRatioKeys{"equal_work", "cost_recovery", "balanced_queues", "energy"};
+
+struct PriceStudy {
+  /// The replays in which one share of the users responds.
+  struct Share {
+    double share = 0;
+    /// By ratio, each against today's.
+    std::map<double, Comparison> points;
+    std::array<Ratio, 4> ratios;
+  };
+  struct Route {
+    std::string name;
+    /// None if the site, or the study, has no such route.
+    std::optional<Comparison> effect;
+  };
+  struct Candidate {
+    std::string name;
+    double scale = 1;
+    Comparison comparison;
+    std::map<std::string, GroupComparison> accounts;
+  };
+
+  std::string site;
+  std::string currency;
+  /// By side.
+  std::array<std::string, 2> labels;
+  double today = 0;
+  double reference_price = 0;
+  /// In rising order. The answers are those of `shares[assumed]`.
+  std::vector<Share> shares;
+  size_t assumed = 0;
+
+  /// By side, at the cost-recovery ratio: money for a year, and for a billed hour. `recovered` is the share of the
+  /// priced resource's cost that this ratio brings in when the reference's rate is as here.
+  std::array<double, 2> yearly_costs{NAN, NAN};
+  std::array<double, 2> rates{NAN, NAN};
+  double recovered = NAN;
+  /// Whether either cost is worked out from `costs`, and not given.
+  bool estimates_costs = false;
+
+  /// The goal that was met, which is cost recovery if the study's has no answer.
+  config::Price::Goal goal = config::Price::EQUAL_WORK;
+  double recommended = 0;
+  std::map<std::string, GroupComparison> accounts;
+  std::optional<std::chrono::sys_time<Duration>> origin;
+  SlurmLines lines;
+  /// In units fine enough that truncation does not matter, if it does.
+  std::optional<SlurmLines> finer_lines;
+
+  /// The ratio at which each route is tried alone.
+  double route_ratio = 0;
+  std::vector<Route> routes;
+  std::vector<Candidate> candidates;
+
+  [[nodiscard]] const std::array<Ratio, 4>& ratios() const { return shares[assumed].ratios; }
+  [[nodiscard]] const Comparison& at(double ratio) const { return shares[assumed].points.at(ratio); }
+};
+
+/// `study` is the runner's. Its defaults are written into it.
+PriceStudy run_price(LoadedStudy& study, Runner& runner);
+
+/// Nodes with accelerators against those without; or the last kind of hardware against the first, by device.
+void choose_resources(const Platform& platform, config::Response& response);
+
+}  // namespace tercel

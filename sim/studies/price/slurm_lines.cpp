@@ -1,0 +1,219 @@
+#include "sim/studies/price/slurm_lines.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "base/protobuf_lists.h"
+#include "platforms/build.h"
+#include "sim/accounting/tariff.h"
+#include "sim/studies/price/repricing.h"
+
+namespace tercel {
+namespace {
+
+/// Slurm adds them in this order: "cpu", "mem", "node", and then the others.
+struct Weight {
+  std::string name;
+  double weight = 0;
+  /// Memory's is for this many MiB.
+  double per = 1;
+};
+
+/// What the rates of all partitions come to. Slurm has one rule for them all.
+struct Rule {
+  bool takes_largest = false;
+  bool adds_gres = false;
+};
+
+class PartitionWeights {
+ public:
+  PartitionWeights(const Platform& platform, int partition, double scale, Rule& rule)
+      : platform_(platform), scale_(scale), rule_(rule) {
+    for (const NodeType& type : platform.node_types) {
+      NodeSet nodes(platform.node_count());
+      nodes.set_range(type.first, type.count);
+      if (nodes.intersects(platform.partitions[partition].nodes)) types_.push_back(&type);
+    }
+    // A partition has one weight for cores, so nodes that have nothing else come first.
+    std::ranges::stable_sort(types_, {}, [](const NodeType* type) { return !type->accelerators.empty(); });
+    for (const NodeType* type : types_) add_rates(partition, *type);
+    const auto place = [](const Weight& weight) {
+      return weight.name == "cpu" ? 0 : weight.name == "mem" ? 1 : weight.name == "node" ? 2 : 3;
+    };
+    std::ranges::stable_sort(weights, {}, place);
+  }
+
+  std::vector<Weight> weights;
+
+ private:
+  void add_rates(int partition, const NodeType& type) {
+    // A rate for the jobs that hold one kind of accelerator gives only that one's weight.
+    for (size_t i = platform_.tariff.rates.size(); i-- > 0;) {
+      const Rate& rate = platform_.tariff.rates[i];
+      const Condition& when = rate.when;
+      if (!when.partitions[partition] || !when.node_types[&type - platform_.node_types.data()] || !when.qos[0] ||
+          when.min_nodes > 1)
+        continue;
+      for (const std::vector<Term>& group : rate.largest) {
+        for (const Term& term : group) add_term(rate, term, type, true);
+      }
+      for (const Term& term : rate.sum) add_term(rate, term, type, false);
+      if (when.holding < 0) return;
+    }
+  }
+
+  void add_term(const Rate& rate, const Term& term, const NodeType& type, bool is_compared) {
+    const Measure& measure = platform_.measures[term.measure];
+    const double weight = term.weight * rate.price * scale_;
+    if (rate.truncate && rate.price == 1) {
+      // It is Slurm's already, and must stay the same to the last binary digit.
+      if (measure.name == "cpu" || measure.name == "mem" || measure.name == "node" ||
+          measure.name.find('/') != std::string::npos)
+        return add({measure.name, scale_ == 1 ? weight : printable_weight(weight), term.per}, is_compared);
+    }
+    const auto add_resource = [&](int resource, double each, bool compares) {
+      if (rate.when.holding >= 0 && resource != rate.when.holding) return;
+      const double per = resource == kMemory ? kMiBPerGiB : 1;
+      if (type.capacity[resource] > 0) add({name_of(resource, type), printable_weight(each * per), per}, compares);
+    };
+    if (measure.kind == Measure::Kind::kNodeShare) {
+      const Totals node = totals_of(type.capacity, 1);
+      for (int resource = 0; resource < kResourceCount; ++resource)
+        add_resource(resource, weight / term.per / node.at(resource), true);
+    } else if (measure.kind == Measure::Kind::kResource) {
+      if (measure.shares[&type - platform_.node_types.data()] > 0)
+        add_resource(measure.resource, weight / term.per, is_compared);
+    } else if (measure.kind == Measure::Kind::kNodes || measure.kind == Measure::Kind::kCounted) {
+      add({measure.kind == Measure::Kind::kNodes ? "node" : measure.name, printable_weight(weight / term.per)},
+          is_compared);
+    }
+  }
+
+  [[nodiscard]] std::string name_of(int resource, const NodeType& type) const {
+    if (resource < kFirstAccelerator) return resource == kCores ? "cpu" : "mem";
+    const Accelerators& group = *type.accelerators_of(resource);
+    const bool has_others = std::ranges::any_of(types_, [&](const NodeType* other) {
+      return other->accelerators_of(resource) != nullptr &&
+             other->accelerators_of(resource)->device.name != group.device.name;
+    });
+    return "gres/" + group.device.kind +
+           (!has_others ? "" : ":" + (group.gres_types.empty() ? group.device.name : group.gres_types[0]));
+  }
+
+  void add(const Weight& weight, bool is_compared) {
+    rule_.takes_largest = rule_.takes_largest || is_compared;
+    rule_.adds_gres = rule_.adds_gres || (!is_compared && weight.name.starts_with("gres/"));
+    if (find_named(weights, weight.name) < 0) weights.push_back(weight);
+  }
+
+  const Platform& platform_;
+  double scale_;
+  Rule& rule_;
+  std::vector<const NodeType*> types_;
+};
+
+std::string text_of(const Weight& weight) {
+  const std::string name = weight.name == "cpu"               ? "CPU"
+                           : weight.name == "mem"             ? "Mem"
+                           : weight.name == "node"            ? "Node"
+                           : weight.name.starts_with("gres/") ? "GRES" + weight.name.substr(4)
+                                                              : weight.name;
+  // A suffix divides the weight by a power of 1,024, counted from MiB for memory.
+  const auto power = static_cast<int>(std::lround(std::log2(weight.per) / 10)) + (weight.name == "mem" ? 2 : 0);
+  std::string number = fmt::format("{}", weight.weight);
+  if (number.find('e') != std::string::npos) number = fmt::format("{:.20f}", weight.weight);
+  return fmt::format("{}={}{}", name, number,
+                     weight.per == 1 ? "" : std::string(1, std::string_view(" KMGTP").at(power)));
+}
+
+/// The same weights as a rate that this platform can evaluate.
+void add_rate(const std::string& partition, const std::vector<Weight>& weights, const Rule& rule,
+              config::Platform& description) {
+  config::Rate& rate = *description.mutable_tariff()->add_rates();
+  rate.mutable_when()->add_partitions(partition);
+  rate.set_truncate(true);
+  rate.set_min_units(0);
+  for (const auto& [name, weight, per] : weights) {
+    const bool is_gres = name.starts_with("gres/");
+    const bool is_compared = rule.takes_largest && (is_gres ? !rule.adds_gres : name.find('/') == std::string::npos);
+    config::Rate::Term& term = is_compared ? *rate.add_largest() : *rate.add_sum();
+    const std::string model = name.substr(name.find(':') + 1);
+    term.set_resource(is_gres && find_element(description.devices(), model) != nullptr ? model : name);
+    term.set_weight(weight);
+    term.set_per(per);
+  }
+}
+
+void check_against(const Prepared& prepared, const Platform& deployed, SlurmLines& lines) {
+  const Jobs& jobs = prepared.projected.jobs;
+  std::vector<std::pair<double, double>> jobs_and_hours(jobs.requests.shapes.size());
+  for (const Request& request : jobs.requests.jobs) {
+    if (request.first_option == request.end_option) continue;
+    auto& [count, hours] = jobs_and_hours[jobs.requests.options[request.first_option].shape];
+    ++count;
+    hours += in_hours(jobs.records[request.first_option].runtime);
+  }
+  double charges = 0;
+  for (size_t i = 0; i < jobs_and_hours.size(); ++i) {
+    const auto [count, hours] = jobs_and_hours[i];
+    Usage usage = possible_usages(prepared.platform, jobs.requests.shapes[i]).front();
+    const Metered hour{std::chrono::hours(1)};
+    const double own = charge_for(prepared.platform, usage, hour);
+    const double exact = usage_rate_of(prepared.platform, usage);
+    std::vector<double> counted(deployed.counted.size());
+    for (size_t j = 0; j < usage.counted.size(); ++j) {
+      const auto found = std::ranges::find(deployed.counted, prepared.platform.counted[j]);
+      if (found != deployed.counted.end()) counted[found - deployed.counted.begin()] = usage.counted[j];
+    }
+    usage.counted = counted;
+    const double billed = charge_for(deployed, usage, hour) / lines.scale;
+    lines.zero_jobs += billed == 0 && exact > 0 ? count : 0;
+    lines.error += std::abs(billed - own) * hours;
+    charges += own * hours;
+  }
+  if (charges > 0) lines.error /= charges;
+  for (int i = 0; i < std::ssize(deployed.partitions); ++i) {
+    NodeSet shared = deployed.partitions[i].nodes;
+    if ((shared -= deployed.partitions[i].whole_nodes).empty()) continue;
+    const Totals least{1, kMiBPerGiB};
+    const Usage usage{
+        .partition = i, .nodes = 1, .parts = {{deployed.node_type_indices[shared.first()], 1, least, least}}};
+    if (billing_of(deployed, usage) == 0 && usage_rate_of(deployed, usage) > 0)
+      lines.zero_partitions.push_back(deployed.partitions[i].name);
+  }
+}
+
+}  // namespace
+
+SlurmLines slurm_lines(const Prepared& prepared, config::Platform description, double scale) {
+  const Platform& platform = prepared.platform;
+  Rule rule;
+  std::vector<std::vector<Weight>> weights;
+  weights.reserve(platform.partitions.size());
+  for (int i = 0; i < std::ssize(platform.partitions); ++i)
+    weights.push_back(PartitionWeights(platform, i, scale, rule).weights);
+
+  SlurmLines result{.scale = scale};
+  if (rule.takes_largest)
+    result.lines.emplace_back(rule.adds_gres ? "PriorityFlags=MAX_TRES_GRES" : "PriorityFlags=MAX_TRES");
+  description.clear_former_tariff();
+  description.mutable_tariff()->clear_rates();
+  // Only a QOS has a factor in Slurm.
+  erase_where(*description.mutable_tariff()->mutable_multipliers(), [](config::Multiplier multiplier) {
+    multiplier.mutable_when()->clear_qos();
+    return multiplier.when().ByteSizeLong() > 0 || multiplier.has_by_time();
+  });
+  for (size_t i = 0; i < weights.size(); ++i) {
+    if (weights[i].empty()) weights[i].push_back({"cpu"});
+    std::vector<std::string> texts(weights[i].size());
+    std::ranges::transform(weights[i], texts.begin(), text_of);
+    result.lines.push_back(
+        fmt::format(R"(PartitionName={} TRESBillingWeights="{}")", platform.partitions[i].name, fmt::join(texts, ",")));
+    add_rate(platform.partitions[i].name, weights[i], rule, description);
+  }
+  check_against(prepared, build_platform(description, FieldPath("platform")), result);
+  return result;
+}
+
+}  // namespace tercel

@@ -1,0 +1,185 @@
+#include "sim/studies/runner.h"
+
+#include <fmt/core.h>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "sim/scenario/manifest.h"
+
+namespace tercel {
+namespace {
+
+/// The first byte of a worker's answer.
+constexpr char kRowFollows = 'R';
+constexpr char kErrorFollows = 'E';
+
+std::string hex_hash(const std::string& bytes) { return fmt::format("{:016x}", stable_hash(0, bytes)); }
+
+}  // namespace
+
+Runner::Runner(LoadedStudy& study, std::string folder, Executor& executor)
+    : study_(study), folder_(std::move(folder)), executor_(executor), unedited_(study.scenario) {
+  complete(unedited_);
+}
+
+VariantId Runner::add(Variant variant) {
+  const auto [known, is_new] = ids_.try_emplace(variant.name, variants_.size());
+  if (!is_new) return known->second;
+  variants_.push_back(std::move(variant));
+  if ((replays_ += replicates_of(known->second)) > kMostReplays)
+    throw InputError("a study may have at most 1,000,000 replays");
+  return known->second;
+}
+
+int Runner::replicates_of(VariantId id) const {
+  const auto all = static_cast<int>(study_.message.replicates());
+  return std::min(variants_[id].replicates.value_or(all), all);
+}
+
+uint32_t Runner::seed_of(int replicate) const {
+  const uint32_t seed = study_.scenario.message.seed();
+  return replicate == 0 ? seed : static_cast<uint32_t>(stable_hash(seed, fmt::format("replicate {}", replicate)));
+}
+
+LoadedScenario Runner::scenario_of(const Variant& variant) const {
+  LoadedScenario scenario = study_.scenario;
+  if (variant.edit) variant.edit(scenario);
+  // The jobs stay recorded on the site as it is, so edits of its hardware change their times.
+  config::Workload& workload = *scenario.message.mutable_workload();
+  const config::Scenario& own = unedited_.message;
+  if (!workload.has_recorded_on() && !own.platform().pool() && workload.trace() == own.workload().trace() &&
+      workload.profile().name() == own.workload().profile().name())
+    *workload.mutable_recorded_on() = own.platform();
+  complete(scenario);
+  return scenario;
+}
+
+const Trace& Runner::trace_of(const LoadedScenario& scenario) {
+  const config::Workload& workload = scenario.message.workload();
+  if (workload.has_trace()) {
+    const std::pair paths(workload.trace(), workload.telemetry());
+    if (!files_.contains(paths)) files_.emplace(paths, load_trace(scenario, Purpose::kReplay));
+    return files_.at(paths);
+  }
+  const std::string recipe = fmt::format("{} {} {} {}", scenario.message.seed(), workload.jobs(), workload.telemetry(),
+                                         workload.profile().SerializeAsString());
+  if (generated_.first != recipe) {
+    generated_ = {};
+    generated_ = {recipe, load_trace(scenario, Purpose::kReplay)};
+  }
+  return *generated_.second;
+}
+
+const Models& Runner::models_of(const LoadedScenario& scenario) {
+  const std::string recipe = scenario.message.models().SerializeAsString();
+  if (library_.first != recipe) {
+    library_ = {recipe, scenario.locations.explain([&] {
+                  return std::make_unique<ModelLibrary>(scenario.message.models(), FieldPath("models"));
+                })};
+  }
+  return library_.second->models;
+}
+
+Prepared Runner::prepared(const Variant& variant, int replicate) {
+  LoadedScenario scenario = scenario_of(variant);
+  if (replicate > 0) {
+    // A variant that sets the seed draws apart from the others, as it asked to.
+    scenario.message.set_seed(seed_of(replicate) + scenario.message.seed() - seed_of(0));
+    if (scenario.message.workload().has_trace()) scenario.message.mutable_workload()->set_resample(true);
+  }
+  return prepare(scenario, Purpose::kReplay, models_of(scenario), [&] { return trace_of(scenario); });
+}
+
+std::string Runner::replay(VariantId id, int replicate) {
+  try {
+    const Prepared ready = prepared(variants_[id], replicate);
+    Observer nobody;
+    const Run run = run_replay(ready, nobody);
+    StudyRow row = study_.locations.explain([&] { return row_of(run, study_.message); });
+    if (measure_) measure_(run, row);
+    return kRowFollows + row.SerializeAsString();
+  } catch (const std::exception& error) {
+    return kErrorFollows + std::string(error.what());
+  }
+}
+
+void Runner::fail(VariantId id, const std::string& error) {
+  Variant& variant = variants_[id];
+  const bool is_news = std::ranges::count(variants_, error, &Variant::error) == 0;
+  if (is_news && variant.error.empty())
+    executor_.warn(fmt::format("Variant {} failed: {}", in_quotes(variant.name), error));
+  // The same one is kept, whichever replicate ends first.
+  if (variant.error.empty() || error < variant.error) variant.error = error;
+}
+
+void Runner::admit(VariantId id) {
+  hashes_.emplace_back();
+  try {
+    const LoadedScenario scenario = scenario_of(variants_[id]);
+    if (scenario.message.workload().has_trace()) trace_of(scenario);
+    hashes_[id] = hex_hash(variants_[id].name + scenario.message.SerializeAsString());
+  } catch (const InputError& error) {
+    fail(id, error.what());
+  }
+}
+
+config::Manifest Runner::manifest() const {
+  const config::Workload& workload = study_.scenario.message.workload();
+  const auto own = files_.find({workload.trace(), workload.telemetry()});
+  config::Manifest manifest = own != files_.end() ? manifest_of(study_.scenario.message, own->second)
+                                                  : manifest_of(study_.scenario.message, Trace());
+  for (const auto& [paths, trace] : files_) {
+    if (paths.first == workload.trace()) continue;
+    config::Manifest::Input& input = *manifest.add_inputs();
+    input.set_path(paths.first);
+    input.set_hash(trace.hash);
+  }
+  *manifest.mutable_study() = study_.message;
+  return manifest;
+}
+
+void Runner::open_store() {
+  if (std::ranges::all_of(hashes_, &std::string::empty)) throw InputError(variants_.at(0).error);
+  config::Manifest identity = manifest();
+  // What only words the report may change.
+  identity.mutable_study()->clear_description();
+  identity.mutable_study()->clear_compare();
+  store_ = folder_.empty() ? RowStore() : RowStore(folder_, hex_hash(identity.SerializeAsString()));
+}
+
+std::string Runner::key_of(VariantId id, int replicate) const {
+  return fmt::format("{}-{}", hashes_[id], replicate + 1);
+}
+
+std::optional<StudyRow> Runner::row(VariantId id, int replicate) const {
+  return hashes_.at(id).empty() ? std::nullopt : store_->find(key_of(id, replicate));
+}
+
+void Runner::require(VariantId id) const {
+  if (!variants_[id].error.empty()) throw InputError(variants_[id].error);
+}
+
+void Runner::run(const std::string& label) {
+  const VariantId first = hashes_.size();
+  // A fault in the study's own trace is no one variant's.
+  if (unedited_.message.workload().has_trace()) trace_of(unedited_);
+  for (VariantId id = first; id < variants_.size(); ++id) admit(id);
+  if (!store_) open_store();
+  // Replicates come in order, so that a worker generates each trace once.
+  std::vector<std::pair<VariantId, int>> tasks;
+  for (int replicate = 0; replicate < static_cast<int>(study_.message.replicates()); ++replicate) {
+    for (VariantId id = first; id < variants_.size(); ++id) {
+      if (replicate < replicates_of(id) && !hashes_[id].empty() && !row(id, replicate))
+        tasks.emplace_back(id, replicate);
+    }
+  }
+  const auto work = [&](size_t task) { return replay(tasks[task].first, tasks[task].second); };
+  executor_.run(label, tasks.size(), work, [&](size_t task, const std::optional<std::string>& answer) {
+    const auto [id, replicate] = tasks[task];
+    if (!answer) return fail(id, "its worker died, perhaps for lack of memory; the same command tries it again");
+    if (answer->front() == kErrorFollows) return fail(id, answer->substr(1));
+    store_->put(key_of(id, replicate), answer->substr(1));
+  });
+}
+
+}  // namespace tercel

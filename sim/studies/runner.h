@@ -1,0 +1,106 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+
+#include "models/library.h"
+#include "sim/scenario/manifest.pb.h"
+#include "sim/studies/store.h"
+#include "sim/studies/study_file.h"
+
+namespace tercel {
+
+/// Does a batch of replays, in any order and perhaps in other processes.
+class Executor {
+ public:
+  /// Its argument is none if the process that had the task died.
+  using Done = std::function<void(size_t task, std::optional<std::string> answer)>;
+
+  virtual ~Executor() = default;
+  /// `work` sees memory as it is now, and whatever it changes there may be lost. `done` runs in the caller's process.
+  virtual void run(const std::string& label, size_t tasks, const std::function<std::string(size_t)>& work,
+                   const Done& done) = 0;
+  /// Tells the user at once of something that will not stop the study.
+  virtual void warn(const std::string& text) = 0;
+};
+
+using VariantId = size_t;
+
+struct Variant {
+  std::string name;
+  /// Columns of the results, and its values in them.
+  std::vector<std::pair<std::string, std::string>> values;
+  /// Edits a copy of the study's scenario.
+  std::function<void(LoadedScenario&)> edit;
+  /// What it is compared with; by default itself.
+  std::optional<VariantId> baseline;
+  /// By default the study's.
+  std::optional<int> replicates;
+  /// Why a replay of it failed, if one did.
+  std::string error;
+};
+
+/// Maps edits of a scenario and a seed to stored rows. Studies only propose variants and read rows.
+class Runner {
+ public:
+  static constexpr size_t kMostReplays = 1'000'000;
+  /// Adds a kind of study's own figures to a row.
+  using Measure = std::function<void(const Run&, StudyRow&)>;
+
+  /// Without a `folder` nothing is kept. A fault in the unedited scenario is thrown from here.
+  Runner(LoadedStudy& study, std::string folder, Executor& executor);
+
+  void measure_also(Measure measure) { measure_ = std::move(measure); }
+  /// A name that it has already met stands for the first variant of that name.
+  VariantId add(Variant variant);
+  /// Does every replay that is not stored. A variant that fails gets an `error`, and the others go on.
+  void run(const std::string& label);
+
+  [[nodiscard]] const LoadedStudy& study() const { return study_; }
+  /// The study's own scenario, completed.
+  [[nodiscard]] const LoadedScenario& unedited() const { return unedited_; }
+  [[nodiscard]] const std::vector<Variant>& variants() const { return variants_; }
+  [[nodiscard]] int replicates_of(VariantId id) const;
+  [[nodiscard]] uint32_t seed_of(int replicate) const;
+  /// Replicates count from 0. None if it failed.
+  [[nodiscard]] std::optional<StudyRow> row(VariantId id, int replicate) const;
+  /// Throws a variant's error, for one that the study cannot do without.
+  void require(VariantId id) const;
+
+  /// These two work in this process, and throw what they meet.
+  [[nodiscard]] LoadedScenario scenario_of(const Variant& variant) const;
+  [[nodiscard]] Prepared prepared(const Variant& variant, int replicate = 0);
+  const Models& models_of(const LoadedScenario& scenario);
+
+  [[nodiscard]] config::Manifest manifest() const;
+
+ private:
+  void admit(VariantId id);
+  void open_store();
+  void fail(VariantId id, const std::string& error);
+  [[nodiscard]] std::string key_of(VariantId id, int replicate) const;
+  const Trace& trace_of(const LoadedScenario& scenario);
+  [[nodiscard]] std::string replay(VariantId id, int replicate);
+
+  LoadedStudy& study_;
+  std::string folder_;
+  Executor& executor_;
+  LoadedScenario unedited_;
+  Measure measure_;
+  std::optional<RowStore> store_;
+
+  std::vector<Variant> variants_;
+  std::map<std::string, VariantId> ids_;
+  /// By variant that has been run: a hash of its scenario, or empty if it has none.
+  std::vector<std::string> hashes_;
+  size_t replays_ = 0;
+
+  /// By their paths. They are read before workers begin, which then share them.
+  std::map<std::pair<std::string, std::string>, Trace> files_;
+  /// The last of each that this process made, with what it was made from.
+  std::pair<std::string, std::optional<Trace>> generated_;
+  std::pair<std::string, std::unique_ptr<ModelLibrary>> library_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,100 @@
+#include "sim/studies/study_file.h"
+
+#include <filesystem>
+
+#include "base/config_edit.h"
+#include "base/text.h"
+#include "sim/scenario/manifest.h"
+#include "sim/scenario/manifest.pb.h"
+#include "sim/studies/partition_edits.h"
+
+namespace tercel {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr uint32_t kMostReplicates = 10'000;
+
+LoadedStudy read_study(const std::string& name) {
+  const Document document = find_document(name, built_in_studies(), "study");
+  LoadedStudy study;
+  if (is_manifest(document)) {
+    const config::Manifest manifest = parse_manifest(document);
+    if (!manifest.has_study()) throw InputError(document.origin, "is not a study's; give it to `tercel run`");
+    study.message = manifest.study();
+    study.locations.record(FieldPath(), document.origin, false);
+    study.scenario = scenario_in(manifest, document.origin);
+    return study;
+  }
+  study.locations = parse_config(document, study.message, FieldPath());
+  study.scenario = {study.message.scenario(), study.locations.within(FieldPath("scenario"))};
+  study.message.clear_scenario();
+  if (find_named(built_in_studies(), name) < 0)
+    study.message.set_folder((fs::absolute(name).parent_path() / study.message.folder()).lexically_normal());
+  resolve(study.scenario, fs::path(document.origin).parent_path());
+  return study;
+}
+
+bool is_of_scenario(const std::string& setting) {
+  const std::string first(trim(split(split(setting, '=')[0], '.')[0]));
+  return first != "description" && config::Scenario::descriptor()->FindFieldByName(first) != nullptr;
+}
+
+void lay_over(const config::Scenario& edits, const FieldPath& path, const LoadedStudy& study, LoadedScenario& loaded) {
+  config::Scenario& scenario = loaded.message;
+  // A base would otherwise give only what the old one left out.
+  if (edits.platform().has_base()) scenario.clear_platform();
+  if (edits.workload().profile().has_base()) scenario.mutable_workload()->clear_profile();
+  if (edits.workload().has_profile()) scenario.mutable_workload()->clear_trace();
+  if (edits.workload().has_trace()) loaded.expected_trace_hash.clear();
+  overlay(scenario, edits);
+  loaded.locations.overlay(study.locations.within(path));
+  resolve(loaded, study.message.folder());
+}
+
+}  // namespace
+
+LoadedStudy load_study(const ScenarioSources& sources) {
+  LoadedStudy study = read_study(sources.scenario);
+  ScenarioSources flags = sources;
+  flags.settings.clear();
+  for (const std::string& setting : sources.settings) {
+    if (setting.starts_with("scenario.")) {
+      flags.settings.push_back(setting.substr(setting.find('.') + 1));
+    } else if (is_of_scenario(setting)) {
+      flags.settings.push_back(setting);
+    } else {
+      set_field(study.message, setting, study.locations);
+    }
+  }
+  apply_sources(flags, study.scenario);
+  study.scenario.message.mutable_window();
+  study.locations.explain([&] {
+    check_config(study.message, FieldPath());
+    if (study.message.replicates() < 1 || study.message.replicates() > kMostReplicates)
+      FieldPath("replicates").fail("`replicates` must be from 1 to 10,000");
+    for (int i = 0; i < study.message.groups_size(); ++i) {
+      if (study.message.groups(i).name().empty()) FieldPath("groups").element("", i).fail("a group needs a `name`");
+    }
+  });
+  return study;
+}
+
+void apply_edit(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study, LoadedScenario& scenario) {
+  if (edit.has_scenario()) lay_over(edit.scenario(), path / "scenario", study, scenario);
+  study.locations.explain([&] {
+    for (const std::string& setting : edit.set())
+      (path / "set").blame([&] { set_in_scenario(scenario, setting, study.message.folder(), "set"); });
+  });
+  if (edit.move_nodes().empty() && edit.remove_partitions().empty()) return;
+  complete(scenario);
+  config::Platform& platform = *scenario.message.mutable_platform();
+  study.locations.explain([&] {
+    for (int i = 0; i < edit.move_nodes_size(); ++i)
+      move_nodes(edit.move_nodes(i), (path / "move_nodes").element("", i), platform);
+    for (const std::string& name : edit.remove_partitions())
+      (path / "remove_partitions").blame([&] { remove_partition(name, platform); });
+  });
+}
+
+}  // namespace tercel

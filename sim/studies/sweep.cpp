@@ -1,0 +1,163 @@
+#include "sim/studies/sweep.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "platforms/build.h"
+
+namespace tercel {
+namespace {
+
+/// One value of an axis.
+struct Level {
+  std::string name;
+  std::vector<std::pair<std::string, std::string>> values;
+  config::Edit edit;
+  FieldPath path;
+};
+
+struct Axis {
+  std::vector<Level> levels;
+  size_t baseline = 0;
+  bool is_apart = false;
+};
+
+void add_edits(const google::protobuf::RepeatedPtrField<config::Edit>& edits, const FieldPath& path,
+               const std::string& column, Axis& axis) {
+  for (int i = 0; i < edits.size(); ++i) {
+    Level& level = axis.levels.emplace_back(Level{edits[i].name(), {}, edits[i], path.element(edits[i].name(), i)});
+    if (level.name.empty()) level.path.fail("a variant needs a `name`");
+    if (!column.empty()) level.values.emplace_back(column, level.name);
+    for (const std::string& setting : edits[i].set()) {
+      const size_t equals = std::min(setting.find('='), setting.size() - 1);
+      level.values.emplace_back(trim(setting.substr(0, equals)), trim(setting.substr(equals + 1)));
+    }
+  }
+}
+
+Axis axis_of(const config::Axis& description, const FieldPath& path) {
+  Axis axis{.is_apart = description.apart()};
+  const std::string column = description.has_name() ? description.name() : description.field();
+  std::vector<std::string> values(description.values().begin(), description.values().end());
+  for (const double number : description.numbers()) values.push_back(fmt::format("{}", number));
+  if (values.empty() == description.variants().empty() || values.empty() == description.has_field() || column.empty())
+    path.fail("an axis needs a `field` with `values` or `numbers`, or else a `name` and `variants`");
+  for (const std::string& value : values) {
+    if (std::ranges::count(values, value) > 1) path.fail(in_quotes(value) + " is given twice");
+    Level level{fmt::format("{}={}", split(column, '.').back(), value), {{column, value}}, {}, path};
+    level.edit.add_set(description.field() + "=" + value);
+    axis.levels.push_back(std::move(level));
+  }
+  add_edits(description.variants(), path / "variants", column, axis);
+  return axis;
+}
+
+std::vector<Axis> axes_of(const config::Study& study) {
+  std::vector<Axis> axes;
+  if (!study.variants().empty() || study.axes().empty() || study.has_baseline()) {
+    Axis& named = axes.emplace_back();
+    add_edits(study.variants(), FieldPath("variants"), "", named);
+    if (!study.has_baseline() && find_named(named.levels, "baseline") < 0)
+      named.levels.insert(named.levels.begin(), Level{"baseline", {}, {}, FieldPath()});
+    const std::string baseline = study.has_baseline() ? study.baseline() : "baseline";
+    named.baseline = FieldPath("baseline").blame([&] { return index_named(named.levels, baseline, "variant"); });
+  }
+  for (int i = 0; i < study.axes_size(); ++i)
+    axes.push_back(axis_of(study.axes(i), FieldPath("axes").element(study.axes(i).name(), i)));
+  double replays = study.replicates();
+  for (const Axis& axis : axes) replays *= static_cast<double>(axis.levels.size());
+  if (replays > Runner::kMostReplays)
+    FieldPath("axes").fail("these come to " + readable(replays) + " replays, and a study may have at most 1,000,000");
+  return axes;
+}
+
+/// Adds the variant of this number, in which the last axis changes fastest, and returns its condition.
+std::string add_variant(const std::shared_ptr<const std::vector<Axis>>& axes, size_t number, const LoadedStudy& study,
+                        Runner& runner) {
+  std::vector<const Level*> levels(axes->size());
+  std::vector<std::string> condition;
+  size_t baseline = 0;
+  for (size_t i = axes->size(), rest = number, stride = 1; i-- > 0;) {
+    const Axis& axis = (*axes)[i];
+    levels[i] = &axis.levels[rest % axis.levels.size()];
+    baseline += stride * (axis.is_apart ? rest % axis.levels.size() : axis.baseline);
+    if (axis.is_apart) condition.insert(condition.begin(), levels[i]->name);
+    rest /= axis.levels.size();
+    stride *= axis.levels.size();
+  }
+  // It holds `axes`, which the levels point into.
+  Variant variant{.edit =
+                      [axes, levels, &study](LoadedScenario& scenario) {
+                        for (const Level* level : levels) apply_edit(level->edit, level->path, study, scenario);
+                      },
+                  .baseline = baseline};
+  for (const Level* level : levels) {
+    variant.name += (variant.name.empty() ? "" : ", ") + level->name;
+    variant.values.insert(variant.values.end(), level->values.begin(), level->values.end());
+  }
+  const std::string name = variant.name;
+  if (runner.add(std::move(variant)) != number) throw InputError("two variants are called " + in_quotes(name));
+  return fmt::format("{}", fmt::join(condition, ", "));
+}
+
+/// Then jobs are projected in every variant, the baseline too, so that all are treated alike.
+bool changes_hardware(const Runner& runner) {
+  const auto nodes_of = [](const config::Platform& description) {
+    Platform platform{.is_pool = description.pool()};
+    build_nodes(description, FieldPath("platform"), platform);
+    return platform;
+  };
+  return std::ranges::any_of(runner.variants(), [&](const Variant& variant) {
+    try {
+      const config::Scenario scenario = runner.scenario_of(variant).message;
+      return scenario.workload().has_recorded_on() &&
+             !has_same_nodes(nodes_of(scenario.platform()), nodes_of(scenario.workload().recorded_on()));
+    } catch (const InputError&) {
+      return false;  // It will fail again when it is run, and be reported then.
+    }
+  });
+}
+
+void judge(const Runner& runner, const std::string& key, const std::vector<Comparison>& comparisons,
+           Sweep::Contest& contest) {
+  std::vector<VariantId> ranked = contest.variants;
+  std::erase_if(ranked,
+                [&](VariantId id) { return comparisons[id][key].own.count() == 0 || comparisons[id].runs_less(); });
+  std::ranges::stable_sort(ranked, {}, [&](VariantId id) { return comparisons[id][key].own.mean(); });
+  if (!ranked.empty()) contest.best = ranked[0];
+  if (ranked.size() > 1 && compare(runner, ranked[1], ranked[0])[key].change.estimate().is_within_noise())
+    contest.tied = ranked[1];
+}
+
+}  // namespace
+
+Sweep run_sweep(LoadedStudy& study, Runner& runner) {
+  const auto axes =
+      std::make_shared<const std::vector<Axis>>(study.locations.explain([&] { return axes_of(study.message); }));
+  size_t count = 1;
+  for (const Axis& axis : *axes) count *= axis.levels.size();
+  Sweep sweep;
+  std::map<VariantId, size_t> contests;
+  for (VariantId id = 0; id < count; ++id) {
+    const std::string condition = add_variant(axes, id, study, runner);
+    const auto [contest, is_new] = contests.try_emplace(*runner.variants()[id].baseline, contests.size());
+    if (is_new) sweep.contests.push_back({condition});
+    sweep.contests[contest->second].variants.push_back(id);
+  }
+  if (changes_hardware(runner)) study.scenario.message.mutable_projection()->set_within_site(true);
+  runner.run("Replaying");
+
+  for (VariantId id = 0; id < count; ++id) sweep.comparisons.push_back(compare(runner, id));
+  const auto some = std::ranges::find_if(sweep.comparisons, &Comparison::replays);
+  if (some == sweep.comparisons.end()) runner.require(0);
+  const std::string& key = study.message.compare();
+  if (!some->figures.contains(key)) {
+    std::vector<std::string> keys;
+    for (const auto& [known, figure] : some->figures) keys.push_back(known);
+    study.locations.explain([&] { FieldPath("compare").fail(unknown_name("metric", key, keys)); });
+  }
+  for (Sweep::Contest& contest : sweep.contests) judge(runner, key, sweep.comparisons, contest);
+  return sweep;
+}
+
+}  // namespace tercel

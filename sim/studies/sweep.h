@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sim/studies/comparison.h"
+
+namespace tercel {
+
+struct Sweep {
+  /// Variants that share a baseline, which is among them.
+  struct Contest {
+    /// The values of the axes that are apart; empty if there are none.
+    std::string condition;
+    std::vector<VariantId> variants;
+    /// By the study's metric, of those that ran as much work as the baseline.
+    std::optional<VariantId> best;
+    /// The next, if the difference between the two is within noise.
+    std::optional<VariantId> tied;
+  };
+  /// By variant.
+  std::vector<Comparison> comparisons;
+  std::vector<Contest> contests;
+};
+
+/// `study` is the runner's.
+Sweep run_sweep(LoadedStudy& study, Runner& runner);
+
+}  // namespace tercel

@@ -1,0 +1,107 @@
+#include "sim/studies/tables.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/csv.h"
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+void add_text(std::string& line, std::string_view text) {
+  line += ',';
+  to_number(text) ? static_cast<void>(line += text) : append_csv_text(line, text);
+}
+
+void add_number(std::string& line, double value) { line += std::isfinite(value) ? fmt::format(",{}", value) : ","; }
+
+std::vector<std::string> varied_columns(const Runner& runner) {
+  std::vector<std::string> columns;
+  for (const Variant& variant : runner.variants()) {
+    for (const auto& [column, value] : variant.values) {
+      if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+    }
+  }
+  return columns;
+}
+
+class GroupTable {
+ public:
+  GroupTable(OutputFile& file, bool of_accounts, bool has_prices) : file_(file), of_accounts_(of_accounts) {
+    std::string header = of_accounts ? "variant,replicate,account" : "variant,replicate,kind,name";
+    for (int figure = 0; figure < kGroupFigureCount; ++figure) {
+      const bool is_an_accounts = figure == kExhausted || (figure > kExhausted && has_prices);
+      if (figure >= kUtilisation && !(of_accounts ? is_an_accounts : figure < kExhausted)) continue;
+      figures_.push_back(figure);
+      add_text(header, kGroupKeys.at(figure));
+    }
+    file.write(header + '\n');
+  }
+
+  void add(const std::string& opening, const StudyRow& row) {
+    for (const StudyRow::Group& group : row.groups()) {
+      if ((group.kind() == StudyRow::Group::ACCOUNT) != of_accounts_) continue;
+      std::string line = opening;
+      if (!of_accounts_) add_text(line, group.kind() == StudyRow::Group::PARTITION ? "partition" : "group");
+      add_text(line, group.name());
+      for (const int figure : figures_) add_number(line, group.values(figure));
+      file_.write(line + '\n');
+    }
+  }
+
+ private:
+  OutputFile& file_;
+  bool of_accounts_;
+  std::vector<int> figures_;
+};
+
+}  // namespace
+
+void write_tables(const Runner& runner, OutputFolder& folder,
+                  const std::function<void(VariantId, int, StudyRow&)>& amend) {
+  const auto row_of = [&](VariantId id, int replicate) {
+    std::optional<StudyRow> row = runner.row(id, replicate);
+    if (row && amend) amend(id, replicate, *row);
+    return row;
+  };
+  std::optional<StudyRow> first;
+  for (VariantId id = 0; id < runner.variants().size() && !first; ++id) {
+    for (int replicate = 0; replicate < runner.replicates_of(id) && !first; ++replicate) first = row_of(id, replicate);
+  }
+  const std::vector<std::string> columns = varied_columns(runner);
+  std::string header = "variant,replicate,seed";
+  for (const std::string& column : columns) add_text(header, column == "seed" ? "varied_seed" : column);
+  for (const StudyRow::Figure& figure : first.value().figures()) add_text(header, figure.key());
+  OutputFile& results = folder.add("results.csv");
+  results.write(header + ",currency,synthetic,error\n");
+  GroupTable accounts(folder.add("accounts.csv"), true, runner.study().message.has_price());
+  GroupTable groups(folder.add("groups.csv"), false, false);
+
+  for (VariantId id = 0; id < runner.variants().size(); ++id) {
+    const Variant& variant = runner.variants()[id];
+    for (int replicate = 0; replicate < runner.replicates_of(id); ++replicate) {
+      const std::optional<StudyRow> row = row_of(id, replicate);
+      std::string opening;
+      append_csv_text(opening, variant.name);
+      opening += fmt::format(",{}", replicate + 1);
+      std::string line = fmt::format("{},{}", opening, runner.seed_of(replicate));
+      for (const std::string& column : columns) {
+        const auto value = std::ranges::find(variant.values, column, &std::pair<std::string, std::string>::first);
+        add_text(line, value != variant.values.end() ? value->second : "");
+      }
+      for (const StudyRow::Figure& figure : first->figures())
+        add_number(line, row ? figure_of(*row, figure.key()) : NAN);
+      add_text(line, row ? row->currency() : "");
+      add_text(line, !row ? "" : row->synthetic() ? "true" : "false");
+      add_text(line, row ? "" : variant.error);
+      results.write(line + '\n');
+      if (!row) continue;
+      accounts.add(opening, *row);
+      groups.add(opening, *row);
+    }
+  }
+}
+
+}  // namespace tercel

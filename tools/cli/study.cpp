@@ -1,0 +1,114 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "base/text.h"
+#include "sim/studies/summaries.h"
+#include "sim/studies/tables.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/results_folder.h"
+#include "tools/cli/study_template.h"
+#include "tools/cli/workers.h"
+#include "tools/report/price_report.h"
+#include "tools/report/sweep_report.h"
+
+namespace tercel {
+namespace {
+
+namespace fs = std::filesystem;
+
+extern "C" void say_how_to_go_on(int signal) {
+  constexpr std::string_view kAdvice = "\nStopped. The finished replays are kept, and the same command carries on.\n";
+  static_cast<void>(!write(STDERR_FILENO, kAdvice.data(), kAdvice.size()));
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+LoadedStudy open_study(const StudyOptions& options, const std::string& command) {
+  if (options.sources.scenario.empty())
+    throw InputError(fmt::format(
+        "name a study: `tercel list studies` has the built-in ones, and `tercel {} --template` writes one", command));
+  LoadedStudy study = load_study(options.sources);
+  const config::Study& message = study.message;
+  const bool is_sweep = !message.variants().empty() || !message.axes().empty();
+  if (is_sweep && message.has_price())
+    throw InputError(options.sources.scenario, "has parts for more than one of `sweep`, `price` and `procure`");
+  const std::string its_command = is_sweep ? "sweep" : message.has_price() ? "price" : command;
+  if (its_command != command) throw InputError(options.sources.scenario, "is a study for `tercel " + its_command + "`");
+  warn_of_other_version(study.scenario);
+  if (!options.out.empty() && std::signal(SIGINT, say_how_to_go_on) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+  return study;
+}
+
+/// One study, from its file to its results.
+class Session {
+ public:
+  Session(const StudyOptions& options, const std::string& command)
+      : study(open_study(options, command)),
+        workers(options.workers),
+        runner(study, options.out, workers),
+        options_(options) {}
+
+  /// `add_files` adds the tables, and any files of this kind of study's own.
+  void finish(const Report& report, const std::string& summary,
+              const std::function<void(OutputFolder&)>& add_files) const {
+    if (!options_.out.empty()) {
+      OutputFolder folder(options_.out);
+      add_files(folder);
+      folder.add("summary.json").write(summary);
+      folder.add("manifest.json").write(to_json(runner.manifest()));
+      folder.add("report.html").write(report.html());
+      folder.commit();
+    }
+    if (options_.json) {
+      fmt::print("{}", summary);
+    } else {
+      report.print_lead();
+      fmt::print("{}\n", options_.out.empty() ? "Add --out DIR for the report and the tables."
+                                              : "Wrote " + (fs::path(options_.out) / "report.html").string());
+    }
+    const auto failed =
+        std::ranges::count_if(runner.variants(), [](const Variant& variant) { return !variant.error.empty(); });
+    std::fflush(stdout);
+    if (failed > 0)
+      throw std::runtime_error(counted(static_cast<double>(failed), "variant") +
+                               " failed; the results are those of the others");
+  }
+
+  LoadedStudy study;
+  Workers workers;
+  Runner runner;
+
+ private:
+  const StudyOptions& options_;
+};
+
+}  // namespace
+
+void sweep_command(const StudyOptions& options) {
+  if (options.is_template) return write_template(options, sweep_template);
+  Session session(options, "sweep");
+  const Sweep sweep = run_sweep(session.study, session.runner);
+  session.finish(sweep_report(session.runner, sweep), summary_json(session.runner, sweep),
+                 [&](OutputFolder& folder) { write_tables(session.runner, folder); });
+}
+
+void price_command(const StudyOptions& options) {
+  if (options.is_template) return write_template(options, price_template);
+  Session session(options, "price");
+  const PriceStudy price = run_price(session.study, session.runner);
+  session.finish(price_report(session.runner, price), summary_json(session.runner, price), [&](OutputFolder& folder) {
+    write_tables(session.runner, folder);
+    OutputFile& lines = folder.add("billing.conf");
+    for (const std::string& line : price.lines.lines) lines.write(line + '\n');
+    fs::create_directories(fs::path(options.out) / "accounts");
+    for (const auto& [name, account] : price.accounts) {
+      OutputFile& page = folder.add("accounts/" + page_name_of(name));
+      page.write(account_report(session.runner, price, name).html());
+      page.close();
+    }
+  });
+}
+
+}  // namespace tercel

@@ -1,0 +1,74 @@
+#include <fmt/core.h>
+
+#include "base/random.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "tools/report/price_report.h"
+#include "tools/report/study_blocks.h"
+
+namespace tercel {
+
+std::string page_name_of(const std::string& account) {
+  std::string name = lower(account.substr(0, 60));
+  std::ranges::replace_if(
+      name,
+      [](char letter) {
+        return !(letter >= 'a' && letter <= 'z') && !(letter >= '0' && letter <= '9') && letter != '-';
+      },
+      '_');
+  return name == account && !name.empty()
+             ? name + ".html"
+             : fmt::format("{}.{:08x}.html", name.empty() ? "none" : name, stable_hash(0, account) >> 32);
+}
+
+std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates) {
+  if (seconds.count() == 0) return "";
+  const double day = std::max(0.0, seconds.mean()) / 86400;
+  const std::string when = price.origin ? format_date(*price.origin + from_seconds(seconds.mean())).substr(0, 10)
+                                        : fmt::format("day {}", std::floor(day) + 1);
+  return seconds.count() == replicates ? when : fmt::format("{}, in {} of {}", when, seconds.count(), replicates);
+}
+
+Report account_report(const Runner& runner, const PriceStudy& price, const std::string& account) {
+  const GroupComparison& figures = price.accounts.at(account);
+  const auto replicates = static_cast<int>(runner.study().message.replicates());
+  Report report(fmt::format("What a new price on {} would mean for {}", price.site, account_text(account)));
+  report.add_answer(
+      fmt::format("If one {} cost {} times as much as one {}, and not {} times, your charge would be: {}.",
+                  price.labels[0], readable(price.recommended), price.labels[1], readable(price.today),
+                  change_text(figures[kCharge], Unit::kCharge)));
+  std::vector<Report::Row> rows;
+  for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
+           {kCharge, "Charge (" + price.currency + ")", Unit::kCharge},
+           {kJobs, "Jobs", Unit::kCount},
+           {kNodeHours, "Node-hours", Unit::kHours},
+           {kGpuHours, "GPU-hours", Unit::kHours},
+           {kMedianQueued, "Median time queued", Unit::kSeconds},
+           {kP95Queued, "95% of jobs queued under", Unit::kSeconds},
+           {kPreemptions, "Preemptions", Unit::kCount},
+           {kHoursLost, "Node-hours lost to them", Unit::kHours}}) {
+    const Compared& compared = figures.at(figure);
+    rows.push_back({label, text_of({compared.baseline.mean()}, unit), text_of({compared.own.mean()}, unit),
+                    change_text(compared, unit)});
+  }
+  if (const Compared& budget = figures[kExhausted]; budget.own.count() + budget.baseline.count() > 0)
+    rows.push_back({"Budget runs out", exhaustion_text(price, budget.baseline, replicates),
+                    exhaustion_text(price, budget.own, replicates), ""});
+  report.add_table({"", "Today", "At the new price", "Change"}, rows);
+  if (const double hours = figures[kBothPricedHours].own.mean(); hours > 0) {
+    const double ratio = figures[kBothReferenceHours].own.mean() / hours;
+    report.add_text(fmt::format(
+        "By the models, for those of your jobs that can run on both, an hour of one {} does the work of {} hours of "
+        "one {}. So at the new price they would be cheaper on the {}.",
+        price.labels[0], readable(ratio), price.labels[1], price.labels.at(ratio > price.recommended ? 0 : 1)));
+  }
+  report.add_text(
+      fmt::format("These are means over {} of {} of {} jobs, with 95% intervals. They assume that {} of all users "
+                  "choose where to run as prices change, which nobody has measured.",
+                  counted(replicates, "simulation"), readable_seconds(price.at(price.today)["window_s"].own.mean()),
+                  runner.unedited().message.workload().has_trace() ? "past" : "synthetic",
+                  percent(price.shares[price.assumed].share)));
+  return report;
+}
+
+}  // namespace tercel

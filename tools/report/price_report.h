@@ -1,0 +1,18 @@
+#pragma once
+
+#include "sim/studies/price/price.h"
+#include "tools/report/report.h"
+
+namespace tercel {
+
+Report price_report(const Runner& runner, const PriceStudy& price);
+
+/// What the recommendation means for one account. It names no other.
+Report account_report(const Runner& runner, const PriceStudy& price, const std::string& account);
+/// A file name that is safe anywhere, and that no other account has.
+std::string page_name_of(const std::string& account);
+
+/// `on 2024-09-12, in 3 of 5 replicates`, or empty if it never did.
+std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates);
+
+}  // namespace tercel

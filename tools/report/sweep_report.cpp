@@ -1,0 +1,244 @@
+#include "tools/report/sweep_report.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "tools/report/study_blocks.h"
+
+namespace tercel {
+namespace {
+
+// These bound the page's size. The CSV files have everything.
+constexpr size_t kMostVariants = 60;
+constexpr size_t kMostContests = 3;
+constexpr size_t kMostPartitions = 6;
+
+class SweepPage {
+ public:
+  SweepPage(const Runner& runner, const Sweep& sweep)
+      : runner_(runner),
+        sweep_(sweep),
+        key_(runner.study().message.compare()),
+        report_("Tercel sweep: " + runner.study().message.description()) {
+    for (const Comparison& comparison : sweep.comparisons) {
+      if (comparison.replays > 0) ran_.push_back(&comparison);
+    }
+    shown_ = std::span(ran_).first(std::min(ran_.size(), kMostVariants));
+  }
+
+  Report draw() && {
+    std::vector<std::string> answers;
+    for (const Sweep::Contest& contest :
+         std::span(sweep_.contests).first(std::min(sweep_.contests.size(), kMostContests)))
+      answers.push_back(answer_to(contest));
+    report_.add_answer(fmt::format("{}", fmt::join(answers, " ")));
+    add_overview();
+    add_job_groups();
+    std::vector<std::string> warnings = warnings_on(runner_, ran_);
+    if (shown_.size() < ran_.size())
+      warnings.push_back(fmt::format("Only the first {} variants are shown; summary.json has all.", shown_.size()));
+    report_.add_list(warnings);
+    add_chart();
+    add_partitions();
+    add_accounts();
+    add_all_metrics();
+    add_basis(report_, runner_, *ran_[0]);
+    add_variants_notes();
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] const std::string& name_of(VariantId id) const { return runner_.variants()[id].name; }
+  static std::string change_in(const Comparison& comparison, const Compared& figure, Unit unit) {
+    return comparison.id == comparison.baseline ? "" : change_text(figure, unit);
+  }
+
+  /// Without the condition, which the sentence opens with.
+  [[nodiscard]] std::string short_name(VariantId id, const Sweep::Contest& contest) const {
+    std::string name = ", " + name_of(id) + ", ";
+    if (const size_t at = name.find(", " + contest.condition + ", ");
+        at != std::string::npos && name.size() > contest.condition.size() + 4)
+      name.erase(at, contest.condition.size() + 2);
+    return in_quotes(name.substr(2, name.size() - 4));
+  }
+
+  [[nodiscard]] std::string answer_to(const Sweep::Contest& contest) const {
+    const std::string opening = contest.condition.empty() ? "" : "At " + contest.condition + ": ";
+    if (!contest.best) return opening + "No variant ran.";
+    const Comparison& best = sweep_.comparisons[*contest.best];
+    const Comparison::Figure& figure = best[key_];
+    const std::string value = text_in(figure.unit, figure.own.mean());
+    if (contest.variants.size() == 1)
+      return fmt::format("{}{}: {}.", opening, figure.label, text_of(figure.own.estimate(), figure.unit));
+    const bool all_alike = std::ranges::all_of(contest.variants, [&](VariantId id) {
+      return sweep_.comparisons[id][key_].change.estimate().is_within_noise();
+    });
+    if (all_alike && figure.own.count() > 1)
+      return fmt::format("{}{} differs from the baseline's by no more than noise in any variant.", opening,
+                         figure.label);
+    const bool is_baseline = best.id == best.baseline;
+    const std::string against =
+        is_baseline || figure.change.count() == 0
+            ? ""
+            : fmt::format("; against {}, {}", short_name(best.baseline, contest), change_text(figure, figure.unit));
+    const std::string tie = !contest.tied || *contest.tied == best.baseline || figure.own.count() == 1
+                                ? ""
+                                : fmt::format(" It cannot be told from {}.", short_name(*contest.tied, contest));
+    return fmt::format("{}{} is least with {}{}, at {}{}.{}", opening, figure.label,
+                       is_baseline ? "the baseline, " : "", short_name(best.id, contest), value, against, tie);
+  }
+
+  void add_overview() {
+    std::vector<Report::Row> rows;
+    for (const Comparison* comparison : shown_) {
+      const Comparison::Figure& figure = (*comparison)[key_];
+      const auto mean = [&](std::string_view key) {
+        return text_of({(*comparison)[key].own.mean()}, (*comparison)[key].unit);
+      };
+      rows.push_back({name_of(comparison->id), text_of(figure.own.estimate(), figure.unit),
+                      change_in(*comparison, figure, figure.unit), mean("p95_queued_s"), mean("utilisation"),
+                      mean("jobs_unfinished")});
+    }
+    report_.add_table(
+        {"Variant", (*ran_[0])[key_].label, "Change", "95% queued under", "Utilisation", "Unfinished jobs"}, rows);
+  }
+
+  void add_group_table(GroupKind kind, const std::vector<std::string>& names, const std::string& folded_title = {}) {
+    const bool are_partitions = kind == StudyRow::Group::PARTITION;
+    const bool has_stops =
+        std::ranges::any_of(shown_, [](const Comparison* one) { return (*one)["stopped_node_hours"].own.mean() > 0; });
+    std::vector<Report::Row> rows;
+    for (const std::string& name : names) {
+      for (const Comparison* comparison : shown_) {
+        const auto found = comparison->groups.find({kind, name});
+        if (found == comparison->groups.end() || found->second[kJobs].own.mean() == 0) continue;
+        const GroupComparison& group = found->second;
+        Report::Row& row = rows.emplace_back(Report::Row{name, name_of(comparison->id),
+                                                         text_of(group[kMeanQueued].own.estimate(), Unit::kSeconds),
+                                                         change_in(*comparison, group[kMeanQueued], Unit::kSeconds)});
+        if (are_partitions) row.push_back(text_of({group[kUtilisation].own.mean()}, Unit::kShare));
+        if (has_stops)
+          row.insert(row.end(), {readable(group[kPreemptions].own.mean()), readable(group[kHoursLost].own.mean())});
+      }
+    }
+    Report::Row headings{are_partitions ? "Partition" : "Jobs", "Variant", "Mean time queued", "Change"};
+    if (are_partitions) headings.emplace_back("Held by its jobs");
+    if (has_stops) headings.insert(headings.end(), {"Preemptions", "Node-hours lost"});
+    if (!rows.empty()) report_.add_table(headings, rows, folded_title);
+  }
+
+  void add_job_groups() {
+    std::vector<std::string> names;
+    for (const config::JobGroup& group : runner_.study().message.groups()) names.push_back(group.name());
+    add_group_table(StudyRow::Group::JOBS, names);
+  }
+
+  void add_chart() {
+    const Comparison::Figure& first = (*ran_[0])[key_];
+    double most = 0;
+    for (const Comparison* comparison : shown_) most = std::max(most, (*comparison)[key_].own.mean());
+    const auto [divisor, unit] = first.unit == Unit::kSeconds ? time_unit_for(most)
+                                 : first.unit == Unit::kShare ? std::pair(0.01, std::string("%"))
+                                                              : std::pair(1.0, key_);
+    Chart values{
+        .kind = Chart::Kind::kBars, .y_label = fmt::format("{} ({})", first.label, unit), .series = {{first.label}}};
+    Chart changes{.kind = Chart::Kind::kBars, .y_label = "Change from its baseline (%)", .series = {{"Change"}}};
+    for (const Comparison* comparison : shown_) {
+      values.categories.push_back(account_text(name_of(comparison->id)));
+      add_point(values.series[0], (*comparison)[key_].own.estimate().times(1 / divisor));
+      if (comparison->id == comparison->baseline) continue;
+      changes.categories.push_back(values.categories.back());
+      add_point(changes.series[0], (*comparison)[key_].relative_change().times(100));
+    }
+    report_.add_heading(first.label);
+    report_.add_chart(values);
+    if (changes.categories.empty()) return;
+    report_.add_text(
+        "Paired differences are known better than the figures themselves. One whose whisker crosses zero is within "
+        "noise.");
+    report_.add_chart(changes);
+  }
+
+  void add_partitions() {
+    std::map<std::string, double> hours;
+    for (const Comparison* comparison : shown_) {
+      for (const auto& [key, group] : comparison->groups) {
+        if (key.first == StudyRow::Group::PARTITION) hours[key.second] += group[kNodeHours].own.mean();
+      }
+    }
+    if (hours.size() < 2) return;
+    std::vector<std::string> names;
+    names.reserve(hours.size());
+    for (const auto& [name, total] : hours) names.push_back(name);
+    std::ranges::stable_sort(names, std::greater(), [&](const std::string& name) { return hours.at(name); });
+    names.resize(std::min(names.size(), kMostPartitions));
+    report_.add_heading("By partition");
+    add_group_table(StudyRow::Group::PARTITION, names,
+                    names.size() * shown_.size() > 20 ? "The busiest partitions, in each variant" : "");
+  }
+
+  void add_accounts() {
+    std::vector<Report::Row> rows;
+    for (const Comparison* comparison : shown_) {
+      if (comparison->id == comparison->baseline) continue;
+      const Accounts accounts = compare_accounts(runner_, comparison->id);
+      std::array<double, 2> worse_and_better{};
+      const Accounts::value_type* worst = nullptr;
+      for (const auto& account : accounts) {
+        const Estimate change = account.second[kMeanQueued].change.estimate();
+        if (!change.exists() || change.value == 0 || (change.has_interval() && change.is_within_noise())) continue;
+        ++worse_and_better.at(change.value > 0 ? 0 : 1);
+        if (change.value > 0 && (worst == nullptr || change.value > worst->second[kMeanQueued].change.mean()))
+          worst = &account;
+      }
+      if (accounts.size() < 2) continue;
+      rows.push_back({name_of(comparison->id), readable(worse_and_better[1]), readable(worse_and_better[0]),
+                      readable(static_cast<double>(accounts.size()) - worse_and_better[0] - worse_and_better[1]),
+                      worst == nullptr ? ""
+                                       : fmt::format("{}: {} to {}", account_text(worst->first),
+                                                     readable_seconds(worst->second[kMeanQueued].baseline.mean()),
+                                                     readable_seconds(worst->second[kMeanQueued].own.mean()))});
+    }
+    if (rows.empty()) return;
+    report_.add_heading("Who gains and who loses");
+    report_.add_text(
+        "Accounts, by their mean time queued against the baseline. By chance alone, one in twenty would seem to gain "
+        "or lose. accounts.csv has each one's figures.");
+    report_.add_table({"Variant", "Wait less", "Wait longer", "Within noise", "Worst hit"}, rows);
+  }
+
+  void add_all_metrics() {
+    report_.add_heading("Every metric");
+    for (const Comparison* comparison : shown_) {
+      std::vector<Report::Row> rows;
+      for (const auto& [key, figure] : comparison->figures) {
+        if (figure.own.count() == 0 || (figure.own.mean() == 0 && figure.baseline.mean() == 0)) continue;
+        rows.push_back({key, text_of(figure.own.estimate(), figure.unit), change_in(*comparison, figure, figure.unit)});
+      }
+      report_.add_table({"Metric", "Mean", "Change"}, rows, name_of(comparison->id));
+    }
+  }
+
+  void add_variants_notes() {
+    std::vector<Report::Row> rows;
+    for (const Comparison* comparison : shown_) {
+      for (const std::string& note : comparison->notes) {
+        if (std::ranges::count(ran_[0]->notes, note) == 0) rows.push_back({name_of(comparison->id), note});
+      }
+    }
+    if (!rows.empty()) report_.add_table({"Variant", "Note"}, rows, "Notes on the other variants' first replicates");
+  }
+
+  const Runner& runner_;
+  const Sweep& sweep_;
+  const std::string& key_;
+  Report report_;
+  std::vector<const Comparison*> ran_;
+  std::span<const Comparison* const> shown_;
+};
+
+}  // namespace
+
+Report sweep_report(const Runner& runner, const Sweep& sweep) { return SweepPage(runner, sweep).draw(); }
+
+}  // namespace tercel

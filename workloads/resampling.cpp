@@ -1,0 +1,190 @@
+#include "workloads/resampling.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "workloads/job_builder.h"
+
+namespace tercel {
+namespace {
+
+using std::chrono::days;
+
+struct Period {
+  Duration length;
+  const char* name;
+};
+
+Period period_for(Duration span) {
+  // A history of two weeks ends a little short of them, with its last submission.
+  if (span >= days(13)) return {days(7), "week"};
+  if (span >= days(2)) return {days(1), "day"};
+  return {span / 4 + Duration(1), "quarter of the trace"};
+}
+
+class Resampler {
+ public:
+  Resampler(Trace& trace, Time from, const Resampling& resampling)
+      : trace_(trace),
+        from_(from),
+        resampling_(resampling),
+        span_(trace.jobs.back().submit - from + Duration(1)),
+        period_(period_for(span_)),
+        whole_periods_(span_ / period_.length) {
+    for (const Dependency& dependency : trace.dependencies) linked_.insert({dependency.job, dependency.after});
+  }
+
+  void run() {
+    // By owner, and then by period.
+    std::map<std::string, std::map<int64_t, std::vector<uint32_t>>> owners;
+    for (uint32_t index = 0; index < trace_.jobs.size(); ++index) {
+      const Job& job = trace_.jobs[index];
+      if (job.submit < from_) {
+        copy(index, 0, 0, job.user);
+      } else {
+        owners[owner_of(job)][(job.submit - from_) / period_.length].push_back(index);
+      }
+    }
+    for (int layer = 0; layer < resampling_.load; ++layer) {
+      for (const auto& [owner, periods] : owners) draw(layer, owner, periods);
+    }
+    if (jobs_.empty()) throw InputError("at this load no job is left");
+    replace_jobs();
+    if (resampling_.redraws)
+      trace_.notes.push_back(fmt::format("The jobs are resampled by user and {}.", period_.name));
+    if (resampling_.load != 1) {
+      trace_.notes.push_back(fmt::format("Demand is {} times the trace's, by {} users.", readable(resampling_.load),
+                                         resampling_.load > 1 ? "adding copies of its" : "leaving out some"));
+    }
+  }
+
+ private:
+  /// Which job was copied, for which layer of users, and by how many periods it moved.
+  using Copy = std::tuple<uint32_t, int, int64_t>;
+
+  [[nodiscard]] std::string owner_of(const Job& job) const {
+    if (job.user != kNoName) return "user " + trace_.names[job.user];
+    if (job.account != kNoName) return "account " + trace_.names[job.account];
+    const Duration block = std::min<Duration>(std::chrono::hours(1), period_.length / 24 + Duration(1));
+    return std::to_string((job.submit - from_) % period_.length / block);
+  }
+
+  void draw(int layer, const std::string& owner, const std::map<int64_t, std::vector<uint32_t>>& periods) {
+    const Duration remainder = span_ % period_.length;
+    const uint64_t seed = stable_hash(resampling_.seed, owner);
+    for (int64_t period = 0; period <= whole_periods_; ++period) {
+      if (stable_uniform(seed, fmt::format("present {} {}", layer, period)) >= resampling_.load - layer) continue;
+      const double chance = stable_uniform(seed, fmt::format("source {} {}", layer, period));
+      // The trace ends within a period, so the early part of each has one more to be drawn from.
+      for (const bool is_early : {true, false}) {
+        const auto choices = static_cast<double>(whole_periods_ + (is_early ? 1 : 0));
+        const auto source =
+            periods.find(layer == 0 && !resampling_.redraws ? period : static_cast<int64_t>(chance * choices));
+        if (source == periods.end() || (!is_early && period == whole_periods_)) continue;
+        for (const uint32_t index : source->second) {
+          const Job& job = trace_.jobs[index];
+          if (((job.submit - from_) % period_.length < remainder) != is_early) continue;
+          copy(index, layer, period - source->first, user_in(layer, job.user));
+        }
+      }
+    }
+  }
+
+  NameId user_in(int layer, NameId user) {
+    if (layer == 0 || user == kNoName) return user;
+    const auto [added, is_new] = added_users_.try_emplace({layer, user});
+    if (is_new) added->second = trace_.names.intern(fmt::format("{}+{}", trace_.names[user], layer));
+    return added->second;
+  }
+
+  void copy(uint32_t index, int layer, int64_t shift, NameId user) {
+    if (linked_.contains(index)) linked_copies_[{index, layer, shift}] = static_cast<uint32_t>(jobs_.size());
+    const Job& original = trace_.jobs[index];
+    Job& job = jobs_.emplace_back(original);
+    if (layer == 0 && shift == 0) return;
+    job.user = user;
+    job.submit += shift * period_.length;
+    if (job.recorded_start != kNever) job.recorded_start += shift * period_.length;
+    const std::string id = fmt::format("{}@{}{:+}", trace_.id_of(original), layer, shift);
+    job.id = static_cast<uint32_t>(trace_.ids.size());
+    trace_.ids.append(id.c_str(), id.size() + 1);
+    for (auto other = trace_.alternatives.lower_bound(original.id);
+         other != trace_.alternatives.end() && other->first == original.id; ++other)
+      trace_.alternatives.emplace(job.id, other->second);
+  }
+
+  void replace_jobs() {
+    std::vector<uint32_t> order(jobs_.size());
+    std::iota(order.begin(), order.end(), 0);
+    // Jobs that were not moved keep their order within an instant.
+    std::ranges::sort(order, {}, [&](uint32_t index) { return std::pair(jobs_[index].submit, jobs_[index].id); });
+    std::vector<uint32_t> places(jobs_.size());
+    trace_.jobs.clear();
+    for (const uint32_t index : order) {
+      places[index] = static_cast<uint32_t>(trace_.jobs.size());
+      trace_.jobs.push_back(jobs_[index]);
+    }
+    // A dependency holds where both of its jobs moved together.
+    std::vector<Dependency> dependencies;
+    for (const Dependency& dependency : trace_.dependencies) {
+      for (auto copy = linked_copies_.lower_bound({dependency.job, 0, INT64_MIN});
+           copy != linked_copies_.end() && std::get<0>(copy->first) == dependency.job; ++copy) {
+        const auto after = linked_copies_.find({dependency.after, std::get<1>(copy->first), std::get<2>(copy->first)});
+        if (after != linked_copies_.end())
+          dependencies.push_back({places[copy->second], places[after->second], dependency.on});
+      }
+    }
+    trace_.dependencies = std::move(dependencies);
+  }
+
+  Trace& trace_;
+  Time from_;
+  Resampling resampling_;
+  Duration span_;
+  Period period_;
+  int64_t whole_periods_;
+  std::vector<Job> jobs_;
+  std::map<std::pair<int, NameId>, NameId> added_users_;
+  std::unordered_set<uint32_t> linked_;
+  std::map<Copy, uint32_t> linked_copies_;
+};
+
+}  // namespace
+
+Time complete_from(const Trace& trace) {
+  const Time first = trace.jobs.front().submit;
+  Time earliest_end = kNever;
+  std::vector<Duration> stays;
+  for (const Job& job : trace.jobs) {
+    if (job.recorded_start == kNever) continue;
+    earliest_end = std::min(earliest_end, job.recorded_start + job.runtime);
+    stays.push_back(job.recorded_start + job.runtime - job.submit);
+  }
+  if (stays.empty()) return first;
+  const auto median = stays.begin() + std::ssize(stays) / 2;
+  std::ranges::nth_element(stays, median);
+  return earliest_end - first <= *median ? first : earliest_end;
+}
+
+void resample(Trace& trace, Time from, const Resampling& resampling) {
+  if (resampling.load * static_cast<double>(trace.jobs.size()) > kMostJobs)
+    throw InputError("at this load there would be over 50,000,000 jobs");
+  if ((resampling.redraws || resampling.load != 1) && from <= trace.jobs.back().submit)
+    Resampler(trace, from, resampling).run();
+}
+
+void compress_arrivals(Trace& trace, Time from, double factor) {
+  if (factor == 1) return;
+  for (Job& job : trace.jobs) {
+    if (job.submit > from) job.submit = from + from_seconds(in_seconds(job.submit - from) / factor);
+  }
+  trace.notes.push_back(fmt::format("The jobs arrive {} times as fast as they did.", readable(factor)));
+}
+
+}  // namespace tercel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "workloads/trace.h"
+
+namespace tercel {
+
+/// From when a trace holds every job. `sacct -S` leaves out those that ended before its start, so that is the
+/// earliest end, unless a job ends as soon after the first submission as most do after their own.
+Time complete_from(const Trace& trace);
+
+struct Resampling {
+  /// Whether the trace's own users are drawn afresh. Added ones always are.
+  bool redraws = false;
+  /// Demand, as a multiple of the trace's.
+  double load = 1;
+  uint64_t seed = 0;
+};
+
+/// Gives each user, in each week, one of their own weeks at random. A trace of under two weeks is drawn by days, and
+/// one of under two days by quarters. Jobs without a user or an account go together by their hour. Each job is expected
+/// `load` times, and a higher load with the same seed only adds jobs. Those submitted before `from` stay as they are.
+void resample(Trace& trace, Time from, const Resampling& resampling);
+
+/// The same jobs arrive from `from` on in a `factor`th of the time.
+void compress_arrivals(Trace& trace, Time from, double factor);
+
+}  // namespace tercel
