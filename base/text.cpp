@@ -83,6 +83,15 @@ std::string counted(double count, std::string_view noun) {
   return fmt::format("{} {}{}", readable(count), noun, count == 1 ? "" : "s");
 }
 
-std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
+std::string percent(double share) {
+  const bool is_whole = std::abs(100 * share - std::round(100 * share)) < 1e-9;
+  return fmt::format("{:.{}f}%", 100 * share, is_whole ? 0 : 1);
+}
+
+std::string dollars(double amount) {
+  if (amount < 0) return "-" + dollars(-amount);
+  if (amount >= 1e6) return fmt::format("${:.{}f}M", amount / 1e6, amount < 1e7 ? 2 : 1);
+  return "$" + (amount >= 0.1 && amount < 100 ? fmt::format("{:.2f}", amount) : readable(amount));
+}
 
 }  // namespace tercel

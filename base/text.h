@@ -28,7 +28,9 @@ std::string readable(double value);
 double significant(double value, int digits);
 /// `1 job`, `2,000 jobs`.
 std::string counted(double count, std::string_view noun);
-/// `12.3%` for 0.123.
+/// `12.3%` for 0.123, and `25%` for 0.25.
 std::string percent(double share);
+/// `$7.10`, `$12,300`, `$4.95M`.
+std::string dollars(double amount);
 
 }  // namespace tercel

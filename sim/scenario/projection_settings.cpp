@@ -95,6 +95,27 @@ void find_accelerators(const config::Resource& description, const FieldPath& pat
   }
 }
 
+/// Those that have no other hardware come first, and then default ones, and then those that are not preempted.
+std::vector<int> usual_partitions(const NodeSet& nodes, const Platform& platform) {
+  NodeSet alike(platform.node_count());
+  for (const NodeType& own : platform.node_types) {
+    for (const NodeType& type : platform.node_types) {
+      if (nodes.contains(own.first) && has_same_hardware(own, type)) alike.set_range(type.first, type.count);
+    }
+  }
+  std::vector<int> order = platform.default_partitions;
+  for (int i = 0; i < std::ssize(platform.partitions); ++i) order.push_back(i);
+  std::map<std::array<bool, 3>, std::vector<int>> ranked;
+  for (size_t i = 0; i < order.size(); ++i) {
+    const Partition& partition = platform.partitions[order[i]];
+    if (partition.is_down || !partition.nodes.intersects(nodes)) continue;
+    ranked[{partition.nodes.count_common(alike) < partition.nodes.count(), i >= platform.default_partitions.size(),
+            partition.preemptible.mode != Preemptible::Mode::kOff}]
+        .push_back(order[i]);
+  }
+  return ranked.empty() ? std::vector<int>() : ranked.begin()->second;
+}
+
 PricedResource build_resource(const config::Resource& description, const FieldPath& path, const Platform& platform) {
   PricedResource built{
       .node_types = mask_of(description.node_types(), platform.node_types, "node type", path / "node_types"),
@@ -109,13 +130,7 @@ PricedResource build_resource(const config::Resource& description, const FieldPa
                     : type + " " + platform.accelerator_kinds[built.resource - kGpus];
   if (!description.partitions().empty())
     built.partitions = partitions_named(description.partitions(), path / "partitions", platform);
-  const auto add_if_there = [&](int partition) {
-    if (platform.partitions[partition].nodes.intersects(built.nodes)) built.partitions.push_back(partition);
-  };
-  if (built.partitions.empty()) std::ranges::for_each(platform.default_partitions, add_if_there);
-  if (built.partitions.empty()) {
-    for (size_t i = 0; i < platform.partitions.size(); ++i) add_if_there(static_cast<int>(i));
-  }
+  if (built.partitions.empty()) built.partitions = usual_partitions(built.nodes, platform);
   if (built.partitions.empty() || !platform.partitions[built.partitions[0]].nodes.intersects(built.nodes))
     path.fail("these nodes are in no partition, or not in the first that is named");
   return built;

@@ -4,6 +4,8 @@ namespace tercel {
 namespace {
 
 using Groups = std::map<std::pair<GroupKind, std::string>, GroupComparison>;
+/// Each group as a variant has it, and as its baseline does; null where one lacks it.
+using Pairs = std::map<Groups::key_type, std::array<const StudyRow::Group*, 2>>;
 
 template <class Visit>
 void for_each_pair(const Runner& runner, VariantId id, VariantId baseline, Visit visit) {
@@ -20,24 +22,26 @@ double value_of(const StudyRow::Group* group, int figure) {
   return is_total ? 0 : NAN;
 }
 
-void add_groups(const StudyRow& own, const std::optional<StudyRow>& baseline, bool of_accounts, Groups& groups) {
-  std::map<std::pair<GroupKind, std::string>, std::array<const StudyRow::Group*, 2>> pairs;
+Pairs pairs_of(const StudyRow& own, const std::optional<StudyRow>& baseline, bool of_accounts) {
+  Pairs pairs;
   for (int side = 0; side < (baseline ? 2 : 1); ++side) {
     for (const StudyRow::Group& group : (side == 0 ? own : *baseline).groups()) {
       if ((group.kind() == StudyRow::Group::ACCOUNT) == of_accounts)
         pairs[{group.kind(), group.name()}].at(side) = &group;
     }
   }
-  for (const auto& [key, pair] : pairs) {
-    GroupComparison& compared = groups[key];
-    for (int figure = 0; figure < kGroupFigureCount; ++figure)
-      compared.at(figure).add(value_of(pair[0], figure), baseline ? value_of(pair[1], figure) : NAN);
-  }
+  return pairs;
+}
+
+void add_pair(const Pairs::mapped_type& pair, bool has_baseline, GroupComparison& compared) {
+  for (int figure = 0; figure < kGroupFigureCount; ++figure)
+    compared.at(figure).add(value_of(pair[0], figure), has_baseline ? value_of(pair[1], figure) : NAN);
 }
 
 }  // namespace
 
 void Compared::add(double value, double baseline_value) {
+  if (own.count() == 0) std::tie(first_own, first_baseline) = std::pair(value, baseline_value);
   own.add(value);
   baseline.add(baseline_value);
   change.add(value - baseline_value);
@@ -79,25 +83,25 @@ Comparison compare(const Runner& runner, VariantId id, std::optional<VariantId> 
       compared.unit = static_cast<Metric::Unit>(figure.unit());
       compared.add(figure.value(), other ? figure_of(*other, figure.key()) : NAN);
     }
-    add_groups(own, other, false, comparison.groups);
+    for (const auto& [key, pair] : pairs_of(own, other, false))
+      add_pair(pair, other.has_value(), comparison.groups[key]);
   });
   return comparison;
 }
 
 std::map<std::string, GroupComparison> compare_accounts(const Runner& runner, VariantId id) {
+  const VariantId baseline = runner.variants()[id].baseline.value_or(id);
+  // An account that is missing from a replicate paid nothing in it, so all must be known first.
   Groups groups;
-  for_each_pair(
-      runner, id, runner.variants()[id].baseline.value_or(id),
-      [&](const StudyRow& own, const std::optional<StudyRow>& other) { add_groups(own, other, true, groups); });
+  for_each_pair(runner, id, baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
+    for (const auto& [key, pair] : pairs_of(own, other, true)) groups[key];
+  });
+  for_each_pair(runner, id, baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
+    Pairs pairs = pairs_of(own, other, true);
+    for (auto& [key, group] : groups) add_pair(pairs[key], other.has_value(), group);
+  });
   std::map<std::string, GroupComparison> accounts;
   for (const auto& [key, group] : groups) accounts[key.second] = group;
-  // An account that is missing from a replicate paid nothing in it.
-  for (auto& [name, account] : accounts) {
-    for (int missing = account[kJobs].own.count(); missing < runner.replicates_of(id); ++missing) {
-      for (int figure = 0; figure < kGroupFigureCount; ++figure)
-        account.at(figure).add(value_of(nullptr, figure), value_of(nullptr, figure));
-    }
-  }
   return accounts;
 }
 

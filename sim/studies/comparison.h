@@ -12,6 +12,9 @@ struct Compared {
   Sample own;
   Sample baseline;
   Sample change;
+  /// In the first replicate, which for a trace is the history itself.
+  double first_own = NAN;
+  double first_baseline = NAN;
 
   void add(double value, double baseline_value);
   /// As a share of the baseline. Figures are never below zero, so neither is this below -1.

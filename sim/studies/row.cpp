@@ -14,20 +14,14 @@ class GroupTally {
  public:
   void add(const Run& run, const Entry& entry) {
     if (entry.fate == Entry::Fate::kRejected || entry.fate == Entry::Fate::kPending) ++values[kUnrun];
-    if (!entry.ran()) return;
+    if (!entry.ran()) return count_loss(run, entry);
     const double hours = in_hours(entry.length);
     values[kCharge] += entry.charge;
     values[kNodeHours] += hours * run.nodes_of(entry);
     values[kCoreHours] += hours * entry.cores;
     values[kGpuHours] += hours * entry.gpus;
     values[kPreemptions] += entry.fate == Entry::Fate::kPreempted ? 1 : 0;
-    // What checkpoints saved shows as a last attempt that is shorter than the job.
-    if (entry.fate != Entry::Fate::kFinished) {
-      values[kHoursLost] += hours * entry.node_share;
-    } else if (entry.attempt > 1) {
-      values[kHoursLost] +=
-          (hours - in_hours(run.prepared.projected.jobs.records[entry.option].runtime)) * entry.node_share;
-    }
+    count_loss(run, entry);
     if (!entry.is_last) return;
     ++values[kJobs];
     values[kMeanQueued] += queued_.emplace_back(in_seconds(entry.queued));
@@ -38,7 +32,6 @@ class GroupTally {
     values[kMeanQueued] /= values[kJobs];
     values[kMedianQueued] = quantile(queued_, 0.5).value_or(NAN);
     values[kP95Queued] = quantile(queued_, 0.95).value_or(NAN);
-    values[kHoursLost] = std::max(0.0, values[kHoursLost]);
     StudyRow::Group& group = *row.add_groups();
     group.set_kind(kind);
     group.set_name(name);
@@ -48,7 +41,24 @@ class GroupTally {
   std::array<double, kGroupFigureCount> values{};
 
  private:
+  /// A job's attempts come in order. What checkpoints saved shows as a last one that is shorter than the job.
+  void count_loss(const Run& run, const Entry& entry) {
+    const double needed =
+        entry.ran() ? std::max(in_seconds(run.prepared.projected.jobs.records[entry.option].runtime), 1e-3) : 1;
+    if (entry.ran() && entry.fate != Entry::Fate::kFinished) {
+      stopped_hours_ += in_hours(entry.length) * entry.node_share;
+      stopped_share_ += in_seconds(entry.length) / needed;
+    }
+    if (!entry.is_last || stopped_share_ == 0) return;
+    const double saved = entry.fate == Entry::Fate::kFinished ? 1 - in_seconds(entry.length) / needed : 0;
+    values[kHoursLost] += stopped_hours_ * std::max(0.0, 1 - saved / stopped_share_);
+    stopped_hours_ = stopped_share_ = 0;
+  }
+
   std::vector<double> queued_;
+  /// Of the job that is being added: its stopped attempts, and how much of it they would have done.
+  double stopped_hours_ = 0;
+  double stopped_share_ = 0;
 };
 
 void add_accounts(const Run& run, StudyRow& row) {

@@ -21,6 +21,10 @@ std::string page_name_of(const std::string& account) {
              : fmt::format("{}.{:08x}.html", name.empty() ? "none" : name, stable_hash(0, account) >> 32);
 }
 
+std::string history_text(const Compared& charge) {
+  return readable(charge.first_baseline) + " to " + readable(charge.first_own);
+}
+
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates) {
   if (seconds.count() == 0) return "";
   const double day = std::max(0.0, seconds.mean()) / 86400;
@@ -33,10 +37,11 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
   const GroupComparison& figures = price.accounts.at(account);
   const auto replicates = static_cast<int>(runner.study().message.replicates());
   Report report(fmt::format("What a new price on {} would mean for {}", price.site, account_text(account)));
+  const std::string charge = change_text(figures[kCharge], Unit::kCharge);
   report.add_answer(
-      fmt::format("If one {} cost {} times as much as one {}, and not {} times, your charge would be: {}.",
-                  price.labels[0], readable(price.recommended), price.labels[1], readable(price.today),
-                  change_text(figures[kCharge], Unit::kCharge)));
+      fmt::format("If one {} cost {} times as much as one {}, and not {} times, {}.", price.labels[0],
+                  readable(price.recommended), price.labels[1], readable(price.today),
+                  (charge == "same" ? "your charge would be the same" : "your charge would change by " + charge)));
   std::vector<Report::Row> rows;
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
            {kCharge, "Charge (" + price.currency + ")", Unit::kCharge},
@@ -55,6 +60,9 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
     rows.push_back({"Budget runs out", exhaustion_text(price, budget.baseline, replicates),
                     exhaustion_text(price, budget.own, replicates), ""});
   report.add_table({"", "Today", "At the new price", "Change"}, rows);
+  if (runner.unedited().message.workload().has_trace())
+    report.add_text(fmt::format("For the jobs that you really ran, the charge would go from {} {}.",
+                                history_text(figures[kCharge]), price.currency));
   if (const double hours = figures[kBothPricedHours].own.mean(); hours > 0) {
     const double ratio = figures[kBothReferenceHours].own.mean() / hours;
     report.add_text(fmt::format(

@@ -65,6 +65,8 @@ class PricePage {
         ratios.push_back(account[kBothReferenceHours].own.mean() / hours);
     }
     if (ratios.size() < 2) return "";
+    if (ratios.size() < 10)
+      return fmt::format("{} to {} by account", readable(std::ranges::min(ratios)), readable(std::ranges::max(ratios)));
     return fmt::format("{} to {} for four in five of {}", readable(*quantile(ratios, 0.1)),
                        readable(*quantile(ratios, 0.9)), counted(static_cast<double>(ratios.size()), "account"));
   }
@@ -73,7 +75,7 @@ class PricePage {
     std::array<std::string, 4> remarks{spread_by_account(), "", "of mean waits, weighted by hours",
                                        "joules for a billed hour, idle included"};
     if (std::isfinite(price_.rates[0]))
-      remarks[1] = fmt::format("${} and ${} an hour", readable(price_.rates[0]), readable(price_.rates[1]));
+      remarks[1] = fmt::format("{} and {} an hour", dollars(price_.rates[0]), dollars(price_.rates[1]));
     std::vector<Report::Row> rows;
     for (size_t i = 0; i < remarks.size(); ++i) {
       const Ratio& ratio = price_.ratios().at(i);
@@ -108,11 +110,11 @@ class PricePage {
           guessed > 0 ? " For " + percent(guessed) + " of those hours the application is unknown, or a guess." : ""));
     }
     if (std::isfinite(price_.yearly_costs[0])) {
-      items.push_back(fmt::format(
-          "Cost recovery takes yearly costs of ${} and ${}{}", readable(significant(price_.yearly_costs[0], 3)),
-          readable(significant(price_.yearly_costs[1], 3)),
-          price_.estimates_costs ? ", estimated from assumed prices; give each resource's `annual_cost_usd`."
-                                 : ", as given."));
+      items.push_back(fmt::format("Cost recovery takes yearly costs of {} and {}{}", dollars(price_.yearly_costs[0]),
+                                  dollars(price_.yearly_costs[1]),
+                                  price_.estimates_costs
+                                      ? ", estimated from assumed prices; give each resource's `annual_cost_usd`."
+                                      : ", as given."));
     }
     for (std::string& warning : warnings_on(
              runner_, price_.recommended == price_.today ? std::vector{&today_} : std::vector{&today_, &recommended_}))
@@ -217,11 +219,13 @@ class PricePage {
     std::vector<Report::Row> ends;
     std::vector<Report::Row> all;
     const auto replicates = static_cast<int>(study_.replicates());
+    const bool has_history = runner_.unedited().message.workload().has_trace() && replicates > 1;
     const bool has_budgets = today_["budgets_run_out"].own.mean() + recommended_["budgets_run_out"].own.mean() > 0;
     for (size_t i = 0; i < ranked.size(); ++i) {
       const auto& [name, account] = *ranked[i];
       Report::Row row{account_text(name), readable(account[kCharge].baseline.mean()),
                       change_text(account[kCharge], Unit::kCharge), change_text(account[kMeanQueued], Unit::kSeconds)};
+      if (has_history) row.insert(row.begin() + 3, history_text(account[kCharge]));
       if (has_budgets)
         row.insert(row.end(), {exhaustion_text(price_, account[kExhausted].baseline, replicates),
                                exhaustion_text(price_, account[kExhausted].own, replicates)});
@@ -232,6 +236,7 @@ class PricePage {
       add_point(chart.series[0], account[kCharge].change.estimate());
     }
     Report::Row headings{"Account", fmt::format("Charge today ({})", price_.currency), "Change", "Time queued"};
+    if (has_history) headings.insert(headings.begin() + 3, "In the history itself");
     if (has_budgets) headings.insert(headings.end(), {"Budget runs out today", "And at the new price"});
     report_.add_heading("Winners and losers");
     report_.add_text(fmt::format(

@@ -12,7 +12,9 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
 /// A file name that is safe anywhere, and that no other account has.
 std::string page_name_of(const std::string& account);
 
-/// `on 2024-09-12, in 3 of 5 replicates`, or empty if it never did.
+/// `1,200 to 1,500`, in the first replicate.
+std::string history_text(const Compared& charge);
+/// `2024-09-12, in 3 of 5`, or empty if it never did.
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates);
 
 }  // namespace tercel

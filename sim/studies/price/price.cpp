@@ -149,7 +149,7 @@ class Pricer {
       reprice(today->platform, response, factor, site);
     };
     Variant variant =
-        variant_of(fmt::format("ratio {}, {} respond", ratio, percent(share)), ratio, share, routes, change);
+        variant_of(fmt::format("ratio {}, {:g}% respond", ratio, 100 * share), ratio, share, routes, change);
     if (ratio != result_.today) variant.baseline = add_ratio(result_.today, share, routes_);
     return runner_.add(std::move(variant));
   }
