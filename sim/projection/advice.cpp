@@ -141,9 +141,9 @@ class Adviser {
     if (cpu == nullptr || accelerator == nullptr || cpu->quote.charge == 0) return;
 
     const double ratio = accelerator->quote.charge / cpu->quote.charge;
-    using enum Comparison::Verdict;
-    Comparison& comparison =
-        advice_.comparison.emplace(Comparison{.verdict = ratio > kCloseCall       ? kCpu
+    using enum AgainstCpu::Verdict;
+    AgainstCpu& comparison =
+        advice_.comparison.emplace(AgainstCpu{.verdict = ratio > kCloseCall       ? kCpu
                                                          : ratio * kCloseCall < 1 ? kAccelerator
                                                                                   : kMarginal,
                                               .charge_ratio = ratio,

@@ -32,7 +32,7 @@ struct Candidate {
 };
 
 /// An accelerator against CPUs, each on its cheapest option.
-struct Comparison {
+struct AgainstCpu {
   enum class Verdict { kCpu, kMarginal, kAccelerator };
   Verdict verdict = Verdict::kMarginal;
   /// The accelerator's charge over the CPUs', and the basis and spread of that.
@@ -56,7 +56,7 @@ struct Advice {
   std::vector<std::string> obstacles;
   /// Within its time limit if any is; none if it can run nowhere.
   std::optional<size_t> choice;
-  std::optional<Comparison> comparison;
+  std::optional<AgainstCpu> comparison;
 };
 
 Advice advise(const Question& question, const Platform& platform, const Models& models);

@@ -127,11 +127,11 @@ TEST_CASE_METHOD(Predictor, "four in five drawn models fall within the interval"
 }
 
 TEST_CASE_METHOD(Predictor, "advice on ERF follows its manual, and AMR-Wind breaks even ten times higher") {
-  using enum Comparison::Verdict;
+  using enum AgainstCpu::Verdict;
   CHECK(on_kestrel("erf", 4e5).comparison.value().verdict == kCpu);
   CHECK(on_kestrel("erf", 7.5e5).comparison.value().verdict == kMarginal);
   CHECK(on_kestrel("erf", 1.2e6).comparison.value().verdict == kAccelerator);
-  const Comparison large = on_kestrel("erf", 24e6).comparison.value();
+  const AgainstCpu large = on_kestrel("erf", 24e6).comparison.value();
   CHECK(large.node_price_ratio == Approx(10));
   CHECK(large.node_speedup.value() == Approx(15).margin(5));
   CHECK(large.basis == Basis::kGuidance);

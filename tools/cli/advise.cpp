@@ -53,12 +53,12 @@ std::vector<std::string> sbatch_lines(const Candidate& choice, const Platform& p
   return flags;
 }
 
-std::string verdict_of(const Comparison& comparison) {
-  if (comparison.verdict == Comparison::Verdict::kMarginal) return "marginal";
-  return comparison.verdict == Comparison::Verdict::kCpu ? "cpu" : comparison.accelerator.device().kind;
+std::string verdict_of(const AgainstCpu& comparison) {
+  if (comparison.verdict == AgainstCpu::Verdict::kMarginal) return "marginal";
+  return comparison.verdict == AgainstCpu::Verdict::kCpu ? "cpu" : comparison.accelerator.device().kind;
 }
 
-std::vector<std::string> describe(const Comparison& comparison, const Application& app) {
+std::vector<std::string> describe(const AgainstCpu& comparison, const Application& app) {
   const std::string device = describe(comparison.cheapest);
   const double ratio = comparison.charge_ratio;
   std::vector<std::string> lines{
@@ -85,7 +85,7 @@ std::vector<std::string> describe(const Comparison& comparison, const Applicatio
   return lines;
 }
 
-Json json_of(const Comparison& comparison) {
+Json json_of(const AgainstCpu& comparison) {
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : nullptr; };
   return {{"verdict", verdict_of(comparison)},
           {"charge_ratio", comparison.charge_ratio},
@@ -103,7 +103,7 @@ struct Answer {
   bool is_anchored = false;
   /// Beside guidance: a measured application of the same kernel and kind of size.
   const Application* nearest = nullptr;
-  std::optional<Comparison> nearest_comparison;
+  std::optional<AgainstCpu> nearest_comparison;
 
   void find_nearest(const ModelLibrary& library) {
     const Models& models = library.models;
