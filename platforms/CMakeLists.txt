@@ -7,6 +7,7 @@ add_library(tercel_platforms
   build_platform.cpp
   build_policy.cpp
   build_tariff.cpp
+  chassis.cpp
   defaults.cpp
   hardware_graph.cpp
   platform.cpp

@@ -5,7 +5,7 @@
 #include "base/host_list.h"
 #include "base/text.h"
 #include "platforms/build.h"
-#include "platforms/platform.pb.h"
+#include "platforms/chassis.h"
 
 namespace tercel {
 namespace {
@@ -50,22 +50,10 @@ void add_accelerators(const config::Accelerators& description, const std::vector
 }
 
 void fit_into_chassis(const config::NodeType& description, const FieldPath& path, NodeType& type) {
-  const double slot = description.has_slot_gb_s() ? description.slot_gb_s() * kGiga : kUnlimited;
+  if (description.has_pcie_generation()) count_within(description.pcie_generation(), 1, 6, path, "pcie_generation");
+  const double slot = slot_rate_of(description);
   if (slot == 0) (path / "slot_gb_s").fail("`slot_gb_s` must be above 0");
-  uint32_t slots = 0;
-  double watts = type.busy_power;
-  for (Accelerators& group : type.accelerators) {
-    group.host_link = std::min(group.host_link, slot);
-    slots += (group.count + group.per_host_link - 1) / group.per_host_link;
-    watts += group.count * group.device.tdp;
-  }
-  if (description.has_slots() && slots > description.slots()) {
-    (path / "accelerators").fail(fmt::format("these need {} slots, but the node has {}", slots, description.slots()));
-  }
-  if (description.has_supply_watts() && watts > description.supply_watts()) {
-    (path / "accelerators")
-        .fail(fmt::format("the node would draw {} W from a supply of {} W", watts, description.supply_watts()));
-  }
+  for (Accelerators& group : type.accelerators) group.host_link = std::min(group.host_link, slot);
 }
 
 int32_t memory_of(const config::NodeType& description, const FieldPath& path, bool is_pool) {
@@ -91,6 +79,7 @@ NodeType build_node_type(const config::NodeType& description, const std::vector<
       .idle_power = description.idle_watts(),
       .busy_power = description.busy_watts(),
       .is_unmeasured = description.unmeasured(),
+      .stands_in = description.stands_in(),
       .features = in_lower_case(description.features()),
       .weight = description.weight(),
       .price = description.has_price_usd() ? std::optional(description.price_usd()) : std::nullopt,
@@ -154,6 +143,8 @@ void build_nodes(const config::Platform& description, const FieldPath& path, Pla
   for (int i = 0; i < description.node_types_size(); ++i) {
     const FieldPath type_path = (path / "node_types").element(description.node_types(i).name(), i);
     platform.node_types.push_back(build_node_type(description.node_types(i), devices, type_path, platform));
+    if (const std::string misfit = misfit_of(description.node_types(i), description); !misfit.empty())
+      (type_path / "accelerators").fail(misfit);
     const size_t total = platform.node_count() + platform.node_types.back().count;
     if (total > kMostNodes) (type_path / "count").fail("a platform may have at most 200,000 nodes");
     platform.node_type_indices.resize(total, static_cast<uint16_t>(i));

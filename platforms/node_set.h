@@ -60,6 +60,14 @@ class NodeSet {
     }
     return total;
   }
+  [[nodiscard]] bool has_any_of(NodeId first, size_t count) const {
+    for (size_t node = first, end = first + count; node < end; node += 64 - node % 64) {
+      const uint64_t rest = words_[node / 64] >> (node % 64);
+      if (rest != 0) return node + std::countr_zero(rest) < end;
+    }
+    return false;
+  }
+
   [[nodiscard]] bool intersects(const NodeSet& other) const {
     for (size_t i = 0; i < words_.size(); ++i) {
       if ((words_[i] & other.words_[i]) != 0) return true;

@@ -45,6 +45,7 @@ struct NodeType {
   double idle_power = 0;
   double busy_power = 0;
   bool is_unmeasured = false;
+  bool stands_in = false;
   std::vector<std::string> features;
   uint32_t weight = 1;
   std::optional<double> price;

@@ -65,6 +65,17 @@ add_library(tercel_sim
   studies/price/repricing.cpp
   studies/price/resource_figures.cpp
   studies/price/slurm_lines.cpp
+  studies/procure/confidence.cpp
+  studies/procure/fluid.cpp
+  studies/procure/installation.cpp
+  studies/procure/market.cpp
+  studies/procure/procure.cpp
+  studies/procure/scores.cpp
+  studies/procure/search.cpp
+  studies/procure/trials.cpp
+  studies/procure/valuation.cpp
+  studies/procure/work_meter.cpp
+  studies/procure/world.cpp
   studies/row.cpp
   studies/runner.cpp
   studies/statistics.cpp
@@ -73,7 +84,7 @@ add_library(tercel_sim
   studies/summaries.cpp
   studies/sweep.cpp
   studies/tables.cpp)
-tercel_protos(tercel_sim scenario/manifest.proto scenario/scenario.proto scenario/study.proto studies/row.proto)
+tercel_protos(tercel_sim scenario/manifest.proto scenario/purchase.proto scenario/scenario.proto scenario/study.proto studies/row.proto)
 tercel_embed(tercel_sim built_in_studies studies/built_in/*.textproto)
 tercel_embed(tercel_sim built_in_scenarios scenario/built_in/*.textproto)
 target_link_libraries(tercel_sim PUBLIC tercel_base tercel_platforms tercel_workloads tercel_models)

@@ -18,6 +18,8 @@ add_library(tercel_tools
   report/account_report.cpp
   report/backtest_report.cpp
   report/price_report.cpp
+  report/procure_report.cpp
+  report/procure_words.cpp
   report/projection_blocks.cpp
   report/report.cpp
   report/run_report.cpp

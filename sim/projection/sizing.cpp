@@ -11,11 +11,12 @@ namespace {
 bool suits(const NodeType& type, const Demand& demand) {
   const auto is_alike = [&](const NodeType* other) { return has_same_hardware(type, *other); };
   if (!demand.hardware.empty() && std::ranges::none_of(demand.hardware, is_alike)) return false;
-  if (std::ranges::count(demand.unfit, &type) > 0) return false;
+  if (!type.stands_in && std::ranges::count(demand.unfit, &type) > 0) return false;
   for (int i = kFirstAccelerator; i < kResourceCount; ++i) {
     if (demand.amounts[i] == 0) continue;
     const Accelerators* group = type.accelerators_of(i);
-    if (group == nullptr || (!demand.models[i].empty() && !group->answers_to(demand.models[i]))) return false;
+    if (group == nullptr || (!demand.models[i].empty() && !type.stands_in && !group->answers_to(demand.models[i])))
+      return false;
   }
   return true;
 }

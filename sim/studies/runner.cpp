@@ -93,10 +93,10 @@ Prepared Runner::prepared(const Variant& variant, int replicate) {
 std::string Runner::replay(VariantId id, int replicate) {
   try {
     const Prepared ready = prepared(variants_[id], replicate);
-    Observer nobody;
-    const Run run = run_replay(ready, nobody);
+    const std::unique_ptr<Meter> meter = make_meter_(ready);
+    const Run run = run_replay(ready, *meter);
     StudyRow row = study_.locations.explain([&] { return row_of(run, study_.message); });
-    if (measure_) measure_(run, row);
+    meter->add_figures(run, row);
     return kRowFollows + row.SerializeAsString();
   } catch (const std::exception& error) {
     return kErrorFollows + std::string(error.what());

@@ -25,6 +25,12 @@ class Executor {
   virtual void warn(const std::string& text) = 0;
 };
 
+/// Hears one replay, and adds a kind of study's own figures to its row.
+class Meter : public Observer {
+ public:
+  virtual void add_figures(const Run& /*run*/, StudyRow& /*row*/) {}
+};
+
 using VariantId = size_t;
 
 struct Variant {
@@ -45,13 +51,12 @@ struct Variant {
 class Runner {
  public:
   static constexpr size_t kMostReplays = 1'000'000;
-  /// Adds a kind of study's own figures to a row.
-  using Measure = std::function<void(const Run&, StudyRow&)>;
+  using MakeMeter = std::function<std::unique_ptr<Meter>(const Prepared&)>;
 
   /// Without a `folder` nothing is kept. A fault in the unedited scenario is thrown from here.
   Runner(LoadedStudy& study, std::string folder, Executor& executor);
 
-  void measure_also(Measure measure) { measure_ = std::move(measure); }
+  void measure_with(MakeMeter make) { make_meter_ = std::move(make); }
   /// A name that it has already met stands for the first variant of that name.
   VariantId add(Variant variant);
   /// Does every replay that is not stored. A variant that fails gets an `error`, and the others go on.
@@ -87,7 +92,7 @@ class Runner {
   std::string folder_;
   Executor& executor_;
   LoadedScenario unedited_;
-  Measure measure_;
+  MakeMeter make_meter_ = [](const Prepared& /*prepared*/) { return std::make_unique<Meter>(); };
   std::optional<RowStore> store_;
 
   std::vector<Variant> variants_;

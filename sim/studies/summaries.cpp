@@ -70,7 +70,89 @@ Json json_of(const SlurmLines& lines) {
           {"error", lines.error}};
 }
 
+Json json_of(const Procurement& procurement, const Appraisal& offer) {
+  const Value& value = offer.standing.value;
+  const auto replayed = [&](double figure) { return offer.last_year ? figure : NAN; };
+  const auto carbon = [&](double kilograms) {
+    return procurement.market.costs().has_kg_co2_per_kwh() ? replayed(kilograms) : NAN;
+  };
+  Json json{{"name", offer.bid.name},
+            {"feasible", offer.is_feasible()},
+            {"reason", offer.reason()},
+            {"capital_cost", value.capital},
+            {"lifetime_cost", offer.standing.lifetime_cost},
+            {"work", replayed(value.work)},
+            {"added_work", offer.standing.added_work},
+            {"added_work_interval", {offer.added_work.low, offer.added_work.high}},
+            {"saturated_work", offer.saturated_work},
+            {"cost_per_work", offer.standing.cost_per_work()},
+            {"cost_per_work_interval", {offer.cost_per_work.low, offer.cost_per_work.high}},
+            {"mean_queued_s", replayed(value.queued_seconds)},
+            {"chance_best", offer.chance},
+            {"new_utilisation", offer.new_utilisation},
+            {"idles_while_jobs_wait", offer.idles_while_jobs_wait()},
+            {"power_kw", offer.footprint.power_kw},
+            {"heat_kw", offer.footprint.heat_kw},
+            {"racks", offer.footprint.racks},
+            {"peak_flops", offer.peak},
+            {"site_yearly_energy_cost", replayed(value.yearly_energy_cost)},
+            {"site_running_carbon_kg", carbon(value.running_kg)},
+            {"embodied_carbon_kg", value.embodied_kg},
+            {"energy_payback_years", offer.energy_payback},
+            {"payback_years", offer.payback},
+            {"break_even_utilisation", offer.break_even_utilisation}};
+  for (int part = 0; part < kCostPartCount; ++part)
+    json["site_costs"][kCostKeys.at(part)] = replayed(value.costs.at(part));
+  if (offer.scores)
+    json.update(
+        {{"ssp_tflops", offer.scores->ssp}, {"ssni", offer.scores->ssni}, {"score_remarks", offer.scores->remarks}});
+  if (offer.design)
+    json.update({{"screen_rank", *offer.design + 1},
+                 {"screened_added_work", procurement.search->designs()[*offer.design].added_work}});
+  return json;
+}
+
 }  // namespace
+
+std::string summary_json(const Runner& runner, const Procurement& procurement) {
+  const auto name_of = [&](std::optional<size_t> offer) {
+    return offer ? Json(procurement.offers[*offer].bid.name) : Json();
+  };
+  const Confidence& confidence = procurement.confidence;
+  Json json{{"objective", config::Purchase::Objective_Name(procurement.market.purchase().objective())},
+            {"best", name_of(procurement.best)},
+            {"cannot_be_told_from", name_of(confidence.rival)},
+            {"best_by_peak_flops", name_of(procurement.by_peak)},
+            {"against", procurement.trials.judge().is_against_nothing() ? "nothing" : "the site as it is"},
+            {"unmodelled_share", procurement.unmodelled_share}};
+  for (int treatment = 0; treatment < 3; ++treatment)
+    json["best_by_unknown_work"][config::Projection::UnknownWork_Name(treatment)] =
+        name_of(confidence.winners_by_treatment.at(treatment));
+  for (const auto& [type, weight] : procurement.market.weights()) json["weights"][type] = weight;
+  for (const Appraisal& offer : procurement.offers) json["offers"].push_back(json_of(procurement, offer));
+  const Json site = json_of(procurement, procurement.unchanged);
+  for (const char* const key :
+       {"work", "saturated_work", "mean_queued_s", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
+    json["unchanged"][key] = site[key];
+  if (procurement.search) json["designs_screened"] = procurement.search->designs().size();
+  json["assumptions"] = Json::array();
+  for (const Sensitivity& one : confidence.sensitivities) {
+    Json flips = Json::array();
+    for (const auto& flip : one.flips) {
+      if (flip)
+        flips.push_back({{"value", flip->value},
+                         {"winner", name_of(flip->winner)},
+                         {"confirmed", flip->is_confirmed},
+                         {"set", flip->setting}});
+    }
+    json["assumptions"].push_back({{"name", one.label},
+                                   {"value", one.value},
+                                   {"interval", one.interval},
+                                   {"searched", one.range},
+                                   {"flips", flips}});
+  }
+  return finished(runner, *procurement.unchanged.last_year, json);
+}
 
 std::string summary_json(const Runner& runner, const Sweep& sweep) {
   const auto name_of = [&](std::optional<VariantId> id) { return id ? Json(runner.variants()[*id].name) : Json(); };

@@ -59,6 +59,19 @@ class GroupTable {
 
 }  // namespace
 
+void write_designs(const Search& search, OutputFile& file) {
+  file.write("rank,design,feasible,capital_cost,lifetime_cost,work,added_work\n");
+  size_t rank = 0;
+  for (const Search::Design& design : search.designs()) {
+    std::string line = std::to_string(++rank);
+    add_text(line, search.bid_of(design).name);
+    add_text(line, design.is_feasible ? "true" : "false");
+    for (const double figure : {design.capital, design.lifetime_cost, design.work, design.added_work})
+      add_number(line, figure);
+    file.write(line + '\n');
+  }
+}
+
 void write_tables(const Runner& runner, OutputFolder& folder,
                   const std::function<void(VariantId, int, StudyRow&)>& amend) {
   const auto row_of = [&](VariantId id, int replicate) {

@@ -125,6 +125,10 @@ void add_studies(CLI::App& app) {
             "price kestrel-gpu-rate --out out\n  tercel price --template --platform slurm.conf --trace sacct.txt -o "
             "study.textproto",
             price_command);
+  add_study(app, "procure", "What should we buy?",
+            "procure kempner-expansion --out out\n  tercel procure --template --platform slurm.conf --trace sacct.txt "
+            "-o study.textproto",
+            procure_command);
 }
 
 void add_explain(CLI::App& app) {

@@ -31,6 +31,7 @@ struct StudyOptions : RunOptions {
 };
 void sweep_command(const StudyOptions& options);
 void price_command(const StudyOptions& options);
+void procure_command(const StudyOptions& options);
 
 struct ExplainOptions {
   std::string folder;

@@ -11,6 +11,7 @@
 #include "tools/cli/study_template.h"
 #include "tools/cli/workers.h"
 #include "tools/report/price_report.h"
+#include "tools/report/procure_report.h"
 #include "tools/report/sweep_report.h"
 
 namespace tercel {
@@ -32,9 +33,12 @@ LoadedStudy open_study(const StudyOptions& options, const std::string& command) 
   LoadedStudy study = load_study(options.sources);
   const config::Study& message = study.message;
   const bool is_sweep = !message.variants().empty() || !message.axes().empty();
-  if (is_sweep && message.has_price())
+  if (std::ranges::count(std::array{is_sweep, message.has_price(), message.has_purchase()}, true) > 1)
     throw InputError(options.sources.scenario, "has parts for more than one of `sweep`, `price` and `procure`");
-  const std::string its_command = is_sweep ? "sweep" : message.has_price() ? "price" : command;
+  const std::string its_command = is_sweep                 ? "sweep"
+                                  : message.has_price()    ? "price"
+                                  : message.has_purchase() ? "procure"
+                                                           : command;
   if (its_command != command) throw InputError(options.sources.scenario, "is a study for `tercel " + its_command + "`");
   warn_of_other_version(study.scenario);
   if (!options.out.empty() && std::signal(SIGINT, say_how_to_go_on) == SIG_IGN) std::signal(SIGINT, SIG_IGN);
@@ -109,6 +113,23 @@ void price_command(const StudyOptions& options) {
       page.close();
     }
   });
+}
+
+void procure_command(const StudyOptions& options) {
+  if (options.is_template) return write_template(options, procure_template);
+  Session session(options, "procure");
+  const Procurement procurement(session.study, session.runner);
+  session.finish(procure_report(session.runner, procurement), summary_json(session.runner, procurement),
+                 [&](OutputFolder& folder) {
+                   write_tables(session.runner, folder, [&](VariantId id, int replicate, StudyRow& row) {
+                     procurement.amend(id, replicate, row);
+                   });
+                   if (procurement.search) write_designs(*procurement.search, folder.add("designs.csv"));
+                   if (!procurement.best) return;
+                   folder.add("winner.textproto")
+                       .write("# To replay the site's jobs here, give the site as it is to --recorded-on.\n" +
+                              to_text(procurement.winning_platform()));
+                 });
 }
 
 }  // namespace tercel

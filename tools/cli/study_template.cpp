@@ -106,6 +106,57 @@ price {{
                      readable(today));
 }
 
+std::string procure_template(const LoadedScenario& site, std::string& /*workload*/) {
+  const config::Platform& platform = site.message.platform();
+  config::Costs costs;
+  complete(costs, platform);
+  const auto worth = [&](const config::NodeType& type) {
+    return std::pair(!type.accelerators().empty(), type.count() * price_of(type, platform, costs));
+  };
+  const config::NodeType& like = *std::ranges::max_element(platform.node_types(), {}, worth);
+  const uint32_t count = like.count() / 4 + 1;
+  const std::string change = like.accelerators().empty() ? R"(cpu: "epyc-9654")"
+                                                         : fmt::format(R"(accelerators {{ device: "b200" count: {} }})",
+                                                                       like.accelerators(0).count());
+  const bool has_stand_ins = std::ranges::any_of(
+      platform.devices(), [](const config::Device& device) { return device.name().starts_with("unknown"); });
+  return fmt::format(R"(replicates: 3
+{4}
+purchase {{
+  limits {{
+    capital: {3:.0f}
+    # power_kw: 150  racks: 6  rack_kw: 40  precision: "fp64"
+  }}
+  growth: 0.2  # of demand, each year
+  cite {{ of: "growth" basis: ASSUMED source: "the template's" }}
+
+  # Put your quotes in the place of these. Without `price_usd`, a node's price is estimated from its parts.
+  offers {{
+    name: "more of the same"
+    nodes {{ like: {0} count: {1} }}
+  }}
+  offers {{
+    name: "newer"
+    nodes {{ like: {0} count: {1} {2} }}  # price_usd: 300000
+    # joins: {5}  # by default, every partition that has nodes of its kind
+    # limits_grow: true
+    # timings {{ name: "vasp" size: 1 seconds: 410 reference: {0} reference_seconds: 1000 }}
+  }}
+  # offers {{ name: "cloud" nodes {{ like: {0} count: {1} }} rent_per_node_hour: 20 }}
+}}
+# costs {{ life_years: 5 discount_rate: 0.05 price_per_kwh: 0.10 pue: 1.25 kg_co2_per_kwh: 0.3 }}
+)",
+                     as_literal(like.name()), count, change,
+                     significant(1.5 * count *
+                                     (price_of(like, platform, costs) +
+                                      (like.accelerators().empty() ? 30000 : 40000 * like.accelerators(0).count())),
+                                 2),
+                     has_stand_ins ? "# A slurm.conf names no CPU model, power or price. `tercel show slurm.conf` "
+                                     "prints a site file in which to give them.\n"
+                                   : "",
+                     as_literal(platform.partitions(0).name()));
+}
+
 void write_template(const StudyOptions& options, TemplateBody body) {
   ScenarioSources sources = options.sources;
   if (!sources.scenario.empty() || !sources.settings.empty() || !sources.models.empty() || sources.trace == "-")

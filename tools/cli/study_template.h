@@ -13,6 +13,7 @@ using TemplateBody = std::string (*)(const LoadedScenario& site, std::string& wo
 
 std::string sweep_template(const LoadedScenario& site, std::string& workload);
 std::string price_template(const LoadedScenario& site, std::string& workload);
+std::string procure_template(const LoadedScenario& site, std::string& workload);
 
 /// A study that runs as it is, for the site and the jobs that the flags name.
 void write_template(const StudyOptions& options, TemplateBody body);

@@ -78,7 +78,9 @@ std::vector<std::string> doubts_about(const Runner& runner, const std::vector<co
   for (const Comparison* comparison : comparisons) {
     const std::string& name = runner.variants()[comparison->id].name;
     if (const auto partitions = comparison->growing_queues(); !partitions.empty())
-      growing.push_back(fmt::format("{} ({})", name, fmt::join(partitions, ", ")));
+      growing.push_back(fmt::format("{} ({})", name,
+                                    partitions.size() > 2 ? counted(static_cast<double>(partitions.size()), "partition")
+                                                          : fmt::format("{}", fmt::join(partitions, ", "))));
     if (const double share = (*comparison)["rejected_share"].own.mean(); share > 1e-3)
       short_of_work.push_back(fmt::format("{} ({})", name, percent(share)));
   }

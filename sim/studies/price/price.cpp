@@ -45,7 +45,7 @@ class Pricer {
         site_(site_of(study, runner)),
         routes_{price_.routes().fair_share(), price_.routes().budgets(), price_.routes().choices()} {
     study.locations.explain([&] { validate(); });
-    runner.measure_also(add_resource_figures);
+    runner.measure_with([](const Prepared& /*prepared*/) { return std::make_unique<ResourceMeter>(); });
   }
 
   PriceStudy run() && {

@@ -79,7 +79,7 @@ double share_of_node(const PricedResource& resource, const NodeType& type) {
   return own.count * own.device.tdp / all;
 }
 
-void add_resource_figures(const Run& run, StudyRow& row) {
+void ResourceMeter::add_figures(const Run& run, StudyRow& row) {
   const Response& response = run.prepared.response.value();
   std::array<SideSums, 2> sides;
   double moved = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/studies/row.h"
+#include "sim/studies/runner.h"
 
 namespace tercel {
 
@@ -12,6 +12,9 @@ inline constexpr std::array<const char*, 2> kSidePrefixes{"priced_", "reference_
 double share_of_node(const PricedResource& resource, const NodeType& type);
 
 /// Adds what a price study needs of each side of the run's response.
-void add_resource_figures(const Run& run, StudyRow& row);
+class ResourceMeter : public Meter {
+ public:
+  void add_figures(const Run& run, StudyRow& row) override;
+};
 
 }  // namespace tercel

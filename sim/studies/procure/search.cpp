@@ -1,0 +1,134 @@
+#include "sim/studies/procure/search.h"
+
+#include <fmt/format.h>
+
+namespace tercel {
+namespace {
+
+/// Designs that differ by this much are unlike.
+constexpr double kUnlike = 0.12;
+constexpr double kMostNodes = 200'000;
+
+}  // namespace
+
+Search::Search(const Market& market, Trials& trials) : market_(market), world_(trials.nominal()) {
+  std::vector<uint32_t> lots(market.purchase().catalogue().lots_size());
+  for (size_t lot = 0; lot < lots.size(); ++lot) {
+    Design alone{lots};
+    alone.lots[lot] = 1;
+    const Bid bid = bid_of(alone);
+    prices_.emplace_back();
+    for (size_t i = market.own_items(); i < bid.counts.size(); ++i)
+      prices_.back() += bid.counts[i] * std::max(market.items()[i].price, 1.0);
+    if (!breaches_of(market, bid, world_).empty()) refused_.push_back(bid);
+  }
+  enumerate(0, lots);
+  if (!designs_.empty()) screen(trials);
+}
+
+Bid Search::bid_of(const Design& design) const {
+  Bid bid = market_.empty_design();
+  std::vector<std::string> parts;
+  for (int i = 0; i < std::ssize(design.lots); ++i) {
+    const config::Offer& lot = market_.purchase().catalogue().lots(i);
+    if (design.lots[i] == 0) continue;
+    market_.add_lots(lot, design.lots[i], bid);
+    parts.push_back(
+        fmt::format("{} {}", design.lots[i] * (lot.nodes_size() == 1 ? lot.nodes(0).count() : 1), lot.name()));
+  }
+  bid.name = fmt::format("{}", fmt::join(parts, " + "));
+  return bid;
+}
+
+void Search::enumerate(size_t lot, std::vector<uint32_t>& lots) {
+  const config::PurchaseLimits& limits = market_.purchase().limits();
+  if (lot == lots.size()) {
+    if (std::ranges::any_of(lots, std::identity())) designs_.push_back({lots});
+    if (designs_.size() > kMostDesigns)
+      FieldPath("purchase.catalogue")
+          .fail("over 200,000 mixes meet the limits; make the lots larger, or give each a `most`");
+    return;
+  }
+  const config::Offer& offer = market_.purchase().catalogue().lots(static_cast<int>(lot));
+  // More of a lot never mends a limit that fewer broke.
+  for (lots[lot] = 0; !offer.has_most() || lots[lot] <= offer.most(); ++lots[lot]) {
+    const Bid bid = bid_of({lots});
+    if (lots[lot] > 0 && !breaches_of(market_, bid, world_).empty()) break;
+    if (limits.has_lifetime_cost() && !market_.purchase().catalogue().replaces_site() &&
+        market_.purchase().catalogue().retires().empty() &&
+        value_of(market_, bid, world_, {}).capital > limits.lifetime_cost())
+      break;
+    if (std::ranges::max(bid.counts) > kMostNodes)
+      (FieldPath("purchase.catalogue.lots") / offer.name())
+          .fail("no limit bounds this lot; give it a `most`, or the purchase a limit on `capital`");
+    enumerate(lot + 1, lots);
+  }
+  lots[lot] = 0;
+}
+
+void Search::screen(Trials& trials) {
+  Design largest{std::vector<uint32_t>(prices_.size())};
+  for (const Design& design : designs_)
+    std::ranges::transform(design.lots, largest.lots, largest.lots.begin(), std::ranges::max);
+  trials.share_fluid(bid_of(largest));
+  const Bid site = market_.unchanged();
+  const Value unchanged = value_of(market_, site, world_, trials.screened(site, world_));
+  std::vector<Standing> standings;
+  for (Design& design : designs_) {
+    const Bid bid = bid_of(design);
+    const Standing& standing = standings.emplace_back(trials.judge().standing_of(
+        bid, world_, value_of(market_, bid, world_, trials.screened(bid, world_)), unchanged));
+    design = {design.lots,         standing.value.capital, standing.lifetime_cost,
+              standing.value.work, standing.added_work,    standing.breaches.empty()};
+  }
+  std::vector<Design> ranked;
+  for (const size_t index : trials.judge().ranking_of(standings)) ranked.push_back(designs_[index]);
+  const auto feasible = static_cast<ptrdiff_t>(ranked.size());
+  std::ranges::copy_if(designs_, std::back_inserter(ranked), [](const Design& design) { return !design.is_feasible; });
+  std::stable_sort(ranked.begin() + feasible, ranked.end(),
+                   [](const Design& a, const Design& b) { return a.lifetime_cost < b.lifetime_cost; });
+  designs_ = std::move(ranked);
+}
+
+double Search::distance(const Design& a, const Design& b) const {
+  double differing = 0;
+  double larger = 0;
+  for (size_t lot = 0; lot < prices_.size(); ++lot) {
+    differing += prices_[lot] * std::abs(1.0 * a.lots[lot] - b.lots[lot]);
+    larger += prices_[lot] * (a.lots[lot] + b.lots[lot]);
+  }
+  return differing / larger;
+}
+
+std::vector<size_t> Search::finalists() const {
+  const size_t wanted = std::min<size_t>(market_.purchase().catalogue().finalists(), designs_.size());
+  std::vector<size_t> chosen;
+  // The screen may be wrong in a way that favours one kind of node, so only half of them are simply its best.
+  for (const bool must_differ : {true, false}) {
+    for (size_t i = 0; i < designs_.size() && chosen.size() < wanted && (designs_[i].is_feasible || !must_differ);
+         ++i) {
+      const auto is_near = [&](size_t other) {
+        return other == i ||
+               (must_differ && 2 * chosen.size() >= wanted && distance(designs_[i], designs_[other]) < kUnlike);
+      };
+      if (std::ranges::none_of(chosen, is_near)) chosen.push_back(i);
+    }
+  }
+  const auto peak_for_money = [&](const Design& design) {
+    const double peak = design.is_feasible && design.capital > 0 ? peak_of(market_, bid_of(design)) : 0;
+    return std::pair(peak > 0 ? significant(peak / design.capital, 6) : 0, peak);
+  };
+  const size_t by_peak = std::ranges::max_element(designs_, {}, peak_for_money) - designs_.begin();
+  if (by_peak < designs_.size() && std::ranges::count(chosen, by_peak) == 0) chosen.push_back(by_peak);
+  return chosen;
+}
+
+std::vector<size_t> Search::neighbours_of(size_t design, std::span<const size_t> tried) const {
+  std::vector<size_t> near;
+  for (size_t i = 0; i < designs_.size() && designs_[i].is_feasible && near.size() < 2; ++i) {
+    if (std::ranges::count(tried, i) == 0 && distance(designs_[i], designs_[design]) < kUnlike / 2) near.push_back(i);
+  }
+  return near;
+}
+
+}  // namespace tercel

@@ -1,0 +1,133 @@
+#include "sim/studies/procure/work_meter.h"
+
+#include "sim/accounting/power.h"
+#include "sim/studies/costs.h"
+
+namespace tercel {
+
+Yearly yearly_of(const StudyRow& row, std::span<const std::pair<std::string, double>> weights) {
+  const double windows = kHoursInYear * 3600 / figure_of(row, "window_s");
+  Yearly yearly(kFirstHours + weights.size());
+  yearly[kSiteJoules] = windows * figure_of(row, "energy_j");
+  yearly[kNewJoules] = windows * figure_of(row, "new_energy_j");
+  yearly[kNewNodeHours] = windows * figure_of(row, "new_node_hours");
+  yearly[kUnmetShare] = 1 - figure_of(row, "work_per_year") / figure_of(row, "work_asked_per_year");
+  yearly[kQueuedSeconds] = figure_of(row, "mean_queued_s");
+  for (size_t i = 0; i < weights.size(); ++i)
+    yearly[kFirstHours + i] = figure_of(row, "hours_per_year." + weights[i].first);
+  return yearly;
+}
+
+WorkMeter::WorkMeter(const Prepared& prepared, std::span<const std::pair<std::string, double>> weights)
+    : prepared_(prepared), weights_(weights), is_waiting_(prepared.trace.jobs.size()) {
+  if (prepared.window.value().length() == Duration())
+    throw InputError("the jobs are all submitted at once, so they tell no yearly demand");
+  for (const NodeType& type : prepared.platform.node_types) {
+    is_new_.push_back(type.stands_in && find_named(prepared.recorded_on.value().node_types, type.name) < 0);
+    if (!is_new_.back()) continue;
+    kinds_.at(type.accelerators.empty() ? 0 : 1).new_nodes += type.count;
+    watts_ += type.count * type.idle_power;
+    for (const Accelerators& group : type.accelerators) watts_ += type.count * group.count * group.device.idle_power;
+  }
+}
+
+void WorkMeter::advance(Time now) {
+  const Duration length = prepared_.window->part_of(last_, now - last_);
+  last_ = std::max(last_, now);
+  joules_ += watts_ * in_seconds(length);
+  for (const Kind& kind : kinds_) {
+    // Jobs that share a node may each hold most of a different resource.
+    const double held = std::min(kind.held, kind.new_nodes);
+    held_hours_ += held * in_hours(length);
+    if (kind.waiting > 0) idle_while_waiting_ += (kind.new_nodes - held) * in_hours(length);
+  }
+}
+
+void WorkMeter::count_waiting(JobId job, Time now, bool is_waiting) {
+  advance(now);
+  if (is_waiting_[job] == is_waiting) return;
+  is_waiting_[job] = is_waiting;
+  kinds_.at(prepared_.projected.as_recorded[job].gpus > 0 ? 1 : 0).waiting += is_waiting ? 1 : -1;
+}
+
+void WorkMeter::on_queued(JobId job, Time since) { count_waiting(job, since, true); }
+
+void WorkMeter::on_start(const Attempt& attempt) {
+  count_waiting(attempt.job, attempt.start, false);
+  count_running(attempt, attempt.start, 1);
+}
+
+void WorkMeter::on_end(const Attempt& attempt, Time now, Ending /*ending*/) { count_running(attempt, now, -1); }
+
+void WorkMeter::count_running(const Attempt& attempt, Time now, int sign) {
+  advance(now);
+  const Platform& platform = prepared_.platform;
+  const Jobs& jobs = prepared_.projected.jobs;
+  // New nodes come last.
+  if (!is_new_[platform.node_type_indices[attempt.nodes.back()]]) return;
+  Usage usage = usage_of(platform, jobs.requests.shape_of(attempt.option), attempt.nodes);
+  usage.parts.erase(usage.parts.begin(), std::ranges::find_if(usage.parts, [&](const Usage::Part& part) {
+                      return is_new_[part.node_type];
+                    }));
+  for (const Usage::Part& part : usage.parts)
+    kinds_.at(platform.node_types[part.node_type].accelerators.empty() ? 0 : 1).held +=
+        sign * node_share(platform, part);
+  const Power power = power_of(platform, usage, jobs.records[attempt.option]);
+  watts_ += sign * (power.busy - power.idle);
+}
+
+void WorkMeter::add_work(const Run& run, StudyRow& row) const {
+  struct Hours {
+    double done = 0;
+    /// What a machine without queues would have done of the jobs that ran.
+    double runnable = 0;
+    double submitted = 0;
+    double rejected = 0;
+  };
+  std::vector<Hours> by_type(weights_.size());
+  for (const Entry& entry : run.books.entries) {
+    if (!entry.is_last || entry.fate == Entry::Fate::kWithdrawn) continue;
+    const Job& job = run.job_of(entry);
+    const Projected::AsRecorded& recorded = prepared_.projected.as_recorded[entry.job];
+    const double hours = recorded.weight * in_hours(job.runtime);
+    const double at_once =
+        hours * run.window().share_of(prepared_.projected.jobs.requests.jobs[entry.job].eligible, job.runtime);
+    Hours& sums = by_type[recorded.node_type];
+    sums.runnable += entry.ran() ? at_once : 0;
+    sums.done += entry.fate == Entry::Fate::kFinished ? hours * run.share_in_window(entry) : 0;
+    sums.submitted += hours;
+    sums.rejected += entry.fate == Entry::Fate::kRejected ? hours : 0;
+    if (run.counts(entry))
+      row.add_waits(entry.ran() ? static_cast<uint32_t>(std::llround(in_seconds(entry.queued))) + 1 : 0);
+  }
+  using enum Metric::Unit;
+  const double windows = kHoursInYear / in_hours(run.window().length());
+  double work = 0;
+  double asked = 0;
+  for (size_t i = 0; i < by_type.size(); ++i) {
+    const auto& [name, weight] = weights_[i];
+    // Jobs that straddle the window's ends must not let a site do more than it was asked to.
+    const double hours = windows * std::min(by_type[i].done, by_type[i].runnable);
+    work += weight * hours;
+    asked += weight * windows * by_type[i].runnable;
+    add_figure(row, "hours_per_year." + name, "Hours of work recorded on " + name, kHours, hours);
+    add_figure(row, "rejected_share." + name, "Its share that was rejected", kShare,
+               by_type[i].rejected / by_type[i].submitted);
+  }
+  add_figure(row, "work_per_year", "Work done in a year", kRatio, work);
+  add_figure(row, "work_asked_per_year", "Work asked for in a year", kRatio, asked);
+}
+
+void WorkMeter::add_figures(const Run& run, StudyRow& row) {
+  using enum Metric::Unit;
+  advance(run.window().to);
+  add_work(run, row);
+  const double offered = (kinds_[0].new_nodes + kinds_[1].new_nodes) * in_hours(run.window().length());
+  add_figure(row, "new_node_hours", "Node-hours on the new nodes", kHours, held_hours_);
+  add_figure(row, "new_utilisation", "Their utilisation", kShare, held_hours_ / offered);
+  add_figure(row, "new_idle_while_jobs_wait", "Their time idle while jobs of their kind wait", kShare,
+             idle_while_waiting_ / offered);
+  add_figure(row, "new_energy_j", "Their energy", kJoules, joules_);
+}
+
+}  // namespace tercel

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <valarray>
+
+#include "sim/studies/runner.h"
+
+namespace tercel {
+
+/// What a site does in a year. The parts from kFirstHours on are recorded hours x nodes' worth that it completes, by
+/// the node type that they were recorded on.
+using Yearly = std::valarray<double>;
+enum YearlyPart {
+  kSiteJoules,
+  kNewJoules,
+  kNewNodeHours,
+  /// The share of the work asked for that was not done.
+  kUnmetShare,
+  kQueuedSeconds,
+  kFirstHours
+};
+
+/// `weights` name the recorded node types. The wait is over all jobs that ran.
+Yearly yearly_of(const StudyRow& row, std::span<const std::pair<std::string, double>> weights);
+
+/// Measures the work that a replay completes in its window, and the use of the nodes that are new.
+class WorkMeter : public Meter {
+ public:
+  WorkMeter(const Prepared& prepared, std::span<const std::pair<std::string, double>> weights);
+
+  void on_queued(JobId job, Time since) override;
+  void on_withdrawn(JobId job, Time now) override { count_waiting(job, now, false); }
+  void on_start(const Attempt& attempt) override;
+  void on_end(const Attempt& attempt, Time now, Ending ending) override;
+  void add_figures(const Run& run, StudyRow& row) override;
+
+ private:
+  /// For nodes without accelerators, and those with.
+  struct Kind {
+    double new_nodes = 0;
+    double held = 0;
+    int waiting = 0;
+  };
+  void advance(Time now);
+  void count_waiting(JobId job, Time now, bool is_waiting);
+  void count_running(const Attempt& attempt, Time now, int sign);
+  void add_work(const Run& run, StudyRow& row) const;
+
+  const Prepared& prepared_;
+  std::span<const std::pair<std::string, double>> weights_;
+  /// By node type.
+  std::vector<bool> is_new_;
+  std::array<Kind, 2> kinds_;
+  std::vector<bool> is_waiting_;
+  Time last_;
+  double watts_ = 0;
+  double joules_ = 0;
+  double held_hours_ = 0;
+  double idle_while_waiting_ = 0;
+};
+
+}  // namespace tercel

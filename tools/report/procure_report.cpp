@@ -1,0 +1,361 @@
+#include "tools/report/procure_report.h"
+
+#include <fmt/format.h>
+
+#include "tools/report/procure_words.h"
+#include "tools/report/study_blocks.h"
+
+namespace tercel {
+namespace {
+
+std::string blank_or(double value, const std::function<std::string(double)>& text) {
+  return std::isfinite(value) ? text(value) : "";
+}
+
+class ProcurePage {
+ public:
+  ProcurePage(const Runner& runner, const Procurement& procurement)
+      : runner_(runner),
+        procurement_(procurement),
+        market_(procurement.market),
+        words_(runner, procurement),
+        is_whole_(procurement.trials.judge().is_against_nothing()),
+        report_("Tercel procurement study: " + (runner.study().message.has_description()
+                                                    ? runner.study().message.description()
+                                                    : market_.site().name)) {
+    std::vector<Standing> standings;
+    for (const Appraisal& offer : procurement.offers) standings.push_back(offer.standing);
+    for (const size_t index : procurement.trials.judge().ranking_of(standings))
+      offers_.push_back(&procurement.offers[index]);
+    for (const Appraisal& offer : procurement.offers) {
+      if (!offer.is_feasible()) offers_.push_back(&offer);
+    }
+    std::ranges::copy_if(offers_, std::back_inserter(replayed_),
+                         [](const Appraisal* offer) { return offer->last_year.has_value(); });
+  }
+
+  Report draw() && {
+    report_.add_answer(words_.answer());
+    add_overview();
+    report_.add_list(words_.conditions());
+    report_.add_page_break();
+    add_details();
+    add_costs();
+    add_front();
+    add_search();
+    add_scores();
+    add_sensitivities();
+    add_work();
+    add_inputs();
+    add_basis(report_, runner_, *procurement_.unchanged.last_year);
+    return std::move(report_);
+  }
+
+ private:
+  [[nodiscard]] static std::string label_of(const Appraisal& offer) {
+    return offer.bid.name + (offer.is_feasible() ? "" : " (ruled out)");
+  }
+  [[nodiscard]] std::string added(const std::string& noun) const { return is_whole_ ? noun : "Added " + lower(noun); }
+  [[nodiscard]] const Value& against() const {
+    static const Value kNothing;
+    return is_whole_ ? kNothing : procurement_.unchanged.standing.value;
+  }
+
+  void add_overview() {
+    std::vector<Report::Row> rows;
+    for (const Appraisal* offer : offers_) {
+      const Standing& standing = offer->standing;
+      rows.push_back({label_of(*offer), dollars(standing.value.capital), blank_or(standing.lifetime_cost, dollars),
+                      words_.work_text(standing.added_work), words_.cost_per_work_text(standing.cost_per_work()),
+                      blank_or(offer->queued_seconds.value, readable_seconds),
+                      offer->is_feasible() ? blank_or(std::round(100 * offer->chance) / 100, percent) : ""});
+    }
+    report_.add_table(
+        {"Offer", "Capital", "Lifetime cost", added("Work"), "Cost for each", "Time queued", "Chance best"}, rows);
+    report_.add_text(fmt::format("Work is in {}, over the service life. Costs and work are against {}.", words_.unit(),
+                                 is_whole_ ? "having nothing" : "the site as it is"));
+  }
+
+  void add_details() {
+    const config::PurchaseLimits& limits = market_.purchase().limits();
+    const double saturated_before = is_whole_ ? 0 : procurement_.unchanged.saturated_work;
+    std::vector<Report::Row> rows;
+    for (const Appraisal* offer : offers_) {
+      const Estimate& work = offer->added_work;
+      rows.push_back({label_of(*offer),
+                      words_.work_text(work.value) +
+                          (work.has_interval() ? " ± " + words_.work_text((work.high - work.low) / 2) : ""),
+                      words_.work_text(offer->saturated_work - saturated_before),
+                      blank_or(offer->new_utilisation, percent), readable(offer->footprint.power_kw),
+                      blank_or(offer->footprint.racks, readable),
+                      offer->last_year ? dollars(offer->standing.value.yearly_energy_cost) : ""});
+      if (procurement_.cheapest_rented)
+        rows.back().push_back(offer->break_even_utilisation > 1 ? "never"
+                                                                : blank_or(offer->break_even_utilisation, percent));
+    }
+    const std::string scope = limits.scope() == config::PurchaseLimits::ADDED ? "Added" : "Total";
+    Report::Row headings{
+        "Offer",
+        added("Work") + " at expected demand",
+        "At saturation",
+        "New nodes busy",
+        scope + (limits.power_basis() == config::PurchaseLimits::NAMEPLATE ? " nameplate kW" : " modelled kW"),
+        scope + " racks",
+        "Site's power bill, each year"};
+    if (procurement_.cheapest_rented) headings.emplace_back("Owning beats renting above");
+    const Appraisal& site = procurement_.unchanged;
+    report_.add_heading("The offers");
+    report_.add_table(headings, rows);
+    report_.add_text(fmt::format(
+        "As it is, the site does {} {} at expected demand and {} at saturation; its jobs queue for {}, and its power "
+        "costs {} a year. "
+        "Times queued are over the jobs that every offer ran. Where demand outgrows a site, they depend on the trace's "
+        "length.",
+        words_.work_text(site.standing.value.work), words_.unit(), words_.work_text(site.saturated_work),
+        readable_seconds(site.standing.value.queued_seconds), dollars(site.standing.value.yearly_energy_cost)));
+  }
+
+  void add_costs() {
+    const std::vector<std::pair<const char*, std::vector<CostPart>>> parts{
+        {"Hardware", {kHardware}},       {"Network and other", {kNetwork, kOtherCosts}},
+        {"Idle energy", {kIdleEnergy}},  {"Busy energy", {kBusyEnergy}},
+        {"Maintenance", {kMaintenance}}, {"Space and staff", {kSpace, kStaff}},
+        {"Porting", {kPorting}},         {"Rent", {kRent}}};
+    Chart costs{.kind = Chart::Kind::kBars,
+                .y_label = added("Cost") + " over the service life ($, discounted)",
+                .is_stacked = true};
+    Chart carbon{.kind = Chart::Kind::kBars,
+                 .y_label = added("Carbon") + " over the service life (tonnes of CO2)",
+                 .series = {{"Running"}, {"Embodied"}},
+                 .is_stacked = true};
+    for (const Appraisal* offer : replayed_) {
+      costs.categories.push_back(account_text(label_of(*offer)));
+      carbon.series[0].y.push_back((offer->standing.value.running_kg - against().running_kg) / 1e3);
+      carbon.series[1].y.push_back(offer->standing.value.embodied_kg / 1e3);
+    }
+    for (const auto& [name, members] : parts) {
+      Chart::Series series{name};
+      for (const Appraisal* offer : replayed_) {
+        double& sum = series.y.emplace_back();
+        for (const CostPart part : members) sum += offer->standing.value.costs.at(part) - against().costs.at(part);
+      }
+      if (std::ranges::any_of(series.y, std::identity())) costs.series.push_back(std::move(series));
+    }
+    carbon.categories = costs.categories;
+    report_.add_heading("Cost and carbon");
+    report_.add_chart(costs);
+    std::erase_if(carbon.series,
+                  [](const Chart::Series& series) { return std::ranges::none_of(series.y, std::identity()); });
+    if (!carbon.series.empty()) report_.add_chart(carbon);
+    if (!market_.costs().has_kg_co2_per_kwh())
+      report_.add_text("The carbon of running is not shown, as no `kg_co2_per_kwh` is given.");
+  }
+
+  void add_front() {
+    constexpr size_t kMostScreened = 400;
+    Chart chart{
+        .kind = Chart::Kind::kPoints,
+        .x_label = "Lifetime cost ($)",
+        .y_label = fmt::format("{} ({})", added("Work"), words_.unit()),
+        .series = {{.name = "Pareto front", .is_joined = true}, {"Others"}, {"Ruled out"}, {"Screened, not replayed"}}};
+    std::vector<const Appraisal*> by_cost = replayed_;
+    std::ranges::stable_sort(by_cost, {}, [](const Appraisal* offer) { return offer->standing.lifetime_cost; });
+    double most = -kUnlimited;
+    for (const Appraisal* offer : by_cost) {
+      const bool is_on_front = offer->is_feasible() && offer->standing.added_work > most;
+      if (is_on_front) most = offer->standing.added_work;
+      Chart::Series& series = chart.series[is_on_front ? 0 : offer->is_feasible() ? 1 : 2];
+      series.x.push_back(offer->standing.lifetime_cost);
+      series.labels.push_back(account_text(offer->bid.name));
+      add_point(series, offer->added_work.times(words_.in_unit(1)));
+    }
+    for (size_t i = 0; procurement_.search && i < procurement_.search->designs().size();
+         i += 1 + procurement_.search->designs().size() / kMostScreened) {
+      chart.series[3].x.push_back(procurement_.search->designs()[i].lifetime_cost);
+      chart.series[3].y.push_back(words_.in_unit(procurement_.search->designs()[i].added_work));
+    }
+    std::erase_if(chart.series, [](const Chart::Series& series) { return series.x.empty(); });
+    report_.add_heading("Cost against work");
+    report_.add_text("On the Pareto front, no feasible offer does more for less.");
+    report_.add_chart(chart);
+  }
+
+  void add_search() {
+    if (!procurement_.search) return;
+    const auto& designs = procurement_.search->designs();
+    std::vector<Report::Row> rows;
+    std::optional<size_t> first;
+    for (const Appraisal* offer : replayed_) {
+      if (!offer->design) continue;
+      if (!first) first = offer->design;
+      const double screened = designs[*offer->design].added_work;
+      rows.push_back({label_of(*offer), std::to_string(rows.size() + 1), std::to_string(*offer->design + 1),
+                      words_.work_text(offer->standing.added_work), words_.work_text(screened),
+                      offer->standing.added_work > 0
+                          ? fmt::format("{:+.0f}%", 100 * (screened / offer->standing.added_work - 1))
+                          : ""});
+    }
+    if (!first) return;
+    report_.add_heading("The search");
+    report_.add_text(fmt::format(
+        "{} within the limits were screened by a fluid model, which knows nothing of queues, job sizes or limits on "
+        "users; designs.csv has them. {} were replayed. {}",
+        counted(static_cast<double>(designs.size()), "design"), rows.size(),
+        *first == 0
+            ? "Both stages chose the same design."
+            : fmt::format(
+                  "The replays chose the screen's number {}, so a design that was not replayed may be better still.",
+                  *first + 1)));
+    report_.add_table(
+        {"Design", "Rank by replay", "By screen", added("Work") + " by replay", "By screen", "The screen's error"},
+        rows);
+  }
+
+  void add_scores() {
+    std::vector<Report::Row> rows;
+    for (const Appraisal* offer : offers_) {
+      if (offer->peak == 0) continue;
+      const double capital = offer->standing.value.capital;
+      Report::Row& row = rows.emplace_back(Report::Row{label_of(*offer), readable(offer->peak / kTera),
+                                                       capital > 0 ? readable(offer->peak / kGiga / capital) : ""});
+      if (market_.purchase().suite().benchmarks().empty()) continue;
+      const Scores scores = offer->scores.value_or(Scores{NAN, NAN});
+      row.insert(row.end(), {blank_or(scores.ssp, readable), blank_or(scores.ssni, readable),
+                             offer->scores ? std::string(name_of(scores.basis)) : "",
+                             fmt::format("{}", fmt::join(scores.remarks, "; "))});
+    }
+    if (rows.empty()) return;
+    Report::Row headings{"Offer", "Peak " + market_.purchase().peak_precision() + " TFLOP/s", "GFLOP/s for a dollar"};
+    if (rows[0].size() > headings.size()) headings.insert(headings.end(), {"SSP (TFLOP/s)", "SSNI", "Basis", ""});
+    report_.add_heading(headings.size() > 3 ? "Peak and contractual scores" : "Peak FLOPS");
+    report_.add_text(words_.on_peak());
+    report_.add_table(headings, rows);
+    if (headings.size() > 3) {
+      report_.add_text(
+          fmt::format("SSP is the new nodes times the geometric mean of one's rates. SSNI is their number over that of "
+                      "the site's {} nodes, times the weighted geometric mean "
+                      "of one's speed-ups. Both ignore queues, porting and the site's own mix of work, so they may "
+                      "rank the offers otherwise.",
+                      market_.purchase().suite().reference()));
+    }
+  }
+
+  void add_sensitivities() {
+    constexpr size_t kMostBars = 10;
+    const Confidence& confidence = procurement_.confidence;
+    if (confidence.sensitivities.empty()) return;
+    std::vector<Report::Row> rows;
+    std::vector<const Sensitivity*> movers;
+    for (const Sensitivity& one : confidence.sensitivities) {
+      rows.push_back({one.label, readable(one.value), readable(one.range[0]) + " to " + readable(one.range[1]),
+                      words_.flip_text(one.flips[0]), words_.flip_text(one.flips[1])});
+      if (std::abs(one.leads[1] - one.leads[0]) > 1e-3) movers.push_back(&one);
+    }
+    std::ranges::stable_sort(movers, std::greater(),
+                             [](const Sensitivity* one) { return std::abs(one->leads[1] - one->leads[0]); });
+    Chart chart{.kind = Chart::Kind::kBars,
+                .y_label = "Change in the winner's lead (points)",
+                .series = {{"Low end of its 80% interval"}, {"High end"}}};
+    for (const Sensitivity* one : std::span(movers).first(std::min(movers.size(), kMostBars))) {
+      chart.categories.push_back(one->label);
+      for (const int side : {0, 1}) chart.series[side].y.push_back(100 * (one->leads.at(side) - confidence.lead));
+    }
+    report_.add_heading("What would change the answer");
+    if (!movers.empty()) {
+      report_.add_text(fmt::format("The winner leads the next by {} of its score. Each assumption moves that by:",
+                                   percent(confidence.lead)));
+      report_.add_chart(chart);
+    }
+    report_.add_table({"Assumption", "Value", "Searched", "Winner below", "Winner above"}, rows);
+    report_.add_text(
+        "Those nearest to changing the winner come first, and a blank means that none in the range does. A value "
+        "marked \"about\" is the fluid model's estimate; the others "
+        "are confirmed by replays, and summary.json has the --set for each. Chances come from 1,000 draws of the "
+        "models' errors, estimated prices and costs, growth, the ported "
+        "share and the replicates; under a budget, other prices buy more nodes or fewer.");
+  }
+
+  void add_work() {
+    const Comparison& site = *procurement_.unchanged.last_year;
+    std::vector<Report::Row> rows;
+    for (const auto& [type, weight] : market_.weights())
+      rows.push_back({type, readable(weight), readable(words_.in_unit(weight)),
+                      percent(weight * site["hours_per_year." + type].own.mean() / site["work_per_year"].own.mean())});
+    std::vector<Report::Row> treatments;
+    for (int i = 0; i < 3 && procurement_.best && procurement_.unmodelled_share > 0; ++i) {
+      const auto winner = procurement_.confidence.winners_by_treatment.at(i);
+      treatments.push_back(
+          {config::Projection::UnknownWork_Name(i), winner ? procurement_.offers[*winner].bid.name : "no offer"});
+    }
+    report_.add_heading("The work");
+    report_.add_text(
+        "A job's work is its recorded hours x its largest share of its recorded nodes x that node type's weight, which "
+        "is the same for every offer and by default its replacement price.");
+    report_.add_table({"Recorded on", "Weight", "In " + words_.unit(), "Share of the work"}, rows);
+    report_.add_text(
+        fmt::format("{} of the work is of no known application, so its speed on other hardware is an assumption.",
+                    percent(procurement_.unmodelled_share)));
+    if (!treatments.empty()) report_.add_table({"If that work goes by", "The winner is"}, treatments);
+  }
+
+  void add_inputs() {
+    const config::Costs& costs = market_.costs();
+    std::vector<Report::Row> rows;
+    for (const Item& item : std::span(market_.items()).subspan(market_.own_items())) {
+      const std::string what = fmt::format("{}: {}", item.offer->name(), item.description.name());
+      if (item.is_rented()) {
+        rows.push_back({what + ", rent for an hour", dollars(item.offer->rent_per_node_hour()),
+                        basis_of(*item.offer, {"rent_per_node_hour"}) == Basis::kAssumed ? "assumed" : "given"});
+      } else {
+        rows.push_back({what + ", one node", item.offer->donated() ? "owned or given" : "$" + readable(item.price),
+                        item.is_quoted                     ? "quoted"
+                        : item.description.has_price_usd() ? "assumed"
+                                                           : "estimated from its parts"});
+      }
+      for (const auto& timing : item.offer->timings())
+        rows.push_back({fmt::format("{}: time for {}", item.offer->name(), timing.name()),
+                        readable_seconds(timing.seconds()), "vendor"});
+    }
+    const auto add_field = [&](const google::protobuf::Message& message, const char* field, double value) {
+      rows.push_back({field, readable(value), basis_of(message, {field}) == Basis::kAssumed ? "assumed" : "given"});
+    };
+    for (const auto& [field, value] : {std::pair("growth", market_.purchase().growth()),
+                                       {"ported_share", market_.purchase().ported_share()},
+                                       {"porting_cost", market_.purchase().porting_cost()}})
+      add_field(market_.purchase(), field, value);
+    for (const auto& [field, value] : {std::pair("life_years", 1.0 * costs.life_years()),
+                                       {"discount_rate", costs.discount_rate()},
+                                       {"price_per_kwh", costs.price_per_kwh()},
+                                       {"pue", costs.pue()},
+                                       {"maintenance_share", costs.maintenance_share()},
+                                       {"space_per_rack_year", costs.space_per_rack_year()},
+                                       {"staff_per_node_year", costs.staff_per_node_year()}})
+      add_field(costs, field, value);
+    if (costs.has_kg_co2_per_kwh()) add_field(costs, "kg_co2_per_kwh", costs.kg_co2_per_kwh());
+    report_.add_heading("Prices and assumptions");
+    report_.add_table({"Figure", "Value", "Basis"}, rows);
+    report_.add_text(
+        "To retrace a figure, take the rows of results.csv with that `offer` and no `what_if`. Their mean "
+        "`work_per_year` at each `load`, interpolated for the years between, "
+        "adds up to its work; `energy_j` over `window_s` likewise gives its energy, and `common_mean_queued_s` its "
+        "time queued.");
+  }
+
+  const Runner& runner_;
+  const Procurement& procurement_;
+  const Market& market_;
+  ProcureWords words_;
+  bool is_whole_;
+  Report report_;
+  /// Best first, and then those that are ruled out.
+  std::vector<const Appraisal*> offers_;
+  std::vector<const Appraisal*> replayed_;
+};
+
+}  // namespace
+
+Report procure_report(const Runner& runner, const Procurement& procurement) {
+  return ProcurePage(runner, procurement).draw();
+}
+
+}  // namespace tercel

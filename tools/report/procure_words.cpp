@@ -1,0 +1,230 @@
+#include "tools/report/procure_words.h"
+
+#include <fmt/format.h>
+
+#include "tools/report/study_blocks.h"
+
+namespace tercel {
+namespace {
+
+constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
+
+/// Bytes a second, of the accelerators or else the CPUs that a bid adds.
+double bandwidth_of(const Market& market, const Bid& bid) {
+  double total = 0;
+  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
+    const NodeType& type = market.items()[i].type;
+    if (bid.counts[i] == 0) continue;
+    total += bid.counts[i] * (type.accelerators.empty()
+                                  ? type.sockets * type.cpu.bandwidth
+                                  : type.accelerators[0].count * type.accelerators[0].device.bandwidth);
+  }
+  return total;
+}
+
+}  // namespace
+
+ProcureWords::ProcureWords(const Runner& runner, const Procurement& procurement)
+    : runner_(runner), procurement_(procurement) {
+  double most = -1;
+  for (const auto& [type, weight] : procurement.market.weights()) {
+    const double work = weight * procurement.unchanged.last_year.value()["hours_per_year." + type].own.mean();
+    if (weight > 0 && work > most) std::tie(most, unit_type_, unit_weight_) = std::tuple(work, type, weight);
+  }
+}
+
+std::string ProcureWords::work_text(double work) const {
+  const double hours = in_unit(work);
+  return !std::isfinite(hours)    ? ""
+         : std::abs(hours) >= 1e6 ? readable(hours / 1e6) + "M"
+                                  : readable(significant(hours, 3));
+}
+
+std::string ProcureWords::cost_per_work_text(double cost_per_work) const {
+  return std::isfinite(cost_per_work) ? dollars(cost_per_work * unit_weight_) : "";
+}
+
+std::string ProcureWords::name_of(std::optional<size_t> offer) const {
+  return offer ? in_quotes(procurement_.offers[*offer].bid.name) : "no offer";
+}
+
+std::string ProcureWords::merit_of(const Appraisal& offer) const {
+  const Standing& standing = offer.standing;
+  const int years = procurement_.trials.nominal().years();
+  const bool is_whole = procurement_.trials.judge().is_against_nothing();
+  const std::string work = fmt::format("{} {} {} of work in {}", is_whole ? "does" : "adds",
+                                       work_text(standing.added_work), unit(), counted(years, "year"));
+  const std::string cost =
+      fmt::format("{} in capital and {} in all", dollars(standing.value.capital), dollars(standing.lifetime_cost));
+  switch (procurement_.market.purchase().objective()) {
+    case config::Purchase::MOST_WORK:
+      return fmt::format("It {}, the most of any offer, for {}.", work, cost);
+    case config::Purchase::LEAST_WAIT:
+      return fmt::format("Its jobs queue least, for {} against {} without it. It costs {}.",
+                         readable_seconds(standing.value.queued_seconds),
+                         readable_seconds(procurement_.unchanged.standing.value.queued_seconds), cost);
+    default:
+      return fmt::format("Its work is the cheapest, at {} for each of the {}. It costs {}.",
+                         cost_per_work_text(standing.cost_per_work()), unit(), cost);
+  }
+}
+
+std::string ProcureWords::doubts() const {
+  const Confidence& confidence = procurement_.confidence;
+  std::vector<std::string> doubts;
+  if (confidence.rival) doubts.push_back("it cannot be told apart from " + name_of(confidence.rival));
+  std::map<std::string, std::vector<std::string>> treatments;
+  for (size_t i = 0; i < kTreatments.size(); ++i) {
+    if (const auto winner = confidence.winners_by_treatment.at(i); winner != procurement_.best)
+      treatments[name_of(winner)].emplace_back(kTreatments.at(i));
+  }
+  for (const auto& [winner, some] : treatments)
+    doubts.push_back(fmt::format("{} wins if work of no known application {}", winner, fmt::join(some, " or ")));
+  return fmt::format("{}", fmt::join(doubts, ", and "));
+}
+
+std::string ProcureWords::answer() const {
+  if (!procurement_.best) {
+    const auto first = std::ranges::min_element(procurement_.offers, {},
+                                                [](const Appraisal& offer) { return offer.standing.breaches.size(); });
+    return fmt::format("Buy none of these: no offer is feasible. For {}, {}.", in_quotes(first->bid.name),
+                       first->reason());
+  }
+  const Appraisal& best = procurement_.offers[*procurement_.best];
+  const std::string doubt = doubts();
+  const bool is_tie =
+      procurement_.confidence.lead < 1e-3 && std::ranges::count_if(procurement_.offers, &Appraisal::is_feasible) > 1;
+  return fmt::format("{} {}{}",
+                     doubt.empty() ? fmt::format("Choose {}.", name_of(procurement_.best))
+                                   : fmt::format("{} leads, but {}.", name_of(procurement_.best), doubt),
+                     is_tie ? "It is the cheapest of those that tie. " : "", merit_of(best));
+}
+
+std::string ProcureWords::flip_text(const std::optional<Sensitivity::Flip>& flip) const {
+  if (!flip) return "";
+  const std::string value = flip->value >= 1000 ? readable(flip->value) : fmt::format("{}", flip->value);
+  return fmt::format("{}{}: {}", flip->is_confirmed ? "" : "about ", value, name_of(flip->winner));
+}
+
+void ProcureWords::add_flips(std::vector<std::string>& items) const {
+  constexpr size_t kMostShown = 3;
+  std::vector<std::string> flips;
+  for (const Sensitivity& one : procurement_.confidence.sensitivities) {
+    if (flips.size() == kMostShown || (!one.flips[0] && !one.flips[1])) continue;
+    const auto away = [&](int side) {
+      return one.flips.at(side) ? std::abs(one.flips.at(side)->value - one.value) : kUnlimited;
+    };
+    const int side = away(0) <= away(1) ? 0 : 1;
+    const Sensitivity::Flip& flip = *one.flips.at(side);
+    flips.push_back(fmt::format("{} {} from {} to {}{} ({})", lower(one.label.substr(0, 1)) + one.label.substr(1),
+                                side == 0 ? "falls" : "rises", readable(one.value), flip.is_confirmed ? "" : "about ",
+                                readable(flip.value), name_of(flip.winner)));
+  }
+  const std::string chance = percent(std::round(100 * procurement_.offers[*procurement_.best].chance) / 100);
+  items.push_back(flips.empty() ? fmt::format("Its chance of being best is {}, and no one assumption changes the "
+                                              "winner within the ranges that were searched.",
+                                              chance)
+                                : fmt::format("Its chance of being best is {}. The winner changes if: {}.", chance,
+                                              fmt::join(flips, "; or ")));
+}
+
+std::string ProcureWords::on_peak() const {
+  if (!procurement_.by_peak || !procurement_.best) return "";
+  const std::string opening =
+      fmt::format("Peak {} FLOPS per dollar would have picked ", procurement_.market.purchase().peak_precision());
+  if (procurement_.by_peak == procurement_.best) return opening + "the same.";
+  const Appraisal& picked = procurement_.offers[*procurement_.by_peak];
+  const Appraisal& best = procurement_.offers[*procurement_.best];
+  const double capital = picked.standing.value.capital / best.standing.value.capital;
+  if (best.standing.value.capital == 0)
+    return fmt::format("{}{}, since it takes no account of {}, which needs no capital.", opening,
+                       name_of(procurement_.by_peak), name_of(procurement_.best));
+  const double peak = picked.peak / best.peak / capital;
+  const double bandwidth =
+      bandwidth_of(procurement_.market, picked.bid) / bandwidth_of(procurement_.market, best.bid) / capital;
+  const double work = picked.standing.added_work / best.standing.added_work / capital;
+  std::vector<std::string> reasons;
+  if (bandwidth < 0.95 * peak && work < 0.95 * peak)
+    reasons.push_back(fmt::format("it has only {} times the memory bandwidth for a dollar", readable(bandwidth)));
+  if (picked.new_utilisation < best.new_utilisation - 0.05) {
+    reasons.push_back(
+        fmt::format("the site's jobs keep its nodes {} busy, against {}{}", percent(picked.new_utilisation),
+                    percent(best.new_utilisation),
+                    picked.standing.value.costs[kPorting] > 0 ? ", and only ported codes can use them" : ""));
+  }
+  if (capital < 0.9) reasons.push_back(fmt::format("it spends only {:.0f}% as much", 100 * capital));
+  if (picked.standing.lifetime_cost / best.standing.lifetime_cost > 1.05 * capital &&
+      procurement_.market.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK)
+    reasons.emplace_back("it costs more to run");
+  if (reasons.empty()) reasons.emplace_back("the site's own mix of work reaches less of its peak");
+  return fmt::format(
+      "{}{}, which has {} times the winner's peak for a dollar of capital and does {} times its work: {}.", opening,
+      name_of(procurement_.by_peak), readable(peak), readable(work), fmt::join(reasons, "; "));
+}
+
+void ProcureWords::add_paybacks(std::vector<std::string>& items) const {
+  const double bill = procurement_.unchanged.standing.value.yearly_energy_cost;
+  for (const Appraisal& offer : procurement_.offers) {
+    if (!offer.is_feasible() || !std::isfinite(offer.energy_payback)) continue;
+    items.push_back(fmt::format(
+        "{} cuts the power bill from {} to {} a year, which alone repays it in {} years{}.", in_quotes(offer.bid.name),
+        dollars(bill), dollars(offer.standing.value.yearly_energy_cost), readable(offer.energy_payback),
+        std::isfinite(offer.payback) ? "; all that it saves does in " + readable(offer.payback) : ""));
+  }
+  const Appraisal& best = procurement_.offers[*procurement_.best];
+  if (std::isnan(best.break_even_utilisation)) return;
+  items.push_back(best.break_even_utilisation > 1
+                      ? fmt::format("Renting {} is cheaper for the same work at any utilisation.",
+                                    name_of(procurement_.cheapest_rented))
+                      : fmt::format("Owning it beats renting {} above a utilisation of {}; {} is expected.",
+                                    name_of(procurement_.cheapest_rented), percent(best.break_even_utilisation),
+                                    percent(best.new_utilisation)));
+}
+
+std::vector<std::string> ProcureWords::conditions() const {
+  const World& world = procurement_.trials.nominal();
+  std::vector<std::string> items;
+  if (procurement_.best) add_flips(items);
+  if (std::string peak = on_peak(); !peak.empty()) items.push_back(std::move(peak));
+  if (procurement_.best) add_paybacks(items);
+  std::map<std::string, std::vector<std::string>> ruled_out;
+  std::vector<std::string> idle;
+  bool needs_port = false;
+  bool has_estimates = false;
+  for (const Appraisal& offer : procurement_.offers) {
+    if (!offer.is_feasible()) ruled_out[offer.reason()].push_back(in_quotes(offer.bid.name));
+    if (offer.idles_while_jobs_wait())
+      idle.push_back(fmt::format("{} ({} of their time)", in_quotes(offer.bid.name),
+                                 percent((*offer.last_year)["new_idle_while_jobs_wait"].own.mean())));
+    needs_port = needs_port || (offer.standing.value.costs[kPorting] > 0 && offer.is_feasible());
+  }
+  for (const Item& item : procurement_.market.items())
+    has_estimates =
+        has_estimates || (item.offer != nullptr && !item.is_quoted && !item.is_rented() && !item.offer->donated());
+  for (const auto& [reason, names] : ruled_out)
+    items.push_back(fmt::format("Ruled out: {}. {}{}.", fmt::join(names, ", "),
+                                names.size() > 1 ? "For each, " : "The reason: ", reason));
+  if (!idle.empty()) {
+    items.push_back(
+        fmt::format("Warning: in the last year new nodes idle while jobs wait, with {}. Look at `joins`, `movers`, "
+                    "`limits_grow` and the ported share.",
+                    fmt::join(idle, ", ")));
+  }
+  items.push_back(fmt::format(
+      "Assumed: demand grows {} a year for {}{}. {}{}", percent(world.growth), counted(world.years(), "year"),
+      needs_port
+          ? fmt::format(", and {} of the users port their codes to a second architecture", percent(world.ported_share))
+          : "",
+      procurement_.unmodelled_share > 0
+          ? fmt::format("{} of the work is of no known application, and {}. ", percent(procurement_.unmodelled_share),
+                        kTreatments.at(world.unknown_work))
+          : "",
+      has_estimates ? "Prices are estimates, not quotes." : ""));
+  std::vector<const Comparison*> shown{&*procurement_.unchanged.last_year};
+  if (procurement_.best && procurement_.offers[*procurement_.best].last_year->id != shown[0]->id)
+    shown.push_back(&*procurement_.offers[*procurement_.best].last_year);
+  for (std::string& warning : warnings_on(runner_, shown)) items.push_back(std::move(warning));
+  return items;
+}
+
+}  // namespace tercel
