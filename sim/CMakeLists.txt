@@ -13,6 +13,7 @@ add_library(tercel_sim
   projection/features.cpp
   projection/opening.cpp
   projection/planner.cpp
+  projection/priced_resource.cpp
   projection/project.cpp
   projection/recorded_nodes.cpp
   projection/reshape.cpp

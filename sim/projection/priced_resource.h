@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/engine/requests.h"
+#include "sim/accounting/usage.h"
 
 namespace tercel {
 
@@ -47,5 +47,11 @@ struct Response {
     return sides[kReference].covers(shape, node_type) ? std::optional(kReference) : std::nullopt;
   }
 };
+
+/// One of its nodes in that partition, held whole but for accelerators of other kinds.
+Usage whole_node(const Platform& platform, const PricedResource& resource, int partition);
+/// The charge for an hour of one unit, in a whole node of the resource's first partition, before any truncation.
+double hourly_price(const Platform& platform, const PricedResource& resource);
+double price_ratio(const Platform& platform, const Response& response);
 
 }  // namespace tercel

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "sim/accounting/tariff.h"
 #include "sim/projection/opening.h"
 #include "workloads/dependencies.h"
 
@@ -82,14 +83,17 @@ class Projector {
   }
 
   void compare(OptionId home, OptionId away, const Plan& plan) {
+    const Platform& today = platform_.former ? *platform_.former : platform_;
     Projected::Comparison comparison{result_.jobs.requests.options[home].job};
     for (const OptionId option : {home, away}) {
       const Shape& shape = result_.jobs.requests.shape_of(option);
       const int type = platform_.node_type_indices[shape.eligible.first()];
       const auto side = settings_.response->side_of(shape, type);
       if (!side) return;
+      Usage usage = usage_of(today, shape, std::vector(shape.nodes, shape.eligible.first()));
+      usage.qos = 0;
       comparison.hours.at(*side) =
-          static_cast<float>(settings_.response->sides.at(*side).units_of(shape, platform_.node_types[type]) *
+          static_cast<float>(usage_rate_of(today, usage) / hourly_price(today, settings_.response->sides.at(*side)) *
                              in_hours(result_.jobs.records[option].runtime));
     }
     for (const Offer& offer : plan.offers_elsewhere)

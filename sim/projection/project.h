@@ -38,7 +38,7 @@ struct Projected {
   /// A job that could run on either side of the response, whoever its user.
   struct Comparison {
     JobId job = 0;
-    /// By side, in its units.
+    /// By side: the hours of one unit that it would be billed.
     std::array<float, 2> hours{};
     float spread = 0;
   };

@@ -122,12 +122,12 @@ PricedResource build_resource(const config::Resource& description, const FieldPa
       .nodes = nodes_of_types(description.node_types(), path / "node_types", platform),
       .per = static_cast<PricedResource::Per>(description.per())};
   find_accelerators(description, path, platform, built);
-  const std::string& type = description.node_types(0);
+  const std::string type = in_quotes(description.node_types(0));
   built.label = description.has_label()                   ? description.label()
                 : built.per == PricedResource::Per::kNode ? type + " node"
                 : built.per == PricedResource::Per::kCore
                     ? type + " core"
-                    : type + " " + platform.accelerator_kinds[built.resource - kGpus];
+                    : platform.type_of(built.nodes.first()).accelerators_of(built.resource)->device.name;
   if (!description.partitions().empty())
     built.partitions = partitions_named(description.partitions(), path / "partitions", platform);
   if (built.partitions.empty()) built.partitions = usual_partitions(built.nodes, platform);

@@ -45,6 +45,7 @@ void Compared::add(double value, double baseline_value) {
   own.add(value);
   baseline.add(baseline_value);
   change.add(value - baseline_value);
+  if (baseline_value > 0) shares.add(value / baseline_value - 1);
 }
 
 Estimate Compared::relative_change() const {

@@ -12,6 +12,8 @@ struct Compared {
   Sample own;
   Sample baseline;
   Sample change;
+  /// Of each replicate's change as a share of its own baseline, where that is above zero.
+  Sample shares;
   /// In the first replicate, which for a trace is the history itself.
   double first_own = NAN;
   double first_baseline = NAN;

@@ -10,10 +10,21 @@
 namespace tercel {
 namespace {
 
+/// What a job that never started would have been charged.
+double quote_for(const Run& run, JobId job) {
+  const Jobs& jobs = run.prepared.projected.jobs;
+  const Request& request = jobs.requests.jobs[job];
+  if (request.first_option == request.end_option) return 0;
+  const Platform& platform = run.prepared.platform;
+  return charge_for(platform, possible_usages(platform, jobs.requests.shape_of(request.first_option)).front(),
+                    {jobs.records[request.first_option].runtime});
+}
+
 class GroupTally {
  public:
   void add(const Run& run, const Entry& entry) {
     if (entry.fate == Entry::Fate::kRejected || entry.fate == Entry::Fate::kPending) ++values[kUnrun];
+    if (entry.fate == Entry::Fate::kPending) values[kUnrunCharge] += quote_for(run, entry.job);
     if (!entry.ran()) return count_loss(run, entry);
     const double hours = in_hours(entry.length);
     values[kCharge] += entry.charge;

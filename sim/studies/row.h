@@ -24,6 +24,7 @@ enum GroupFigure {
   kMedianQueued,
   kP95Queued,
   kUnrun,
+  kUnrunCharge,
   kPreemptions,
   kHoursLost,
   // Of partitions only.
@@ -36,9 +37,11 @@ enum GroupFigure {
   kGroupFigureCount
 };
 inline constexpr std::array<std::string_view, kGroupFigureCount> kGroupKeys{
-    "jobs_started",    "charge",           "node_hours",        "core_hours",          "gpu_hours",  "mean_queued_s",
-    "median_queued_s", "p95_queued_s",     "jobs_not_run",      "preemptions",         "hours_lost", "utilisation",
-    "backlog_growth",  "budget_ran_out_s", "both_priced_hours", "both_reference_hours"};
+    "jobs_started",        "charge",         "node_hours",       "core_hours",
+    "gpu_hours",           "mean_queued_s",  "median_queued_s",  "p95_queued_s",
+    "jobs_not_run",        "charge_not_run", "preemptions",      "hours_lost",
+    "utilisation",         "backlog_growth", "budget_ran_out_s", "both_priced_hours",
+    "both_reference_hours"};
 
 /// A run's metrics, and those of each account, partition and group of the study's.
 StudyRow row_of(const Run& run, const config::Study& study);

@@ -33,7 +33,8 @@ void refuse_others_files(const fs::path& folder) {
 bool holds_a_study(const fs::path& folder) { return fs::is_regular_file(folder / kIdentity); }
 
 RowStore::RowStore(const fs::path& folder, const std::string& identity) : replays_(folder / "replays") {
-  if (!holds_a_study(folder)) {
+  // A study that finished no replay has no claim on its folder.
+  if (!holds_a_study(folder) || std::next(fs::directory_iterator(replays_)) == fs::directory_iterator()) {
     refuse_others_files(folder);
     const OutputFolder made(replays_);
     write_whole(folder / kIdentity, identity + "\n");

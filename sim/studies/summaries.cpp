@@ -67,6 +67,7 @@ Json json_of(const SlurmLines& lines) {
           {"scale", lines.scale},
           {"jobs_billed_zero", static_cast<int64_t>(lines.zero_jobs)},
           {"partitions_that_bill_zero", lines.zero_partitions},
+          {"inexact_partitions", lines.inexact_partitions},
           {"error", lines.error}};
 }
 

@@ -257,9 +257,58 @@ TEST_CASE("Kestrel's lines bill whole nodes exactly, and warn that a small job w
   OpenStudy open(kWholeTrace + "price { goal: ENERGY }", site_and_jobs("kestrel", trace));
   const PriceStudy price = run_price(open.study, open.runner);
   CHECK(price.lines.lines[0] == "PriorityFlags=MAX_TRES");
-  // 10 AU for 104 cores, or for 240.3 GiB. Eight cores come to 0.77.
-  CHECK(price.lines.lines[2] == R"(PartitionName=standard TRESBillingWeights="CPU=0.0961539,Mem=0.0416152G")");
+  // 10 AU for 104 cores, and no more for the 2,000 GiB of a large node. Eight cores come to 0.77.
+  CHECK(price.lines.lines[5] == R"(PartitionName=bigmem TRESBillingWeights="CPU=0.0961539,Mem=0.005G")");
+  // Some GPU nodes have four times the memory that the tariff counts as a whole node.
+  CHECK(price.lines.inexact_partitions.at(0).first == "gpu-h100");
+  CHECK(price.lines.inexact_partitions.at(0).second == Approx(4).epsilon(1e-4));
   CHECK(price.lines.zero_jobs == 1);
   CHECK(price.finer_lines.value().zero_jobs == 0);
   CHECK(price.finer_lines->error < 1e-4);
+}
+
+TEST_CASE("at the equal-work ratio the same work costs the same, under a tariff that sums") {
+  const std::string conf =
+      "GresTypes=gpu\nSelectType=select/cons_tres\nNodeName=c[1-4] CPUs=32 RealMemory=131072\nNodeName=g[1-2] CPUs=32 "
+      "RealMemory=131072 Gres=gpu:a100:4\n"
+      "PartitionName=cpu Nodes=c[1-4] TRESBillingWeights=CPU=100\nPartitionName=gpu Nodes=g[1-2] "
+      "TRESBillingWeights=CPU=100,GRES/gpu=1600\n";
+  const ScenarioSources site{
+      .platform = scratch_file("slurm.conf", conf),
+      .trace = scratch_file(
+          "t.csv", "submit,runtime,cores,gpus,partition,app\n0,3600,32,1,gpu,amr-wind\n9000,3600,32,1,gpu,amr-wind\n")};
+  OpenStudy first(kWholeTrace + "price { response { share: 0 } }", site);
+  const double equal = run_price(first.study, first.runner).ratios()[config::Price::EQUAL_WORK].value;
+  OpenStudy open(
+      kWholeTrace + fmt::format("price {{ response {{ share: 1 }} ratios: [{}, {}] }}", 0.99 * equal, 1.01 * equal),
+      site);
+  const PriceStudy price = run_price(open.study, open.runner);
+  CHECK(price.at(0.99 * equal)["jobs_moved"].own.mean() == 0);
+  CHECK(price.at(1.01 * equal)["jobs_moved"].own.mean() == 2);
+  CHECK(price.at(price.today)["priced_utilisation"].own.mean() <= 1);
+}
+
+TEST_CASE(
+    "a price that Slurm's weights cannot reach where the jobs run is refused, and one that ignores GPUs gains a weight "
+    "for them") {
+  const std::string conf =
+      "GresTypes=gpu\nSelectType=select/cons_tres\nNodeName=c[1-4] CPUs=32 RealMemory=131072\nNodeName=g[1-2] CPUs=32 "
+      "RealMemory=131072 Gres=gpu:a100:4\n"
+      "PartitionName=all Nodes=ALL Default=YES\nPartitionName=unused Nodes=g[1-2]\n";
+  OpenStudy open(kWholeTrace + "price { goal: ENERGY ratios: [0.5, 3] }",
+                 {.platform = scratch_file("slurm.conf", conf),
+                  .trace = scratch_file("t.csv", "submit,runtime,cores,gpus\n0,3600,32,4\n0,3600,32,0\n4000,1,1,0\n")});
+  const PriceStudy price = run_price(open.study, open.runner);
+  REQUIRE(open.executor.warnings.size() == 1);
+  CHECK_THAT(open.executor.warnings[0], Contains("by 1 but not by 0.5"));
+  CHECK(price.at(3)["total_charge"].change.mean() == Approx(2 * 32));
+  CHECK_THAT(price.lines.lines.at(1), Contains("CPU=1,GRES/gpu="));
+}
+
+TEST_CASE("what an account's held jobs would have cost is counted beside its charge") {
+  OpenStudy open(kWholeTrace + "price { response { share: 0 " + kSides + "} }",
+                 site_and_jobs(kSite + R"(budgets { name: "b" of_use: 1.1 })", steady_jobs()));
+  const GroupComparison account = run_price(open.study, open.runner).accounts.at("a0");
+  CHECK(account[kUnrun].own.mean() > 10);
+  CHECK(account[kCharge].own.mean() + account[kUnrunCharge].own.mean() == Approx(52 * 5));
 }

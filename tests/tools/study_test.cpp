@@ -84,7 +84,11 @@ TEST_CASE_METHOD(Folder, "a faulty study gets a message that names the cause") {
   refuses("tercel sweep kestrel-gpu-rate", "is a study for `tercel price`");
   refuses("tercel sweep backfill-policies --set replicates=0", "from 1 to 10,000");
   refuses("tercel sweep backfill-policies --set compare=wait", "unknown metric");
-  refuses("tercel sweep backfill-policies --set window.warm_up=95%", "leave nothing");
+  refuses("tercel sweep backfill-policies --set window.warm_up=95% --out a", "leave nothing");
+  succeeds("tercel sweep backfill-policies --set replicates=1 --out a");
+  refuses(
+      "tercel price kestrel-gpu-rate --set 'price.tariffs={ name: \"t\" tariff { multipliers { name: \"hihg\" } } }'",
+      "would apply to every job");
   refuses("tercel sweep backfill-policies --set replicates=10000 --set axes.load.numbers=$(seq -s, 40)",
           "at most 1,000,000");
   refuses("tercel price kestrel-gpu-rate --platform pool:8", "no GPU nodes");

@@ -21,8 +21,27 @@ std::string page_name_of(const std::string& account) {
              : fmt::format("{}.{:08x}.html", name.empty() ? "none" : name, stable_hash(0, account) >> 32);
 }
 
-std::string history_text(const Compared& charge) {
-  return readable(charge.first_baseline) + " to " + readable(charge.first_own);
+double rise_in(const GroupComparison& account) {
+  return account[kCharge].change.mean() + account[kUnrunCharge].change.mean();
+}
+
+std::string bill_change_text(const GroupComparison& account) {
+  const Compared& charge = account[kCharge];
+  std::string text = change_text(charge, Unit::kCharge);
+  // An account's use varies far more between replicates than its price does.
+  if (const Estimate share = charge.shares.estimate(); text.ends_with("noise") && !share.is_within_noise())
+    text = fmt::format("{:+.0f}% ({:+.0f}% to {:+.0f}%)", 100 * share.value, 100 * std::max(share.low, -1.0),
+                       100 * share.high);
+  const double blocked = account[kUnrun].change.mean();
+  return blocked > 0 ? fmt::format("{}, with {} more that never ran", text, counted(significant(blocked, 2), "job"))
+                     : text;
+}
+
+std::string history_text(const GroupComparison& account) {
+  const auto total = [&](double Compared::*side) {
+    return readable(account[kCharge].*side + account[kUnrunCharge].*side);
+  };
+  return total(&Compared::first_baseline) + " to " + total(&Compared::first_own);
 }
 
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates) {
@@ -37,15 +56,20 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
   const GroupComparison& figures = price.accounts.at(account);
   const auto replicates = static_cast<int>(runner.study().message.replicates());
   Report report(fmt::format("What a new price on {} would mean for {}", price.site, account_text(account)));
-  const std::string charge = change_text(figures[kCharge], Unit::kCharge);
+  const std::string change = bill_change_text(figures);
+  const bool runs_out_sooner = figures[kExhausted].own.count() > figures[kExhausted].baseline.count() ||
+                               figures[kExhausted].change.mean() < -3600;
   report.add_answer(
-      fmt::format("If one {} cost {} times as much as one {}, and not {} times, {}.", price.labels[0],
+      fmt::format("If one {} cost {} times as much as one {}, and not {} times, {}{}.", price.labels[0],
                   readable(price.recommended), price.labels[1], readable(price.today),
-                  (charge == "same" ? "your charge would be the same" : "your charge would change by " + charge)));
+                  runs_out_sooner ? "your budget would run out sooner, and " : "",
+                  change == "same" ? "your charge would be the same" : "your charge would change by " + change));
   std::vector<Report::Row> rows;
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
            {kCharge, "Charge (" + price.currency + ")", Unit::kCharge},
-           {kJobs, "Jobs", Unit::kCount},
+           {kJobs, "Jobs that ran", Unit::kCount},
+           {kUnrun, "Jobs that never ran", Unit::kCount},
+           {kUnrunCharge, "What those would have cost", Unit::kCharge},
            {kNodeHours, "Node-hours", Unit::kHours},
            {kGpuHours, "GPU-hours", Unit::kHours},
            {kMedianQueued, "Median time queued", Unit::kSeconds},
@@ -61,8 +85,10 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
                     exhaustion_text(price, budget.own, replicates), ""});
   report.add_table({"", "Today", "At the new price", "Change"}, rows);
   if (runner.unedited().message.workload().has_trace())
-    report.add_text(fmt::format("For the jobs that you really ran, the charge would go from {} {}.",
-                                history_text(figures[kCharge]), price.currency));
+    report.add_text(
+        fmt::format("In the replay of your own history, the cost of all your jobs goes from {} {}; any that fall back "
+                    "to a free QOS count as free.",
+                    history_text(figures), price.currency));
   if (const double hours = figures[kBothPricedHours].own.mean(); hours > 0) {
     const double ratio = figures[kBothReferenceHours].own.mean() / hours;
     report.add_text(fmt::format(

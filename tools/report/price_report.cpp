@@ -43,14 +43,23 @@ class PricePage {
   [[nodiscard]] std::string answer() const {
     const Ratio& ratio = price_.ratios().at(price_.goal);
     const double guessed = today_["both_guessed_share"].own.mean();
-    std::string text =
-        fmt::format("So that {}, one {} should cost {} times as much as one {}{}. Today it costs {} times as much",
-                    kGoalAims.at(price_.goal), price_.labels[0], readable(price_.recommended), price_.labels[1],
-                    ratio.has_interval() ? " (" + interval_text(ratio) + ")" : "", readable(price_.today));
+    const std::string today = fmt::format(
+        "{} {} times as much", study_.price().has_add() ? "Under today's tariff it would cost" : "Today it costs",
+        readable(price_.today));
+    if (price_.goal == config::Price::BALANCED_QUEUES && !ratio.has_interval() && !ratio.flag.empty())
+      return fmt::format(
+          "No price of one {} balances the queues: {}. The figures below are for the end of the range, {}. {} as one "
+          "{}.",
+          price_.labels[0], ratio.flag, readable(ratio.value), today, price_.labels[1]);
+    std::string text = fmt::format("So that {}, one {} should cost {} times as much as one {}{}. {}",
+                                   kGoalAims.at(price_.goal), price_.labels[0], readable(ratio.value), price_.labels[1],
+                                   ratio.has_interval() ? " (" + interval_text(ratio) + ")" : "", today);
     text += ratio.low <= price_.today && price_.today <= ratio.high
                 ? ", which is within that interval, so nothing here calls for a change."
                 : ".";
-    if (!ratio.flag.empty()) text += " But " + ratio.flag + ".";
+    if (!price_.obstacle.empty())
+      text += " But that cannot be deployed: " + price_.obstacle + ". The figures below are for today's.";
+    if (!ratio.flag.empty() && price_.obstacle.empty()) text += " But " + ratio.flag + ".";
     if (price_.goal == config::Price::EQUAL_WORK && guessed > 0.5)
       text += " This rests mostly on a guess at what the jobs run.";
     if (price_.goal != study_.price().goal())
@@ -104,9 +113,10 @@ class PricePage {
     if (const double both = today_["both_reference_hours"].own.mean(); both > 0) {
       const double guessed = today_["both_guessed_share"].own.mean();
       items.push_back(fmt::format(
-          "Equal work is the models' speed-up for the jobs that can run on both, which would take {} hours of one {}; "
-          "all jobs take {} there. Its interval includes the models' error.{}",
-          readable(both), price_.labels[1], readable(today_["reference_hours"].own.mean()),
+          "Equal work is the models' speed-up, in billed hours, for the jobs that can run on both; on the {} they "
+          "would take {}.{}{}",
+          price_.labels[1], counted(both, "hour"),
+          price_.ratios()[config::Price::EQUAL_WORK].has_interval() ? " Its interval includes the models' error." : "",
           guessed > 0 ? " For " + percent(guessed) + " of those hours the application is unknown, or a guess." : ""));
     }
     if (std::isfinite(price_.yearly_costs[0])) {
@@ -131,7 +141,9 @@ class PricePage {
           chart.series.emplace_back(Chart::Series{.name = price_.labels.at(side), .is_joined = true});
       for (const auto& [ratio, point] : price_.shares[price_.assumed].points) {
         series.x.push_back(ratio);
-        add_point(series, point[kSidePrefixes.at(side) + key].own.estimate().times(factor));
+        const Comparison::Figure& figure = point[kSidePrefixes.at(side) + key];
+        add_point(series, figure.unit == Unit::kShare ? in_percent(figure.own.estimate())
+                                                      : figure.own.estimate().times(factor));
       }
     }
     report_.add_chart(chart);
@@ -152,7 +164,14 @@ class PricePage {
     add_curve("revenue", fmt::format("Revenue ({})", price_.currency), 1);
     std::vector<const Comparison*> points;
     for (const auto& [ratio, point] : price_.shares[price_.assumed].points) points.push_back(&point);
-    report_.add_list(doubts_about(runner_, points));
+    std::vector<std::string> doubts = doubts_about(runner_, points);
+    for (const auto& [ratio, point] : price_.shares[price_.assumed].points) {
+      if (const double more = point["jobs_billed_zero"].change.mean(); more > 0)
+        doubts.push_back(
+            fmt::format("At {}, Slurm's truncation bills {} more zero than today, which lowers the revenue.",
+                        readable(ratio), counted(significant(more, 2), "job")));
+    }
+    report_.add_list(doubts);
   }
 
   [[nodiscard]] Report::Row effects_of(const std::string& name, const Comparison& effect) const {
@@ -198,7 +217,7 @@ class PricePage {
           chart.series.emplace_back(Chart::Series{.name = percent(share.share) + " respond", .is_joined = true});
       for (const auto& [ratio, point] : share.points) {
         series.x.push_back(ratio);
-        add_point(series, point["priced_utilisation"].own.estimate().times(100));
+        add_point(series, in_percent(point["priced_utilisation"].own.estimate()));
       }
     }
     report_.add_table({"Users who respond (assumed)", kGoalNames[0], kGoalNames[1], kGoalNames[2], kGoalNames[3]},
@@ -211,10 +230,9 @@ class PricePage {
     constexpr size_t kMostRows = 2000;
     std::vector<const Accounts::value_type*> ranked;
     for (const auto& account : price_.accounts) ranked.push_back(&account);
-    std::ranges::stable_sort(ranked, std::greater(),
-                             [](const auto* account) { return account->second[kCharge].change.mean(); });
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto* account) { return rise_in(account->second); });
     Chart chart{.kind = Chart::Kind::kBars,
-                .y_label = fmt::format("Change in charge ({})", price_.currency),
+                .y_label = fmt::format("Change in the cost of all its jobs ({})", price_.currency),
                 .series = {{"Change"}}};
     std::vector<Report::Row> ends;
     std::vector<Report::Row> all;
@@ -223,9 +241,9 @@ class PricePage {
     const bool has_budgets = today_["budgets_run_out"].own.mean() + recommended_["budgets_run_out"].own.mean() > 0;
     for (size_t i = 0; i < ranked.size(); ++i) {
       const auto& [name, account] = *ranked[i];
-      Report::Row row{account_text(name), readable(account[kCharge].baseline.mean()),
-                      change_text(account[kCharge], Unit::kCharge), change_text(account[kMeanQueued], Unit::kSeconds)};
-      if (has_history) row.insert(row.begin() + 3, history_text(account[kCharge]));
+      Report::Row row{account_text(name), readable(account[kCharge].baseline.mean()), bill_change_text(account),
+                      change_text(account[kMeanQueued], Unit::kSeconds)};
+      if (has_history) row.insert(row.begin() + 3, history_text(account));
       if (has_budgets)
         row.insert(row.end(), {exhaustion_text(price_, account[kExhausted].baseline, replicates),
                                exhaustion_text(price_, account[kExhausted].own, replicates)});
@@ -233,7 +251,8 @@ class PricePage {
       if (i >= kEachEnd && i + kEachEnd < ranked.size()) continue;
       ends.push_back(row);
       chart.categories.push_back(row[0]);
-      add_point(chart.series[0], account[kCharge].change.estimate());
+      add_point(chart.series[0], account[kUnrunCharge].change.mean() == 0 ? account[kCharge].change.estimate()
+                                                                          : Estimate{rise_in(account)});
     }
     Report::Row headings{"Account", fmt::format("Charge today ({})", price_.currency), "Change", "Time queued"};
     if (has_history) headings.insert(headings.begin() + 3, "In the history itself");
@@ -262,7 +281,9 @@ class PricePage {
                    fmt::format("{} {:+.0f}%", account_text(name), 100 * account[kCharge].relative_change().value)};
       }
       Report::Row& row =
-          rows.emplace_back(effects_of(fmt::format("{} x {}", candidate.name, candidate.scale), candidate.comparison));
+          rows.emplace_back(effects_of(fmt::format("{} x {}{}", candidate.name, candidate.scale,
+                                                   candidate.misses_revenue ? ", which misses equal revenue" : ""),
+                                       candidate.comparison));
       row.insert(row.end(), {percent(shifted / today_["total_charge"].own.mean()), worst.second});
     }
     if (rows.empty()) return;
@@ -287,6 +308,14 @@ class PricePage {
                     "billing.conf. Usage factors stay as they are. {}",
                     readable(price_.recommended), fidelity(lines)));
     report_.add_code(lines.lines);
+    std::vector<std::string> inexact;
+    for (const auto& [partition, ratio] : lines.inexact_partitions)
+      inexact.push_back(fmt::format("{} times in {}", readable(ratio), partition));
+    if (!inexact.empty())
+      report_.add_text(
+          fmt::format("Warning: a partition has one set of weights for all its nodes, so a job that takes all of some "
+                      "node would be billed {}.",
+                      fmt::join(inexact, ", ")));
     if (!price_.finer_lines) return;
     report_.add_text(
         fmt::format("Warning: Slurm drops the fraction of a job's billing, so {} of the trace would be billed zero{}. "

@@ -12,8 +12,12 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
 /// A file name that is safe anywhere, and that no other account has.
 std::string page_name_of(const std::string& account);
 
-/// `1,200 to 1,500`, in the first replicate.
-std::string history_text(const Compared& charge);
+/// The change in what all its jobs cost, whether or not they ran.
+double rise_in(const GroupComparison& account);
+/// The change in its charge, and in its jobs that never ran.
+std::string bill_change_text(const GroupComparison& account);
+/// `1,200 to 1,500`: what all its jobs cost in the first replicate.
+std::string history_text(const GroupComparison& account);
 /// `2024-09-12, in 3 of 5`, or empty if it never did.
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates);
 

@@ -9,6 +9,8 @@ namespace {
 
 constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
 
+std::string exactly(double value) { return value >= 1000 ? readable(value) : fmt::format("{}", value); }
+
 /// Bytes a second, of the accelerators or else the CPUs that a bid adds.
 double bandwidth_of(const Market& market, const Bid& bid) {
   double total = 0;
@@ -94,16 +96,18 @@ std::string ProcureWords::answer() const {
   const std::string doubt = doubts();
   const bool is_tie =
       procurement_.confidence.lead < 1e-3 && std::ranges::count_if(procurement_.offers, &Appraisal::is_feasible) > 1;
-  return fmt::format("{} {}{}",
-                     doubt.empty() ? fmt::format("Choose {}.", name_of(procurement_.best))
-                                   : fmt::format("{} leads, but {}.", name_of(procurement_.best), doubt),
-                     is_tie ? "It is the cheapest of those that tie. " : "", merit_of(best));
+  const double share = best.standing.value.work / procurement_.unchanged.standing.value.work;
+  return fmt::format(
+      "{} {}{}{}",
+      doubt.empty() ? fmt::format("Choose {}.", name_of(procurement_.best))
+                    : fmt::format("{} leads, but {}.", name_of(procurement_.best), doubt),
+      is_tie ? "It is the cheapest of those that tie. " : "", merit_of(best),
+      share < 0.98 ? fmt::format(" But it does only {:.0f}% of the work that the site does now.", 100 * share) : "");
 }
 
 std::string ProcureWords::flip_text(const std::optional<Sensitivity::Flip>& flip) const {
   if (!flip) return "";
-  const std::string value = flip->value >= 1000 ? readable(flip->value) : fmt::format("{}", flip->value);
-  return fmt::format("{}{}: {}", flip->is_confirmed ? "" : "about ", value, name_of(flip->winner));
+  return fmt::format("{}{}: {}", flip->is_confirmed ? "" : "about ", exactly(flip->value), name_of(flip->winner));
 }
 
 void ProcureWords::add_flips(std::vector<std::string>& items) const {
@@ -118,7 +122,7 @@ void ProcureWords::add_flips(std::vector<std::string>& items) const {
     const Sensitivity::Flip& flip = *one.flips.at(side);
     flips.push_back(fmt::format("{} {} from {} to {}{} ({})", lower(one.label.substr(0, 1)) + one.label.substr(1),
                                 side == 0 ? "falls" : "rises", readable(one.value), flip.is_confirmed ? "" : "about ",
-                                readable(flip.value), name_of(flip.winner)));
+                                exactly(flip.value), name_of(flip.winner)));
   }
   const std::string chance = percent(std::round(100 * procurement_.offers[*procurement_.best].chance) / 100);
   items.push_back(flips.empty() ? fmt::format("Its chance of being best is {}, and no one assumption changes the "

@@ -52,7 +52,7 @@ std::string change_text(const Compared& compared, Unit unit) {
   if (change.is_within_noise()) return text + ", within noise";
   if (is_relative && relative.has_interval())
     return fmt::format("{} ({}% to {}%)", text, in_hundredths(relative.low), in_hundredths(relative.high));
-  return fmt::format("{} ({} to {})", text, absolute(change.low), absolute(change.high));
+  return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
 }
 
 std::string account_text(const std::string& name) {
@@ -64,6 +64,10 @@ void add_point(Chart::Series& series, const Estimate& estimate) {
   series.y.push_back(estimate.value);
   series.low.push_back(estimate.low);
   series.high.push_back(estimate.high);
+}
+
+Estimate in_percent(const Estimate& share) {
+  return Estimate{share.value, std::max(share.low, 0.0), std::min(share.high, 1.0)}.times(100);
 }
 
 std::pair<double, std::string> time_unit_for(double seconds) {
@@ -104,6 +108,11 @@ std::vector<std::string> warnings_on(const Runner& runner, const std::vector<con
   warnings.reserve(failures.size());
   for (const auto& [error, names] : failures) warnings.push_back(fmt::format("Failed: {}. {}", some_of(names), error));
   for (std::string& doubt : doubts_about(runner, comparisons)) warnings.push_back(std::move(doubt));
+  for (const Comparison* comparison : comparisons) {
+    for (const std::string& note : comparison->notes) {
+      if (note.starts_with("No job ") && std::ranges::count(warnings, note) == 0) warnings.push_back(note);
+    }
+  }
   if (runner.study().message.replicates() == 1)
     warnings.emplace_back("With one replicate there are no intervals, and any difference may be noise.");
   if (!runner.unedited().message.workload().has_trace() ||

@@ -20,6 +20,8 @@ std::string change_text(const Compared& compared, Unit unit);
 std::string account_text(const std::string& name);
 
 void add_point(Chart::Series& series, const Estimate& estimate);
+/// As a percentage, with its interval cut to what a share can be.
+Estimate in_percent(const Estimate& share);
 /// The unit in which a chart should show lengths of time of up to this: its seconds, and its name.
 std::pair<double, std::string> time_unit_for(double seconds);
 

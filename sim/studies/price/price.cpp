@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
 #include <set>
 
 #include "platforms/build.h"
@@ -66,6 +67,12 @@ class Pricer {
     if (!response.has_priced() && !response.has_reference())
       (path / "response").blame([&] { choose_resources(platform_, response); });
     response_ = build_response(response, path / "response", platform_);
+    for (const auto& [field, resource] :
+         {std::pair("priced", &response.priced()), {"reference", &response.reference()}}) {
+      if (resource->has_annual_cost_usd() && resource->annual_cost_usd() == 0)
+        (path / "response" / field / "annual_cost_usd").fail("a yearly cost must be above 0");
+    }
+    find_used_partitions(response);
     complete(*study_.message.mutable_costs(), site_->scenario.message.platform());
     result_ = {.site = platform_.name,
                .currency = platform_.tariff.currency,
@@ -78,6 +85,14 @@ class Pricer {
     if (std::ranges::count(price_.ratios(), 0.0) > 0) (path / "ratios").fail("a ratio must be above 0");
     for (int i = 0; i < price_.tariffs_size(); ++i) {
       if (price_.tariffs(i).name().empty()) (path / "tariffs").element("", i).fail("a tariff needs a `name`");
+      for (const config::Multiplier& multiplier : price_.tariffs(i).tariff().multipliers()) {
+        if (multiplier.has_when() || multiplier.has_by_time() ||
+            find_named(platform_.tariff.multipliers, multiplier.name()) >= 0)
+          continue;
+        (path / "tariffs" / price_.tariffs(i).name())
+            .fail("today's tariff has no multiplier " + in_quotes(multiplier.name()) +
+                  ", so this one would apply to every job; give it a `when { qos: ... }`");
+      }
     }
     std::set<double> shares(price_.shares().begin(), price_.shares().end());
     if (shares.empty()) shares = {0, std::min(1.0, 2 * response_.share)};
@@ -89,6 +104,46 @@ class Pricer {
       result_.shares.push_back({share});
       curves_.emplace_back(costing());
     }
+  }
+
+  /// A resource's price is that of the partition in which most of it is used.
+  void find_used_partitions(config::Response& response) {
+    constexpr double kLeastShare = 0.05;
+    const Prepared today = runner_.prepared({.edit = [&](LoadedScenario& scenario) { scenario = site_->scenario; }});
+    const Jobs& jobs = today.projected.jobs;
+    std::array<std::vector<double>, 2> hours{std::vector<double>(platform_.partitions.size()),
+                                             std::vector<double>(platform_.partitions.size())};
+    for (const Request& request : jobs.requests.jobs) {
+      if (request.first_option == request.end_option) continue;
+      const Shape& shape = jobs.requests.shape_of(request.first_option);
+      if (const auto side = response_.side_of(shape, platform_.node_type_indices[shape.eligible.first()]))
+        hours.at(*side)[shape.partition] +=
+            response_.sides.at(*side).units_of(shape, platform_.type_of(shape.eligible.first())) *
+            in_hours(jobs.records[request.first_option].runtime);
+    }
+    for (const int side : {0, 1}) {
+      config::Resource& resource =
+          side == Response::kPriced ? *response.mutable_priced() : *response.mutable_reference();
+      const auto most = std::ranges::max_element(hours.at(side));
+      if (!resource.partitions().empty() || *most == 0) continue;
+      resource.add_partitions(platform_.partitions[most - hours.at(side).begin()].name);
+      for (const int partition : response_.sides.at(side).partitions) {
+        if (platform_.partitions[partition].name != resource.partitions(0))
+          resource.add_partitions(platform_.partitions[partition].name);
+      }
+    }
+    response_ = build_response(response, FieldPath("price.response"), platform_);
+    const std::vector<double>& priced = hours[Response::kPriced];
+    used_ = {response_.sides[Response::kPriced].partitions[0]};
+    for (size_t i = 0; i < priced.size(); ++i) {
+      if (priced[i] > kLeastShare * std::accumulate(priced.begin(), priced.end(), 0.0))
+        used_.push_back(static_cast<int>(i));
+    }
+  }
+
+  [[nodiscard]] std::string obstacle_to(double ratio) const {
+    return obstacle_to_price(platform_, site_->scenario.message.platform(), response_.sides[Response::kPriced],
+                             ratio / result_.today, used_);
   }
 
   PriceCurve::Costing costing() {
@@ -145,8 +200,10 @@ class Pricer {
   }
 
   VariantId add_ratio(double ratio, double share, Routes routes) {
-    const auto change = [today = site_, response = response_, factor = ratio / result_.today](config::Platform& site) {
-      reprice(today->platform, response, factor, site);
+    const auto change = [today = site_, priced = response_.sides[Response::kPriced], factor = ratio / result_.today,
+                         obstacle = obstacle_to(ratio)](config::Platform& site) {
+      if (!obstacle.empty()) throw InputError(obstacle);
+      reprice(today->platform, priced, factor, *site.mutable_tariff());
     };
     Variant variant =
         variant_of(fmt::format("ratio {}, {:g}% respond", ratio, 100 * share), ratio, share, routes, change);
@@ -162,6 +219,7 @@ class Pricer {
 
   /// False if it cannot be replayed.
   bool try_ratio(double ratio, const std::string& label) {
+    if (!obstacle_to(ratio).empty()) return false;
     add_ratio(ratio, response_.share, routes_);
     runner_.run(label);
     keep_point(result_.assumed, ratio);
@@ -172,6 +230,7 @@ class Pricer {
     std::set<double> ratios(price_.ratios().begin(), price_.ratios().end());
     if (ratios.empty()) {
       for (const double factor : {0.25, 0.5, 2.0, 4.0}) ratios.insert(significant(factor * result_.today, 3));
+      std::erase_if(ratios, [&](double ratio) { return !obstacle_to(ratio).empty(); });
     }
     ratios.insert(result_.today);
     for (const PriceStudy::Share& share : result_.shares) {
@@ -181,6 +240,7 @@ class Pricer {
     for (size_t share = 0; share < result_.shares.size(); ++share) {
       runner_.require(add_ratio(result_.today, result_.shares[share].share, routes_));
       for (const double ratio : ratios) keep_point(share, ratio);
+      curves_[share].close_range();
     }
   }
 
@@ -210,7 +270,7 @@ class Pricer {
     Ratio& ratio = result_.shares[result_.assumed].ratios[config::Price::COST_RECOVERY];
     if (!ratio.exists()) return;
     if (!std::isfinite(recovering_ratio_)) {
-      ratio.flag = "it could not be replayed, and is extrapolated";
+      ratio.flag = "it could not be replayed: " + obstacle_to(ratio.value);
       return;
     }
     ratio = {ratio.times(recovering_ratio_ / ratio.value)};
@@ -226,6 +286,8 @@ class Pricer {
     if (!ratio.exists()) throw InputError("no ratio can be recommended, since " + ratio.flag);
     const bool is_tried = curves_[result_.assumed].has(ratio.value);
     result_.recommended = is_tried ? ratio.value : significant(ratio.value, 3);
+    result_.obstacle = obstacle_to(result_.recommended);
+    if (!result_.obstacle.empty()) result_.recommended = result_.today;
     try_ratio(result_.recommended, "Trying the recommendation");
     const VariantId id = add_ratio(result_.recommended, response_.share, routes_);
     runner_.require(id);
@@ -267,13 +329,19 @@ class Pricer {
 
   Comparison replay_candidate(const config::Price::Candidate& candidate, double scale, Routes routes,
                               std::optional<int> replicates) {
-    const auto change = [candidate, scale](config::Platform& site) { adopt(candidate, scale, *site.mutable_tariff()); };
+    std::function<void(config::Platform&)> change = [candidate, scale](config::Platform& site) {
+      adopt(candidate, scale, *site.mutable_tariff());
+    };
     double ratio = NAN;
     try {
       config::Platform site = site_->scenario.message.platform();
       change(site);
       ratio = significant(price_ratio(build_platform(site, FieldPath("platform")), response_), 6);
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its replay will say why
+    } catch (const FieldError& error) {
+      // Its path is within a tariff that the user never saw whole.
+      change = [&study = study_, name = candidate.name(), cause = error.cause()](config::Platform& /*site*/) {
+        study.locations.explain([&] { (FieldPath("price.tariffs") / name).fail(cause); });
+      };
     }
     Variant variant =
         variant_of(fmt::format("{} x {}", candidate.name(), scale), ratio, response_.share, routes, change);
@@ -294,7 +362,11 @@ class Pricer {
     };
     PriceStudy::Candidate tried{candidate.name()};
     // With the routes off, a tariff of any size leaves the schedule as it is.
-    if (candidate.equal_revenue()) tried.scale = significant(shortfall(replay_candidate(candidate, 1, {}, 1)), 4);
+    if (candidate.equal_revenue()) {
+      const Comparison unscaled = replay_candidate(candidate, 1, {}, 1);
+      if (unscaled.replays == 0) return;
+      tried.scale = significant(shortfall(unscaled), 4);
+    }
     for (int i = 0;; ++i) {
       tried.comparison = replay_candidate(candidate, tried.scale, routes_, std::nullopt);
       if (!candidate.equal_revenue() || i == kMostRescalings ||
@@ -302,6 +374,8 @@ class Pricer {
         break;
       tried.scale = significant(tried.scale * shortfall(tried.comparison), 4);
     }
+    tried.misses_revenue = candidate.equal_revenue() &&
+                           std::abs(tried.comparison["total_charge"].relative_change().value) > 2 * kTolerance;
     tried.accounts = compare_accounts(runner_, tried.comparison.id);
     result_.candidates.push_back(std::move(tried));
   }
@@ -313,6 +387,8 @@ class Pricer {
   const Platform& platform_ = site_->platform;
   Routes routes_;
   Response response_;
+  /// The partitions in which much of the priced resource is used.
+  std::vector<int> used_;
   /// By share.
   std::vector<PriceCurve> curves_;
   double recovering_ratio_ = NAN;

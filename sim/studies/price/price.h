@@ -27,6 +27,8 @@ struct PriceStudy {
     double scale = 1;
     Comparison comparison;
     std::map<std::string, GroupComparison> accounts;
+    /// No scale was found that brings in today's revenue.
+    bool misses_revenue = false;
   };
 
   std::string site;
@@ -50,6 +52,8 @@ struct PriceStudy {
   /// The goal that was met, which is cost recovery if the study's has no answer.
   config::Price::Goal goal = config::Price::EQUAL_WORK;
   double recommended = 0;
+  /// Why the goal's ratio cannot be deployed, if it cannot. Today's is then the recommendation.
+  std::string obstacle;
   std::map<std::string, GroupComparison> accounts;
   std::optional<std::chrono::sys_time<Duration>> origin;
   SlurmLines lines;

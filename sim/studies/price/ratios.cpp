@@ -41,7 +41,12 @@ Ratio PriceCurve::equal_work(double ratio) const {
   const auto without = [&](int i) {
     return total(ratio, "both_reference_hours", i) / total(ratio, "both_priced_hours", i);
   };
-  return {jackknife(replicates_, without, total(ratio, "both_spread", -1) / replicates_ / kDeviationsIn80Percent)};
+  const auto some = replicates_ - std::ranges::count(points_.at(ratio).at("both_priced_hours"), 0.0);
+  return {jackknife(replicates_, without,
+                    total(ratio, "both_spread", -1) / static_cast<double>(some) / kDeviationsIn80Percent),
+          some < replicates_ ? "only " + std::to_string(some) + " of the " + std::to_string(replicates_) +
+                                   " replicates have jobs that can run on both"
+                             : ""};
 }
 
 Ratio PriceCurve::energy(double ratio) const {
@@ -90,8 +95,9 @@ Ratio PriceCurve::cost_recovery() const {
     const double lowest = points_.begin()->first;
     return needed(excess(lowest) <= 0 ? lowest : points_.rbegin()->first);
   });
-  return {estimate,
-          estimate.exists() ? "" : "no price recovers the cost: it leaves one of the two with no billed hours"};
+  return {estimate, estimate.exists() ? ""
+                                      : "no price was found that recovers the cost: one of the two is not used, or "
+                                        "budgets or demand cap its revenue"};
 }
 
 Ratio PriceCurve::balanced_queues() const {
@@ -103,15 +109,17 @@ Ratio PriceCurve::balanced_queues() const {
     return wait(Response::kPriced) - wait(Response::kReference);
   };
   const auto crossing_without = [&](int without) {
-    return crossing([&](double ratio) { return excess(ratio, without); });
+    return crossing(
+        [&](double ratio) { return ratio < range_.first || ratio > range_.second ? NAN : excess(ratio, without); });
   };
-  const double lowest = points_.begin()->first;
-  const double highest = points_.rbegin()->first;
+  const double lowest = range_.first;
+  const double highest = range_.second;
   const auto end_without = [&](int without) { return excess(highest, without) > 0 ? highest : lowest; };
   if (!crossing_without(-1)) {
-    return {{end_without(-1)},
-            std::string("the waits do not cross in the range that was tried: the priced resource's are ") +
-                (end_without(-1) == highest ? "longer even at its top" : "no longer even at its bottom")};
+    const char* const why = excess(lowest, -1) == 0 && excess(highest, -1) == 0 ? "they are equal throughout"
+                            : end_without(-1) == highest                        ? "the priced resource's stay longer"
+                                                                                : "the priced resource's stay shorter";
+    return {{end_without(-1)}, std::string("the waits do not cross in the range that was tried; ") + why};
   }
   Ratio ratio{
       jackknife(replicates_, [&](int without) { return crossing_without(without).value_or(end_without(without)); })};

@@ -28,6 +28,8 @@ class PriceCurve {
 
   /// A variant that failed is left out.
   void add(const Runner& runner, VariantId id, double ratio);
+  /// The ratios that it has so far are the range in which queues are to be balanced.
+  void close_range() { range_ = {points_.begin()->first, points_.rbegin()->first}; }
   [[nodiscard]] bool has(double ratio) const { return points_.contains(ratio); }
 
   /// These require a ratio that it has.
@@ -52,6 +54,7 @@ class PriceCurve {
 
   Costing costing_;
   std::map<double, Point> points_;
+  std::pair<double, double> range_;
   int replicates_ = 0;
 };
 

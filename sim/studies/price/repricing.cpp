@@ -12,16 +12,6 @@
 namespace tercel {
 namespace {
 
-Usage whole_node(const Platform& platform, const PricedResource& resource, int partition) {
-  NodeSet nodes = platform.partitions[partition].nodes;
-  const int type = platform.node_type_indices[(nodes &= resource.nodes).first()];
-  Totals held = totals_of(platform.node_types[type].capacity, 1);
-  for (int other = kFirstAccelerator; other < kResourceCount && resource.shares_nodes; ++other) {
-    if (other != resource.resource) held.at(other) = 0;
-  }
-  return {.partition = partition, .nodes = 1, .parts = {{type, 1, held, held}}};
-}
-
 /// Follows each rate with a copy for the resource alone, which keeps their order of precedence.
 void add_scaled_rates(const Platform& platform, const PricedResource& priced, double factor, config::Tariff& tariff) {
   const auto rates = tariff.rates();
@@ -98,7 +88,8 @@ void move_weights(const Platform& platform, const PricedResource& priced, double
     // Once a partition has weights, the flag applies to them.
     if (is_max_tres && rate->largest().empty() && rate->sum_size() == 1)
       rate->mutable_largest()->Swap(rate->mutable_sum());
-    if (partition.nodes.count_common(priced.nodes) == partition.nodes.count() && !priced.shares_nodes) {
+    if (partition.nodes.count_common(priced.nodes) == partition.nodes.count() && !priced.shares_nodes &&
+        (factor < 1 || priced.resource < 0 || has_gres(rate->sum()) || has_gres(rate->largest()))) {
       for (auto* terms : {rate->mutable_largest(), rate->mutable_sum()}) {
         for (config::Rate::Term& term : *terms) term.set_weight(printable_weight(term.weight() * factor));
       }
@@ -120,17 +111,6 @@ double printable_weight(double weight) {
   return significant(nearest + std::pow(10, std::floor(std::log10(weight)) - 5), 6);
 }
 
-double hourly_price(const Platform& platform, const PricedResource& resource) {
-  const Usage node = whole_node(platform, resource, resource.partitions[0]);
-  return usage_rate_of(platform, node) /
-         resource.units_in(node.parts[0].held, platform.node_types[node.parts[0].node_type]);
-}
-
-double price_ratio(const Platform& platform, const Response& response) {
-  return hourly_price(platform, response.sides[Response::kPriced]) /
-         hourly_price(platform, response.sides[Response::kReference]);
-}
-
 bool has_only_slurm_weights(const config::Tariff& tariff) {
   return std::ranges::all_of(tariff.rates(), [](const config::Rate& rate) {
     config::Condition rest = rate.when();
@@ -139,20 +119,27 @@ bool has_only_slurm_weights(const config::Tariff& tariff) {
   });
 }
 
-void reprice(const Platform& platform, const Response& response, double factor, config::Platform& description) {
+void reprice(const Platform& platform, const PricedResource& priced, double factor, config::Tariff& tariff) {
   if (factor == 1) return;
-  const PricedResource& priced = response.sides[Response::kPriced];
-  if (!has_only_slurm_weights(description.tariff()))
-    return add_scaled_rates(platform, priced, factor, *description.mutable_tariff());
-  move_weights(platform, priced, factor, *description.mutable_tariff());
-  const double wanted = factor * price_ratio(platform, response);
-  if (const double reached = price_ratio(build_platform(description, FieldPath("platform")), response);
-      std::abs(reached / wanted - 1) > 0.01) {
-    throw InputError(
-        fmt::format("Slurm's weights are by partition, and those of {} can give a ratio of {} but not {}, as it has "
-                    "other hardware too; give the priced resource `partitions` of its own",
-                    in_quotes(platform.partitions[priced.partitions[0]].name), readable(reached), readable(wanted)));
+  has_only_slurm_weights(tariff) ? move_weights(platform, priced, factor, tariff)
+                                 : add_scaled_rates(platform, priced, factor, tariff);
+}
+
+std::string obstacle_to_price(const Platform& platform, config::Platform description, const PricedResource& priced,
+                              double factor, std::span<const int> partitions) {
+  reprice(platform, priced, factor, *description.mutable_tariff());
+  const Platform repriced = build_platform(description, FieldPath("platform"));
+  for (const int partition : partitions) {
+    const Usage node = whole_node(platform, priced, partition);
+    if (const double reached = usage_rate_of(repriced, node) / usage_rate_of(platform, node);
+        std::abs(reached / factor - 1) > 0.01) {
+      return fmt::format(
+          "Slurm's weights are by partition, and {} has other hardware too, so they can multiply this one's price "
+          "there by {} but not by {}",
+          in_quotes(platform.partitions[partition].name), readable(reached), readable(factor));
+    }
   }
+  return {};
 }
 
 void adopt(const config::Price::Candidate& candidate, double scale, config::Tariff& tariff) {

@@ -5,17 +5,16 @@
 
 namespace tercel {
 
-/// The charge for an hour of one unit, in a whole node of the resource's first partition, before any truncation.
-double hourly_price(const Platform& platform, const PricedResource& resource);
-double price_ratio(const Platform& platform, const Response& response);
-
 /// Whether its tariff is only what `TRESBillingWeights` can say.
 bool has_only_slurm_weights(const config::Tariff& tariff);
 
-/// Multiplies the priced resource's charges. `platform` is built from `description`. Under Slurm's weights it scales
-/// those of partitions that have nothing else, and elsewhere moves the accelerator's alone; a price that this cannot
-/// reach is an InputError.
-void reprice(const Platform& platform, const Response& response, double factor, config::Platform& description);
+/// Multiplies the priced resource's charges in the platform's tariff. Under Slurm's weights it scales all of a
+/// partition's if that has nothing else. Elsewhere, or to raise a price that ignores accelerators, it moves the
+/// accelerator's alone.
+void reprice(const Platform& platform, const PricedResource& priced, double factor, config::Tariff& tariff);
+/// Why that would not multiply a node's price by the factor in each of these partitions; empty if it would.
+std::string obstacle_to_price(const Platform& platform, config::Platform description, const PricedResource& priced,
+                              double factor, std::span<const int> partitions);
 
 /// Turns today's tariff into a candidate's, times `scale`.
 void adopt(const config::Price::Candidate& candidate, double scale, config::Tariff& tariff);

@@ -14,7 +14,7 @@ struct SideSums {
   double hours = 0;
   double queued_by_hours = 0;
   /// Within the window.
-  double held_hours = 0;
+  Totals held_hours{};
   double charge = 0;
   double joules_above_idle = 0;
 };
@@ -22,12 +22,12 @@ struct SideSums {
 void add_side(const Run& run, Response::Side side, const SideSums& sums, StudyRow& row) {
   const Platform& platform = run.prepared.platform;
   const PricedResource& resource = run.prepared.response->sides.at(side);
-  double units = 0;
+  Totals capacity{};
   double idle_watts = 0;
   for (size_t i = 0; i < platform.node_types.size(); ++i) {
     const NodeType& type = platform.node_types[i];
     if (!resource.node_types[i]) continue;
-    units += resource.units_in(totals_of(type.capacity, type.count), type);
+    std::ranges::transform(capacity, totals_of(type.capacity, type.count), capacity.begin(), std::plus());
     idle_watts += type.count * type.idle_power * share_of_node(resource, type);
     for (const Accelerators& group : type.accelerators) {
       if (!resource.shares_nodes || group.resource == resource.resource)
@@ -35,12 +35,18 @@ void add_side(const Run& run, Response::Side side, const SideSums& sums, StudyRo
     }
   }
   const Duration length = run.window().length();
+  const auto share_held = [&](int part) { return sums.held_hours.at(part) / capacity.at(part) / in_hours(length); };
+  // Jobs that share a node may each hold most of a different part, so their shares of it cannot be added.
+  const double utilisation = resource.resource < 0 ? share_held(kCores)
+                             : resource.per == PricedResource::Per::kDevice
+                                 ? share_held(resource.resource)
+                                 : std::max(share_held(kCores), share_held(resource.resource));
   const auto add = [&](const std::string& key, const std::string& label, Metric::Unit unit, double value) {
     add_figure(row, kSidePrefixes.at(side) + key, resource.label + ": " + label, unit, value);
   };
   add("hours", "hours", kHours, sums.hours);
   add("queued_s", "wait", kSeconds, sums.queued_by_hours / sums.hours);
-  add("utilisation", "utilisation", kShare, sums.held_hours / units / in_hours(length));
+  add("utilisation", "utilisation", kShare, utilisation);
   add("revenue", "revenue", kCharge, sums.charge);
   add("billed_hours", "billed hours", kHours, sums.charge / hourly_price(platform, resource));
   add("energy_j", "energy", kJoules, sums.joules_above_idle + idle_watts * in_seconds(length));
@@ -83,6 +89,7 @@ void ResourceMeter::add_figures(const Run& run, StudyRow& row) {
   const Response& response = run.prepared.response.value();
   std::array<SideSums, 2> sides;
   double moved = 0;
+  double billed_zero = 0;
   for (const Entry& entry : run.books.entries) {
     const auto side = entry.ran() ? response.side_of(run.shape_of(entry), entry.node_type) : std::nullopt;
     if (!side) continue;
@@ -91,16 +98,22 @@ void ResourceMeter::add_figures(const Run& run, StudyRow& row) {
         in_hours(entry.length) *
         response.sides.at(*side).units_of(run.shape_of(entry), run.prepared.platform.node_types[entry.node_type]);
     const double share = run.share_in_window(entry);
-    sums.held_hours += share * hours;
+    const Shape& shape = run.shape_of(entry);
+    const Totals held = shape.whole_nodes
+                            ? totals_of(run.prepared.platform.node_types[entry.node_type].capacity, shape.nodes)
+                            : shape.asked;
+    for (int i = 0; i < kResourceCount; ++i) sums.held_hours.at(i) += share * in_hours(entry.length) * held.at(i);
     sums.charge += share * entry.charge;
     sums.joules_above_idle += share * (entry.joules - entry.idle_watts * in_seconds(entry.length));
     if (!run.counts(entry)) continue;
     sums.hours += hours;
     sums.queued_by_hours += hours * in_seconds(entry.queued);
+    billed_zero += entry.billing == 0 && run.prepared.platform.tariff.is_slurms() ? 1 : 0;
     moved += entry.is_last && run.shape_of(entry).is_elsewhere ? 1 : 0;
   }
   for (const Response::Side side : {Response::kPriced, Response::kReference}) add_side(run, side, sides.at(side), row);
   add_comparisons(run, row);
+  add_figure(row, "jobs_billed_zero", "Jobs that Slurm bills zero", kCount, billed_zero);
   add_figure(row, "jobs_moved", "Jobs that moved", kCount, moved);
   add_figure(row, "budgets_run_out", "Budgets that ran out", kCount, static_cast<double>(run.exhausted_budgets.size()));
 }

@@ -29,7 +29,10 @@ struct Rule {
 class PartitionWeights {
  public:
   PartitionWeights(const Platform& platform, int partition, double scale, Rule& rule)
-      : platform_(platform), scale_(scale), rule_(rule) {
+      : platform_(platform),
+        scale_(scale),
+        rule_(rule),
+        are_whole_(platform.partitions[partition].whole_nodes == platform.partitions[partition].nodes) {
     for (const NodeType& type : platform.node_types) {
       NodeSet nodes(platform.node_count());
       nodes.set_range(type.first, type.count);
@@ -74,6 +77,11 @@ class PartitionWeights {
     }
     const auto add_resource = [&](int resource, double each, bool compares) {
       if (rate.when.holding >= 0 && resource != rate.when.holding) return;
+      // A node never costs more than the rate's cap, which Slurm lacks. Where jobs take it whole, weights can keep to
+      // that.
+      for (const NodeType* other : are_whole_&& compares ? types_ : std::vector<const NodeType*>())
+        each =
+            std::min(each, rate.max_units_per_node * rate.price * scale_ / totals_of(other->capacity, 1).at(resource));
       const double per = resource == kMemory ? kMiBPerGiB : 1;
       if (type.capacity[resource] > 0) add({name_of(resource, type), printable_weight(each * per), per}, compares);
     };
@@ -110,6 +118,7 @@ class PartitionWeights {
   const Platform& platform_;
   double scale_;
   Rule& rule_;
+  bool are_whole_;
   std::vector<const NodeType*> types_;
 };
 
@@ -184,6 +193,20 @@ void check_against(const Prepared& prepared, const Platform& deployed, SlurmLine
   }
 }
 
+void check_whole_nodes(const Platform& own, const Platform& deployed, SlurmLines& lines) {
+  for (int i = 0; i < std::ssize(own.partitions); ++i) {
+    double worst = 1;
+    for (int type = 0; type < std::ssize(own.node_types); ++type) {
+      if (!own.partitions[i].nodes.has_any_of(own.node_types[type].first, own.node_types[type].count)) continue;
+      const Totals all = totals_of(own.node_types[type].capacity, 1);
+      const Usage node{.partition = i, .nodes = 1, .parts = {{type, 1, all, all}}};
+      const double ratio = usage_rate_of(deployed, node) / lines.scale / usage_rate_of(own, node);
+      if (std::abs(ratio - 1) > std::abs(worst - 1)) worst = ratio;
+    }
+    if (std::abs(worst - 1) > 0.05) lines.inexact_partitions.emplace_back(own.partitions[i].name, worst);
+  }
+}
+
 }  // namespace
 
 SlurmLines slurm_lines(const Prepared& prepared, config::Platform description, double scale) {
@@ -212,7 +235,9 @@ SlurmLines slurm_lines(const Prepared& prepared, config::Platform description, d
         fmt::format(R"(PartitionName={} TRESBillingWeights="{}")", platform.partitions[i].name, fmt::join(texts, ",")));
     add_rate(platform.partitions[i].name, weights[i], rule, description);
   }
-  check_against(prepared, build_platform(description, FieldPath("platform")), result);
+  const Platform deployed = build_platform(description, FieldPath("platform"));
+  check_against(prepared, deployed, result);
+  check_whole_nodes(platform, deployed, result);
   return result;
 }
 

@@ -20,6 +20,8 @@ struct SlurmLines {
   double error = 0;
   /// Partitions in which a job of one core and a GiB would be billed zero.
   std::vector<std::string> zero_partitions;
+  /// Those in which some whole node would be billed over 5% more or less, each with Slurm's bill over the tariff's.
+  std::vector<std::pair<std::string, double>> inexact_partitions;
 };
 
 /// `prepared` is of the platform that `description` describes.

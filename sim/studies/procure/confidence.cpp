@@ -185,11 +185,11 @@ class Doubter {
     std::vector<Bid> bids{field_[winner_].bid};
     if (other) bids.push_back(field_[*other].bid);
     const auto standings = trials_.standings_of(trials_.replay(bids, world, label), world);
-    const auto winner = winner_in(standings);
-    return {!winner        ? std::nullopt
-            : *winner == 0 ? std::optional(winner_)
-                           : other,
-            judge_.score_of(standings[0]) - (other ? judge_.score_of(standings[1]) : 0)};
+    const double lead = judge_.score_of(standings[0]) - (other ? judge_.score_of(standings[1]) : 0);
+    if (const auto winner = winner_in(standings)) return {*winner == 0 ? winner_ : other, lead};
+    std::vector<size_t> rest = judge_.ranking_of(estimate(world, true));
+    std::erase_if(rest, [&](size_t i) { return i == winner_ || i == other; });
+    return {rest.empty() ? std::nullopt : std::optional(rest[0]), lead};
   }
 
   std::optional<size_t> winner_under(config::Projection::UnknownWork treatment) {
