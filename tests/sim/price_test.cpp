@@ -293,7 +293,7 @@ TEST_CASE(
     "for them") {
   const std::string conf =
       "GresTypes=gpu\nSelectType=select/cons_tres\nNodeName=c[1-4] CPUs=32 RealMemory=131072\nNodeName=g[1-2] CPUs=32 "
-      "RealMemory=131072 Gres=gpu:a100:4\n"
+      "RealMemory=131072 Gres=gpu:a100:4 Weight=9\n"
       "PartitionName=all Nodes=ALL Default=YES\nPartitionName=unused Nodes=g[1-2]\n";
   OpenStudy open(kWholeTrace + "price { goal: ENERGY ratios: [0.5, 3] }",
                  {.platform = scratch_file("slurm.conf", conf),

@@ -162,8 +162,9 @@ std::string ProcureWords::on_peak() const {
     reasons.emplace_back("it costs more to run");
   if (reasons.empty()) reasons.emplace_back("the site's own mix of work reaches less of its peak");
   return fmt::format(
-      "{}{}, which has {} times the winner's peak for a dollar of capital and does {} times its work: {}.", opening,
-      name_of(procurement_.by_peak), readable(peak), readable(work), fmt::join(reasons, "; "));
+      "{}{}, which for a dollar of capital has {} times the winner's peak and does {} times its work. It loses because "
+      "{}.",
+      opening, name_of(procurement_.by_peak), readable(peak), readable(work), fmt::join(reasons, "; "));
 }
 
 void ProcureWords::add_paybacks(std::vector<std::string>& items) const {

@@ -9,6 +9,15 @@ function element(tag, ...children) {
   return made;
 }
 
+// What is between backticks is a name to type.
+function prose(tag, text) {
+  return element(tag, ...text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? element("code", part) : part)));
+}
+
+function compact(value) {
+  return value.toLocaleString("en", { notation: Math.abs(value) >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 4 });
+}
+
 function withClass(name, made) {
   made.className = name;
   return made;
@@ -52,6 +61,7 @@ const MARKS = {
   id: "marks",
   afterDatasetsDraw(chart) {
     const { ctx, scales } = chart;
+    const named = [];
     const isAcross = chart.options.indexAxis === "y";
     chart.data.datasets.forEach(({ low = [], high = [], names = [], type, borderColor }, i) => {
       if (!chart.isDatasetVisible(i)) return;
@@ -73,8 +83,16 @@ const MARKS = {
         }
         if (names[j]) {
           const isLeft = x > (chart.chartArea.left + chart.chartArea.right) / 2;
-          ctx.textAlign = isLeft ? "right" : "left";
-          ctx.fillText(names[j], x + (isLeft ? -8 : 8), y - 6);
+          ctx.textAlign = "left";
+          const width = ctx.measureText(names[j]).width;
+          const left = isLeft ? x - 8 - width : x + 8;
+          const isClear = (top) => named.every(([l, t, w]) => Math.abs(t - top) > 12 || l > left + width || left > l + w);
+          // A name that has no room is left out; the tables have every offer.
+          const top = [y - 6, y + 14].find(isClear);
+          if (top !== undefined) {
+            named.push([left, top, width]);
+            ctx.fillText(names[j], left, top);
+          }
         }
         ctx.restore();
       });
@@ -86,7 +104,8 @@ function valueAxis(text, series, more) {
   const ends = series.flatMap(({ high }) => high).filter((value) => value != null);
   const lows = series.flatMap(({ low }) => low).filter((value) => value != null);
   const isSigned = series.some(({ y }) => y.some((value) => value < 0));
-  return { title: { display: text !== "", text }, beginAtZero: true, suggestedMax: ends.length ? Math.max(...ends) : undefined,
+  return { title: { display: text !== "", text }, beginAtZero: true, ticks: { callback: compact },
+           suggestedMax: ends.length ? Math.max(...ends) : undefined,
            suggestedMin: isSigned && lows.length ? Math.min(...lows) : undefined, ...more };
 }
 
@@ -103,7 +122,7 @@ function pointsChart({ xLabel, yLabel, series, logarithmic }) {
   const along = logarithmic
     ? { type: "logarithmic", min: xs[0] / 1.08, max: xs.at(-1) * 1.08, ticks: { callback: (value) => String(value) },
         afterBuildTicks: (scale) => { scale.ticks = spaced.map((value) => ({ value })); } }
-    : { grace: "5%", beginAtZero: true };
+    : { grace: "5%", beginAtZero: true, ticks: { callback: compact } };
   return {
     type: "scatter",
     data: { datasets },
@@ -156,8 +175,8 @@ function drawChart(block) {
 const DRAW = {
   answer: ({ text }) => withClass("answer", element("p", text)),
   heading: ({ text }) => element("h2", text),
-  text: ({ text }) => element("p", text),
-  list: ({ items }) => element("ul", ...items.map((item) => element("li", item))),
+  text: ({ text }) => prose("p", text),
+  list: ({ items }) => element("ul", ...items.map((item) => prose("li", item))),
   figures: ({ rows }) =>
     element("dl", ...rows.map(([label, figure]) => element("div", element("dt", label), element("dd", figure)))),
   code: ({ lines }) => element("pre", lines.join("\n")),

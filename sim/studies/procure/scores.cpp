@@ -1,6 +1,6 @@
 #include "sim/studies/procure/scores.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/protobuf_lists.h"
 
@@ -100,12 +100,15 @@ std::optional<Scores> scores_of(const Market& market, const Bid& bid) {
     if (bid.counts[i] == 0) continue;
     if (!market.items()[i].misfit.empty()) return std::nullopt;
     std::vector<BenchmarkRun> runs;
+    std::vector<std::string> slower;
     for (const config::Suite::Benchmark& benchmark : suite.benchmarks()) {
       const BenchmarkRun& run = runs.emplace_back(run_of(market, benchmark, market.items()[i], scores.remarks));
       if (run.speed_up > 0) scores.basis = weakest(scores.basis, run.basis);
-      if (run.speed_up < 1)
-        scores.remarks.push_back(run.name + " is slower than on the reference, which SSNI's rules forbid");
+      if (run.speed_up < 1) slower.push_back(run.name);
     }
+    if (!slower.empty())
+      scores.remarks.push_back(
+          fmt::format("slower than the reference, which SSNI's rules forbid: {}", fmt::join(slower, ", ")));
     scores.ssp += ssp(bid.counts[i], runs);
     scores.ssni +=
         ssni(bid.counts[i], reference_named(market, suite.reference(), FieldPath("purchase.suite")).type.count, runs);
