@@ -60,6 +60,8 @@ std::string reworded(const std::string& complaint, const pb::Descriptor& root) {
     collect_choices(root, parts[3], choices);
     return unknown_name(parts[3], parts[1], {choices.begin(), choices.end()});
   }
+  if (complaint.starts_with("Interpreting non ascii"))
+    return "a character here, such as a non-breaking space or a curly quote, must be typed again as a plain one";
   if (complaint.starts_with("Expected string")) return printable(complaint) + "; put the value in double quotes";
   return printable(complaint);
 }

@@ -135,6 +135,7 @@ std::string summary_json(const Runner& runner, const Procurement& procurement) {
   for (const char* const key :
        {"work", "saturated_work", "mean_queued_s", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
     json["unchanged"][key] = site[key];
+  json["unused_inputs"] = procurement.notes;
   if (procurement.search) json["designs_screened"] = procurement.search->designs().size();
   json["assumptions"] = Json::array();
   for (const Sensitivity& one : confidence.sensitivities) {
@@ -144,6 +145,7 @@ std::string summary_json(const Runner& runner, const Procurement& procurement) {
         flips.push_back({{"value", flip->value},
                          {"winner", name_of(flip->winner)},
                          {"confirmed", flip->is_confirmed},
+                         {"over_budget", flip->is_over_budget},
                          {"set", flip->setting}});
     }
     json["assumptions"].push_back({{"name", one.label},

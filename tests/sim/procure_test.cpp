@@ -148,7 +148,13 @@ TEST_CASE("an offer that adds no work, or rejects some, is infeasible, and waits
       R"(growth: 0 offers { name: "keep" })" + offer("one", "quick", 1, 1, "replaces_site: true"),
       "submit,runtime,gpus\n0,1,1\n20000,3600,1\n20000,3600,2\n20000,3600,2\n20000,3600,2\n99000,1,1\n");
   CHECK_THAT(bought["one"].reason(), Contains("rejects 85.7% of the work that was recorded on old"));
-  CHECK(bought["keep"].standing.value.queued_seconds == 0);
+  // An offer that is ruled out takes no job out of the comparison.
+  CHECK(bought["keep"].standing.value.queued_seconds == 6 * 3600 / 4);
+  const Bought lenient(
+      R"(growth: 0 limits { rejected_share: 1 } offers { name: "keep" })" +
+          offer("one", "quick", 1, 1, "replaces_site: true"),
+      "submit,runtime,gpus\n0,1,1\n20000,3600,1\n20000,3600,2\n20000,3600,2\n20000,3600,2\n99000,1,1\n");
+  CHECK(lenient["keep"].standing.value.queued_seconds == 0);
 }
 
 TEST_CASE("an offer that breaks a limit is listed with the reason") {
@@ -316,4 +322,27 @@ TEST_CASE("doubts are found: treatments of unknown work that disagree, and leade
       demand_for(20));
   CHECK(close["quick"].chance == Approx(0.5).margin(0.1));
   CHECK(close.name_of(close.result.confidence.rival) == "alien");
+}
+
+TEST_CASE("the search buys no more than meets the demand") {
+  const Bought bought(
+      R"(growth: 0 limits { capital: 1000 } catalogue { lots { name: "old" nodes { like: "old" count: 1 price_usd: 100 } } })",
+      demand_for(4));
+  CHECK(bought.best() == "2 old");
+}
+
+TEST_CASE("rent counts against a budget that limits only capital") {
+  const std::string offers =
+      "growth: 0 " + offer("own", "old", 1, 10) + offer("cloud", "old", 4, 1, "rent_per_node_hour: 1");
+  CHECK(Bought(offers + "limits { capital: 9000 }", demand_for(4)).best() == "own");
+  CHECK(Bought(offers + "limits { capital: 9000 lifetime_cost: 20000 }", demand_for(4)).best() == "cloud");
+}
+
+TEST_CASE("a timing that changes no job is named") {
+  const Bought bought(
+      "growth: 0 " +
+          offer("x", "quick", 1, 1,
+                R"(timings { name: "fluidx3d" size: 1e7 seconds: 20 reference: "old" reference_seconds: 100 })"),
+      demand_for(4));
+  CHECK_THAT(bought.result.notes.at(0), Contains("changes no job"));
 }

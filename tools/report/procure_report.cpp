@@ -109,7 +109,8 @@ class ProcurePage {
     report_.add_text(fmt::format(
         "As it is, the site does {} {} at expected demand and {} at saturation; its jobs queue for {}, and its power "
         "costs {} a year. "
-        "Times queued are over the jobs that every offer ran. Where demand outgrows a site, they depend on the trace's "
+        "Times queued are over the jobs that every feasible offer ran. Where demand outgrows a site, they depend on "
+        "the trace's "
         "length.",
         words_.work_text(site.standing.value.work), words_.unit(), words_.work_text(site.saturated_work),
         readable_seconds(site.standing.value.queued_seconds), dollars(site.standing.value.yearly_energy_cost)));
@@ -226,7 +227,8 @@ class ProcurePage {
     }
     if (rows.empty()) return;
     Report::Row headings{"Offer", "Peak " + market_.purchase().peak_precision() + " TFLOP/s", "GFLOP/s for a dollar"};
-    if (rows[0].size() > headings.size()) headings.insert(headings.end(), {"SSP (TFLOP/s)", "SSNI", "Basis", ""});
+    if (rows[0].size() > headings.size())
+      headings.insert(headings.end(), {"SSP (TFLOP/s)", "SSNI", "Basis", "Remarks"});
     report_.add_heading(headings.size() > 3 ? "Peak and contractual scores" : "Peak FLOPS");
     report_.add_text(words_.on_peak());
     report_.add_table(headings, rows);

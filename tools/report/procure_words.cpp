@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "base/protobuf_lists.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -9,7 +12,9 @@ namespace {
 
 constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
 
-std::string exactly(double value) { return value >= 1000 ? readable(value) : fmt::format("{}", value); }
+std::string exactly(double value) {
+  return value >= 1000 && value == std::round(value) ? readable(value) : fmt::format("{}", value);
+}
 
 /// Bytes a second, of the accelerators or else the CPUs that a bid adds.
 double bandwidth_of(const Market& market, const Bid& bid) {
@@ -28,10 +33,12 @@ double bandwidth_of(const Market& market, const Bid& bid) {
 
 ProcureWords::ProcureWords(const Runner& runner, const Procurement& procurement)
     : runner_(runner), procurement_(procurement) {
+  // It must not depend on the replays, so that two runs can be compared.
   double most = -1;
   for (const auto& [type, weight] : procurement.market.weights()) {
-    const double work = weight * procurement.unchanged.last_year.value()["hours_per_year." + type].own.mean();
-    if (weight > 0 && work > most) std::tie(most, unit_type_, unit_weight_) = std::tuple(work, type, weight);
+    const int own = find_named(procurement.market.site().node_types, type);
+    const double worth = weight * (own >= 0 ? procurement.market.site().node_types[own].count : 1);
+    if (weight > 0 && worth > most) std::tie(most, unit_type_, unit_weight_) = std::tuple(worth, type, weight);
   }
 }
 
@@ -74,7 +81,13 @@ std::string ProcureWords::merit_of(const Appraisal& offer) const {
 std::string ProcureWords::doubts() const {
   const Confidence& confidence = procurement_.confidence;
   std::vector<std::string> doubts;
-  if (confidence.rival) doubts.push_back("it cannot be told apart from " + name_of(confidence.rival));
+  if (confidence.rival) {
+    const double its = procurement_.offers[*confidence.rival].chance;
+    const double own = procurement_.offers[*procurement_.best].chance;
+    doubts.push_back(fmt::format("it cannot be told apart from {} ({})", name_of(confidence.rival),
+                                 2 * its > own ? fmt::format("chances of {:.0f}% and {:.0f}%", 100 * own, 100 * its)
+                                               : "its lead is within the replicates' noise"));
+  }
   std::map<std::string, std::vector<std::string>> treatments;
   for (size_t i = 0; i < kTreatments.size(); ++i) {
     if (const auto winner = confidence.winners_by_treatment.at(i); winner != procurement_.best)
@@ -107,7 +120,8 @@ std::string ProcureWords::answer() const {
 
 std::string ProcureWords::flip_text(const std::optional<Sensitivity::Flip>& flip) const {
   if (!flip) return "";
-  return fmt::format("{}{}: {}", flip->is_confirmed ? "" : "about ", exactly(flip->value), name_of(flip->winner));
+  return fmt::format("{}{}: {}", flip->is_confirmed ? "" : "about ", exactly(flip->value),
+                     (flip->is_over_budget ? "over budget; " : "") + name_of(flip->winner));
 }
 
 void ProcureWords::add_flips(std::vector<std::string>& items) const {
@@ -122,14 +136,21 @@ void ProcureWords::add_flips(std::vector<std::string>& items) const {
     const Sensitivity::Flip& flip = *one.flips.at(side);
     flips.push_back(fmt::format("{} {} from {} to {}{} ({})", lower(one.label.substr(0, 1)) + one.label.substr(1),
                                 side == 0 ? "falls" : "rises", readable(one.value), flip.is_confirmed ? "" : "about ",
-                                exactly(flip.value), name_of(flip.winner)));
+                                exactly(flip.value),
+                                (flip.is_over_budget ? "over budget; then " : "") + name_of(flip.winner)));
   }
-  const std::string chance = percent(std::round(100 * procurement_.offers[*procurement_.best].chance) / 100);
-  items.push_back(flips.empty() ? fmt::format("Its chance of being best is {}, and no one assumption changes the "
-                                              "winner within the ranges that were searched.",
-                                              chance)
-                                : fmt::format("Its chance of being best is {}. The winner changes if: {}.", chance,
-                                              fmt::join(flips, "; or ")));
+  const auto& winners = procurement_.confidence.winners_by_treatment;
+  const bool has_split = std::ranges::count(winners, procurement_.best) < std::ssize(winners);
+  const std::string chance = fmt::format(
+      "{}ts chance of being best is {:.0f}%",
+      has_split ? fmt::format("If unknown work {}, i", kTreatments.at(procurement_.trials.nominal().unknown_work))
+                : "I",
+      100 * procurement_.offers[*procurement_.best].chance);
+  items.push_back(
+      flips.empty()
+          ? fmt::format("{}, and no {} assumption alone changes the winner within the ranges that were searched.",
+                        chance, has_split ? "other" : "one")
+          : fmt::format("{}. The winner changes if: {}.", chance, fmt::join(flips, "; or ")));
 }
 
 std::string ProcureWords::on_peak() const {
@@ -144,6 +165,7 @@ std::string ProcureWords::on_peak() const {
     return fmt::format("{}{}, since it takes no account of {}, which needs no capital.", opening,
                        name_of(procurement_.by_peak), name_of(procurement_.best));
   const double peak = picked.peak / best.peak / capital;
+  if (peak < 1.01) return opening + name_of(procurement_.by_peak) + ", though the winner has as many.";
   const double bandwidth =
       bandwidth_of(procurement_.market, picked.bid) / bandwidth_of(procurement_.market, best.bid) / capital;
   const double work = picked.standing.added_work / best.standing.added_work / capital;
@@ -186,6 +208,29 @@ void ProcureWords::add_paybacks(std::vector<std::string>& items) const {
                                     percent(best.new_utilisation)));
 }
 
+std::string ProcureWords::on_estimates() const {
+  const Market& market = procurement_.market;
+  const config::PurchaseLimits& limits = market.purchase().limits();
+  std::set<std::string> unquoted;
+  std::set<std::string> unrated;
+  for (const Item& item : std::span(market.items()).subspan(market.own_items())) {
+    if (!item.is_quoted && !item.is_rented() && !item.offer->donated()) unquoted.insert(in_quotes(item.offer->name()));
+    const auto is_default = [](const config::Citation& citation) {
+      return lists(citation.of(), "tdp_watts") && citation.source().starts_with("default");
+    };
+    if ((limits.has_power_kw() || limits.has_cooling_kw()) &&
+        std::ranges::any_of(find_element(market.description().devices(), item.device)->cite(), is_default))
+      unrated.insert(item.device);
+  }
+  const bool are_all =
+      std::ssize(unquoted) == market.purchase().offers_size() + market.purchase().catalogue().lots_size();
+  return (unquoted.empty() ? ""
+          : are_all        ? "Prices are estimates, not quotes. "
+                           : fmt::format("The prices of {} are estimates, not quotes. ", fmt::join(unquoted, ", "))) +
+         (unrated.empty() ? ""
+                          : fmt::format("The power of {} is a guess; give its `tdp_watts`.", fmt::join(unrated, ", ")));
+}
+
 std::vector<std::string> ProcureWords::conditions() const {
   const World& world = procurement_.trials.nominal();
   std::vector<std::string> items;
@@ -195,25 +240,23 @@ std::vector<std::string> ProcureWords::conditions() const {
   std::map<std::string, std::vector<std::string>> ruled_out;
   std::vector<std::string> idle;
   bool needs_port = false;
-  bool has_estimates = false;
   for (const Appraisal& offer : procurement_.offers) {
     if (!offer.is_feasible()) ruled_out[offer.reason()].push_back(in_quotes(offer.bid.name));
-    if (offer.idles_while_jobs_wait())
-      idle.push_back(fmt::format("{} ({} of their time)", in_quotes(offer.bid.name),
-                                 percent((*offer.last_year)["new_idle_while_jobs_wait"].own.mean())));
+    if (offer.idles_while_jobs_wait()) {
+      idle.push_back(fmt::format("{} ({} of their time; {} of the work can run there)", in_quotes(offer.bid.name),
+                                 percent((*offer.last_year)["new_idle_while_jobs_wait"].own.mean()),
+                                 percent(offer.reach)));
+    }
     needs_port = needs_port || (offer.standing.value.costs[kPorting] > 0 && offer.is_feasible());
   }
-  for (const Item& item : procurement_.market.items())
-    has_estimates =
-        has_estimates || (item.offer != nullptr && !item.is_quoted && !item.is_rented() && !item.offer->donated());
   for (const auto& [reason, names] : ruled_out)
     items.push_back(fmt::format("Ruled out: {}. {}{}.", fmt::join(names, ", "),
                                 names.size() > 1 ? "For each, " : "The reason: ", reason));
   if (!idle.empty()) {
-    items.push_back(
-        fmt::format("Warning: in the last year new nodes idle while jobs wait, with {}. Look at `joins`, `movers`, "
-                    "`limits_grow` and the ported share.",
-                    fmt::join(idle, ", ")));
+    items.push_back(fmt::format(
+        "Warning: in the last year new nodes idle while jobs wait, with {}. Jobs may be kept off them by `joins`, "
+        "`movers`, porting, their size, a time limit that they would pass there, or limits that do not grow.",
+        fmt::join(idle, ", ")));
   }
   items.push_back(fmt::format(
       "Assumed: demand grows {} a year for {}{}. {}{}", percent(world.growth), counted(world.years(), "year"),
@@ -224,7 +267,8 @@ std::vector<std::string> ProcureWords::conditions() const {
           ? fmt::format("{} of the work is of no known application, and {}. ", percent(procurement_.unmodelled_share),
                         kTreatments.at(world.unknown_work))
           : "",
-      has_estimates ? "Prices are estimates, not quotes." : ""));
+      on_estimates()));
+  items.insert(items.end(), procurement_.notes.begin(), procurement_.notes.end());
   std::vector<const Comparison*> shown{&*procurement_.unchanged.last_year};
   if (procurement_.best && procurement_.offers[*procurement_.best].last_year->id != shown[0]->id)
     shown.push_back(&*procurement_.offers[*procurement_.best].last_year);

@@ -16,7 +16,7 @@ class ProcureWords {
   [[nodiscard]] std::string on_peak() const;
   [[nodiscard]] std::string flip_text(const std::optional<Sensitivity::Flip>& flip) const;
 
-  /// Work is shown in hours of the node type on which most was recorded.
+  /// Work is shown in hours of the node type whose nodes are worth most.
   [[nodiscard]] double in_unit(double work) const { return work / unit_weight_; }
   [[nodiscard]] std::string unit() const { return unit_type_ + " node-hours"; }
   [[nodiscard]] std::string work_text(double work) const;
@@ -26,6 +26,7 @@ class ProcureWords {
   [[nodiscard]] std::string name_of(std::optional<size_t> offer) const;
   [[nodiscard]] std::string merit_of(const Appraisal& offer) const;
   [[nodiscard]] std::string doubts() const;
+  [[nodiscard]] std::string on_estimates() const;
   void add_flips(std::vector<std::string>& items) const;
   void add_paybacks(std::vector<std::string>& items) const;
 

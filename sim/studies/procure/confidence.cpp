@@ -21,6 +21,16 @@ double rounded_past(double value, double from, bool is_whole) {
   return significant(unit * (value > from ? std::ceil(value / unit) : std::floor(value / unit)), 12);
 }
 
+/// Weights for the replicates' deviations from their mean, whose sum is a draw of that mean's error by Student's t.
+std::vector<double> student_weights(size_t replicates, Random& random) {
+  if (replicates < 2) return {};
+  double chi_squared = 0;
+  for (size_t i = 1; i < replicates; ++i) chi_squared += std::pow(random.normal(), 2);
+  std::vector<double> weights(replicates);
+  for (double& weight : weights) weight = random.normal() / std::sqrt(static_cast<double>(replicates) * chi_squared);
+  return weights;
+}
+
 class Doubter {
  public:
   Doubter(const Market& market, Trials& trials, std::span<const BidTrial> field)
@@ -43,11 +53,11 @@ class Doubter {
     dials_ = dials_of(market, nominal_, bids, spreads);
   }
 
-  Confidence run(uint64_t seed, bool has_unknown_work) {
+  Confidence run(uint64_t seed, uint32_t confirmations) {
     Confidence confidence{.chances = chances(seed), .lead = lead_in(standings_, winner_)};
     for (int treatment = 0; treatment < 3; ++treatment)
       confidence.winners_by_treatment.at(treatment) =
-          has_unknown_work ? winner_under(static_cast<config::Projection::UnknownWork>(treatment)) : winner_;
+          winner_under(static_cast<config::Projection::UnknownWork>(treatment));
     confidence.rival = rival(confidence.chances);
 
     std::vector<std::pair<Sensitivity, const Dial*>> found;
@@ -57,7 +67,6 @@ class Doubter {
       return std::pair(one.first.distance, -std::abs(one.first.leads[1] - one.first.leads[0]));
     };
     std::ranges::stable_sort(found, {}, order);
-    uint32_t confirmations = market_.purchase().confirmed_flips();
     for (auto& [sensitivity, dial] : found) {
       for (const int side : {0, 1}) {
         if (!sensitivity.flips.at(side) || !dial->needs_replays || confirmations == 0) continue;
@@ -95,8 +104,8 @@ class Doubter {
     double best_other = -kUnlimited;
     for (const size_t i : ranking_)
       best_other = i == leader ? best_other : std::max(best_other, judge_.score_of(standings[i]));
-    const double lead =
-        (judge_.score_of(standings[leader]) - best_other) / std::abs(judge_.score_of(standings[leader]));
+    const double own = judge_.score_of(standings[leader]);
+    const double lead = (own - best_other) / std::max(std::abs(own), std::abs(best_other));
     return std::isfinite(lead) ? lead : 0;
   }
 
@@ -145,14 +154,13 @@ class Doubter {
     contenders.push_back({field_.back().bid});
     for (int draw = 0; draw < kDraws; ++draw) {
       const World world = drawn(random);
-      std::vector<size_t> picks(replicates);
-      for (size_t& pick : picks) pick = static_cast<size_t>(random.uniform() * static_cast<double>(replicates));
+      const std::vector<double> weights = student_weights(replicates, random);
       for (size_t i = 0; i < contenders.size(); ++i) {
         const BidTrial& trial = i < ranking_.size() ? field_[ranking_[i]] : field_.back();
-        std::vector<Yearly> years(trial.years.size(), Yearly(trial.years[0].size()));
-        for (const size_t pick : picks) {
+        std::vector<Yearly> years = trial.years;
+        for (size_t replicate = 0; replicate < weights.size(); ++replicate) {
           for (size_t year = 0; year < years.size(); ++year)
-            years[year] += trial.replicates[pick][year] / static_cast<double>(replicates);
+            years[year] += weights[replicate] * (trial.replicates[replicate][year] - trial.years[year]);
         }
         contenders[i].bid = for_the_same_money(trial.bid, world);
         contenders[i].years = trials_.estimated(trial, years, contenders[i].bid, world);
@@ -193,7 +201,10 @@ class Doubter {
   }
 
   std::optional<size_t> winner_under(config::Projection::UnknownWork treatment) {
-    if (treatment == nominal_.unknown_work) return winner_;
+    const auto depends_on_it = [&](const BidTrial& trial) {
+      return trial.breaches.empty() && trials_.fluid_of(trial.bid, nominal_.unknown_work).projects_unknown_work();
+    };
+    if (treatment == nominal_.unknown_work || std::ranges::none_of(field_, depends_on_it)) return winner_;
     World world = nominal_;
     world.unknown_work = treatment;
     std::vector<size_t> ranking = judge_.ranking_of(estimate(world, true));
@@ -215,7 +226,9 @@ class Doubter {
       for (int i = 0; i < kBisections; ++i)
         (winner_at(at((same + other) / 2)) == winner_ ? same : other) = (same + other) / 2;
       const double value = std::clamp(rounded_past(at(other), start, dial.is_whole), dial.least, dial.most);
-      if (winner_at(value) != winner_) return Sensitivity::Flip{value, winner_at(value), !dial.needs_replays};
+      if (winner_at(value) != winner_)
+        return Sensitivity::Flip{value, winner_at(value), !dial.needs_replays,
+                                 !breaches_of(market_, field_[winner_].bid, turned(dial, value)).empty()};
     }
     return std::nullopt;
   }
@@ -288,8 +301,8 @@ class Doubter {
 }  // namespace
 
 Confidence confidence_in(const Market& market, Trials& trials, std::span<const BidTrial> field, uint64_t seed,
-                         bool has_unknown_work) {
-  return Doubter(market, trials, field).run(seed, has_unknown_work);
+                         uint32_t confirmations) {
+  return Doubter(market, trials, field).run(seed, confirmations);
 }
 
 }  // namespace tercel

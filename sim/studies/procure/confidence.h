@@ -12,6 +12,8 @@ struct Sensitivity {
     std::optional<size_t> winner;
     /// By the replays themselves, or by arithmetic on them. Otherwise it is the fluid model's estimate.
     bool is_confirmed = false;
+    /// The winner's nodes would then cost more than the limit.
+    bool is_over_budget = false;
     /// The `--set` that tries it.
     std::string setting;
   };
@@ -42,6 +44,6 @@ struct Confidence {
 
 /// `field` is of the nominal world, and has a winner.
 Confidence confidence_in(const Market& market, Trials& trials, std::span<const BidTrial> field, uint64_t seed,
-                         bool has_unknown_work);
+                         uint32_t confirmations);
 
 }  // namespace tercel

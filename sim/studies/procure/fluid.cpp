@@ -30,8 +30,11 @@ Fluid::Fluid(const Market& market, const Bid& bid, const Prepared& prepared) : m
                        jobs.requests.options[request.end_option - 1].shape, request.end_option - request.first_option,
                        prepared.trace.jobs[id].app, prepared.projected.as_recorded[id].node_type}]);
   }
+  for (const auto& [place, spread] : prepared.projected.spreads)
+    projects_unknown_work_ = projects_unknown_work_ || (place.first == kNoName && spread > 0);
   std::map<std::pair<int, std::vector<size_t>>, Class> merged;
   for (const auto& [key, one] : by_shapes) {
+    applications_.insert(prepared.trace.names[std::get<3>(key)]);
     std::vector<size_t> places(one.places.size());
     std::ranges::transform(one.places, places.begin(), &Place::item);
     const auto [found, is_new] = merged.try_emplace({one.recorded_type, places}, one);
@@ -144,6 +147,20 @@ double Fluid::saturating_load(const Bid& bid, const World& world) const {
   double load = 1;
   while (load < kMostLoad && flow(bid, world, load).done < 0.9 * most) load *= 1.25;
   return load;
+}
+
+double Fluid::reach_of(const Bid& bid) const {
+  const auto is_new = [&](const Place& place) {
+    return place.item >= market_.own_items() && bid.counts[place.item] > 0;
+  };
+  double all = 0;
+  double reached = 0;
+  for (const Class& one : classes_) {
+    const double work = one.work * market_.weights()[one.recorded_type].second;
+    all += work;
+    reached += std::ranges::any_of(one.places, is_new) ? work : 0;
+  }
+  return reached / all;
 }
 
 double Fluid::spread_of(size_t item) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "sim/studies/procure/work_meter.h"
 #include "sim/studies/procure/world.h"
 
@@ -19,6 +21,10 @@ class Fluid {
   [[nodiscard]] double saturating_load(const Bid& bid, const World& world) const;
   /// The models' spread for the work that an item would run; 0 if all of it was recorded on its like.
   [[nodiscard]] double spread_of(size_t item) const;
+  /// The share of the work that could run on the bid's new nodes.
+  [[nodiscard]] double reach_of(const Bid& bid) const;
+  [[nodiscard]] bool projects_unknown_work() const { return projects_unknown_work_; }
+  [[nodiscard]] bool has_application(const std::string& name) const { return applications_.contains(name); }
 
  private:
   /// Nodes that a class would keep busy at today's demand, if all of it ran on one item.
@@ -47,6 +53,8 @@ class Fluid {
 
   const Market& market_;
   std::vector<Class> classes_;
+  std::set<std::string> applications_;
+  bool projects_unknown_work_ = false;
 };
 
 }  // namespace tercel

@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <set>
 
 #include "sim/studies/costs.h"
 
 namespace tercel {
 namespace {
+
+constexpr int kMostRounds = 8;
 
 bool can_be_built(const Market& market, const Bid& bid) {
   for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
@@ -52,9 +55,16 @@ Procurement::Procurement(LoadedStudy& study, Runner& runner)
   if (const auto most = std::ranges::max_element(offers, {}, peak_for_money); peak_for_money(*most) > 0)
     by_peak = most - offers.begin();
   compare_with_renting();
+  note_unused_timings();
   unmodelled_share = unchanged.last_year.value()["unmodelled_share"].own.mean();
   if (!best) return;
-  confidence = confidence_in(market, trials, field_, runner.seed_of(0), unmodelled_share > 0);
+  // Confirming a flip takes about as many replays as the offers did.
+  constexpr double kManyJobs = 200'000;
+  const bool is_large = (*unchanged.last_year)["jobs_read"].own.mean() * study.message.replicates() > kManyJobs;
+  const uint32_t confirmations = market.purchase().has_confirmed_flips() ? market.purchase().confirmed_flips()
+                                 : is_large                              ? 0
+                                                                         : 3;
+  confidence = confidence_in(market, trials, field_, runner.seed_of(0), confirmations);
   for (size_t i = 0; i < confidence.chances.size(); ++i) offers[i].chance = confidence.chances[i];
 }
 
@@ -90,6 +100,21 @@ void Procurement::refuse_if_hopeless() const {
                         nearest.reason()));
 }
 
+std::vector<size_t> Procurement::worth_trying(size_t leader, const Standing& standing, int round,
+                                              std::span<const size_t> tried) const {
+  // Where the replays overrule the screen, better designs may lie beside their choice.
+  std::set<size_t> more;
+  const auto add = [&](const std::vector<size_t>& designs) { more.insert(designs.begin(), designs.end()); };
+  if (leader > 0 && round == 0) add(search->neighbours_of(leader, tried));
+  // The screen only guesses how full nodes can be kept, and so just how many meet the demand.
+  const bool is_short = standing.value.most_unmet_share > 1e-3;
+  if (!is_short || market.purchase().objective() != config::Purchase::MOST_WORK)
+    add(search->one_lot_from(leader, -1, tried));
+  if (is_short || market.purchase().objective() != config::Purchase::MOST_WORK)
+    add(search->one_lot_from(leader, 1, tried));
+  return {more.begin(), more.end()};
+}
+
 void Procurement::replay_offers() {
   // One that is only too dear is replayed too, since another price may let it win.
   const auto is_replayed = [&](const Appraisal& offer) {
@@ -97,7 +122,7 @@ void Procurement::replay_offers() {
   };
   auto replayed = std::stable_partition(offers.begin(), offers.end(), is_replayed) - offers.begin();
   std::vector<Standing> standings;
-  for (int round = 0; round < 3; ++round) {
+  for (int round = 0; round <= kMostRounds; ++round) {
     std::vector<Bid> bids;
     std::vector<size_t> tried;
     for (const Appraisal& offer : std::span(offers).first(replayed)) {
@@ -108,10 +133,9 @@ void Procurement::replay_offers() {
     standings = trials.standings_of(field_, trials.nominal());
     const std::vector<size_t> ranking = trials.judge().ranking_of(standings);
     best = ranking.empty() ? std::nullopt : std::optional(ranking[0]);
-    // Where the replays overrule the screen, better designs may lie beside their choice.
-    const size_t design = best ? offers[*best].design.value_or(0) : 0;
-    const std::vector<size_t> more =
-        design > 0 && round < 2 ? search->neighbours_of(design, tried) : std::vector<size_t>();
+    const std::vector<size_t> more = best && offers[*best].design && round < kMostRounds
+                                         ? worth_trying(*offers[*best].design, standings[*best], round, tried)
+                                         : std::vector<size_t>();
     for (const size_t next : more) {
       const Bid bid = search->bid_of(search->designs()[next]);
       offers.insert(offers.begin() + replayed++, {.bid = bid, .scores = scores_of(market, bid), .design = next});
@@ -159,6 +183,7 @@ void Procurement::appraise(const BidTrial& trial, VariantId saturated, Appraisal
   if (offer.standing.added_work > 0)
     offer.cost_per_work = offer.standing.lifetime_cost > 0 ? ratio_of(costs, works, differences) : Estimate();
   offer.cost_per_work.value = offer.standing.cost_per_work();
+  offer.reach = trials.fluid_of(trial.bid, world.unknown_work).reach_of(trial.bid);
   offer.queued_seconds = waits.estimate();
   offer.last_year = compare(runner_, trial.variants.back(), field_.back().variants.back());
   offer.saturated_work = compare(runner_, saturated)["work_per_year"].own.mean() * world.years();
@@ -172,6 +197,24 @@ void Procurement::appraise(const BidTrial& trial, VariantId saturated, Appraisal
   };
   offer.energy_payback = years_to_repay(before.yearly_energy_cost - value.yearly_energy_cost);
   offer.payback = years_to_repay(before.yearly_cost - value.yearly_cost);
+}
+
+void Procurement::note_unused_timings() {
+  const Fluid& jobs = trials.fluid_of(unchanged.bid, trials.nominal().unknown_work);
+  for (const Item& item : std::span(market.items()).subspan(market.own_items())) {
+    if (!item.misfit.empty()) continue;
+    const bool is_familiar =
+        std::ranges::count(std::span(market.items()).first(market.own_items()), item.device, &Item::device) > 0;
+    for (const auto& [app, correction] : vendor_corrections(market, item)) {
+      const std::string opening = fmt::format("The timing of {} in {} ", app, in_quotes(item.offer->name()));
+      if (!jobs.has_application(app)) {
+        notes.push_back(opening + "changes no job, as none is tagged with it.");
+      } else if (is_familiar) {
+        notes.push_back(opening + "does not change jobs that were recorded on " + item.device +
+                        ", which keep their times.");
+      }
+    }
+  }
 }
 
 void Procurement::compare_with_renting() {

@@ -25,6 +25,8 @@ struct Appraisal {
   /// Over the service life.
   double saturated_work = NAN;
   double new_utilisation = NAN;
+  /// The share of the work that could run on its new nodes.
+  double reach = NAN;
   double chance = NAN;
   /// Years in which what it saves repays what it costs at the start: in energy alone, and in all. Undiscounted.
   double energy_payback = NAN;
@@ -63,11 +65,16 @@ class Procurement {
   std::optional<size_t> cheapest_rented;
   Confidence confidence;
   double unmodelled_share = 0;
+  /// Of inputs that have no effect on the replays.
+  std::vector<std::string> notes;
 
  private:
   void gather();
   void refuse_if_hopeless() const;
+  [[nodiscard]] std::vector<size_t> worth_trying(size_t leader, const Standing& standing, int round,
+                                                 std::span<const size_t> tried) const;
   void replay_offers();
+  void note_unused_timings();
   void appraise(const BidTrial& trial, VariantId saturated, Appraisal& offer);
   void compare_with_renting();
 

@@ -9,6 +9,12 @@ namespace {
 constexpr double kUnlike = 0.12;
 constexpr double kMostNodes = 200'000;
 
+/// It is another design with more lots, which do no more work.
+bool is_padded(const Search::Design& design, const Search::Design& other) {
+  return std::ranges::equal(design.lots, other.lots, std::greater_equal()) &&
+         design.added_work <= 1.001 * other.added_work;
+}
+
 }  // namespace
 
 Search::Search(const Market& market, Trials& trials) : market_(market), world_(trials.nominal()) {
@@ -108,7 +114,7 @@ std::vector<size_t> Search::finalists() const {
     for (size_t i = 0; i < designs_.size() && chosen.size() < wanted && (designs_[i].is_feasible || !must_differ);
          ++i) {
       const auto is_near = [&](size_t other) {
-        return other == i ||
+        return other == i || is_padded(designs_[i], designs_[other]) ||
                (must_differ && 2 * chosen.size() >= wanted && distance(designs_[i], designs_[other]) < kUnlike);
       };
       if (std::ranges::none_of(chosen, is_near)) chosen.push_back(i);
@@ -126,9 +132,22 @@ std::vector<size_t> Search::finalists() const {
 std::vector<size_t> Search::neighbours_of(size_t design, std::span<const size_t> tried) const {
   std::vector<size_t> near;
   for (size_t i = 0; i < designs_.size() && designs_[i].is_feasible && near.size() < 2; ++i) {
-    if (std::ranges::count(tried, i) == 0 && distance(designs_[i], designs_[design]) < kUnlike / 2) near.push_back(i);
+    if (std::ranges::count(tried, i) == 0 && distance(designs_[i], designs_[design]) < kUnlike / 2 &&
+        !is_padded(designs_[i], designs_[design]))
+      near.push_back(i);
   }
   return near;
+}
+
+std::vector<size_t> Search::one_lot_from(size_t design, int change, std::span<const size_t> tried) const {
+  std::vector<size_t> found;
+  for (size_t lot = 0; lot < prices_.size(); ++lot) {
+    std::vector<uint32_t> lots = designs_[design].lots;
+    lots[lot] += change;
+    const size_t index = std::ranges::find(designs_, lots, &Design::lots) - designs_.begin();
+    if (index < designs_.size() && std::ranges::count(tried, index) == 0) found.push_back(index);
+  }
+  return found;
 }
 
 }  // namespace tercel

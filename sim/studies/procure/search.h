@@ -31,6 +31,8 @@ class Search {
   [[nodiscard]] std::vector<size_t> finalists() const;
   /// The two best of the near neighbours of a design, other than those that have been `tried`.
   [[nodiscard]] std::vector<size_t> neighbours_of(size_t design, std::span<const size_t> tried) const;
+  /// Likewise those with one lot more, or for -1 one fewer.
+  [[nodiscard]] std::vector<size_t> one_lot_from(size_t design, int change, std::span<const size_t> tried) const;
 
  private:
   void enumerate(size_t lot, std::vector<uint32_t>& lots);

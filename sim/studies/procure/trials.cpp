@@ -25,18 +25,19 @@ Yearly interpolated(std::span<const double> loads, std::span<const Yearly> value
   return (1 - along) * values[above - 1] + along * values[above];
 }
 
-/// By row, over the jobs that all of them ran.
-std::vector<double> common_waits_of(std::span<const std::optional<StudyRow>> rows) {
-  std::vector<double> totals(rows.size());
-  const StudyRow& unchanged = *rows.back();
-  double jobs = 0;
-  for (int job = 0; job < unchanged.waits_size(); ++job) {
-    if (std::ranges::any_of(rows, [&](const auto& row) { return row && row->waits(job) == 0; })) continue;
-    ++jobs;
-    for (size_t i = 0; i < rows.size(); ++i) totals[i] += rows[i] ? rows[i]->waits(job) - 1 : 0;
+/// By row, over the jobs that all the feasible ones ran.
+std::vector<double> common_waits_of(std::span<const std::optional<StudyRow>> rows,
+                                    const std::vector<bool>& is_feasible) {
+  std::vector<Sample> waits(rows.size());
+  for (int job = 0; job < rows.back()->waits_size(); ++job) {
+    const auto ran = [&](size_t i) { return rows[i] && rows[i]->waits(job) > 0; };
+    bool is_common = true;
+    for (size_t i = 0; i < rows.size(); ++i) is_common = is_common && (ran(i) || !is_feasible[i]);
+    for (size_t i = 0; i < rows.size() && is_common; ++i) waits[i].add(ran(i) ? rows[i]->waits(job) - 1.0 : NAN);
   }
-  for (double& total : totals) total /= std::max(jobs, 1.0);
-  return totals;
+  std::vector<double> means(rows.size());
+  std::ranges::transform(waits, means.begin(), [](const Sample& some) { return some.count() > 0 ? some.mean() : 0; });
+  return means;
 }
 
 }  // namespace
@@ -95,7 +96,10 @@ std::vector<BidTrial> Trials::replay(std::vector<Bid> bids, const World& world, 
   std::vector<BidTrial> trials;
   for (const Bid& bid : bids) {
     BidTrial& trial = trials.emplace_back(BidTrial{bid});
-    for (const int year : years) trial.variants.push_back(runner_.add(variant_of(bid, world, world.load_in(year))));
+    World its_world = world;
+    if (world.unknown_work != nominal_.unknown_work && !fluid_of(bid, nominal_.unknown_work).projects_unknown_work())
+      its_world.unknown_work = nominal_.unknown_work;
+    for (const int year : years) trial.variants.push_back(runner_.add(variant_of(bid, its_world, world.load_in(year))));
   }
   runner_.run(label);
   for (const VariantId id : trials.back().variants) runner_.require(id);
@@ -115,14 +119,19 @@ void Trials::read_rows(std::vector<BidTrial>& trials, std::span<const int> repla
   const Yearly nothing(kFirstHours + world.weights.size());
   std::vector<double> loads(replayed_years.size());
   std::ranges::transform(replayed_years, loads.begin(), [&](int year) { return world.load_in(year); });
-  for (BidTrial& trial : trials) trial.years.assign(world.years(), nothing);
+  std::vector<bool> is_feasible;
+  for (BidTrial& trial : trials) {
+    trial.years.assign(world.years(), nothing);
+    is_feasible.push_back(&trial == &trials.back() ||
+                          (trial.breaches.empty() && breaches_of(market_, trial.bid, world).empty()));
+  }
   for (int replicate = 0; replicate < replicates; ++replicate) {
     std::vector<std::vector<Yearly>> replayed(trials.size());
     for (size_t step = 0; step < loads.size(); ++step) {
       std::vector<std::optional<StudyRow>> rows(trials.size());
       std::ranges::transform(trials, rows.begin(),
                              [&](const BidTrial& trial) { return runner_.row(trial.variants[step], replicate); });
-      const std::vector<double> waits = common_waits_of(rows);
+      const std::vector<double> waits = common_waits_of(rows, is_feasible);
       for (size_t i = 0; i < trials.size(); ++i) {
         replayed[i].push_back(rows[i] ? yearly_of(*rows[i], market_.weights()) : nothing);
         replayed[i].back()[kQueuedSeconds] = waits[i];

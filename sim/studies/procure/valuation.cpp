@@ -174,6 +174,10 @@ Standing Judge::standing_of(const Bid& bid, const World& world, const Value& val
                     breaches_of(market_, bid, world)};
   check_at_most(standing.lifetime_cost, limits.has_lifetime_cost(), limits.lifetime_cost(), exact_dollars,
                 "lifetime cost", standing.breaches);
+  // Otherwise, with only capital limited, a cloud that does more would win at any price.
+  check_at_most(value.capital + value.costs[kRent],
+                value.costs[kRent] > 0 && limits.has_capital() && !limits.has_lifetime_cost(), limits.capital(),
+                exact_dollars, "rent, which counts as capital unless `lifetime_cost` is limited,", standing.breaches);
   const bool keeps_up =
       !is_against_nothing_ && unchanged.most_unmet_share < kKeepsUp && standing.added_work < kKeepsUp * against.work;
   if (keeps_up) standing.added_work = std::min(standing.added_work, 0.0);

@@ -100,7 +100,7 @@ void add_item(const Market& market, const World& world, size_t index, double spr
     dials.push_back(around(dial_on("Node price of " + label, item.path.text() + ".price_usd=", price), world, 4,
                            kPriceFactor, item.is_quoted ? "" : "price " + item.device));
   }
-  const std::string label = "Speed of " + item.device + " over the models'";
+  const std::string label = "Relative speed of " + item.device;
   if (spread == 0 || std::ranges::count(dials, label, &Dial::label) > 0) return;
   const Dial speed{.label = label,
                    .setting = fmt::format("purchase.speeds={{ name: {} value: ", as_literal(item.device)),
