@@ -268,6 +268,7 @@ std::vector<std::string> ProcureWords::conditions() const {
                         kTreatments.at(world.unknown_work))
           : "",
       on_estimates()));
+  items.back().resize(trim(items.back()).size());
   items.insert(items.end(), procurement_.notes.begin(), procurement_.notes.end());
   std::vector<const Comparison*> shown{&*procurement_.unchanged.last_year};
   if (procurement_.best && procurement_.offers[*procurement_.best].last_year->id != shown[0]->id)

@@ -11,6 +11,7 @@ namespace tercel {
 namespace {
 
 constexpr int kMostRounds = 8;
+constexpr int kMostGaps = 3;
 
 bool can_be_built(const Market& market, const Bid& bid) {
   for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
@@ -102,16 +103,17 @@ void Procurement::refuse_if_hopeless() const {
 
 std::vector<size_t> Procurement::worth_trying(size_t leader, const Standing& standing, int round,
                                               std::span<const size_t> tried) const {
-  // Where the replays overrule the screen, better designs may lie beside their choice.
   std::set<size_t> more;
-  const auto add = [&](const std::vector<size_t>& designs) { more.insert(designs.begin(), designs.end()); };
-  if (leader > 0 && round == 0) add(search->neighbours_of(leader, tried));
+  const auto add = [&](const std::vector<size_t>& designs) {
+    std::ranges::copy_if(designs, std::inserter(more, more.end()),
+                         [&](size_t design) { return std::ranges::count(tried, design) == 0; });
+  };
+  // The screen may favour the wrong mix, so the gaps about the leader are halved.
+  if (const auto gap = round < kMostGaps ? search->unexplored_near(leader, tried) : std::nullopt) more.insert(*gap);
   // The screen only guesses how full nodes can be kept, and so just how many meet the demand.
   const bool is_short = standing.value.most_unmet_share > 1e-3;
-  if (!is_short || market.purchase().objective() != config::Purchase::MOST_WORK)
-    add(search->one_lot_from(leader, -1, tried));
-  if (is_short || market.purchase().objective() != config::Purchase::MOST_WORK)
-    add(search->one_lot_from(leader, 1, tried));
+  if (!is_short || market.purchase().objective() != config::Purchase::MOST_WORK) add(search->one_lot_from(leader, -1));
+  if (is_short || market.purchase().objective() != config::Purchase::MOST_WORK) add(search->one_lot_from(leader, 1));
   return {more.begin(), more.end()};
 }
 

@@ -94,6 +94,7 @@ void Search::screen(Trials& trials) {
   std::stable_sort(ranked.begin() + feasible, ranked.end(),
                    [](const Design& a, const Design& b) { return a.lifetime_cost < b.lifetime_cost; });
   designs_ = std::move(ranked);
+  for (size_t i = 0; i < designs_.size(); ++i) indices_[designs_[i].lots] = i;
 }
 
 double Search::distance(const Design& a, const Design& b) const {
@@ -129,25 +130,33 @@ std::vector<size_t> Search::finalists() const {
   return chosen;
 }
 
-std::vector<size_t> Search::neighbours_of(size_t design, std::span<const size_t> tried) const {
-  std::vector<size_t> near;
-  for (size_t i = 0; i < designs_.size() && designs_[i].is_feasible && near.size() < 2; ++i) {
-    if (std::ranges::count(tried, i) == 0 && distance(designs_[i], designs_[design]) < kUnlike / 2 &&
-        !is_padded(designs_[i], designs_[design]))
-      near.push_back(i);
-  }
-  return near;
+std::optional<size_t> Search::one_lot_from(size_t design, size_t lot, int change) const {
+  std::vector<uint32_t> lots = designs_[design].lots;
+  lots[lot] += change;
+  const auto found = indices_.find(lots);
+  return found != indices_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-std::vector<size_t> Search::one_lot_from(size_t design, int change, std::span<const size_t> tried) const {
+std::vector<size_t> Search::one_lot_from(size_t design, int change) const {
   std::vector<size_t> found;
   for (size_t lot = 0; lot < prices_.size(); ++lot) {
-    std::vector<uint32_t> lots = designs_[design].lots;
-    lots[lot] += change;
-    const size_t index = std::ranges::find(designs_, lots, &Design::lots) - designs_.begin();
-    if (index < designs_.size() && std::ranges::count(tried, index) == 0) found.push_back(index);
+    if (const auto other = one_lot_from(design, lot, change)) found.push_back(*other);
   }
   return found;
+}
+
+std::optional<size_t> Search::unexplored_near(size_t leader, std::span<const size_t> tried) const {
+  std::optional<size_t> farthest;
+  double most = kUnlike / 3;
+  for (size_t i = 0; i < designs_.size() && designs_[i].is_feasible; ++i) {
+    const double away = distance(designs_[i], designs_[leader]);
+    const auto is_nearer = [&](size_t other) { return distance(designs_[i], designs_[other]) < away; };
+    const auto is_better = [&](size_t other) { return other < i; };
+    if (away <= most || std::ranges::any_of(tried, is_nearer) || std::ranges::any_of(one_lot_from(i, 1), is_better))
+      continue;
+    std::tie(farthest, most) = std::pair(i, away);
+  }
+  return farthest;
 }
 
 }  // namespace tercel

@@ -29,13 +29,15 @@ class Search {
 
   /// The best, some that spend the money otherwise, and the one that peak FLOPS would choose.
   [[nodiscard]] std::vector<size_t> finalists() const;
-  /// The two best of the near neighbours of a design, other than those that have been `tried`.
-  [[nodiscard]] std::vector<size_t> neighbours_of(size_t design, std::span<const size_t> tried) const;
-  /// Likewise those with one lot more, or for -1 one fewer.
-  [[nodiscard]] std::vector<size_t> one_lot_from(size_t design, int change, std::span<const size_t> tried) const;
+  /// The designs with one lot more, or for -1 one fewer.
+  [[nodiscard]] std::vector<size_t> one_lot_from(size_t design, int change) const;
+  /// Of the designs that one more lot would not improve, and that are nearer to the leader than to any other that has
+  /// been `tried`, the farthest from it. None if all are close.
+  [[nodiscard]] std::optional<size_t> unexplored_near(size_t leader, std::span<const size_t> tried) const;
 
  private:
   void enumerate(size_t lot, std::vector<uint32_t>& lots);
+  [[nodiscard]] std::optional<size_t> one_lot_from(size_t design, size_t lot, int change) const;
   void screen(Trials& trials);
   /// The share of the larger one's nodes, by price, that differs.
   [[nodiscard]] double distance(const Design& a, const Design& b) const;
@@ -43,6 +45,7 @@ class Search {
   const Market& market_;
   const World& world_;
   std::vector<Design> designs_;
+  std::map<std::vector<uint32_t>, size_t> indices_;
   std::vector<Bid> refused_;
   /// By lot.
   std::vector<double> prices_;
