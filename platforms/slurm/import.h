@@ -19,4 +19,7 @@ void import_accounting(const std::string& associations_path, const std::string& 
 /// A site file that extends the slurm.conf at `path`, with a marked gap for each thing that it does not tell.
 std::string site_file_for(const std::string& path);
 
+/// Whether a device was made up for hardware that a slurm.conf does not name.
+inline bool is_stand_in(const std::string& device) { return device.starts_with("unknown-"); }
+
 }  // namespace tercel

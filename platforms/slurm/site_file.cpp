@@ -10,9 +10,9 @@ namespace {
 std::string accelerators_text(const config::Accelerators& group) {
   std::vector<std::string> types;
   for (const std::string& type : group.gres_types()) types.push_back(as_literal(type));
-  const char* const remark = group.cite().empty()                     ? "what they are"
-                             : group.device().starts_with("unknown-") ? "GAP: not in the catalogue"
-                                                                      : "GAP: a guess from the GRES type";
+  const char* const remark = group.cite().empty()          ? "what they are"
+                             : is_stand_in(group.device()) ? "GAP: not in the catalogue"
+                                                           : "GAP: a guess from the GRES type";
   return fmt::format(
       "  # accelerators {{ device: {} count: {} gres_types: [{}]{} }}  # {}\n", as_literal(group.device()),
       group.count(), fmt::join(types, ", "),

@@ -125,7 +125,8 @@ std::string summary_json(const Runner& runner, const Procurement& procurement) {
             {"cannot_be_told_from", name_of(confidence.rival)},
             {"best_by_peak_flops", name_of(procurement.by_peak)},
             {"against", procurement.trials.judge().is_against_nothing() ? "nothing" : "the site as it is"},
-            {"unmodelled_share", procurement.unmodelled_share}};
+            {"unmodelled_share", procurement.unmodelled_share},
+            {"fixed_length_share", procurement.fixed_share}};
   for (int treatment = 0; treatment < 3; ++treatment)
     json["best_by_unknown_work"][config::Projection::UnknownWork_Name(treatment)] =
         name_of(confidence.winners_by_treatment.at(treatment));

@@ -346,3 +346,9 @@ TEST_CASE("a timing that changes no job is named") {
       demand_for(4));
   CHECK_THAT(bought.result.notes.at(0), Contains("changes no job"));
 }
+
+TEST_CASE("the share of the work that keeps its length on faster nodes is told") {
+  const Bought bought("growth: 0 " + offer("x", "quick", 1, 1),
+                      "submit,runtime,gpus,state\n0,1,1,\n5000,100,1,TIMEOUT\n5000,300,1,\n9000,1,1,\n");
+  CHECK(bought.result.fixed_share == Approx(0.25));
+}

@@ -33,4 +33,5 @@ TEST_CASE_METHOD(Folder, "the template for a purchase runs on a site's own files
       R"(tercel procure --template --platform {0}/slurm.conf --trace {0}/sacct-X-duplicates.txt -o study.textproto
     tercel procure study.textproto --out out; tercel run --platform out/winner.textproto --recorded-on {0}/slurm.conf --trace {0}/sacct-X-duplicates.txt)",
       *site));
+  CHECK_THAT(read("out/report.html"), Contains("devices are stand-ins"));
 }

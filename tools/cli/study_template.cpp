@@ -6,6 +6,7 @@
 
 #include "base/output_file.h"
 #include "platforms/build.h"
+#include "platforms/slurm/import.h"
 #include "sim/scenario/projection_settings.h"
 #include "sim/studies/price/price.h"
 #include "sim/studies/price/repricing.h"
@@ -118,8 +119,8 @@ std::string procure_template(const LoadedScenario& site, std::string& /*workload
   const std::string change = like.accelerators().empty() ? R"(cpu: "epyc-9654")"
                                                          : fmt::format(R"(accelerators {{ device: "b200" count: {} }})",
                                                                        like.accelerators(0).count());
-  const bool has_stand_ins = std::ranges::any_of(
-      platform.devices(), [](const config::Device& device) { return device.name().starts_with("unknown"); });
+  const bool has_stand_ins =
+      std::ranges::any_of(platform.devices(), [](const config::Device& device) { return is_stand_in(device.name()); });
   return fmt::format(R"(replicates: 3
 {4}
 purchase {{

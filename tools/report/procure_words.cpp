@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/protobuf_lists.h"
+#include "platforms/slurm/import.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -84,9 +85,10 @@ std::string ProcureWords::doubts() const {
   if (confidence.rival) {
     const double its = procurement_.offers[*confidence.rival].chance;
     const double own = procurement_.offers[*procurement_.best].chance;
-    doubts.push_back(fmt::format("it cannot be told apart from {} ({})", name_of(confidence.rival),
-                                 2 * its > own ? fmt::format("chances of {:.0f}% and {:.0f}%", 100 * own, 100 * its)
-                                               : "its lead is within the replicates' noise"));
+    doubts.push_back(fmt::format(
+        "it cannot be told apart from {} ({})", name_of(confidence.rival),
+        2 * its > own ? fmt::format("chances of {:.0f}% and {:.0f}%", std::round(100 * own), std::round(100 * its))
+                      : "its lead is within the replicates' noise"));
   }
   std::map<std::string, std::vector<std::string>> treatments;
   for (size_t i = 0; i < kTreatments.size(); ++i) {
@@ -145,7 +147,7 @@ void ProcureWords::add_flips(std::vector<std::string>& items) const {
       "{}ts chance of being best is {:.0f}%",
       has_split ? fmt::format("If unknown work {}, i", kTreatments.at(procurement_.trials.nominal().unknown_work))
                 : "I",
-      100 * procurement_.offers[*procurement_.best].chance);
+      std::round(100 * procurement_.offers[*procurement_.best].chance));
   items.push_back(
       flips.empty()
           ? fmt::format("{}, and no {} assumption alone changes the winner within the ranges that were searched.",
@@ -269,6 +271,18 @@ std::vector<std::string> ProcureWords::conditions() const {
           : "",
       on_estimates()));
   items.back().resize(trim(items.back()).size());
+  if (std::ranges::any_of(procurement_.market.items(),
+                          [](const Item& item) { return item.offer == nullptr && is_stand_in(item.device); })) {
+    items.emplace_back(
+        "Warning: some of the site's own devices are stand-ins, so speed-ups over them, their power and their weights "
+        "are guesses. "
+        "`tercel show slurm.conf` prints a site file in which to name them.");
+  }
+  if (procurement_.fixed_share > 0.05) {
+    items.push_back(percent(procurement_.fixed_share) +
+                    " of the work timed out, was cancelled or was interactive, and so is no shorter on faster nodes. "
+                    "If it would be, set `projection.fixed_states` to \"none\".");
+  }
   items.insert(items.end(), procurement_.notes.begin(), procurement_.notes.end());
   std::vector<const Comparison*> shown{&*procurement_.unchanged.last_year};
   if (procurement_.best && procurement_.offers[*procurement_.best].last_year->id != shown[0]->id)

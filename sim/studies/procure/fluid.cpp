@@ -43,6 +43,7 @@ Fluid::Fluid(const Market& market, const Bid& bid, const Prepared& prepared) : m
         found->second.places[i].*part += one.places[i].*part;
     }
     found->second.work += is_new ? 0 : one.work;
+    found->second.fixed_work += is_new ? 0 : one.fixed_work;
   }
   for (auto& [key, one] : merged) classes_.push_back(std::move(one));
 }
@@ -55,6 +56,8 @@ void Fluid::add_job(const Prepared& prepared, JobId id, std::span<const size_t> 
   to.recorded_type = recorded.node_type;
   to.work += recorded.weight * in_hours(job.runtime) / window;
   const Request& request = projected.jobs.requests.jobs[id];
+  if (projected.jobs.records[request.first_option].keeps_length)
+    to.fixed_work += recorded.weight * in_hours(job.runtime) / window;
   for (size_t index = 0; index < items.size(); ++index) {
     const NodeType& type = prepared.platform.node_types[index];
     for (OptionId option = request.first_option; option < request.end_option; ++option) {
@@ -149,19 +152,24 @@ double Fluid::saturating_load(const Bid& bid, const World& world) const {
   return load;
 }
 
+double Fluid::share_of(const std::function<double(const Class&)>& part) const {
+  double all = 0;
+  double some = 0;
+  for (const Class& one : classes_) {
+    all += one.work * market_.weights()[one.recorded_type].second;
+    some += part(one) * market_.weights()[one.recorded_type].second;
+  }
+  return some / all;
+}
+
 double Fluid::reach_of(const Bid& bid) const {
   const auto is_new = [&](const Place& place) {
     return place.item >= market_.own_items() && bid.counts[place.item] > 0;
   };
-  double all = 0;
-  double reached = 0;
-  for (const Class& one : classes_) {
-    const double work = one.work * market_.weights()[one.recorded_type].second;
-    all += work;
-    reached += std::ranges::any_of(one.places, is_new) ? work : 0;
-  }
-  return reached / all;
+  return share_of([&](const Class& one) { return std::ranges::any_of(one.places, is_new) ? one.work : 0; });
 }
+
+double Fluid::fixed_share() const { return share_of(&Class::fixed_work); }
 
 double Fluid::spread_of(size_t item) const {
   double nodes = 0;

@@ -23,6 +23,8 @@ class Fluid {
   [[nodiscard]] double spread_of(size_t item) const;
   /// The share of the work that could run on the bid's new nodes.
   [[nodiscard]] double reach_of(const Bid& bid) const;
+  /// The share of the work that a clock or a person ended, and that is therefore no shorter on faster nodes.
+  [[nodiscard]] double fixed_share() const;
   [[nodiscard]] bool projects_unknown_work() const { return projects_unknown_work_; }
   [[nodiscard]] bool has_application(const std::string& name) const { return applications_.contains(name); }
 
@@ -38,6 +40,7 @@ class Fluid {
     int recorded_type = 0;
     /// Recorded hours x nodes' worth, for each hour.
     double work = 0;
+    double fixed_work = 0;
     std::vector<Place> places;
   };
   struct Flow {
@@ -49,6 +52,7 @@ class Fluid {
   };
 
   void add_job(const Prepared& prepared, JobId id, std::span<const size_t> items, Class& to) const;
+  [[nodiscard]] double share_of(const std::function<double(const Class&)>& part) const;
   [[nodiscard]] Flow flow(const Bid& bid, const World& world, double load) const;
 
   const Market& market_;

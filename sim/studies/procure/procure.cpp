@@ -58,6 +58,7 @@ Procurement::Procurement(LoadedStudy& study, Runner& runner)
   compare_with_renting();
   note_unused_timings();
   unmodelled_share = unchanged.last_year.value()["unmodelled_share"].own.mean();
+  fixed_share = trials.fluid_of(unchanged.bid, trials.nominal().unknown_work).fixed_share();
   if (!best) return;
   // Confirming a flip takes about as many replays as the offers did.
   constexpr double kManyJobs = 200'000;

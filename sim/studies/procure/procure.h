@@ -65,6 +65,8 @@ class Procurement {
   std::optional<size_t> cheapest_rented;
   Confidence confidence;
   double unmodelled_share = 0;
+  /// Of the work, what keeps its length on any hardware.
+  double fixed_share = 0;
   /// Of inputs that have no effect on the replays.
   std::vector<std::string> notes;
 
