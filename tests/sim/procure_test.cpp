@@ -149,7 +149,7 @@ TEST_CASE("an offer that adds no work, or rejects some, is infeasible, and waits
       "submit,runtime,gpus\n0,1,1\n20000,3600,1\n20000,3600,2\n20000,3600,2\n20000,3600,2\n99000,1,1\n");
   CHECK_THAT(bought["one"].reason(), Contains("rejects 85.7% of the work that was recorded on old"));
   // An offer that is ruled out takes no job out of the comparison.
-  CHECK(bought["keep"].standing.value.queued_seconds == 6 * 3600 / 4);
+  CHECK(bought["keep"].standing.value.queued_seconds == 6 * 3600 / 4.0);
   const Bought lenient(
       R"(growth: 0 limits { rejected_share: 1 } offers { name: "keep" })" +
           offer("one", "quick", 1, 1, "replaces_site: true"),

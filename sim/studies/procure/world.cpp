@@ -13,9 +13,9 @@ constexpr double kCostFactor = 1.4;
 constexpr double kPortedMargin = 0.25;
 
 template <class Member>
-Dial dial_on(std::string label, std::string setting, Member member) {
-  return {.label = std::move(label),
-          .setting = std::move(setting),
+Dial dial_on(const std::string& label, const std::string& setting, Member member) {
+  return {.label = label,
+          .setting = setting,
           .get = [member](const World& world) { return member(world); },
           .set = [member](World& world, double value) { member(world) = value; }};
 }
