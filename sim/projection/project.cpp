@@ -19,7 +19,10 @@ class Projector {
         planner_(trace, platform, models, settings, admission_),
         fixed_states_(trace.names, settings.fixed_states),
         interactive_(trace.names, settings.interactive_names),
-        plans_(trace.asks.size()) {}
+        plans_(trace.asks.size()) {
+    for (size_t side = 0; settings.response != nullptr && side < hourly_prices_.size(); ++side)
+      hourly_prices_.at(side) = hourly_price(today_, settings.response->sides.at(side));
+  }
 
   Projected run() && {
     result_.jobs.requests.jobs.reserve(trace_.jobs.size());
@@ -83,18 +86,16 @@ class Projector {
   }
 
   void compare(OptionId home, OptionId away, const Plan& plan) {
-    const Platform& today = platform_.former ? *platform_.former : platform_;
     Projected::Comparison comparison{result_.jobs.requests.options[home].job};
     for (const OptionId option : {home, away}) {
       const Shape& shape = result_.jobs.requests.shape_of(option);
       const int type = platform_.node_type_indices[shape.eligible.first()];
       const auto side = settings_.response->side_of(shape, type);
       if (!side) return;
-      Usage usage = usage_of(today, shape, std::vector(shape.nodes, shape.eligible.first()));
+      Usage usage = usage_of(today_, shape, std::vector(shape.nodes, shape.eligible.first()));
       usage.qos = 0;
-      comparison.hours.at(*side) =
-          static_cast<float>(usage_rate_of(today, usage) / hourly_price(today, settings_.response->sides.at(*side)) *
-                             in_hours(result_.jobs.records[option].runtime));
+      comparison.hours.at(*side) = static_cast<float>(usage_rate_of(today_, usage) / hourly_prices_.at(*side) *
+                                                      in_hours(result_.jobs.records[option].runtime));
     }
     for (const Offer& offer : plan.offers_elsewhere)
       comparison.spread = std::max(comparison.spread, static_cast<float>(offer.spread));
@@ -124,7 +125,7 @@ class Projector {
   void count_use(OptionId home) {
     const Requests& requests = result_.jobs.requests;
     result_.jobs.requests.use_by_account[requests.associations[requests.jobs.back().association].account] +=
-        charge_of(platform_.former ? *platform_.former : platform_, home);
+        charge_of(today_, home);
   }
 
   bool try_move(const Job& job, const Plan& plan, bool keeps_length) {
@@ -217,6 +218,9 @@ class Projector {
   NameMatcher interactive_;
   /// By ask.
   std::vector<std::map<Circumstances, Plan>> plans_;
+  /// The site under its former tariff, if it has one, and each side's price there.
+  const Platform& today_ = platform_.former ? *platform_.former : platform_;
+  std::array<double, 2> hourly_prices_{};
   bool counts_use_ = std::ranges::any_of(platform_.budgets, &Budget::of_use);
   bool has_cpu_nodes_ = has_cpu_nodes(platform_);
 };
