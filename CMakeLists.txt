@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(Tercel VERSION 0.0.1 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
+option(TERCEL_UNITY "Compile each folder as one unit" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

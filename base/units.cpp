@@ -15,7 +15,7 @@ namespace {
 constexpr double kMinute = 60;
 constexpr double kHour = 3600;
 constexpr double kDay = 86400;
-constexpr std::string_view kDigits = "0123456789.";
+constexpr std::string_view kNumerals = "0123456789.";
 
 std::optional<double> slurm_seconds(std::string_view text) {
   double total = 0;
@@ -47,8 +47,8 @@ std::optional<double> unit_seconds(std::string_view text) {
   if (text.empty()) return std::nullopt;
   double total = 0;
   while (!text.empty()) {
-    const size_t unit_at = std::min(text.find_first_not_of(kDigits), text.size());
-    const size_t next = std::min(text.find_first_of(kDigits, unit_at), text.size());
+    const size_t unit_at = std::min(text.find_first_not_of(kNumerals), text.size());
+    const size_t next = std::min(text.find_first_of(kNumerals, unit_at), text.size());
     const auto value = to_number(text.substr(0, unit_at));
     const auto unit = kUnits.find(lower(trim(text.substr(unit_at, next - unit_at))));
     if (!value || unit == kUnits.end()) return std::nullopt;
@@ -81,7 +81,7 @@ Duration length_at(const FieldPath& path, const std::string& text, Duration leas
 }
 
 double parse_mebibytes(std::string_view text) {
-  const size_t unit_at = text.find_last_of(kDigits) + 1;
+  const size_t unit_at = text.find_last_of(kNumerals) + 1;
   const auto value = to_number(text.substr(0, unit_at));
   const std::string unit = lower(trim(text.substr(unit_at)));
   const size_t power = unit.empty() ? 1 : std::string_view("kmgtp").find(unit[0]);

@@ -27,3 +27,16 @@ function(tercel_embed target function)
   target_sources(${target} PRIVATE ${output})
   set_source_files_properties(${output} PROPERTIES COMPILE_OPTIONS -w)
 endfunction()
+
+# Adds the .cpp files of these folders to `target`, except any main. Most of a file's compile time goes to its headers,
+# so each folder is compiled as one unit, and a name that is local to a file must be unique in its folder.
+function(tercel_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TERCEL_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB files CONFIGURE_DEPENDS ${folder}/*.cpp)
+    list(FILTER files EXCLUDE REGEX "main\\.cpp$")
+    target_sources(${target} PRIVATE ${files})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${files} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()

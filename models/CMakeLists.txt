@@ -6,32 +6,15 @@ target_link_libraries(tercel_network_protocol PUBLIC tercel_base)
 add_executable(tercel-network network/simgrid_main.cpp)
 target_link_libraries(tercel-network PRIVATE tercel_network_protocol PkgConfig::SimGrid)
 
-add_library(tercel_models
-  application.cpp
-  calibration.cpp
-  kernels/dense.cpp
-  kernels/grids.cpp
-  kernels/kernel.cpp
-  kernels/streaming.cpp
-  library.cpp
-  machines.cpp
-  models.cpp
-  network/exchange.cpp
-  network/network.cpp
-  offload.cpp)
+add_library(tercel_models)
+tercel_sources(tercel_models . kernels network)
 tercel_protos(tercel_models application.proto models.proto)
 tercel_embed(tercel_models built_in_applications applications/*.textproto)
 tercel_embed(tercel_models model_data calibration.textproto generic_cluster.textproto)
 target_link_libraries(tercel_models PUBLIC tercel_base tercel_platforms tercel_network_protocol)
 
 # Ceres starts threads and slows a program's start, so only tercel-fit links this.
-add_library(tercel_fitting
-  fitting/benchmark_output.cpp
-  fitting/fit.cpp
-  fitting/measurement.cpp
-  fitting/measurement_csv.cpp
-  fitting/solver.cpp
-  fitting/spreads.cpp
-  fitting/validation.cpp)
+add_library(tercel_fitting)
+tercel_sources(tercel_fitting fitting)
 tercel_embed(tercel_fitting built_in_measurements measurements/*.csv)
 target_link_libraries(tercel_fitting PUBLIC tercel_models PRIVATE Ceres::ceres)

@@ -2,15 +2,14 @@ find_package(Catch2 2.13 REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(Catch)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX energy_oracle)
-add_executable(tercel-tests ${sources})
+add_executable(tercel-tests support/main.cpp)
+tercel_sources(tercel-tests base models platforms sim support tools workloads)
 # Tests spend far longer being compiled than being run.
 target_compile_options(tercel-tests PRIVATE -O0)
 target_compile_definitions(tercel-tests PRIVATE TERCEL_SOURCE="${PROJECT_SOURCE_DIR}")
 target_link_libraries(tercel-tests PRIVATE tercel_tools Catch2::Catch2 rapidcheck)
 
-add_executable(tercel-energy-oracle support/energy_oracle.cpp)
+add_executable(tercel-energy-oracle support/energy_oracle_main.cpp)
 target_compile_options(tercel-energy-oracle PRIVATE -O0)
 target_link_libraries(tercel-energy-oracle PRIVATE PkgConfig::SimGrid)
 

@@ -1,40 +1,16 @@
-add_library(tercel_tools
-  cli/advise.cpp
-  cli/advise_offload.cpp
-  cli/backtest.cpp
-  cli/catalogue.cpp
-  cli/command_line.cpp
-  cli/explain.cpp
-  cli/generate.cpp
-  cli/model_setup.cpp
-  cli/predict.cpp
-  cli/probe.cpp
-  cli/results_folder.cpp
-  cli/run.cpp
-  cli/study.cpp
-  cli/study_template.cpp
-  cli/terminal.cpp
-  cli/workers.cpp
-  report/account_report.cpp
-  report/backtest_report.cpp
-  report/price_report.cpp
-  report/procure_report.cpp
-  report/procure_words.cpp
-  report/projection_blocks.cpp
-  report/report.cpp
-  report/run_report.cpp
-  report/study_blocks.cpp
-  report/sweep_report.cpp)
+add_library(tercel_tools)
+tercel_sources(tercel_tools cli report)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_sim PRIVATE CLI11::CLI11)
-# CLI11 and JSON are the slowest things to compile, and here handle a few dozen words.
-set_source_files_properties(cli/advise.cpp cli/advise_offload.cpp cli/backtest.cpp cli/catalogue.cpp cli/command_line.cpp
-  cli/explain.cpp cli/predict.cpp fit/calibrate.cpp fit/validate.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is the slowest thing to compile, and here handles a few dozen words.
+set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(tercel cli/main.cpp)
 target_link_libraries(tercel PRIVATE tercel_tools)
 
-add_executable(tercel-fit fit/calibrate.cpp fit/inputs.cpp fit/main.cpp fit/validate.cpp)
+add_executable(tercel-fit fit/main.cpp)
+tercel_sources(tercel-fit fit)
+target_compile_options(tercel-fit PRIVATE -O0)
 target_link_libraries(tercel-fit PRIVATE tercel_tools tercel_fitting)
 
 # OpenBLAS starts threads and FFTW is under the GPL, so only this program links them.

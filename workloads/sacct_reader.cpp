@@ -172,7 +172,7 @@ class Reader {
   std::string model_;
 };
 
-bool is_header(std::string_view line) { return !line.starts_with('#') && Splitter(line).known_fields() >= 2; }
+bool is_sacct_header(std::string_view line) { return !line.starts_with('#') && Splitter(line).known_fields() >= 2; }
 
 Trace read_sacct(InputFile& file, std::string_view first, std::span<const std::string> /*preamble*/, Sizes sizes) {
   const std::string header(first);
@@ -181,6 +181,6 @@ Trace read_sacct(InputFile& file, std::string_view first, std::span<const std::s
 
 }  // namespace
 
-TraceFormat sacct_format() { return {is_header, read_sacct}; }
+TraceFormat sacct_format() { return {is_sacct_header, read_sacct}; }
 
 }  // namespace tercel

@@ -13,7 +13,8 @@
 namespace tercel::slurm {
 namespace {
 
-constexpr std::string_view kHarmless = "NodeAddr NodeHostname BcastAddr Port TmpDisk Comment Reason CpuBind Extra";
+constexpr std::string_view kHarmlessForNodes =
+    "NodeAddr NodeHostname BcastAddr Port TmpDisk Comment Reason CpuBind Extra";
 
 /// The accelerators of one kind in a node.
 struct Gres {
@@ -54,7 +55,7 @@ class NodeImporter {
       layout_.hosts[host].is_usable = state != "down" && state != "drain" && state != "future" && state != "fail";
     }
     if (state == "cloud") note_unmodelled(platform_, "State=CLOUD");
-    note_rest(platform_, line, kHarmless);
+    note_rest(platform_, line, kHarmlessForNodes);
   }
 
   void take_down(Settings line) {

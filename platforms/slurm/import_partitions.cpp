@@ -8,7 +8,7 @@
 namespace tercel::slurm {
 namespace {
 
-constexpr std::string_view kHarmless =
+constexpr std::string_view kHarmlessForPartitions =
     "Hidden AllocNodes CpuBind DisableRootJobs *Timeout AllowGroups=ALL LLN=NO RootOnly=NO ReqResv=NO ExclusiveUser=NO "
     "DefaultTime=NONE Max*=UNLIMITED Max*=0 Def*=0 Def*=UNLIMITED OverTimeLimit=NONE";
 
@@ -171,7 +171,7 @@ void import_partitions(const std::vector<Settings>& lines, const Layout& layout,
       platform.clear_default_partitions();
       platform.add_default_partitions(name.value);
     }
-    note_rest(platform, line, kHarmless);
+    note_rest(platform, line, kHarmlessForPartitions);
   }
 }
 

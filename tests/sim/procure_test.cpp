@@ -12,7 +12,7 @@ using namespace tercel::test;
 namespace {
 
 /// Two nodes of one "old" GPU. Unknown work is twice as fast on a "quick" one, and three times on an "alien" one.
-const std::string kSite = R"(
+const std::string kBuyingSite = R"(
   devices { name: "old" kind: "gpu" family: "a" fp32_tflops: 1 fp64_tflops: 1 memory_gib: 16 bandwidth_gb_s: 100 idle_watts: 0 tdp_watts: 300 }
   devices { name: "quick" kind: "gpu" family: "a" fp32_tflops: 1 memory_gib: 16 bandwidth_gb_s: 200 idle_watts: 0 tdp_watts: 500 }
   devices { name: "alien" kind: "gpu" family: "b" fp32_tflops: 9 memory_gib: 16 bandwidth_gb_s: 300 idle_watts: 0 tdp_watts: 500 }
@@ -38,7 +38,7 @@ std::string offer(const std::string& name, const std::string& device, int count,
 
 struct Bought : OpenStudy {
   Bought(const std::string& purchase, const std::string& trace, const std::string& costs = kFreeToRun,
-         const std::string& site = kSite, std::vector<std::string> settings = {})
+         const std::string& site = kBuyingSite, std::vector<std::string> settings = {})
       : OpenStudy("replicates: 1 " + costs + "purchase { " + purchase + " }",
                   with(site_and_jobs(site, trace), std::move(settings))) {}
 
@@ -112,7 +112,7 @@ TEST_CASE("$5M, 200 kW and $350,000 a year cost $7,845,000, or $7,463,472 at 5%"
 
 TEST_CASE("work is recorded hours times the weight, as demand grows and at saturation") {
   // Demand is 4 nodes' worth, and then 8. The site does 2, and with the offer up to 2 + 2 x 2.
-  const Bought bought("growth: 1 " + offer("x", "quick", 2, 3000), demand_for(4), kFreeToRun, kSite,
+  const Bought bought("growth: 1 " + offer("x", "quick", 2, 3000), demand_for(4), kFreeToRun, kBuyingSite,
                       {"costs.life_years=2"});
   CHECK(bought.result.unchanged.standing.value.work == Approx(4 * kNodeYear).epsilon(0.01));
   CHECK(bought["x"].standing.added_work == Approx((2 + 4) * kNodeYear).epsilon(0.02));
@@ -123,7 +123,7 @@ TEST_CASE("work is recorded hours times the weight, as demand grows and at satur
 TEST_CASE("where keeping the site is an offer, costs and work are against having nothing") {
   const Bought bought(R"(growth: 0 offers { name: "keep" })" + offer("new", "quick", 1, 100, "replaces_site: true") +
                           offer("gift", "quick", 1, 9e6, "donated: true"),
-                      demand_for(2), kFreeToRun, kSite, {"costs.price_per_kwh=0.1", "costs.pue=1"});
+                      demand_for(2), kFreeToRun, kBuyingSite, {"costs.price_per_kwh=0.1", "costs.pue=1"});
   // Each busy node draws 300 W, which costs $262.80 a year.
   CHECK(bought["keep"].standing.lifetime_cost == Approx(525.6));
   CHECK(bought["keep"].standing.added_work == Approx(2 * kNodeYear));
@@ -209,7 +209,7 @@ TEST_CASE("new nodes take jobs that name the old model, and limits grow only if 
   for (int i = 0; i <= 600; ++i) trace += fmt::format("{},3600,gpu:old:1,a\n", 600 * i);
   const Bought bought("growth: 0 limits { must_add_work: false } " + offer("fixed", "quick", 2, 1) +
                           offer("grown", "quick", 2, 1, "limits_grow: true"),
-                      trace, kFreeToRun, kSite + R"(limits { name: "two" per: ACCOUNT gpus: 2 })");
+                      trace, kFreeToRun, kBuyingSite + R"(limits { name: "two" per: ACCOUNT gpus: 2 })");
   CHECK(bought["grown"].standing.added_work == Approx(4 * kNodeYear).epsilon(0.02));
   CHECK(bought["fixed"].standing.added_work < 2.1 * kNodeYear);
   CHECK(bought["fixed"].idles_while_jobs_wait());
@@ -299,7 +299,7 @@ TEST_CASE("running again just past a reported flip changes the winner") {
       INFO(flip->setting);
       ++flips;
       CHECK(flip->is_confirmed);
-      CHECK(Bought(purchase, demand_for(8), costs, kSite, {flip->setting, "purchase.confirmed_flips=0"}).best() !=
+      CHECK(Bought(purchase, demand_for(8), costs, kBuyingSite, {flip->setting, "purchase.confirmed_flips=0"}).best() !=
             first.best());
     }
   }

@@ -7,7 +7,7 @@ using Starts = std::vector<double>;
 
 namespace {
 
-const std::string kJobs = "submit,runtime,time_limit,nodes,cores\n";
+const std::string kJobsHeader = "submit,runtime,time_limit,nodes,cores\n";
 const std::string kQuick = "bf_interval=1,bf_resolution=1";
 
 /// Two nodes, which the partition "low" lends until "p" needs them.
@@ -26,48 +26,49 @@ std::string nodes_of_last(const SlurmSite& site, const std::string& trace) {
 }  // namespace
 
 TEST_CASE("the main loop lets nothing overtake, and backfill comes only on its timer") {
-  const std::string trace = kJobs + "0,100,100,1,4\n1,10,60,2,8\n2,10,20,1,4\n";
+  const std::string trace = kJobsHeader + "0,100,100,1,4\n1,10,60,2,8\n2,10,20,1,4\n";
   CHECK(SlurmSite{plain_conf(2)}.starts(trace) == Starts{0, 100, 30});
   CHECK(SlurmSite{plain_conf(2, "", "SchedulerType=sched/builtin")}.starts(trace) == Starts{0, 100, 110});
   CHECK(SlurmSite{plain_conf(2, "bf_max_job_test=1")}.starts(trace) == Starts{0, 100, 110});
 }
 
 TEST_CASE("submissions wait for batch_sched_delay") {
-  CHECK(SlurmSite{plain_conf(3, "batch_sched_delay=3")}.starts(kJobs + "0,99,99,1,4\n1,99,99,1,4\n7,99,99,1,4\n") ==
-        Starts{0, 3, 7});
+  CHECK(SlurmSite{plain_conf(3, "batch_sched_delay=3")}.starts(
+            kJobsHeader + "0,99,99,1,4\n1,99,99,1,4\n7,99,99,1,4\n") == Starts{0, 3, 7});
 }
 
 TEST_CASE("a reservation is rounded down, and a job that ends as it begins overlaps it") {
   // The wide job is planned for 100 s, which is 60 at the usual resolution. At 30 s, 29 s fit and 30 do not.
-  CHECK(SlurmSite{plain_conf(2)}.starts(kJobs + "0,100,100,1,4\n1,10,600,2,8\n2,5,29,1,4\n")[2] == 30);
-  CHECK(SlurmSite{plain_conf(2)}.starts(kJobs + "0,100,100,1,4\n1,10,600,2,8\n2,5,30,1,4\n")[2] == 110);
+  CHECK(SlurmSite{plain_conf(2)}.starts(kJobsHeader + "0,100,100,1,4\n1,10,600,2,8\n2,5,29,1,4\n")[2] == 30);
+  CHECK(SlurmSite{plain_conf(2)}.starts(kJobsHeader + "0,100,100,1,4\n1,10,600,2,8\n2,5,30,1,4\n")[2] == 110);
 }
 
 TEST_CASE("backfill may start a job on a tick that the main loop's timer slept through") {
   // At 240 s the overdue job's successor is planned for 241 to 291 s, which rounds down to nothing.
-  CHECK(SlurmSite{plain_conf(3)}.starts(kJobs + "0,400,200,1,4\n1,50,50,3,12\n2,200,200,1,4\n") == Starts{0, 440, 240});
+  CHECK(SlurmSite{plain_conf(3)}.starts(kJobsHeader + "0,400,200,1,4\n1,50,50,3,12\n2,200,200,1,4\n") ==
+        Starts{0, 440, 240});
 }
 
 TEST_CASE("a reservation covers whole nodes, and none is made beyond the window") {
-  const std::string trace = kJobs + "0,600,600,1,2\n1,10,60,1,3\n2,10,900,1,1\n";
+  const std::string trace = kJobsHeader + "0,600,600,1,2\n1,10,60,1,3\n2,10,900,1,1\n";
   CHECK(SlurmSite{plain_conf(1, kQuick)}.starts(trace) == Starts{0, 600, 600});
   CHECK(SlurmSite{plain_conf(1, kQuick + ",bf_window=5")}.starts(trace) == Starts{0, 600, 2});
 }
 
 TEST_CASE("plans are late, as ends are tried in batches") {
   // The first batch reaches 150 s, so the third job is planned for 140 and not 100, and 120 s fit before it.
-  const std::string trace = kJobs + "0,100,100,1,4\n0,140,140,1,4\n1,10,60,2,8\n2,120,120,1,4\n";
+  const std::string trace = kJobsHeader + "0,100,100,1,4\n0,140,140,1,4\n1,10,60,2,8\n2,120,120,1,4\n";
   CHECK(nodes_of_last({plain_conf(3, kQuick)}, trace) == "n3.");
   CHECK(SlurmSite{plain_conf(3, kQuick)}.starts(trace)[3] == 2);
 }
 
 TEST_CASE("a job takes the smallest run of neighbours that holds it, and light nodes first") {
   // After 10 s the free runs are n1-n3 and n5-n6.
-  const std::string holes = kJobs + "0,10,60,3,12\n0,99,99,1,4\n";
+  const std::string holes = kJobsHeader + "0,10,60,3,12\n0,99,99,1,4\n";
   CHECK(nodes_of_last({plain_conf(6)}, holes + "20,1,60,2,8\n") == "n[5-6].");
   CHECK(nodes_of_last({plain_conf(6)}, holes + "20,1,60,4,16\n") == "n[1-3,5].");
   const SlurmSite weighted{"NodeName=a CPUs=4 Weight=9\nNodeName=b CPUs=8\nPartitionName=p Nodes=a,b"};
-  CHECK(nodes_of_last(weighted, kJobs + "0,1,60,1,1\n") == "b.");
+  CHECK(nodes_of_last(weighted, kJobsHeader + "0,1,60,1,1\n") == "b.");
 }
 
 TEST_CASE("a higher tier goes first, and a job takes whichever of its partitions can start it") {
