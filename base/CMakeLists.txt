@@ -5,4 +5,5 @@ target_include_directories(tercel_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tercel_base SYSTEM PUBLIC ${TERCEL_GENERATED})
 target_link_libraries(tercel_base
   PUBLIC fmt::fmt protobuf::libprotobuf Boost::headers
-  PRIVATE Boost::iostreams FastFloat::fast_float PkgConfig::xxHash ${CSV_LIBRARY})
+  PRIVATE FastFloat::fast_float PkgConfig::Sodium PkgConfig::xxHash PkgConfig::Zstd ZLIB::ZLIB
+          ${CCTZ_LIBRARY} ${CSV_LIBRARY})

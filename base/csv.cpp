@@ -19,11 +19,11 @@ char delimiter_of(std::string_view header) {
 
 }  // namespace
 
-struct CsvRecords::Parser {
+struct CsvSplitter::Parser {
   static void on_field(void* text, size_t size, void* self) {
     Parser& parser = *static_cast<Parser*>(self);
     if (parser.count == parser.fields.size()) parser.fields.emplace_back();
-    parser.fields[parser.count++] = trim({static_cast<const char*>(text), size});
+    parser.fields[parser.count++] = std::string_view(static_cast<const char*>(text), size);
   }
   static void on_record(int /*ending*/, void* self) { ++static_cast<Parser*>(self)->records; }
 
@@ -37,41 +37,60 @@ struct CsvRecords::Parser {
   int records = 0;
 };
 
-CsvRecords::CsvRecords(InputFile& file, std::string_view header)
-    : parser_(std::make_unique<Parser>()), file_(file), delimiter_(delimiter_of(header)) {
+CsvSplitter::CsvSplitter(InputFile& file, char delimiter)
+    : parser_(std::make_unique<Parser>()), file_(file), delimiter_(delimiter) {
   csv_init(&parser_->state, CSV_REPALL_NL);
   csv_set_delim(&parser_->state, delimiter_);
   csv_set_space_func(&parser_->state, [](unsigned char c) -> int { return c == ' ' ? 1 : 0; });
-  read_record(header);
-  headings_.assign(parser_->fields.begin(), parser_->fields.end());
-  while (!headings_.empty() && headings_.back().empty()) headings_.pop_back();
 }
 
-CsvRecords::~CsvRecords() { csv_free(&parser_->state); }
+CsvSplitter::~CsvSplitter() { csv_free(&parser_->state); }
 
-bool CsvRecords::read_record(std::optional<std::string_view> line) {
-  if (!line) return false;
+void CsvSplitter::split(std::string_view line, std::vector<std::string_view>& fields) {
+  if (line.find('"') == std::string_view::npos) return split_into(line, {&delimiter_, 1}, fields);
   const size_t first_line = file_.line_number();
   parser_->count = 0;
   parser_->records = 0;
-  for (size_t length = 0; line && length <= InputFile::kLongestLine; line = file_.next_line()) {
-    if (!parser_->feed(*line) || !parser_->feed("\n")) break;
+  size_t length = 0;
+  for (std::optional part = line; part && length <= InputFile::kLongestLine; part = file_.next_line()) {
+    if (!parser_->feed(*part) || !parser_->feed("\n")) break;
     if (parser_->records > 1) throw InputError(file_.where(), "a bare CR splits the line");
-    if (parser_->records == 1) return true;
-    length += line->size() + 1;
+    if (parser_->records == 1) return fields.assign(parser_->fields.data(), parser_->fields.data() + parser_->count);
+    length += part->size() + 1;
   }
   throw InputError(fmt::format("{}:{}", file_.name(), first_line), "a quotation mark is never closed");
 }
 
+void read_decimal_comma(std::string& field) {
+  const size_t point = field.find('.');
+  if (point >= 1 && point <= 3 && field.size() == point + 4 && field[0] != '0' && to_number(field)) {
+    throw InputError(in_quotes(field) +
+                     " is ambiguous where semicolons delimit; write it without a thousands separator, and with a "
+                     "decimal comma");
+  }
+  std::ranges::replace(field, ',', '.');
+}
+
+CsvRecords::CsvRecords(InputFile& file, std::string_view header)
+    : file_(file), delimiter_(delimiter_of(header)), splitter_(file, delimiter_) {
+  std::vector<std::string_view> fields;
+  splitter_.split(header, fields);
+  for (const std::string_view field : fields) headings_.emplace_back(trim(field));
+  while (!headings_.empty() && headings_.back().empty()) headings_.pop_back();
+}
+
 std::span<std::string> CsvRecords::next() {
+  std::vector<std::string_view> fields;
   while (const auto line = file_.next_line()) {
     const auto has_delimiters = [&] { return std::ranges::count(*line, delimiter_) + 1 >= std::ssize(headings_); };
     if (line->starts_with('#') && !has_delimiters()) continue;
-    read_record(line);
-    const std::span record(parser_->fields.data(), parser_->count);
-    const auto is_empty = [](const std::string& field) { return field.empty(); };
-    if (std::ranges::all_of(record, is_empty)) continue;
-    if (record.size() < headings_.size() || !std::ranges::all_of(record.subspan(headings_.size()), is_empty)) {
+    splitter_.split(*line, fields);
+    record_.resize(fields.size());
+    std::ranges::transform(fields, record_.begin(), trim);
+    const std::span record(record_);
+    if (std::ranges::all_of(record, &std::string::empty)) continue;
+    if (record.size() < headings_.size() ||
+        !std::ranges::all_of(record.subspan(headings_.size()), &std::string::empty)) {
       throw InputError(file_.where(),
                        fmt::format("{}, where the header has {}", counted(record.size(), "field"), headings_.size()));
     }
@@ -82,24 +101,12 @@ std::span<std::string> CsvRecords::next() {
 }
 
 void CsvRecords::read_decimal_comma(std::string& field) const {
-  if (delimiter_ != ';') return;
-  const size_t point = field.find('.');
-  if (point >= 1 && point <= 3 && field.size() == point + 4 && field[0] != '0' && to_number(field)) {
-    throw InputError(file_.where(), in_quotes(field) +
-                                        " is ambiguous where semicolons delimit; write it without a "
-                                        "thousands separator, and with a decimal comma");
-  }
-  std::ranges::replace(field, ',', '.');
+  if (delimiter_ == ';') at_place([&] { return file_.where(); }, [&] { tercel::read_decimal_comma(field); });
 }
 
 std::vector<std::string_view> possible_headings(std::string_view line) {
   auto headings = split(line, delimiter_of(line));
-  for (std::string_view& heading : headings) {
-    heading = trim(heading);
-    if (heading.size() >= 2 && heading.starts_with('"') && heading.ends_with('"')) {
-      heading = heading.substr(1, heading.size() - 2);
-    }
-  }
+  std::ranges::transform(headings, headings.begin(), unquoted);
   return headings;
 }
 

@@ -14,6 +14,16 @@ class InputError : public std::runtime_error {
   InputError(const std::string& where, const std::string& cause) : std::runtime_error(where + ": " + cause) {}
 };
 
+/// Returns `read()`, and puts `place()` before any InputError.
+template <class Place, class Read>
+auto at_place(Place place, Read read) -> decltype(read()) {
+  try {
+    return read();
+  } catch (const InputError& error) {
+    throw InputError(place(), error.what());
+  }
+}
+
 /// A fault in one field of a configuration. `Locations::explain` turns its path into a file and line.
 class FieldError : public InputError {
  public:

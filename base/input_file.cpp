@@ -3,86 +3,72 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
-#include <boost/iostreams/device/array.hpp>
-#include <boost/iostreams/filter/gzip.hpp>
-#include <boost/iostreams/filtering_stream.hpp>
 #include <cstring>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
+#include <utility>
 
+#include "base/byte_source.h"
 #include "base/error.h"
 #include "base/text.h"
 
 namespace tercel {
-namespace {
-
-constexpr std::streamsize kChunk = 1 << 16;
-constexpr int kGzipFirstByte = 0x1f;
-
-}  // namespace
 
 struct InputFile::Source {
-  std::ifstream file;
-  boost::iostreams::filtering_istream stream;
+  Source() { XXH3_128bits_reset(hash.get()); }
+  std::unique_ptr<ByteSource> bytes;
   std::unique_ptr<XXH3_state_t, decltype(&XXH3_freeState)> hash{XXH3_createState(), XXH3_freeState};
 };
 
 InputFile::InputFile(const std::string& path)
     : source_(std::make_unique<Source>()), name_(path == "-" ? "standard input" : path) {
-  if (path != "-") {
-    source_->file.open(path, std::ios::binary);
-    if (!source_->file) throw InputError(name_, fmt::format("cannot be read: {}", std::strerror(errno)));
-    if (std::filesystem::is_directory(path)) throw InputError(name_, "is a folder, not a file");
-  }
-  std::istream& raw = path == "-" ? std::cin : source_->file;
-  if (raw.peek() == kGzipFirstByte) {
-    source_->stream.push(boost::iostreams::gzip_decompressor(boost::iostreams::gzip::default_window_bits, kChunk),
-                         kChunk);
-  }
-  source_->stream.push(raw, kChunk);
-  XXH3_128bits_reset(source_->hash.get());
+  source_->bytes = at_place([&] { return name_; }, [&] { return open_bytes(path); });
 }
 
 InputFile::InputFile(std::string name, std::string_view text)
     : source_(std::make_unique<Source>()), name_(std::move(name)) {
-  source_->stream.push(boost::iostreams::array_source(text.data(), text.size()));
-  XXH3_128bits_reset(source_->hash.get());
+  source_->bytes = bytes_of(text);
 }
 
 InputFile::~InputFile() = default;
 
 bool InputFile::refill() {
-  buffer_.erase(0, position_);
-  position_ = 0;
-  const size_t kept = buffer_.size();
-  if (kept > kLongestLine)
-    throw InputError(fmt::format("{}:{}", name_, line_number_ + 1), "the line is over 1 MiB long");
-  buffer_.resize(kept + kChunk);
-  source_->stream.read(&buffer_[kept], kChunk);
-  if (source_->stream.bad()) throw InputError(name_, "the file is damaged or cut short");
-  const auto count = static_cast<size_t>(source_->stream.gcount());
-  buffer_.resize(kept + count);
-  if (buffer_.find('\0', kept) != std::string::npos) {
-    throw InputError(name_, "is in a format that Tercel does not read; it needs UTF-8 text, plain or gzipped");
-  }
-  XXH3_128bits_update(source_->hash.get(), &buffer_[kept], count);
+  constexpr size_t kChunk = 1 << 16;
+  if (position_ > 0) std::memmove(buffer_.data(), buffer_.data() + position_, end_ - position_);
+  end_ -= std::exchange(position_, 0);
+  if (buffer_.size() < end_ + kChunk) buffer_.resize(end_ + kChunk);
+  const size_t count = at_place([&] { return name_; }, [&] { return source_->bytes->read({&buffer_[end_], kChunk}); });
+  XXH3_128bits_update(source_->hash.get(), &buffer_[end_], count);
+  end_ += count;
   return count > 0;
 }
 
-std::optional<std::string_view> InputFile::next_line() {
-  size_t end = 0;
-  while ((end = buffer_.find('\n', position_)) == std::string::npos) {
-    if (refill()) continue;
-    if (buffer_.empty()) return std::nullopt;
-    buffer_ += '\n';
+std::string_view InputFile::peek(size_t count) {
+  while (unread().size() < count && refill()) {
   }
-  std::string_view line = std::string_view(buffer_).substr(position_, end - position_);
-  position_ = end + 1;
+  return unread().substr(0, count);
+}
+
+std::string_view InputFile::next_bytes(size_t count) {
+  const std::string_view bytes = peek(count);
+  position_ += bytes.size();
+  return bytes;
+}
+
+std::optional<std::string_view> InputFile::next_line() {
+  size_t length = 0;
+  while ((length = unread().find('\n')) == std::string::npos && unread().size() <= kLongestLine && refill()) {
+  }
+  if (unread().empty()) return std::nullopt;
+  std::string_view line = unread().substr(0, length);
+  position_ = std::min(position_ + line.size() + 1, end_);
+  ++line_number_;
+  if (line.find('\0') != std::string_view::npos)
+    throw InputError(where(),
+                     "is in a format that Tercel does not read; it needs UTF-8 text, plain or in gzip or zstd");
+  if (line.size() > kLongestLine) throw InputError(where(), "the line is over 1 MiB long");
   if (line.ends_with('\r')) line.remove_suffix(1);
-  if (++line_number_ > 1) return line;
-  if (line.find('\r') != std::string_view::npos)
+  if (line_number_ == 1 && line.find('\r') != std::string_view::npos)
     throw InputError(where(), "lines end in a bare CR; save the file with LF or CRLF");
+  // Files that were joined have a mark in the middle.
   return without_byte_order_mark(line);
 }
 

@@ -7,7 +7,7 @@
 
 namespace tercel {
 
-/// A text file read line by line in constant memory. It may be gzipped, and `-` is standard input.
+/// A file read by lines or bytes in constant memory. It may be in gzip or zstd, and `-` is standard input.
 /// Every failure is an InputError that names the file.
 class InputFile {
  public:
@@ -22,6 +22,9 @@ class InputFile {
 
   /// The next line, without its ending. It is valid until the next call.
   std::optional<std::string_view> next_line();
+  /// The next `count` bytes, or fewer at the end, valid until the next call. `peek` leaves them to be read.
+  std::string_view peek(size_t count);
+  std::string_view next_bytes(size_t count);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number, from 1, of the line last returned.
@@ -32,13 +35,16 @@ class InputFile {
   [[nodiscard]] std::string hash() const;
 
  private:
+  /// False at the end.
   bool refill();
+  [[nodiscard]] std::string_view unread() const { return {buffer_.data() + position_, end_ - position_}; }
 
   struct Source;
   std::unique_ptr<Source> source_;
   std::string name_;
   std::string buffer_;
   size_t position_ = 0;
+  size_t end_ = 0;
   size_t line_number_ = 0;
 };
 

@@ -4,7 +4,7 @@
 #include <deque>
 #include <string>
 #include <string_view>
-#include <unordered_map>
+#include <vector>
 
 namespace tercel {
 
@@ -12,26 +12,24 @@ using NameId = uint32_t;
 /// The id of the empty name.
 inline constexpr NameId kNoName = 0;
 
-/// Gives each distinct text a small integer, in order of first sight.
+/// Gives each distinct text a small integer, in order of first sight, in O(1).
 class Names {
  public:
-  Names() = default;
-  Names(Names&&) = default;
-  Names& operator=(Names&&) = default;
-  /// The index points into `texts_`, so a copy makes its own.
-  Names(const Names& other) {
-    for (const std::string& text : other.texts_) intern(text);
-  }
-  Names& operator=(const Names&) = delete;
-  ~Names() = default;
-
-  NameId intern(std::string_view text);
+  NameId intern(std::string_view text) { return text.empty() ? kNoName : find_or_add(text); }
   const std::string& operator[](NameId id) const { return texts_[id]; }
   [[nodiscard]] size_t size() const { return texts_.size(); }
 
  private:
+  struct Slot {
+    uint32_t hash = 0;
+    NameId id = kNoName;
+  };
+  NameId find_or_add(std::string_view text);
+  void grow();
+
   std::deque<std::string> texts_{""};
-  std::unordered_map<std::string_view, NameId> ids_;
+  /// Open addressing: a power of two, at most half full.
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
 };
 
 }  // namespace tercel

@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
 #include "base/error.h"
@@ -45,20 +46,26 @@ void OutputFile::commit() {
   fs::rename(draft_, path_);
 }
 
-void remove_abandoned_drafts(const fs::path& folder) {
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    const std::string name = entry.path().filename();
-    const size_t mark = name.rfind(kDraftMark);
-    const double writer = mark == std::string::npos ? 0 : to_number(name.substr(mark + kDraftMark.size())).value_or(0);
-    if (writer >= 1 && writer <= INT32_MAX && kill(static_cast<pid_t>(writer), 0) != 0 && errno == ESRCH)
-      fs::remove(entry);
-  }
+void refuse_to_replace(const fs::path& path, std::string_view mark) {
+  if (!fs::is_regular_file(path) || fs::is_empty(path)) return;
+  std::string opening(1000, '\0');
+  std::ifstream(path, std::ios::binary).read(opening.data(), std::ssize(opening));
+  if (opening.find(mark) == std::string::npos)
+    throw InputError(path,
+                     "is not a result of this command's, and would be replaced; move it, or choose another --out");
 }
 
 OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   std::error_code error;
   fs::create_directories(path_, error);
   if (error) throw InputError(path_, "cannot be made a folder: " + error.message());
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename();
+    const size_t mark = name.rfind(kDraftMark);
+    const double writer = mark == std::string::npos ? 0 : to_number(name.substr(mark + kDraftMark.size())).value_or(0);
+    if (writer >= 1 && writer <= INT32_MAX && kill(static_cast<pid_t>(writer), 0) != 0 && errno == ESRCH)
+      fs::remove(entry, error);
+  }
 }
 
 void OutputFolder::commit() {

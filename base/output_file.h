@@ -30,12 +30,13 @@ class OutputFile {
   std::FILE* file_ = nullptr;
 };
 
-/// Removes the hidden neighbours that processes which no longer run have left in a folder.
-void remove_abandoned_drafts(const std::filesystem::path& folder);
+/// Refuses a path at which there is a file that Tercel did not write: one without `mark` near its start.
+void refuse_to_replace(const std::filesystem::path& path, std::string_view mark);
 
 /// Files that replace their predecessors together, or not at all.
 class OutputFolder {
  public:
+  /// Makes the folder, and removes the drafts that killed processes left in it.
   explicit OutputFolder(std::filesystem::path path);
 
   OutputFile& add(const std::string& name) { return files_.emplace_back(path_ / name); }

@@ -11,13 +11,6 @@
 
 namespace tercel {
 
-std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 std::string lower(std::string_view text) {
   std::string result(text);
   for (char& c : result) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
@@ -26,11 +19,26 @@ std::string lower(std::string_view text) {
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
-  for (size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
-    parts.push_back(text.substr(0, end));
+  split_into(text, {&separator, 1}, parts);
+  return parts;
+}
+
+void split_into(std::string_view text, std::string_view separator, std::vector<std::string_view>& parts) {
+  parts.clear();
+  for (size_t end = 0; (end = separator.size() == 1 ? text.find(separator[0]) : text.find(separator)) != text.npos;
+       text.remove_prefix(end + separator.size())) {
+    parts.emplace_back(text.data(), end);
   }
   parts.push_back(text);
-  return parts;
+}
+
+std::vector<std::string_view> words_of(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> words;
+  for (size_t begin = 0, end = 0; (begin = text.find_first_not_of(separators, end)) != text.npos;) {
+    end = text.find_first_of(separators, begin);
+    words.push_back(text.substr(begin, end - begin));
+  }
+  return words;
 }
 
 std::string_view without_byte_order_mark(std::string_view text) {

@@ -7,9 +7,19 @@
 
 namespace tercel {
 
-std::string_view trim(std::string_view text);
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline std::string_view trim(std::string_view text) {
+  const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; };
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
 std::string lower(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);
+/// The same into `parts`, whose room is kept for the next line. The separator is not empty.
+void split_into(std::string_view text, std::string_view separator, std::vector<std::string_view>& parts);
+/// The parts between runs of any of these characters.
+std::vector<std::string_view> words_of(std::string_view text, std::string_view separators = " \t");
 std::string_view without_byte_order_mark(std::string_view text);
 
 /// Text that is safe to print on a terminal: control characters become `?`.

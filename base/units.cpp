@@ -39,6 +39,17 @@ std::optional<double> slurm_seconds(std::string_view text) {
   return total;
 }
 
+/// `HH:MM:SS`, which most of a trace's lengths are.
+std::optional<double> clock_seconds(std::string_view text) {
+  if (text.size() != 8 || text[2] != ':' || text[5] != ':') return std::nullopt;
+  int seconds = 0;
+  for (size_t at = 0; at < 8; at += 3) {
+    if (!is_digit(text[at]) || !is_digit(text[at + 1])) return std::nullopt;
+    seconds = 60 * seconds + 10 * (text[at] - '0') + text[at + 1] - '0';
+  }
+  return seconds;
+}
+
 std::optional<double> unit_seconds(std::string_view text) {
   static const std::map<std::string, double, std::less<>> kUnits = {
       {"s", 1},         {"sec", 1},          {"second", 1}, {"seconds", 1},       {"m", kMinute},
@@ -58,13 +69,33 @@ std::optional<double> unit_seconds(std::string_view text) {
   return total;
 }
 
+/// ISO 8601's `P1DT2H`. Before the `T`, `M` would be months.
+std::optional<double> iso_seconds(std::string_view text) {
+  std::string units(text.substr(1));
+  if (units.find('M') < units.find('T')) return std::nullopt;
+  std::erase(units, 'T');
+  return unit_seconds(units);
+}
+
+std::optional<double> to_seconds(std::string_view text) {
+  if (const auto seconds = clock_seconds(text)) return seconds;
+  if (const auto seconds = to_number(text)) return seconds;
+  if (text.starts_with('P')) return iso_seconds(text);
+  if (text.find_first_of(":-") == std::string_view::npos) return unit_seconds(text);
+  const size_t space = text.rfind(' ');
+  if (space == std::string_view::npos) return slurm_seconds(text);
+  // pandas writes `1 days 02:00:00`, and Python `1 day, 2:00:00`.
+  const auto days = unit_seconds(text.substr(0, std::min(space, text.find(','))));
+  const auto rest = slurm_seconds("0-" + std::string(text.substr(space + 1)));
+  return days && rest ? std::optional(*days + *rest) : std::nullopt;
+}
+
 }  // namespace
 
 Duration from_seconds(double seconds) { return Duration(std::llround(seconds * 1e3)); }
 
 Duration parse_duration(std::string_view text) {
-  auto seconds = to_number(text);
-  if (!seconds) seconds = text.find_first_of(":-") == std::string_view::npos ? unit_seconds(text) : slurm_seconds(text);
+  const auto seconds = to_seconds(text);
   if (!seconds || *seconds < 0) {
     throw InputError(in_quotes(text) + " is not a length of time; write seconds, 90m, 4h or 1-12:00:00");
   }
@@ -89,7 +120,9 @@ double parse_mebibytes(std::string_view text) {
   if (!value || *value < 0 || power == std::string_view::npos || !is_unit) {
     throw InputError(in_quotes(text) + " is not an amount of memory; write it as 85G or 4000M");
   }
-  return std::ldexp(*value, 10 * (static_cast<int>(power) - 1));
+  const double mebibytes = std::ldexp(*value, 10 * (static_cast<int>(power) - 1));
+  if (mebibytes > 1e15) throw InputError(in_quotes(text) + " is more memory than any machine has");
+  return mebibytes;
 }
 
 std::string readable_seconds(double seconds) {

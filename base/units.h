@@ -36,8 +36,8 @@ constexpr Time round_down(Time time, Duration step, Duration offset) {
   return time - ((time.time_since_epoch() + offset) % step + step) % step;
 }
 
-/// Reads seconds (`90`), units (`90m`, `1h30m`, `2 days`) or Slurm's `[D-]HH:MM:SS`, `MM:SS`, `D-HH[:MM]`.
-/// Anything else, or more than kLongestDuration, is an InputError.
+/// Reads seconds (`90`), units (`90m`, `1h30m`, `2 days 03:00:00`, `PT4H`) or Slurm's `[D-]HH:MM:SS`, `MM:SS` and
+/// `D-HH[:MM]`. Anything else, or more than kLongestDuration, is an InputError.
 Duration parse_duration(std::string_view text);
 
 /// The same for a field of a configuration, which needs a unit: Slurm would read a bare number as minutes, and a trace

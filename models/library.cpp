@@ -10,8 +10,6 @@
 
 namespace tercel {
 
-EmbeddedFiles model_data();
-
 namespace {
 
 constexpr uint32_t kFormat = 1;

@@ -8,6 +8,9 @@
 
 namespace tercel {
 
+/// The built-in calibration, and the generic cluster.
+EmbeddedFiles model_data();
+
 namespace config {
 class Models;
 class Platform;

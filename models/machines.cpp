@@ -1,6 +1,7 @@
 #include "models/machines.h"
 
 #include <fmt/format.h>
+#include "models/library.h"
 
 #include "base/text.h"
 #include "models/library.h"
@@ -10,8 +11,6 @@
 #include "platforms/sources.h"
 
 namespace tercel {
-
-EmbeddedFiles model_data();
 
 namespace {
 

@@ -4,21 +4,25 @@
 
 #include <unordered_map>
 
+#include "base/name_matcher.h"
 #include "base/text.h"
+#include "workloads/dependencies.h"
 
 namespace tercel {
 namespace {
 
 /// Any other row with the same id is a later job that the id came round to.
-bool may_run_again(std::string_view state) {
-  const std::string word = lower(state);
-  return word == "preempted" || word == "requeued" || word == "node_fail" || word == "resizing" || word == "boot_fail";
-}
+constexpr std::string_view kStatesBeforeAnotherAttempt = "preempted,requeued,node_fail,resizing,boot_fail";
 
 void follow(Trace& trace, Job& earlier, Job& later, Sizes sizes) {
   trace.edit_details(earlier).is_last_attempt = false;
   JobDetails& details = trace.edit_details(later);
   const JobDetails& before = trace.details_of(earlier);
+  // PBS repeats the first submission in every record, where Slurm gives the time of the requeue.
+  if (later.submit == earlier.submit && earlier.recorded_start != kNever) {
+    later.submit = std::min(earlier.recorded_start + earlier.runtime, later.recorded_start);
+    details.hold = details.unqueued = {};
+  }
   const Duration since_first = later.submit - earlier.submit;
   const Duration queued_before =
       earlier.recorded_start == kNever ? Duration::zero() : earlier.recorded_start - earlier.submit - before.unqueued;
@@ -58,6 +62,75 @@ void note_lost_work(Trace& trace) {
       counted(attempts, "attempt"), percent(lost / all)));
 }
 
+/// Requires jobs in order of submission, and leaves them so.
+void join_attempts(Trace& trace, Sizes sizes) {
+  std::vector<Job>& jobs = trace.jobs;
+  NameMatcher may_run_again(trace.names, kStatesBeforeAnotherAttempt);
+  std::unordered_map<std::string_view, size_t> unfinished;
+  /// The rows that follow another attempt, by the row of their job's first.
+  std::multimap<size_t, size_t> followers;
+  std::unordered_map<size_t, size_t> first_of;
+  for (size_t row = 0; row < jobs.size(); ++row) {
+    const auto earlier = unfinished.empty() ? unfinished.end() : unfinished.find(trace.id_of(jobs[row]));
+    if (earlier != unfinished.end()) {
+      const size_t before = unfinished.extract(earlier).mapped();
+      if (jobs[before].user == jobs[row].user) {
+        follow(trace, jobs[before], jobs[row], sizes);
+        const size_t first = first_of.contains(before) ? first_of[before] : before;
+        followers.emplace(first_of[row] = first, row);
+      }
+    }
+    if (may_run_again.matches(jobs[row].state)) unfinished[trace.id_of(jobs[row])] = row;
+  }
+  if (followers.empty()) return;
+  if (sizes == Sizes::kRequested) note_lost_work(trace);
+  std::vector<Job> joined;
+  joined.reserve(jobs.size());
+  const auto keep = [&](const Job& job) {
+    if (sizes == Sizes::kAllocated || trace.details_of(job).is_last_attempt) joined.push_back(job);
+  };
+  auto follower = followers.begin();
+  for (size_t row = 0; row < jobs.size(); ++row) {
+    if (trace.details_of(jobs[row]).attempt == 1) keep(jobs[row]);
+    for (; follower != followers.end() && follower->first == row; ++follower) keep(jobs[follower->second]);
+  }
+  jobs = std::move(joined);
+  if (sizes == Sizes::kAllocated) return;
+  for (JobDetails& details : trace.details) details.is_last_attempt = true;
+}
+
+void note_what_records_hide(Trace& trace, Sizes sizes) {
+  NameMatcher is_running(trace.names, "running");
+  const auto running = std::ranges::count_if(trace.jobs, [&](const Job& job) { return is_running.matches(job.state); });
+  if (running > 0) {
+    trace.notes.push_back(
+        counted(running, "job") +
+        " had not ended when the trace was taken; a replay or bill takes the time so far for the whole.");
+  }
+  if (sizes != Sizes::kRequested || trace.ids.find('+') == std::string::npos) return;
+  const auto is_component = [&](const Job& job) { return trace.id_of(job).find('+') != std::string_view::npos; };
+  trace.notes.push_back(counted(std::ranges::count_if(trace.jobs, is_component), "component") +
+                        " of heterogeneous jobs may start apart, though Slurm would start them together.");
+}
+
+/// Leaves only the asks of these sizes.
+void keep_asks(Trace& trace, Sizes sizes) {
+  constexpr uint32_t kUnused = UINT32_MAX;
+  std::vector<uint32_t> indices(trace.asks.size(), kUnused);
+  std::vector<Ask> kept;
+  const auto keep = [&](Job& job) {
+    const uint32_t old = sizes == Sizes::kAllocated ? job.allocation : job.ask;
+    if (indices[old] == kUnused) {
+      indices[old] = static_cast<uint32_t>(kept.size());
+      kept.push_back(trace.asks[old]);
+    }
+    job.ask = job.allocation = indices[old];
+  };
+  for (Job& job : trace.jobs) keep(job);
+  for (auto& [id, alternative] : trace.alternatives) keep(alternative);
+  trace.asks = std::move(kept);
+}
+
 }  // namespace
 
 void open_attempts_at_zero(Trace& trace) {
@@ -77,30 +150,15 @@ void open_attempts_at_zero(Trace& trace) {
   }
 }
 
-void join_attempts(Trace& trace, Sizes sizes) {
-  std::vector<Job>& jobs = trace.jobs;
-  std::unordered_map<std::string_view, size_t> unfinished;
-  /// By row: the row of its job's first attempt, and then itself.
-  std::vector<std::pair<size_t, size_t>> order;
-  for (size_t row = 0; row < jobs.size(); ++row) {
-    order.emplace_back(row, row);
-    if (const auto earlier = unfinished.extract(trace.id_of(jobs[row]));
-        earlier && jobs[earlier.mapped()].user == jobs[row].user) {
-      follow(trace, jobs[earlier.mapped()], jobs[row], sizes);
-      order[row].first = order[earlier.mapped()].first;
-    }
-    if (may_run_again(trace.names[jobs[row].state])) unfinished[trace.id_of(jobs[row])] = row;
+Trace settle(History history, Sizes sizes) {
+  Trace& trace = history.trace;
+  keep_asks(trace, sizes);
+  if (history.has_attempts) {
+    join_attempts(trace, sizes);
+    note_what_records_hide(trace, sizes);
   }
-  if (sizes == Sizes::kRequested) note_lost_work(trace);
-  std::ranges::sort(order);
-  std::vector<Job> joined;
-  joined.reserve(jobs.size());
-  for (const auto& [first, row] : order) {
-    if (sizes == Sizes::kAllocated || trace.details_of(jobs[row]).is_last_attempt) joined.push_back(jobs[row]);
-  }
-  jobs = std::move(joined);
-  if (sizes == Sizes::kAllocated) return;
-  for (JobDetails& details : trace.details) details.is_last_attempt = true;
+  link_dependencies(trace, history.name);
+  return std::move(trace);
 }
 
 }  // namespace tercel

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "workloads/read_trace.h"
+#include "workloads/trace.h"
 
 namespace tercel {
 
-/// Finds the rows that are attempts of one requeued job, and gives each the first one's submission. For requested
-/// sizes only the last remains. Requires jobs in order of submission, and leaves them so.
-void join_attempts(Trace& trace, Sizes sizes);
+/// Gives each job one of its sizes, and links attempts and dependencies. The attempts of a requeued job all take the
+/// first one's submission, and for requested sizes only the last remains.
+Trace settle(History history, Sizes sizes);
 
 /// For a replay that opens at time zero: a requeued job is running if an earlier attempt then was, and otherwise
 /// has been eligible only since its latest requeue.

@@ -16,7 +16,7 @@ void give_checkpoints(Trace& trace, const google::protobuf::RepeatedPtrField<con
     const Checkpoints checkpoints{length_at(its_path / "interval", rule.interval(), std::chrono::seconds(1)),
                                   length_at(its_path / "restart_time", rule.restart_time())};
     const auto matches = [&](const std::string& pattern, NameId name) {
-      return pattern.empty() || fnmatch(pattern.c_str(), trace.names[name].c_str(), FNM_CASEFOLD) == 0;
+      return pattern.empty() || fnmatch(pattern.c_str(), trace.names[trace.real(name)].c_str(), FNM_CASEFOLD) == 0;
     };
     double matched = 0;
     for (Job& job : trace.jobs) {

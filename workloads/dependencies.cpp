@@ -96,8 +96,8 @@ void refuse_cycles(const Trace& trace, const std::string& source) {
 }  // namespace
 
 std::string_view array_of(std::string_view id) {
-  const size_t end = id.find_first_not_of("0123456789");
-  return end != std::string_view::npos && id[end] == '_' ? id.substr(0, end) : std::string_view();
+  const size_t end = std::ranges::find_if_not(id, is_digit) - id.begin();
+  return end != id.size() && id[end] == '_' ? id.substr(0, end) : std::string_view();
 }
 
 bool is_success(std::string_view state) { return state.empty() || lower(state) == "completed"; }

@@ -10,8 +10,8 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "workloads/arrival_clock.h"
-#include "workloads/job_builder.h"
 #include "workloads/profile.pb.h"
+#include "workloads/reading/job_builder.h"
 
 namespace tercel {
 namespace {
@@ -174,10 +174,13 @@ void resolve_bases(config::Profile& profile, const FieldPath& path, const std::s
 }
 
 Trace generate_trace(const config::Profile& profile, const FieldPath& path, size_t jobs, uint64_t seed) {
-  JobBuilder builder("the generated trace");
+  JobBuilder builder;
+  RowSource source{.name = "the generated trace"};
+  for (const Column column : kGeneratedColumns) source.has[column] = true;
+  builder.begin(source);
   size_t line = 1;
   Generator(profile, path, seed).run(jobs, [&](const Row& row) { builder.add(row, ++line); });
-  return std::move(builder).finish();
+  return std::move(builder).finish().trace;
 }
 
 void generate_csv(const config::Profile& profile, const FieldPath& path, size_t jobs, uint64_t seed, OutputFile& file) {

@@ -31,7 +31,8 @@ bool JobFilter::is_small_enough(const Job& job) const {
 
 bool JobFilter::picks(const Job& job) {
   const Ask& ask = trace_.ask_of(job);
-  const std::array names{job.name, job.user, job.account, ask.partition, ask.qos, job.app};
+  const std::array names{
+      trace_.real(job.name), trace_.real(job.user), trace_.real(job.account), ask.partition, ask.qos, job.app};
   for (size_t i = 0; i < names.size(); ++i) {
     if (patterns_[i].has_patterns() && !patterns_[i].matches(names.at(i))) return false;
   }

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "workloads/job_builder.h"
+#include "workloads/reading/job_builder.h"
 
 namespace tercel {
 namespace {
@@ -69,8 +69,8 @@ class Resampler {
   using Copy = std::tuple<uint32_t, int, int64_t>;
 
   [[nodiscard]] std::string owner_of(const Job& job) const {
-    if (job.user != kNoName) return "user " + trace_.names[job.user];
-    if (job.account != kNoName) return "account " + trace_.names[job.account];
+    if (job.user != kNoName) return "user " + trace_.names[trace_.real(job.user)];
+    if (job.account != kNoName) return "account " + trace_.names[trace_.real(job.account)];
     const Duration block = std::min<Duration>(std::chrono::hours(1), period_.length / 24 + Duration(1));
     return std::to_string((job.submit - from_) % period_.length / block);
   }
@@ -99,7 +99,16 @@ class Resampler {
   NameId user_in(int layer, NameId user) {
     if (layer == 0 || user == kNoName) return user;
     const auto [added, is_new] = added_users_.try_emplace({layer, user});
-    if (is_new) added->second = trace_.names.intern(fmt::format("{}+{}", trace_.names[user], layer));
+    if (!is_new) return added->second;
+    const auto copy_of = [&](NameId name) {
+      return trace_.names.intern(fmt::format("{}+{}", trace_.names[name], layer));
+    };
+    added->second = copy_of(user);
+    if (trace_.real(user) != user) {
+      const NameId real = copy_of(trace_.real(user));
+      trace_.real_names.resize(trace_.names.size());
+      trace_.real_names[added->second] = real;
+    }
     return added->second;
   }
 

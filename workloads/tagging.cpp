@@ -57,14 +57,15 @@ class Tagger {
     Names& names = trace_.names;
     for (int i = 0; i < tagging_.rules_size(); ++i) {
       const config::Tagging::Rule& rule = tagging_.rules(i);
-      if (matches(rule.job_name(), names[job.name]) && matches(rule.account(), names[job.account]) &&
+      if (matches(rule.job_name(), names[trace_.real(job.name)]) &&
+          matches(rule.account(), names[trace_.real(job.account)]) &&
           matches(rule.partition(), names[trace_.ask_of(job).partition])) {
         is_used_[i] = true;
         return {names.intern(rule.app()), AppSource::kRule};
       }
     }
-    double draw =
-        stable_uniform(seed_, "mixture " + (job.user != kNoName ? names[job.user] : std::string(trace_.id_of(job))));
+    double draw = stable_uniform(
+        seed_, "mixture " + (job.user != kNoName ? names[trace_.real(job.user)] : std::string(trace_.id_of(job))));
     for (const config::Tagging::Share& part : tagging_.mixture()) {
       if ((draw -= part.share()) < 0) return {names.intern(part.app()), AppSource::kMixture};
     }

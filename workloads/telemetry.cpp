@@ -9,7 +9,7 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "workloads/columns.h"
+#include "workloads/reading/columns.h"
 
 namespace tercel {
 namespace {
@@ -110,7 +110,7 @@ std::string join_telemetry(Trace& trace, const std::string& path) {
   const std::string header(find_header(file));
   for (const std::string_view heading : possible_headings(header)) {
     if (!heading.empty() && !field_headed(heading))
-      trace.ignored_columns.push_back(std::string(heading) + " (telemetry)");
+      trace.rows.ignored_columns.push_back(std::string(heading) + " (telemetry)");
   }
   auto samples = SampleReader(file, header).read();
   for (Job& job : trace.jobs) {

@@ -126,6 +126,8 @@ struct Job {
   Duration limit = kForever;
   /// An index into `Trace::asks`.
   uint32_t ask = 0;
+  /// What it was given, as another such index. It counts only in a `History`.
+  uint32_t allocation = 0;
   /// Where its id begins in `Trace::ids`.
   uint32_t id = 0;
   NameId user = kNoName;
@@ -140,6 +142,22 @@ struct Job {
   Telemetry telemetry;
   /// An index into `Trace::details`.
   uint32_t details = 0;
+};
+
+/// What became of the rows of a trace's files. Examples are line numbers.
+struct RowLedger {
+  /// It equals `used` plus the totals of `dropped` and `passed_over`.
+  size_t read = 0;
+  size_t used = 0;
+  /// Jobs that cannot be replayed.
+  Ledger dropped;
+  /// Rows that are no job of their own, such as steps and repeats.
+  Ledger passed_over;
+  /// Rows that were used after a repair or on an assumption.
+  Ledger repaired;
+  /// Each format that was met, and where its values came from.
+  std::vector<std::string> formats;
+  std::vector<std::string> ignored_columns;
 };
 
 /// A job history. It knows nothing of any platform.
@@ -163,23 +181,31 @@ struct Trace {
 
   /// The calendar time of time zero, on the trace's own clock, if it has dates.
   std::optional<std::chrono::sys_time<Duration>> origin;
-  /// That clock's zone; empty if the trace does not say.
+  /// That clock's zone, and how far it was ahead of UTC at the first submission; empty if the trace does not say.
   std::string time_zone;
+  Duration utc_offset{};
   bool is_synthetic = false;
+  /// The fingerprint of the key, if its names are pseudonyms.
+  std::string anonymised_with;
+  /// By pseudonym, the name that it stands for, where that is known.
+  std::vector<NameId> real_names;
 
-  /// Rows that are not in `jobs`, with line numbers.
-  Ledger dropped;
-  std::vector<std::string> ignored_columns;
-  /// What joining and tagging have to tell the user.
+  RowLedger rows;
+  /// What reading, joining and tagging have to tell the user.
   std::vector<std::string> notes;
-  /// Of the files' uncompressed bytes; empty where there is no file.
-  std::string hash;
+  /// Of each file's uncompressed bytes.
+  std::vector<std::string> hashes;
   std::string telemetry_hash;
 
   [[nodiscard]] std::string_view id_of(const Job& job) const { return &ids[job.id]; }
-  /// Who decides for a job: its user, or else its account, or else nobody but itself.
+  /// Patterns and seeded draws go by this, so that anonymising changes no result. It must never be shown.
+  [[nodiscard]] NameId real(NameId name) const {
+    return name < real_names.size() && real_names[name] != kNoName ? real_names[name] : name;
+  }
+  /// Who decides for a job, for a seeded draw: its user, or else its account, or else nobody but itself.
   [[nodiscard]] std::string_view owner_of(const Job& job) const {
-    return job.user != kNoName ? names[job.user] : job.account != kNoName ? names[job.account] : id_of(job);
+    const NameId owner = job.user != kNoName ? job.user : job.account;
+    return owner != kNoName ? names[real(owner)] : id_of(job);
   }
   [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
   [[nodiscard]] const JobDetails& details_of(const Job& job) const { return details[job.details]; }
@@ -187,8 +213,8 @@ struct Trace {
     if (job.details == 0) job.details = static_cast<uint32_t>(details.size());
     return job.details == details.size() ? details.emplace_back() : details[job.details];
   }
-  [[nodiscard]] size_t rows_read() const {
-    return jobs.size() + dropped.total() - std::ranges::count(details, false, &JobDetails::is_last_attempt);
+  [[nodiscard]] size_t jobs_read() const {
+    return jobs.size() + rows.dropped.total() - std::ranges::count(details, false, &JobDetails::is_last_attempt);
   }
 
   /// Makes this time the new zero.
@@ -200,5 +226,17 @@ struct Trace {
     if (origin) *origin += time.time_since_epoch();
   }
 };
+
+/// A trace as its files have it: each attempt is a job, with both its request and its allocation.
+struct History {
+  Trace trace;
+  /// Its rows are a scheduler's own records, in which an id that comes again may be a requeued job.
+  bool has_attempts = false;
+  /// What to call it in messages.
+  std::string name;
+};
+
+/// Which size a job takes where a trace has both.
+enum class Sizes { kRequested, kAllocated };
 
 }  // namespace tercel

@@ -4,16 +4,7 @@
 #include "models/fitting/formats.h"
 
 namespace tercel {
-namespace {
-
-std::vector<std::string_view> words_of(std::string_view line) {
-  auto words = split(line, ' ');
-  for (std::string_view& word : words) word = trim(word);
-  std::erase(words, "");
-  return words;
-}
-
-}  // namespace
+namespace {}  // namespace
 
 bool BenchmarkOutput::keep(std::string_view line, std::string_view label, double& value) {
   const size_t at = line.find(label);

@@ -138,7 +138,7 @@ class Projector {
 
   /// Returns why the job has no option; empty if it has one.
   std::string add_options(const Job& job, const Circumstances& circumstances, const Plan& plan) {
-    const bool keeps_length = fixed_states_.matches(job.state) || interactive_.matches(job.name) ||
+    const bool keeps_length = fixed_states_.matches(job.state) || interactive_.matches(trace_.real(job.name)) ||
                               interactive_.matches(trace_.ask_of(job).partition);
     const OptionId home = next_option();
     const bool has_moved = try_move(job, plan, keeps_length);

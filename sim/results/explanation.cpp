@@ -6,10 +6,10 @@
 
 #include "base/host_list.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "sim/accounting/tariff.h"
 #include "sim/results/wait_watcher.h"
 #include "sim/scheduling/policies.h"
+#include "workloads/calendar.h"
 
 namespace tercel {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 std::string length_text(Duration length) { return readable_seconds(in_seconds(length)); }
 
 std::string time_text(const Trace& trace, Time time) {
-  return trace.origin ? format_date(*trace.origin + time.time_since_epoch()) : readable(in_seconds(time)) + " s";
+  return trace.origin ? date_in(trace, time) : readable(in_seconds(time)) + " s";
 }
 
 std::string asked_text(const Prepared& prepared, JobId id) {

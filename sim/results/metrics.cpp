@@ -108,7 +108,7 @@ Metrics::Metrics(const Run& run)
   const Projected& projected = run.prepared.projected;
   Sums sums = sums_of(run);
   const auto timed = static_cast<double>(sums.queued.size());
-  const auto dropped = static_cast<double>(run.prepared.trace.dropped.total());
+  const auto dropped = static_cast<double>(run.prepared.trace.rows.dropped.total());
   const bool has_window = run.prepared.window.has_value();
   const double rejected = has_window ? sums.rejected : static_cast<double>(projected.rejected.total());
   const bool is_replay = run.purpose == Purpose::kReplay;
@@ -125,7 +125,7 @@ Metrics::Metrics(const Run& run)
   const bool is_projected = work_.projected_jobs > 0;
   metrics_ = {
       {"jobs_read", "Jobs read", kCount,
-       has_window ? sums.read + dropped : static_cast<double>(run.prepared.trace.rows_read())},
+       has_window ? sums.read + dropped : static_cast<double>(run.prepared.trace.jobs_read())},
       {"jobs_dropped", "Dropped", kCount, dropped, dropped > 0},
       {"jobs_rejected", "Rejected", kCount, rejected, rejected > 0},
       {"rejected_share", "Work that did not run", kShare, ratio(work_.rejected.work, work_.all.work),

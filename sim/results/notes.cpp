@@ -9,10 +9,8 @@ namespace {
 
 void add_entries(std::vector<std::string>& notes, const Ledger& ledger, std::string_view noun, std::string_view verb) {
   for (const Ledger::Entry& entry : ledger.entries()) {
-    const std::string examples = printable(fmt::format("{}", fmt::join(entry.examples, ", ")));
-    notes.push_back(fmt::format("{} {}{} [{}{}{}]", counted(static_cast<double>(entry.count), noun), verb, entry.reason,
-                                noun == "job" ? "job " : "", examples,
-                                entry.count > entry.examples.size() ? ", ..." : ""));
+    notes.push_back(printable(fmt::format("{} {}{} [{}{}]", counted(static_cast<double>(entry.count), noun), verb,
+                                          entry.reason, noun == "job" ? "job " : "", entry.examples_text())));
   }
 }
 
@@ -46,8 +44,8 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run) {
     notes.push_back(counted(routed, "job") + " named no partition; each went to the first default one that admits it.");
   }
   if (platform.is_pool) notes.emplace_back("A pool's energy rests on an assumed power for each processor.");
-  if (!trace.ignored_columns.empty()) {
-    notes.push_back(printable(fmt::format("Columns not used: {}.", fmt::join(trace.ignored_columns, ", "))));
+  if (!trace.rows.ignored_columns.empty()) {
+    notes.push_back(printable(fmt::format("Columns not used: {}.", fmt::join(trace.rows.ignored_columns, ", "))));
   }
 }
 
@@ -168,7 +166,8 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   const Projected& projected = run.prepared.projected;
   std::vector<std::string> notes;
   if (run.prepared.trace.is_synthetic) notes.emplace_back("The jobs are synthetic, not a site's history.");
-  add_entries(notes, run.prepared.trace.dropped, "row", "dropped: ");
+  add_entries(notes, run.prepared.trace.rows.dropped, "row", "dropped: ");
+  add_entries(notes, run.prepared.trace.rows.repaired, "row", "used, though ");
   add_entries(notes, projected.rejected, "job", "rejected: ");
   add_entries(notes, run.stranded, "job", "never started: ");
   add_entries(notes, projected.assumed, "job", "");

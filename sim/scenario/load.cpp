@@ -6,12 +6,14 @@
 #include "base/config_edit.h"
 #include "base/text.h"
 #include "models/library.h"
+#include "platforms/anonymise.h"
 #include "platforms/defaults.h"
 #include "platforms/slurm/import.h"
 #include "platforms/sources.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/manifest.pb.h"
 #include "workloads/generator.h"
+#include "workloads/reading/built_in_mappings.h"
 
 namespace tercel {
 namespace {
@@ -42,7 +44,7 @@ void read_scenario(const std::string& name, LoadedScenario& loaded) {
 
 /// Without a trace, a built-in platform runs its own scenario, or else the profile of where the jobs are from.
 void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded) {
-  if (!sources.trace.empty()) {
+  if (!sources.traces.empty()) {
     if (sources.platform.empty())
       throw InputError("--trace needs --platform: a built-in name, pool:N, a site file or a slurm.conf");
     return;
@@ -57,6 +59,49 @@ void start_from_platform(const ScenarioSources& sources, LoadedScenario& loaded)
   if (find_named(built_in_profiles(), name) >= 0) loaded.message.mutable_workload()->mutable_profile()->set_base(name);
 }
 
+void apply_trace_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
+  config::Scenario& scenario = loaded.message;
+  if (!sources.traces.empty())
+    scenario.mutable_workload()->mutable_trace()->Assign(sources.traces.begin(), sources.traces.end());
+  if (sources.anonymise) scenario.set_anonymise(true);
+  const auto edit = [&](const std::string& field, const char* flag) -> config::Reading& {
+    loaded.locations.record(FieldPath("workload.reading." + field), flag, true);
+    return *scenario.mutable_workload()->mutable_reading();
+  };
+  if (!sources.columns.empty()) {
+    config::Reading& reading = edit("columns", "--columns");
+    reading.clear_columns();
+    // sacct's --format may give each a width.
+    for (const std::string_view name : split(sources.columns, ','))
+      reading.add_columns(std::string(trim(name.substr(0, name.find('%')))));
+  }
+  if (!sources.mapping.empty()) {
+    config::Reading& reading = edit("mapping.base", "--mapping");
+    reading.clear_mapping();
+    reading.mutable_mapping()->set_base(sources.mapping);
+  }
+  if (!sources.timezone.empty()) edit("timezone", "--timezone").set_timezone(sources.timezone);
+  if (!sources.date_order.empty()) {
+    const std::vector<std::string> orders{"dmy", "mdy", "ymd"};
+    if (std::ranges::count(orders, lower(sources.date_order)) == 0)
+      throw InputError("--date-order", unknown_name("order", sources.date_order, orders));
+    set_field(scenario, "workload.reading.date_order=" + sources.date_order, loaded.locations);
+  }
+}
+
+void resolve_trace(config::Workload& workload, const std::string& folder, Locations& locations) {
+  for (std::string& path : *workload.mutable_trace()) {
+    if (path.empty()) throw InputError("the name of a trace is empty");
+    if (path != "-") path = fs::absolute(fs::path(folder) / path).lexically_normal();
+  }
+  if (!workload.reading().has_mapping()) return;
+  const auto open = [](const std::string& name, const std::string& its_folder) {
+    return find_document(name, built_in_mappings(), "mapping", its_folder);
+  };
+  resolve_base(*workload.mutable_reading()->mutable_mapping(), FieldPath("workload.reading.mapping"), open, folder,
+               locations);
+}
+
 void apply_flags(const ScenarioSources& sources, bool is_described, LoadedScenario& loaded) {
   config::Scenario& scenario = loaded.message;
   if (!sources.platform.empty() && !is_described) {
@@ -65,7 +110,7 @@ void apply_flags(const ScenarioSources& sources, bool is_described, LoadedScenar
     loaded.locations.forget(FieldPath("platform"));
     loaded.locations.record(FieldPath("platform.base"), "--platform", true);
   }
-  if (!sources.trace.empty()) scenario.mutable_workload()->set_trace(sources.trace);
+  apply_trace_flags(sources, loaded);
   for (const std::string& file : sources.models) {
     add_models_file(file, *scenario.mutable_models(), FieldPath("models"), loaded.locations);
   }
@@ -108,11 +153,10 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
   }
   if (workload.has_telemetry())
     workload.set_telemetry(fs::absolute(fs::path(folder) / workload.telemetry()).lexically_normal());
-  if (workload.has_trace()) {
+  resolve_trace(workload, folder, loaded.locations);
+  if (!workload.trace().empty()) {
     workload.clear_profile();
     workload.clear_jobs();
-    if (workload.trace() != "-")
-      workload.set_trace(fs::absolute(fs::path(folder) / workload.trace()).lexically_normal());
   } else if (workload.has_profile()) {
     resolve_bases(*workload.mutable_profile(), FieldPath("workload.profile"), folder, loaded.locations);
   }
@@ -130,7 +174,7 @@ void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const s
   set_field(loaded.message, setting, loaded.locations, source);
   resolve(loaded, folder);
   // `--trace` says where a manifest's trace is now; this asks for another.
-  if (path == "workload.trace") loaded.expected_trace_hash.clear();
+  if (path == "workload.trace") loaded.expected_trace_hashes.clear();
   if (path == "workload.telemetry") loaded.expected_telemetry_hash.clear();
 }
 
@@ -141,6 +185,16 @@ void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool 
   loaded.message.set_seed(loaded.message.seed());
 }
 
+void anonymise(config::Scenario& scenario) {
+  if (!scenario.anonymise()) return;
+  const Pseudonyms pseudonyms = Pseudonyms::with_own_key();
+  if (scenario.has_key_fingerprint() && scenario.key_fingerprint() != pseudonyms.fingerprint())
+    FieldPath("key_fingerprint").fail("its names were anonymised with another key; set TERCEL_KEY to that one");
+  scenario.set_key_fingerprint(pseudonyms.fingerprint());
+  if (scenario.has_platform()) anonymise(*scenario.mutable_platform(), pseudonyms);
+  if (scenario.workload().has_recorded_on()) anonymise(*scenario.mutable_workload()->mutable_recorded_on(), pseudonyms);
+}
+
 void complete(LoadedScenario& loaded) {
   config::Scenario& scenario = loaded.message;
   loaded.locations.explain([&] {
@@ -149,7 +203,18 @@ void complete(LoadedScenario& loaded) {
     if (scenario.workload().has_recorded_on())
       complete(*scenario.mutable_workload()->mutable_recorded_on(), FieldPath("workload.recorded_on"));
     check_config(scenario, FieldPath());
+    anonymise(scenario);
   });
+}
+
+LoadedScenario load_workload(const ScenarioSources& sources) {
+  LoadedScenario loaded;
+  apply_trace_flags(sources, loaded);
+  config::Workload& workload = *loaded.message.mutable_workload();
+  const auto as_typed = workload.trace();
+  resolve_trace(workload, "", loaded.locations);
+  *workload.mutable_trace() = as_typed;
+  return loaded;
 }
 
 LoadedScenario load_scenario(const ScenarioSources& sources) {

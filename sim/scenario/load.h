@@ -15,13 +15,16 @@ struct LoadedScenario {
   config::Scenario message;
   Locations locations;
   /// The hashes that the inputs had when a manifest was written; otherwise empty.
-  std::string expected_trace_hash;
+  std::vector<std::string> expected_trace_hashes;
   std::string expected_telemetry_hash;
   /// The version that wrote the manifest, if it is not this one.
   std::string other_version;
 };
 
 LoadedScenario load_scenario(const ScenarioSources& sources);
+
+/// One with only a trace, and how to read it.
+LoadedScenario load_workload(const ScenarioSources& sources);
 
 // Its steps, for a study, which edits a scenario between them. Paths are relative to `folder`.
 
@@ -32,7 +35,9 @@ void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool 
 /// One `PATH=VALUE`. Errors name `source`.
 void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
                      std::string_view source);
-/// Writes the defaults in.
+/// Gives the platforms their pseudonyms, if the scenario asks for them.
+void anonymise(config::Scenario& scenario);
+/// Writes the defaults and pseudonyms in.
 void complete(LoadedScenario& loaded);
 
 }  // namespace tercel

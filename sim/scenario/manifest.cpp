@@ -17,19 +17,22 @@ constexpr std::string_view kFormatKey = "\"manifest_format\"";
 
 std::string_view version() { return TERCEL_VERSION; }
 
+void add_inputs(config::Manifest& manifest, const config::Workload& workload, const Trace& trace) {
+  const auto add = [&](const std::string& path, const std::string& hash) {
+    config::Manifest::Input& input = *manifest.add_inputs();
+    input.set_path(path);
+    input.set_hash(hash);
+  };
+  for (size_t i = 0; i < trace.hashes.size(); ++i) add(workload.trace(static_cast<int>(i)), trace.hashes[i]);
+  if (workload.has_telemetry()) add(workload.telemetry(), trace.telemetry_hash);
+}
+
 config::Manifest manifest_of(const config::Scenario& scenario, const Trace& trace) {
   config::Manifest manifest;
   manifest.set_manifest_format(kFormat);
   manifest.set_version(std::string(version()));
   manifest.set_seed(scenario.seed());
-  const config::Workload& workload = scenario.workload();
-  for (const auto& [path, hash] :
-       {std::pair(workload.trace(), trace.hash), {workload.telemetry(), trace.telemetry_hash}}) {
-    if (path.empty()) continue;
-    config::Manifest::Input& input = *manifest.add_inputs();
-    input.set_path(path);
-    input.set_hash(hash);
-  }
+  add_inputs(manifest, scenario.workload(), trace);
   *manifest.mutable_scenario() = scenario;
   manifest.mutable_scenario()->clear_seed();
   return manifest;
@@ -61,9 +64,11 @@ LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& 
   if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
   loaded.locations.record(FieldPath(), origin, false);
   const config::Workload& workload = manifest.scenario().workload();
-  if (!manifest.inputs().empty() && workload.has_trace()) loaded.expected_trace_hash = manifest.inputs(0).hash();
-  if (!manifest.inputs().empty() && workload.has_telemetry())
-    loaded.expected_telemetry_hash = manifest.inputs(workload.has_trace() && manifest.inputs_size() > 1 ? 1 : 0).hash();
+  // The traces come first, and then the telemetry.
+  for (int i = 0; i < std::min(manifest.inputs_size(), workload.trace_size()); ++i)
+    loaded.expected_trace_hashes.push_back(manifest.inputs(i).hash());
+  if (workload.has_telemetry() && manifest.inputs_size() > workload.trace_size())
+    loaded.expected_telemetry_hash = manifest.inputs(workload.trace_size()).hash();
   if (manifest.version() != version()) loaded.other_version = manifest.version();
   return loaded;
 }

@@ -10,12 +10,15 @@ namespace tercel {
 namespace config {
 class Manifest;
 class Scenario;
+class Workload;
 }  // namespace config
 struct LoadedScenario;
 struct Trace;
 
 std::string_view version();
 
+/// The workload's files, with the hashes that they had when `trace` was read from them.
+void add_inputs(config::Manifest& manifest, const config::Workload& workload, const Trace& trace);
 config::Manifest manifest_of(const config::Scenario& scenario, const Trace& trace);
 std::string manifest_json(const config::Scenario& scenario, const Trace& trace);
 

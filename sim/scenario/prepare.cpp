@@ -1,17 +1,18 @@
 #include "sim/scenario/prepare.h"
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "models/library.h"
 #include "platforms/build.h"
 #include "sim/accounting/power.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/projection_settings.h"
+#include "workloads/anonymise.h"
 #include "workloads/attempts.h"
+#include "workloads/calendar.h"
 #include "workloads/checkpoints.h"
+#include "workloads/formats/read_trace.h"
 #include "workloads/generator.h"
-#include "workloads/read_trace.h"
 #include "workloads/resampling.h"
 #include "workloads/tagging.h"
 #include "workloads/telemetry.h"
@@ -43,18 +44,14 @@ void prepare_contention(const config::Contention& description, const Models& mod
                                .jobs;
 }
 
-Trace read_jobs(const LoadedScenario& scenario, Purpose purpose) {
+Trace read_jobs(const LoadedScenario& scenario, Purpose purpose, std::optional<History>& history) {
   const config::Workload& workload = scenario.message.workload();
-  if (workload.has_profile()) {
-    return generate_trace(workload.profile(), FieldPath("workload.profile"), workload.jobs(), scenario.message.seed());
-  }
-  if (!workload.has_trace()) throw InputError("there are no jobs to replay; give --trace, or `tercel generate` one");
-  Trace trace = read_trace(workload.trace(), purpose == Purpose::kBill ? Sizes::kAllocated : Sizes::kRequested);
-  if (!scenario.expected_trace_hash.empty() && trace.hash != scenario.expected_trace_hash) {
-    throw InputError(
-        workload.trace(),
-        "has changed since the manifest was written; to replay it as it is, add --set workload.trace=PATH");
-  }
+  if (!workload.has_profile())
+    return settle(history ? std::move(*history) : load_history(scenario),
+                  purpose == Purpose::kBill ? Sizes::kAllocated : Sizes::kRequested);
+  Trace trace =
+      generate_trace(workload.profile(), FieldPath("workload.profile"), workload.jobs(), scenario.message.seed());
+  if (scenario.message.anonymise()) anonymise(trace, Pseudonyms::with_own_key());
   return trace;
 }
 
@@ -142,15 +139,27 @@ Prepared prepare_platforms(const config::Scenario& message) {
 
 }  // namespace
 
-Time time_in(const Trace& trace, const std::string& text) {
-  if (!is_date(text)) return trace.jobs.front().submit + parse_duration(text);
-  if (!trace.origin)
-    throw InputError("the trace has no dates; give a length of time from its first submission, such as 3d");
-  return Time(parse_timestamp(text).since_zero - trace.origin->time_since_epoch());
+History load_history(const LoadedScenario& scenario) {
+  const config::Workload& workload = scenario.message.workload();
+  if (workload.trace().empty()) throw InputError("there are no jobs to replay; give --trace, or `tercel generate` one");
+  History history = scenario.locations.explain([&] {
+    return read_history({workload.trace().begin(), workload.trace().end()}, workload.reading(),
+                        FieldPath("workload.reading"));
+  });
+  const std::vector<std::string>& hashes = history.trace.hashes;
+  if (!scenario.expected_trace_hashes.empty() && hashes != scenario.expected_trace_hashes) {
+    const auto changed = std::ranges::mismatch(hashes, scenario.expected_trace_hashes).in1 - hashes.begin();
+    throw InputError(
+        workload.trace(std::min(static_cast<int>(changed), workload.trace_size() - 1)),
+        "has changed since the manifest was written; to replay it as it is, add --set workload.trace=PATH");
+  }
+  if (scenario.message.anonymise())
+    at_place([&] { return history.name; }, [&] { anonymise(history.trace, Pseudonyms::with_own_key()); });
+  return history;
 }
 
-Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
-  Trace trace = scenario.locations.explain([&] { return read_jobs(scenario, purpose); });
+Trace load_trace(const LoadedScenario& scenario, Purpose purpose, std::optional<History> history) {
+  Trace trace = scenario.locations.explain([&] { return read_jobs(scenario, purpose, history); });
   const config::Workload& workload = scenario.message.workload();
   if (!workload.has_telemetry()) return trace;
   trace.telemetry_hash = join_telemetry(trace, workload.telemetry());
@@ -161,10 +170,11 @@ Trace load_trace(const LoadedScenario& scenario, Purpose purpose) {
   return trace;
 }
 
-Prepared prepare(const LoadedScenario& scenario, Purpose purpose) {
+Prepared prepare(const LoadedScenario& scenario, Purpose purpose, std::optional<History> history) {
   return scenario.locations.explain([&] {
     const ModelLibrary library(scenario.message.models(), FieldPath("models"));
-    return prepare(scenario, purpose, library.models, [&] { return load_trace(scenario, purpose); });
+    return prepare(scenario, purpose, library.models,
+                   [&] { return load_trace(scenario, purpose, std::move(history)); });
   });
 }
 
@@ -180,6 +190,8 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& 
                                 .has_opening = message.workload().has_opens_at() && is_replay};
     read_mappings(message.projection(), prepared.platform, settings);
     prepared.trace = trace();
+    if (!prepared.trace.anonymised_with.empty() && !message.anonymise() && !message.platform().accounts().empty())
+      throw InputError("the trace is anonymised, so its names match none of the platform's accounts; add --anonymise");
     annotate(message, models, purpose, prepared);
     note_unused_mappings(settings, prepared.trace);
     if (message.contention().enabled() && is_replay)

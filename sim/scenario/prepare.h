@@ -34,13 +34,12 @@ enum class Purpose {
   kBill,
 };
 
-/// A date on the trace's clock, or a length of time from its first submission.
-Time time_in(const Trace& trace, const std::string& text);
+/// Reads a scenario's trace as its files have it.
+History load_history(const LoadedScenario& scenario);
+/// Reads or generates a scenario's jobs, unless its `history` is at hand, and joins their telemetry.
+Trace load_trace(const LoadedScenario& scenario, Purpose purpose, std::optional<History> history = {});
 
-/// Reads or generates a scenario's jobs, and joins their telemetry.
-Trace load_trace(const LoadedScenario& scenario, Purpose purpose);
-
-Prepared prepare(const LoadedScenario& scenario, Purpose purpose);
+Prepared prepare(const LoadedScenario& scenario, Purpose purpose, std::optional<History> history = {});
 /// For a caller that keeps the scenario's models and its loaded trace from one replay to the next.
 Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& models,
                  const std::function<Trace()>& trace);

@@ -12,7 +12,7 @@ struct ScenarioSources {
   /// A built-in name, a scenario file or a manifest.
   std::string scenario;
   std::string platform;
-  std::string trace;
+  std::vector<std::string> traces;
   std::string recorded_on;
   std::string telemetry;
   std::string scheduler;
@@ -23,6 +23,12 @@ struct ScenarioSources {
   std::optional<uint32_t> seed;
   /// `PATH=VALUE`
   std::vector<std::string> settings;
+  /// How to read the traces. The columns have commas between them.
+  std::string columns;
+  std::string mapping;
+  std::string timezone;
+  std::string date_order;
+  bool anonymise = false;
 };
 
 }  // namespace tercel

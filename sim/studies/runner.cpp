@@ -15,6 +15,17 @@ constexpr char kErrorFollows = 'E';
 
 std::string hex_hash(const std::string& bytes) { return fmt::format("{:016x}", stable_hash(0, bytes)); }
 
+/// The part of a scenario that decides what its files give.
+std::string files_of(const config::Scenario& scenario) {
+  config::Scenario part;
+  part.set_anonymise(scenario.anonymise());
+  config::Workload& workload = *part.mutable_workload();
+  *workload.mutable_trace() = scenario.workload().trace();
+  *workload.mutable_reading() = scenario.workload().reading();
+  if (scenario.workload().has_telemetry()) workload.set_telemetry(scenario.workload().telemetry());
+  return part.SerializeAsString();
+}
+
 }  // namespace
 
 Runner::Runner(LoadedStudy& study, std::string folder, Executor& executor)
@@ -47,7 +58,8 @@ LoadedScenario Runner::scenario_of(const Variant& variant) const {
   // The jobs stay recorded on the site as it is, so edits of its hardware change their times.
   config::Workload& workload = *scenario.message.mutable_workload();
   const config::Scenario& own = unedited_.message;
-  if (!workload.has_recorded_on() && !own.platform().pool() && workload.trace() == own.workload().trace() &&
+  if (!workload.has_recorded_on() && !own.platform().pool() &&
+      std::ranges::equal(workload.trace(), own.workload().trace()) &&
       workload.profile().name() == own.workload().profile().name())
     *workload.mutable_recorded_on() = own.platform();
   complete(scenario);
@@ -56,10 +68,10 @@ LoadedScenario Runner::scenario_of(const Variant& variant) const {
 
 const Trace& Runner::trace_of(const LoadedScenario& scenario) {
   const config::Workload& workload = scenario.message.workload();
-  if (workload.has_trace()) {
-    const std::pair paths(workload.trace(), workload.telemetry());
-    if (!files_.contains(paths)) files_.emplace(paths, load_trace(scenario, Purpose::kReplay));
-    return files_.at(paths);
+  if (!workload.trace().empty()) {
+    const std::string files = files_of(scenario.message);
+    if (!files_.contains(files)) files_.emplace(files, load_trace(scenario, Purpose::kReplay));
+    return files_.at(files);
   }
   const std::string recipe = fmt::format("{} {} {} {}", scenario.message.seed(), workload.jobs(), workload.telemetry(),
                                          workload.profile().SerializeAsString());
@@ -85,7 +97,7 @@ Prepared Runner::prepared(const Variant& variant, int replicate) {
   if (replicate > 0) {
     // A variant that sets the seed draws apart from the others, as it asked to.
     scenario.message.set_seed(seed_of(replicate) + scenario.message.seed() - seed_of(0));
-    if (scenario.message.workload().has_trace()) scenario.message.mutable_workload()->set_resample(true);
+    if (!scenario.message.workload().trace().empty()) scenario.message.mutable_workload()->set_resample(true);
   }
   return prepare(scenario, Purpose::kReplay, models_of(scenario), [&] { return trace_of(scenario); });
 }
@@ -116,7 +128,7 @@ void Runner::admit(VariantId id) {
   hashes_.emplace_back();
   try {
     const LoadedScenario scenario = scenario_of(variants_[id]);
-    if (scenario.message.workload().has_trace()) trace_of(scenario);
+    if (!scenario.message.workload().trace().empty()) trace_of(scenario);
     hashes_[id] = hex_hash(variants_[id].name + scenario.message.SerializeAsString());
   } catch (const InputError& error) {
     fail(id, error.what());
@@ -124,15 +136,13 @@ void Runner::admit(VariantId id) {
 }
 
 config::Manifest Runner::manifest() const {
-  const config::Workload& workload = study_.scenario.message.workload();
-  const auto own = files_.find({workload.trace(), workload.telemetry()});
-  config::Manifest manifest = own != files_.end() ? manifest_of(study_.scenario.message, own->second)
-                                                  : manifest_of(study_.scenario.message, Trace());
-  for (const auto& [paths, trace] : files_) {
-    if (paths.first == workload.trace()) continue;
-    config::Manifest::Input& input = *manifest.add_inputs();
-    input.set_path(paths.first);
-    input.set_hash(trace.hash);
+  config::Scenario scenario = study_.scenario.message;
+  anonymise(scenario);
+  const auto own = files_.find(files_of(scenario));
+  config::Manifest manifest = own != files_.end() ? manifest_of(scenario, own->second) : manifest_of(scenario, Trace());
+  for (const auto& [files, trace] : files_) {
+    config::Scenario other;
+    if (files != files_of(scenario) && other.ParseFromString(files)) add_inputs(manifest, other.workload(), trace);
   }
   *manifest.mutable_study() = study_.message;
   return manifest;
@@ -162,7 +172,7 @@ void Runner::require(VariantId id) const {
 void Runner::run(const std::string& label) {
   const VariantId first = hashes_.size();
   // A fault in the study's own trace is no one variant's.
-  if (unedited_.message.workload().has_trace()) trace_of(unedited_);
+  if (!unedited_.message.workload().trace().empty()) trace_of(unedited_);
   for (VariantId id = first; id < variants_.size(); ++id) admit(id);
   if (!store_) open_store();
   // Replicates come in order, so that a worker generates each trace once.

@@ -101,8 +101,8 @@ class Runner {
   std::vector<std::string> hashes_;
   size_t replays_ = 0;
 
-  /// By their paths. They are read before workers begin, which then share them.
-  std::map<std::pair<std::string, std::string>, Trace> files_;
+  /// By their paths and how they are read. They are read before workers begin, which then share them.
+  std::map<std::string, Trace> files_;
   /// The last of each that this process made, with what it was made from.
   std::pair<std::string, std::optional<Trace>> generated_;
   std::pair<std::string, std::unique_ptr<ModelLibrary>> library_;

@@ -44,8 +44,7 @@ RowStore::RowStore(const fs::path& folder, const std::string& identity) : replay
                      "holds a different study: its file, flags, seed, inputs or version of Tercel differ. "
                      "Choose another --out, or remove it");
   }
-  remove_abandoned_drafts(folder);
-  remove_abandoned_drafts(replays_);
+  const OutputFolder tidied(replays_);
 }
 
 std::optional<StudyRow> RowStore::find(const std::string& key) const {

@@ -46,7 +46,7 @@ void lay_over(const config::Scenario& edits, const FieldPath& path, const Loaded
   if (edits.platform().has_base()) scenario.clear_platform();
   if (edits.workload().profile().has_base()) scenario.mutable_workload()->clear_profile();
   if (edits.workload().has_profile()) scenario.mutable_workload()->clear_trace();
-  if (edits.workload().has_trace()) loaded.expected_trace_hash.clear();
+  if (!edits.workload().trace().empty()) loaded.expected_trace_hashes.clear();
   overlay(scenario, edits);
   loaded.locations.overlay(study.locations.within(path));
   resolve(loaded, study.message.folder());

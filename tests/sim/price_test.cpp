@@ -236,7 +236,7 @@ TEST_CASE("the printed slurm.conf lines, imported again, give the study's bills"
   OpenStudy open(kWholeTrace +
                      "price { goal: ENERGY response { priced { node_types: 'g-h100' partitions: 'gpu' } reference { "
                      "node_types: 'c' partitions: 'cpu' } } }",
-                 {.platform = scratch_file("slurm.conf", conf), .trace = scratch_file("trace.csv", trace)});
+                 {.platform = scratch_file("slurm.conf", conf), .traces = {scratch_file("trace.csv", trace)}});
   const PriceStudy price = run_price(open.study, open.runner);
   REQUIRE(std::abs(price.recommended / price.today - 1) > 0.05);
 
@@ -275,8 +275,9 @@ TEST_CASE("at the equal-work ratio the same work costs the same, under a tariff 
       "TRESBillingWeights=CPU=100,GRES/gpu=1600\n";
   const ScenarioSources site{
       .platform = scratch_file("slurm.conf", conf),
-      .trace = scratch_file(
-          "t.csv", "submit,runtime,cores,gpus,partition,app\n0,3600,32,1,gpu,amr-wind\n9000,3600,32,1,gpu,amr-wind\n")};
+      .traces = {scratch_file(
+          "t.csv",
+          "submit,runtime,cores,gpus,partition,app\n0,3600,32,1,gpu,amr-wind\n9000,3600,32,1,gpu,amr-wind\n")}};
   OpenStudy first(kWholeTrace + "price { response { share: 0 } }", site);
   const double equal = run_price(first.study, first.runner).ratios()[config::Price::EQUAL_WORK].value;
   OpenStudy open(
@@ -295,9 +296,10 @@ TEST_CASE(
       "GresTypes=gpu\nSelectType=select/cons_tres\nNodeName=c[1-4] CPUs=32 RealMemory=131072\nNodeName=g[1-2] CPUs=32 "
       "RealMemory=131072 Gres=gpu:a100:4 Weight=9\n"
       "PartitionName=all Nodes=ALL Default=YES\nPartitionName=unused Nodes=g[1-2]\n";
-  OpenStudy open(kWholeTrace + "price { goal: ENERGY ratios: [0.5, 3] }",
-                 {.platform = scratch_file("slurm.conf", conf),
-                  .trace = scratch_file("t.csv", "submit,runtime,cores,gpus\n0,3600,32,4\n0,3600,32,0\n4000,1,1,0\n")});
+  OpenStudy open(
+      kWholeTrace + "price { goal: ENERGY ratios: [0.5, 3] }",
+      {.platform = scratch_file("slurm.conf", conf),
+       .traces = {scratch_file("t.csv", "submit,runtime,cores,gpus\n0,3600,32,4\n0,3600,32,0\n4000,1,1,0\n")}});
   const PriceStudy price = run_price(open.study, open.runner);
   REQUIRE(open.executor.warnings.size() == 1);
   CHECK_THAT(open.executor.warnings[0], Contains("by 1 but not by 0.5"));

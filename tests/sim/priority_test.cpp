@@ -8,6 +8,7 @@
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/multifactor.h"
 #include "tests/support/slurm_site.h"
+#include "workloads/calendar.h"
 
 using namespace tercel;
 using namespace tercel::test;

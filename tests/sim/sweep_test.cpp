@@ -163,9 +163,9 @@ TEST_CASE("an account's hours lost to preemption are those since its last checkp
   OpenStudy open(
       kWholeTrace + R"(variants { name: "saved" scenario { workload { checkpoints { interval: "1h" } } } })",
       {.platform = scratch_file("slurm.conf", conf),
-       .trace = scratch_file(
+       .traces = {scratch_file(
            "t.csv",
-           "submit,runtime,time_limit,nodes,partition,account\n0,9000,9000,1,low,guest\n5400,60,60,1,p,owner\n")});
+           "submit,runtime,time_limit,nodes,partition,account\n0,9000,9000,1,low,guest\n5400,60,60,1,p,owner\n")}});
   run_sweep(open.study, open.runner);
   const GroupComparison guest = compare_accounts(open.runner, 1).at("guest");
   CHECK(guest[kPreemptions].own.mean() == 1);

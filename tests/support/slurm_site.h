@@ -18,7 +18,7 @@ struct SlurmSite {
       return text.empty() ? text : scratch_file(name, text);
     };
     return load_scenario({.platform = saved("slurm.conf", conf),
-                          .trace = saved("trace.txt", trace),
+                          .traces = {scratch_file("trace.txt", trace)},
                           .associations = saved("assoc.txt", associations),
                           .qos = saved("qos.txt", qos),
                           .settings = settings});
@@ -42,7 +42,7 @@ inline std::optional<ScenarioSources> recording(const std::string& name) {
   const auto folder = public_data("slurm-runs/" + name + "/");
   if (!folder) return std::nullopt;
   return ScenarioSources{.platform = *folder + "slurm.conf",
-                         .trace = *folder + "sacct-X-duplicates.txt",
+                         .traces = {*folder + "sacct-X-duplicates.txt"},
                          .associations = *folder + "sacctmgr-assoc.txt",
                          .qos = *folder + "sacctmgr-qos.txt"};
 }

@@ -33,7 +33,7 @@ struct OpenStudy {
 
 inline ScenarioSources site_and_jobs(const std::string& platform, const std::string& trace) {
   return {.platform = platform.find('{') == std::string::npos ? platform : scratch_file("site.textproto", platform),
-          .trace = scratch_file("trace.csv", trace)};
+          .traces = {scratch_file("trace.csv", trace)}};
 }
 
 /// Metrics cover every job, once.

@@ -12,7 +12,7 @@
 #include "base/csv.h"
 #include "platforms/build.h"
 #include "sim/scenario/load.h"
-#include "workloads/read_trace.h"
+#include "workloads/formats/read_trace.h"
 
 namespace tercel::test {
 namespace {
@@ -78,7 +78,7 @@ Trace trace_of(const std::string& text) { return read_trace(scratch_file("trace.
 Prepared prepared_of(const std::string& platform, const std::string& trace_text,
                      const std::vector<std::string>& settings, Purpose purpose) {
   const ScenarioSources sources{
-      .platform = platform_argument(platform), .trace = scratch_file("trace.txt", trace_text), .settings = settings};
+      .platform = platform_argument(platform), .traces = {scratch_file("trace.txt", trace_text)}, .settings = settings};
   return prepare(load_scenario(sources), purpose);
 }
 

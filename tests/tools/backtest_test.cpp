@@ -111,7 +111,7 @@ TEST_CASE("Kestrel's trace opens to the naive baseline that was worked out apart
   const auto trace = public_data("traces/nrel/kestrel_2024-09.csv.gz");
   if (!trace) return;
   const Backtest backtest = backtest_of(
-      {.platform = "pool:2215", .trace = *trace, .scheduler = "fcfs", .settings = {"workload.opens_at=2024-09-01"}});
+      {.platform = "pool:2215", .traces = {*trace}, .scheduler = "fcfs", .settings = {"workload.opens_at=2024-09-01"}});
   CHECK(backtest.overall.jobs == 150974);
   CHECK(backtest.overall.mean_wait(kRecorded) == Approx(18135.5).margin(0.05));
   CHECK(backtest.overall.mean_wait(kBaseline) == Approx(42539).epsilon(1e-3));

@@ -4,7 +4,7 @@
 
 #include "sim/scenario/load.h"
 #include "tests/support/support.h"
-#include "workloads/read_trace.h"
+#include "workloads/formats/read_trace.h"
 
 using namespace tercel;
 using namespace tercel::test;

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "tests/support/support.h"
-#include "workloads/read_trace.h"
+#include "workloads/formats/read_trace.h"
 
 using namespace tercel;
 using namespace tercel::test;
@@ -18,7 +18,7 @@ TEST_CASE("a CSV as people save it gives the clean file's jobs") {
       "submit,runtime,cores,user\n2024-03-01T00:00:00-07:00,90.5,4,ann\n2024-03-01T07:01:00Z,10,2,bo\n");
   INFO(text);
   const Trace trace = trace_of(text);
-  REQUIRE(trace.rows_read() == 2);
+  REQUIRE(trace.jobs_read() == 2);
   CHECK(trace.jobs[0].runtime == 90500ms);
   CHECK(trace.ask_of(trace.jobs[0]).cores == 4);
   CHECK(trace.jobs[1].submit == Time(60s));
@@ -38,12 +38,23 @@ TEST_CASE("a value that cannot be read is refused by line and column") {
       {"submit,runtime,cores\n0,\"5,1\n0,5,1\n", ":2: a quotation mark is never closed"},
       {"job_id,runtime,cores\n1,5,1\n", "no `submit` column"},
       {"submit,start,cores\n1,5,1\n", "no `runtime` column"},
-      {"submit,runtime,cores,cpus\n1,5,1,1\n", "two columns mean `cores`"},
+      {"submit,runtime,cores,Cores\n1,5,1,1\n", "two columns mean `cores`"},
       {"submit,runtime,cores\n45536.354166,5,1\n45537.5,5,1\n", "a spreadsheet's day numbers"},
       {"submit,runtime,cores\n20240901,5,1\n20240902,5,1\n", "dates without dashes"},
       {"1 0 0 10 4\r2 5 0 10 4\r", "bare CR"},
       {"submit,runtime,cores\n", "has no jobs"},
       {"\n\n", "is empty"},
+      {"id arrival_at takes procs_n mem_n\n1 0 10 4 5\n", "--mapping"},
+      {"a,b,c\n1,2,3\n", "no `submit` column"},
+      {"7|ann|0|10|4\n8|bo|5|10|4\n", "name its 5 columns with --columns"},
+      {"PAR1", "read_parquet"},
+      {"\xFF\xFEs", "UTF-16"},
+      {"PK\3\4", "save the sheet as CSV"},
+      {"{\"jobs\": [{\"subtime\": 0", "cut short"},
+      {"{\"jobs\": [\n{\"when\": 0}]}", ":2: is JSON in a format"},
+      {"{\"a\":" + std::string(200, '['), "nested more than 100 deep"},
+      {"submit,runtime,cores\n" + std::string(2 << 20, '1'), "over 1 MiB"},
+      {"JobID|Submit|Elapsed|NCPUS\n1.batch|0|5|1\n", "steps of jobs, but not the jobs"},
       {"Dear diary\n", "format that Tercel does not read"},
       {"1 0 0 10 4 -1 -1 4 60\n2 5 0 1\n", ":2: 4 fields"},
   }));
@@ -54,10 +65,10 @@ TEST_CASE("rows that lack something are counted by reason, and the rest keep the
   const Trace trace = trace_of("submit,start,end,nodes\n0,Unknown,None,1\n1,9,5,1\n2,3,3,1\n3,4,5,0\n4,,,1\n");
   REQUIRE(trace.jobs.size() == 1);
   CHECK(trace.id_of(trace.jobs[0]) == "3");
-  CHECK(trace.rows_read() == 5);
-  REQUIRE(trace.dropped.entries().size() == 3);
-  CHECK(trace.dropped.entries()[0].reason == "no run time");
-  CHECK(trace.dropped.entries()[0].examples == std::vector<std::string>{"line 2", "line 6"});
+  CHECK(trace.jobs_read() == 5);
+  REQUIRE(trace.rows.dropped.entries().size() == 3);
+  CHECK(trace.rows.dropped.entries()[0].reason == "no run time");
+  CHECK(trace.rows.dropped.entries()[0].examples == std::vector<std::string>{"line 2", "line 6"});
 }
 
 TEST_CASE("SWF gives the requested size, or else the allocated one, and its calendar") {
@@ -77,11 +88,14 @@ TEST_CASE("SWF gives the requested size, or else the allocated one, and its cale
   CHECK(trace.names[trace.jobs[1].state] == "CANCELLED");
 }
 
-TEST_CASE("a gzipped trace is the same trace, and one cut short is an error") {
-  const std::string plain = scratch_file("jobs.csv", "submit,runtime,cores\n0,5,1\n");
-  REQUIRE(shell("gzip -k " + plain + "; head -c -6 " + plain + ".gz > " + plain + ".cut").status == 0);
-  CHECK(read_trace(plain + ".gz").hash == read_trace(plain).hash);
-  CHECK_THROWS_WITH(read_trace(plain + ".cut"), Contains("cut short"));
+TEST_CASE("a compressed trace is the same trace, and one that is cut anywhere is an error") {
+  const std::string program = GENERATE("gzip", "zstd");
+  const std::string plain = scratch_file("jobs.csv", "submit,runtime,cores\n0,5,1\n0,6,1\n");
+  const std::string bytes = shell(program + " -c " + plain).out;
+  CHECK(read_trace(scratch_file("whole", bytes)).hashes == read_trace(plain).hashes);
+  CHECK(read_trace(scratch_file("twice", bytes + bytes)).jobs.size() == 4);
+  for (size_t size = 4; size < bytes.size(); ++size)
+    CHECK_THROWS_WITH(read_trace(scratch_file("cut", bytes.substr(0, size))), Contains("cut short"));
 }
 
 TEST_CASE("Slurm's spellings in a CSV are understood") {
@@ -91,6 +105,95 @@ TEST_CASE("Slurm's spellings in a CSV are understood") {
   REQUIRE(trace.jobs.size() == 2);
   CHECK(trace.jobs[0].recorded_start == kNever);
   CHECK(trace.accelerator_lists.at(trace.asks[0].accelerators).at(0).model == "h100");
-  CHECK(trace.dropped.entries().at(0).count == 2);
-  CHECK(trace.dropped.entries().at(1).reason == "never started");
+  CHECK(trace.rows.passed_over.entries().at(0).count == 2);
+  CHECK(trace.rows.dropped.entries().at(0).reason == "never started");
+}
+
+TEST_CASE("SWF may have extra fields, lack its last ones, and list a job's parts") {
+  const Trace trace = trace_of(
+      "1 0 0 10 4 -1 -1 4 60 -1 1 3 4 -1 -1 -1 -1 -1 77 extra\n1 0 0 6 4 -1 -1 4 60 -1 2 3 4 -1 -1 -1 -1 -1\n2 5 0 20 "
+      "8\n");
+  REQUIRE(trace.jobs.size() == 2);
+  CHECK(trace.ask_of(trace.jobs[1]).cores == 8);
+  CHECK(trace.jobs[1].limit == kForever);
+  CHECK(trace.rows.passed_over.total() == 1);
+  CHECK(trace.rows.repaired.entries().at(0).examples.at(0) == "line 3");
+}
+
+TEST_CASE("a heading may give its unit") {
+  const Trace trace = trace_of("Submit (s),Run time (min),time_limit_hours,CPUs,Memory (GB)\n0,1.5,2,4,3\n");
+  CHECK(trace.jobs[0].runtime == 90s);
+  CHECK(trace.jobs[0].limit == 2h);
+  CHECK(trace.asks[0].memory == 3072);
+}
+
+TEST_CASE("run times in another unit than seconds are not taken in silence") {
+  std::string text = "submit,start,end,runtime,cores\n";
+  for (int i = 0; i < 10; ++i) text += "0,0,3600,60,1\n";
+  CHECK_THROWS_WITH(trace_of(text), Contains("`scale`"));
+}
+
+TEST_CASE("a row above the header is dropped in the ledger, and a title is not") {
+  const Trace trace = trace_of("Jobs of 2024,,\n0,5,1\nsubmit,runtime,cores\n0,5,1\n");
+  CHECK(trace.rows.read == 2);
+  CHECK(trace.rows.dropped.entries().at(0).examples == std::vector<std::string>{"line 2"});
+}
+
+TEST_CASE("PBS and Torque give their jobs' sizes, attempts and ends") {
+  const Trace trace = trace_of(
+      "01/02/2024 10:00:00;Q;7.srv;queue=q\n"
+      "01/02/2024 10:00:00;R;7.srv;user=ann ctime=1000 start=1010 end=1020 "
+      "Resource_List.nodes=2:ppn=8:gpus=1+n7:ppn=4\n"
+      "01/02/2024 10:00:00;E;7.srv;user=ann ctime=1000 start=1050 end=1150 "
+      "Resource_List.nodes=2:ppn=8:gpus=1+n7:ppn=4\n"
+      "01/02/2024 10:00:00;E;8[2].srv;account=\"a b\" ctime=1005 start=1005 end=1065 Exit_status=271 "
+      "Resource_List.select=3:ncpus=2:ngpus=2 Resource_List.mem=2gb Resource_List.walltime=00:01:00\n"
+      "01/02/2024 10:00:00;E;8[].srv;ctime=1005 start=1005 end=1065 Resource_List.ncpus=6\n");
+  REQUIRE(trace.jobs.size() == 2);
+  const Job& rerun = trace.jobs[0];
+  CHECK(rerun.runtime == 100s);
+  CHECK(rerun.recorded_start == Time(50s));
+  CHECK(trace.details_of(rerun).unqueued == 10s);
+  CHECK(std::pair(trace.ask_of(rerun).nodes, trace.ask_of(rerun).cores) == std::pair(3U, 20U));
+  CHECK(trace.accelerator_lists[trace.ask_of(rerun).accelerators].at(0).count == 2);
+  const Job& task = trace.jobs[1];
+  CHECK(trace.id_of(task) == "8_2");
+  CHECK(trace.names[task.account] == "a b");
+  CHECK(trace.names[task.state] == "TIMEOUT");
+  CHECK(trace.ask_of(task).memory == 2048);
+  CHECK(trace.accelerator_lists[trace.ask_of(task).accelerators].at(0).count == 6);
+}
+
+TEST_CASE("a Batsim job runs for its delays, and one without is dropped") {
+  const Trace trace = trace_of(R"({"jobs": [
+      {"id": "a", "subtime": 1, "walltime": -1, "res": 4, "profile": "thrice"},
+      {"id": 2, "subtime": 2, "res": 1, "profile": "loop"}],
+    "profiles": {"nap": {"type": "delay", "delay": 2.5}, "thrice": {"type": "composed", "repeat": 3, "seq": ["nap", "nap"]},
+                 "loop": {"type": "composed", "seq": ["loop"]}}})");
+  REQUIRE(trace.jobs.size() == 1);
+  CHECK(trace.jobs[0].runtime == 15s);
+  CHECK(trace.rows.dropped.entries().at(0).examples.at(0) == "line 3");
+}
+
+TEST_CASE("NREL's Kestrel columns and ALCF's are recognised") {
+  const Trace kestrel = trace_of(
+      "id,job_id,user_hash,partition,state,submit_time,start_time,end_time,nodes_req,processors_req,memory_req,"
+      "wallclock_req,"
+      "gpus_requested,nodes_used,processors_used,wallclock_used\n"
+      "9_1,10,ab12cd3,\"short,standard\",COMPLETED,2026-02-19 16:17:31-07,2026-02-19 16:18:31-07,2026-02-19 "
+      "17:18:31-07,1,4,"
+      "85G,0 days 04:00:00,0.0,1.0,104.0,0 days 01:00:00\n"
+      "11,11,ab12cd3,short,PENDING,2026-02-19 16:17:32-07,,,1,4,85G,0 days 04:00:00,0.0,0.0,0.0,0 days 00:00:00\n");
+  CHECK(kestrel.id_of(kestrel.jobs[0]) == "9_1");
+  CHECK(kestrel.jobs[0].limit == 4h);
+  CHECK(kestrel.asks[0].granted_cores == 104);
+  CHECK(kestrel.details_of(kestrel.jobs.at(1)).withdrawn_after);
+  const Trace alcf = trace_of(
+      "JOB_NAME,USERNAME_GENID,QUEUE_NAME,QUEUED_TIMESTAMP,START_TIMESTAMP,END_TIMESTAMP,WALLTIME_SECONDS,RUNTIME_"
+      "SECONDS,"
+      "NODES_REQUESTED,NODES_USED,CORES_REQUESTED\n5.theta,77,default,2022-01-01 00:00:00,2022-01-01 00:10:00,"
+      "2022-01-01 00:30:00,3600.0,1200.0,100.0,128.0,6400.0\n");
+  CHECK(alcf.jobs[0].runtime == 20min);
+  CHECK(alcf.jobs[0].limit == 1h);
+  CHECK(alcf.asks[0].nodes == 100);
 }

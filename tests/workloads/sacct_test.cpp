@@ -20,7 +20,7 @@ const Shape& shape_of_first(const Prepared& prepared) { return prepared.projecte
 
 TEST_CASE("the attempts of a requeued job are one job, a step is none, and an id may come round again") {
   const Trace trace = trace_of(kRequeued);
-  REQUIRE(trace.rows_read() == 3);
+  REQUIRE(trace.jobs_read() == 3);
   CHECK(trace.id_of(trace.jobs[0]) == "7");
   CHECK(trace.jobs[0].runtime == 100s);
   CHECK(trace.details_of(trace.jobs[0]).hold == 5s);
@@ -99,7 +99,7 @@ TEST_CASE("each form of a recording gives the published totals") {
       GENERATE(table<std::string, double, double, double>({{"B-1", 254, 350323, 44.8}, {"C-1", 239, 319017, 85.2}}));
   auto sources = recording(name);
   if (!sources) return;
-  sources->trace = *public_data("slurm-runs/" + name + "/sacct-" + form + ".txt");
+  sources->traces = {*public_data("slurm-runs/" + name + "/sacct-" + form + ".txt")};
   const Prepared prepared = prepare(load_scenario(*sources), Purpose::kBill);
   const Run run = run_bill(prepared);
   double total = 0;
@@ -147,4 +147,54 @@ TEST_CASE("a window opens with a requeued job as it then was") {
   };
   CHECK(first_entry("20s").start == Time(-10s));
   CHECK(first_entry("100s").start == Time(51s));
+}
+
+TEST_CASE("sacct gives the same jobs however it was printed or saved again") {
+  const std::string text = GENERATE(
+      as<std::string>(),
+      "JobID|JobName|User|Submit|Elapsed|AllocTRES\n7|a|ann|1700000000|00:01:30|cpu=4,gres/"
+      "gpu=1\n7.0|s||1700000001|00:00:05|cpu=1\n",
+      "JobID@@JobName@@User@@Submit@@Elapsed@@AllocTRES\n7@@a|b@@ann@@1700000000@@00:01:30@@cpu=4,gres/gpu=1\n",
+      "JobID,User,Submit,Elapsed,ReqTRES,AllocTRES,Flags\n7,ann,1700000000,00:01:30,cpu=4,gres/gpu=1,cpu=4,gres/"
+      "gpu=1,A,B\n",
+      ",JobID,User,Submit,Elapsed,AllocTRES\n0,7.0,ann,1700000000.0,0 days "
+      "00:01:30,\"cpu=4,gres/gpu=1\"\n1,7.0,,1700000001.0,5,cpu=1\n",
+      "JobID;User;Submit;Elapsed;AllocTRES\n7;ann;14.11.2023 22:13;0:01:30;cpu=4,gres/gpu=1\n7;;14.11.2023 "
+      "22:13;0:00:05;cpu=1\n",
+      "JobID|User|Submit|Elapsed|SubmitLine|AllocTRES\n7|ann|1700000000|00:01:30|sbatch --wrap 'a\nb | "
+      "c'|cpu=4,gres/gpu=1\n",
+      "JobID|User|Submit|Elapsed|AllocTRES|SubmitLine\n7|ann|1700000000|00:01:30|cpu=4,gres/gpu=1|sbatch --wrap 'a\nb "
+      "| c'\n",
+      "JobID|JobName|User|Submit|Elapsed|AllocTRES|\n7|a|b|ann|1700000000|00:01:30|cpu=4,gres/gpu=1|\n",
+      "JobID   User     Submit  Elapsed        AllocTRES\n----- ------ ---------- -------- ----------------\n"
+      "7        ann 1700000000 00:01:30 cpu=4,gres/gpu=1\n7.ba+        1700000000 00:01:30            cpu=4\n",
+      "JobID=7,User=ann,Submit=1700000000,ElapsedRaw=90,\"AllocTRES=cpu=4,gres/"
+      "gpu=1\"\nJobID=7.0,Submit=1700000000,ElapsedRaw=5\n",
+      "7|7|c|p|q|a|g|1|ann|2|1700000000|1700000000|1700000000|1700000090|00:01:30|0:0|COMPLETED|1|4|4|1Gn||cpu=4,gres/"
+      "gpu=1|"
+      "01:00:00|n1|a|b\n",
+      R"({"jobs": [{"job_id": 7, "user": "ann", "steps": [{"time": {}}],
+          "time": {"submission": 1700000000, "start": 1700000000, "elapsed": 90, "limit": {"set": false, "number": 0}},
+          "tres": {"allocated": [{"type": "cpu", "count": 4}, {"type": "gres", "name": "gpu", "count": 1}]}}]} {"jobs": []})");
+  INFO(text);
+  const Trace trace = trace_of(text);
+  REQUIRE(trace.jobs_read() == 1);
+  CHECK(trace.id_of(trace.jobs[0]) == "7");
+  CHECK(trace.names[trace.jobs[0].user] == "ann");
+  CHECK(trace.jobs[0].runtime == 90s);
+  CHECK(trace.asks[0].cores == 4);
+  CHECK(trace.accelerator_lists[trace.asks[0].accelerators].at(0).count == 1);
+}
+
+TEST_CASE("a row that could be split in two ways, or that was cut, is refused") {
+  CHECK_THROWS_WITH(trace_of("JobName|User|Comment|Submit|Elapsed|NCPUS\na|b|c|d|0|5|1\n"),
+                    Contains("holds the delimiter"));
+  CHECK_THROWS_WITH(trace_of("JobID|JobName|Submit|Elapsed|NCPUS\n1|na\n2|b|0|5|1\n"), Contains(":2: 2 fields"));
+}
+
+TEST_CASE("old sacct's GRES are for each node, and its memory may carry a flag") {
+  const Trace trace = trace_of("Submit|Elapsed|NNodes|NCPUS|ReqGRES|ReqMem\n0|5|3|6|gpu:2|2147486648Mn\n");
+  CHECK(trace.accelerator_lists[trace.asks[0].accelerators].at(0).count == 6);
+  CHECK(trace.asks[0].memory == 3000);
+  CHECK(trace.asks[0].memory_scope == MemoryScope::kCore);
 }

@@ -14,6 +14,7 @@
 #include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
 #include "tools/report/backtest_report.h"
+#include "workloads/calendar.h"
 #include "workloads/resampling.h"
 
 namespace tercel {
@@ -99,27 +100,28 @@ void keep_as_recorded(const config::Platform& site, config::Platform& recorded_o
 }  // namespace
 
 void backtest_command(const BacktestOptions& options) {
-  if (options.sources.scenario.empty() && options.sources.trace.empty())
+  if (options.sources.scenario.empty() && options.sources.traces.empty())
     throw InputError("a backtest needs --trace and --platform, or a scenario");
   LoadedScenario scenario = load_scenario(options.sources);
   config::Workload& workload = *scenario.message.mutable_workload();
-  if (workload.trace() == "-") throw InputError("a backtest reads its trace twice, so it must be a file");
   if (!workload.has_recorded_on()) keep_as_recorded(scenario.message.platform(), *workload.mutable_recorded_on());
   check_out_folder(options.out, Results::kBacktest);
 
-  const Prepared as_recorded = prepare(scenario, Purpose::kBill);
+  History history = load_history(scenario);
+  const std::string trace_name = history.name;
+  const Prepared as_recorded = prepare(scenario, Purpose::kBill, history);
   if (!has_same_nodes(as_recorded.platform, *as_recorded.recorded_on))
     throw InputError(
         "a backtest is on the hardware that the trace came from, but the platform's differs from `recorded_on`");
   if (std::ranges::all_of(as_recorded.trace.jobs, [](const Job& job) { return job.recorded_start == kNever; }))
-    throw InputError(workload.trace(), "no job has a recorded start, so there is nothing to compare with");
+    throw InputError(trace_name, "no job has a recorded start, so there is nothing to compare with");
   if (!options.from.empty()) {
     workload.set_opens_at(options.from);
     scenario.locations.record(FieldPath("workload.opens_at"), "--from", true);
   }
   if (!workload.has_opens_at())
     workload.set_opens_at(fmt::format("{:.3f}s", in_seconds(complete_from(as_recorded.trace))));
-  const Prepared prepared = prepare(scenario, Purpose::kReplay);
+  const Prepared prepared = prepare(scenario, Purpose::kReplay, std::move(history));
   const Time to =
       options.to.empty() ? kNever : FieldPath("--to").blame([&] { return time_in(prepared.trace, options.to); });
 

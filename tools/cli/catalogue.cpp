@@ -13,6 +13,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
 #include "workloads/generator.h"
+#include "workloads/reading/built_in_mappings.h"
 
 namespace tercel {
 namespace {
@@ -48,6 +49,7 @@ std::vector<Kind> kinds(std::string_view only) {
       {"device", built_in_devices(), &config::Device::default_instance(), true},
       {"application", built_in_applications(), &config::Application::default_instance(), true},
       {"profile", built_in_profiles(), &config::Profile::default_instance()},
+      {"mapping", built_in_mappings(), &config::Mapping::default_instance()},
       {"scenario", built_in_scenarios(), &config::Scenario::default_instance()},
       {"study", built_in_studies(), &config::Study::default_instance()},
   };

@@ -52,12 +52,41 @@ CLI::Option* add_platform(CLI::App& command, ScenarioSources& sources) {
   return platform;
 }
 
+CLI::Option* add_trace(CLI::App& command, ScenarioSources& sources, const std::string& names = "--trace") {
+  CLI::Option* trace = command.add_option(
+      names, sources.traces, "One file or several: sacct, PBS, SWF, Batsim, a table or an import; - is standard input");
+  const auto add = [&](const char* name, std::string& value, const char* type, const char* description) {
+    command.add_option(name, value, description)->type_name(type)->group("Reading the trace");
+  };
+  add("--columns", sources.columns, "A,B,...", "The headings of a table that has no header");
+  add("--mapping", sources.mapping, "FILE",
+      "Which headings are which columns; `tercel show mapping philly` is an example");
+  add("--timezone", sources.timezone, "ZONE", "Of times without an offset, as America/Denver");
+  add("--date-order", sources.date_order, "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2024");
+  command.add_flag("--anonymise", sources.anonymise, "Replace user, account and job names by keyed hashes")
+      ->group("Reading the trace");
+  return trace;
+}
+
+void add_inspect(CLI::App& app) {
+  auto [command, options] = add_command<RunOptions>(
+      app, "inspect", "Say what a trace holds, and what was dropped and why", "inspect sacct.txt", inspect_command);
+  add_trace(command, options.sources, "trace,--trace")->required();
+}
+
+void add_import(CLI::App& app) {
+  auto [command, options] = add_command<RunOptions>(app, "import", "Store a trace in a compact form that loads faster",
+                                                    "import sacct-*.txt --anonymise -o jobs.tercel", import_command);
+  add_trace(command, options.sources, "trace,--trace")->required();
+  command.add_option("-o,--out", options.out, "The file to write")->required();
+}
+
 void add_run(CLI::App& app) {
   auto [command, options] = add_command<RunOptions>(app, "run", "Replay jobs on a platform",
                                                     "run --platform kestrel --trace jobs.csv --out out", run_command);
   command.add_option("scenario", options.sources.scenario, "A built-in scenario, a scenario file or a manifest.json");
   add_platform(command, options.sources);
-  command.add_option("--trace", options.sources.trace, "`sacct -P`, SWF or CSV, plain or gzipped; - is standard input");
+  add_trace(command, options.sources);
   command.add_option("--recorded-on", options.sources.recorded_on,
                      "The platform that the trace came from; by default --platform");
   command.add_option("--telemetry", options.sources.telemetry,
@@ -74,7 +103,7 @@ void add_bill(CLI::App& app) {
   auto [command, options] =
       add_command<RunOptions>(app, "bill", "Charge jobs as they were recorded, with no scheduling",
                               "bill jobs.csv --platform kestrel --out bill", bill_command);
-  command.add_option("trace,--trace", options.sources.trace, "`sacct -P`, SWF or CSV, plain or gzipped")->required();
+  add_trace(command, options.sources, "trace,--trace")->required();
   add_platform(command, options.sources)->required();
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
@@ -88,7 +117,7 @@ void add_backtest(CLI::App& app) {
       backtest_command);
   command.add_option("scenario", options.sources.scenario, "A scenario file, in place of --platform and --trace");
   add_platform(command, options.sources);
-  command.add_option("--trace", options.sources.trace, "A file with recorded starts: `sacct -P`, SWF or CSV");
+  add_trace(command, options.sources);
   command.add_option("--from", options.from,
                      "The date at which the replay opens; by default, once the trace holds every job");
   command.add_option("--to", options.to, "Jobs submitted from this date on are replayed, but not scored");
@@ -104,7 +133,7 @@ void add_study(CLI::App& app, const std::string& name, const std::string& descri
   auto [command, options] = add_command<StudyOptions>(app, name, description, example, act);
   command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
   add_platform(command, options.sources);
-  command.add_option("--trace", options.sources.trace, "Jobs in place of the study's own");
+  add_trace(command, options.sources);
   command.add_option("--recorded-on", options.sources.recorded_on, "The platform that the trace came from");
   command.add_option("--telemetry", options.sources.telemetry, "A CSV of each job's GPU utilisation, memory and power");
   command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy, conservative or slurm");
@@ -136,7 +165,7 @@ void add_explain(CLI::App& app) {
       app, "explain", "Say why a job waited, ran and paid what it did", "explain out 4127", explain_command);
   command.add_option("dir", options.folder, "The --out of a run or backtest")->required();
   command.add_option("job", options.job, "Its job_id")->required();
-  command.add_option("--trace", options.trace, "Where the trace is, if it has moved");
+  command.add_option("--trace", options.traces, "Where the trace is, if it has moved");
 }
 
 void add_generate(CLI::App& app) {
@@ -224,14 +253,16 @@ void add_probe(CLI::App& app) {
 void add_list(CLI::App& app) {
   auto [command, options] =
       add_command<CatalogueOptions>(app, "list", "Name everything built in", "list devices", list_command);
-  command.add_option("kind", options.kind, "platforms, devices, applications, profiles, scenarios or studies");
+  command.add_option("kind", options.kind,
+                     "platforms, devices, applications, profiles, mappings, scenarios or studies");
 }
 
 void add_show(CLI::App& app) {
   auto [command, options] = add_command<CatalogueOptions>(
       app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
       "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
-  command.add_option("kind", options.kind, "Optional: platform, device, application, profile, scenario or study")
+  command
+      .add_option("kind", options.kind, "Optional: platform, device, application, profile, mapping, scenario or study")
       ->required();
   command.add_option("name", options.name, "A built-in name, a platform file or a slurm.conf");
 }
@@ -240,8 +271,8 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_run, add_bill, add_backtest, add_explain, add_studies, add_generate, add_list, add_show,
-                         add_predict, add_advise, add_probe})
+  for (const auto add : {add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_studies,
+                         add_generate, add_list, add_show, add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);
   if (argc < 2) {

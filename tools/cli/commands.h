@@ -13,6 +13,8 @@ struct RunOptions {
   std::string out;
   bool json = false;
 };
+void inspect_command(const RunOptions& options);
+void import_command(const RunOptions& options);
 void run_command(const RunOptions& options);
 void bill_command(const RunOptions& options);
 
@@ -37,7 +39,7 @@ struct ExplainOptions {
   std::string folder;
   std::string job;
   /// Where the trace is now.
-  std::string trace;
+  std::vector<std::string> traces;
   bool json = false;
 };
 void explain_command(const ExplainOptions& options);

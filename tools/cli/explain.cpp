@@ -110,8 +110,8 @@ void explain_command(const ExplainOptions& options) {
   const std::filesystem::path manifest = std::filesystem::path(options.folder) / "manifest.json";
   if (!std::filesystem::is_regular_file(manifest))
     throw InputError(manifest, "is missing; name the --out folder of a run or backtest");
-  const LoadedScenario scenario = load_scenario({.scenario = manifest, .trace = options.trace});
-  if (scenario.message.workload().trace() == "-" && options.trace.empty())
+  const LoadedScenario scenario = load_scenario({.scenario = manifest, .traces = options.traces});
+  if (std::ranges::count(scenario.message.workload().trace(), "-") > 0 && options.traces.empty())
     throw InputError(manifest, "its trace came from standard input; give it again with --trace");
   warn_of_other_version(scenario);
   const Prepared prepared = prepare(scenario, Purpose::kReplay);

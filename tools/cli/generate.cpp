@@ -19,6 +19,7 @@ void generate_command(const GenerateOptions& options) {
   resolve_bases(profile, FieldPath(), "", locations);
   for (const std::string& setting : options.settings) set_field(profile, setting, locations);
 
+  refuse_to_replace(options.out, ",synthetic\n");
   OutputFile file(options.out);
   locations.explain([&] { generate_csv(profile, FieldPath(), options.jobs, options.seed, file); });
   file.commit();

@@ -6,6 +6,7 @@
 #include "sim/results/jobs_csv.h"
 #include "sim/scenario/load.h"
 #include "sim/studies/store.h"
+#include "tools/report/report.h"
 
 namespace tercel {
 
@@ -15,10 +16,13 @@ void check_out_folder(const std::filesystem::path& out, Results results) {
   if (fs::exists(out) && !fs::is_directory(out)) throw InputError(out, "exists and is not a folder");
   if (holds_a_study(out)) throw InputError(out, "holds a study, whose report this would replace; choose another --out");
   // Results are called jobs.csv, and so are many traces.
-  const bool is_ours = is_jobs_csv(out / "jobs.csv");
-  for (const char* const name : {"jobs.csv", "comparison.csv"}) {
-    if (fs::exists(out / name) && !is_ours)
-      throw InputError(out / name, "is not a result of Tercel's, and would be replaced; choose another --out");
+  if (fs::exists(out / "jobs.csv") && !is_jobs_csv(out / "jobs.csv"))
+    throw InputError(out / "jobs.csv", "is not a result of Tercel's, and would be replaced; choose another --out");
+  refuse_to_replace(out / "summary.json", "\"jobs_rejected\"");
+  refuse_to_replace(out / "comparison.csv", "by,group,jobs,");
+  if (results != Results::kBill) {
+    refuse_to_replace(out / "manifest.json", "\"manifest_format\"");
+    refuse_to_replace(out / "report.html", Report::kMark);
   }
   if (results == Results::kBill && fs::exists(out / "manifest.json"))
     throw InputError(out, "holds a replay, whose report would no longer match; choose another --out");

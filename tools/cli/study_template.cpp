@@ -41,13 +41,15 @@ std::string scenario_text(const ScenarioSources& sources, const LoadedScenario& 
                : " scheduler { kind: " + config::Scheduler::Kind_Name(site.message.platform().scheduler().kind()) +
                      " } }") +
       line("associations: ", sources.associations) + line("qos: ", sources.qos) + "  workload {\n";
-  text += sources.trace.empty() ? fmt::format(
-                                      "    # Synthetic jobs. For your own, put `trace: \"sacct.txt\"` in their "
-                                      "place.\n    profile {{ base: {} }} jobs: {}\n",
-                                      as_literal(workload.profile().name()), std::min(workload.jobs(), 30000U))
-                                : line("  trace: ", sources.trace);
+  text += sources.traces.empty() ? fmt::format(
+                                       "    # Synthetic jobs. For your own, put `trace: \"sacct.txt\"` in their "
+                                       "place.\n    profile {{ base: {} }} jobs: {}\n",
+                                       as_literal(workload.profile().name()), std::min(workload.jobs(), 30000U))
+                                 : "";
+  for (const std::string& trace : sources.traces) text += line("  trace: ", trace);
+  if (workload.has_reading()) text += "    reading { " + workload.reading().ShortDebugString() + " }\n";
   return text + line("  recorded_on { base: ", sources.recorded_on, " }") + line("  telemetry: ", sources.telemetry) +
-         more_workload + "  }\n}\n";
+         more_workload + (sources.anonymise ? "  }\n  anonymise: true\n}\n" : "  }\n}\n");
 }
 
 std::string resource_text(const char* field, const config::Resource& resource) {
@@ -76,7 +78,7 @@ std::string price_template(const LoadedScenario& site, std::string& workload) {
   config::Response response;
   choose_resources(platform, response);
   const double today = price_ratio(platform, build_response(response, FieldPath("price.response"), platform));
-  if (site.message.workload().has_trace() && has_cpu_nodes(platform)) {
+  if (!site.message.workload().trace().empty() && has_cpu_nodes(platform)) {
     workload +=
         R"(    # Only jobs of a ported application can move, or tell what equal work costs. The mixture is a GUESS, that a
     # fifth of the users run a code like AMR-Wind. Put rules in its place; `tercel list applications` has the names.
@@ -160,13 +162,14 @@ purchase {{
 
 void write_template(const StudyOptions& options, TemplateBody body) {
   ScenarioSources sources = options.sources;
-  if (!sources.scenario.empty() || !sources.settings.empty() || !sources.models.empty() || sources.trace == "-")
+  if (!sources.scenario.empty() || !sources.settings.empty() || !sources.models.empty() ||
+      std::ranges::count(sources.traces, "-") > 0)
     throw InputError(
         "--template takes a site and a trace file, and no study, --set or --models; `tercel show` prints a built-in "
         "study");
-  if (sources.platform.empty() && sources.trace.empty()) sources.platform = "kestrel";
+  if (sources.platform.empty() && sources.traces.empty()) sources.platform = "kestrel";
   const LoadedScenario site = load_scenario(sources);
-  if (!site.message.workload().has_trace() && !site.message.workload().has_profile())
+  if (site.message.workload().trace().empty() && !site.message.workload().has_profile())
     throw InputError("--template needs --trace for this site: its `sacct` history, or another trace");
   std::string workload;
   const std::string rest = body(site, workload);

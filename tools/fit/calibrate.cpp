@@ -18,7 +18,8 @@ double worst_error(const Measurements& measurements, const Models& models) {
   return worst;
 }
 
-void write_models(const FitInputs& inputs, const Calibration& calibration, const std::string& path) {
+void write_models(const FitInputs& inputs, const Calibration& calibration, const FitOptions& options) {
+  const std::string& path = options.out;
   config::Models written = inputs.setup.own;
   written.set_format(written.format());
   // The user's earlier fits are kept unless they have been replaced.
@@ -26,6 +27,13 @@ void write_models(const FitInputs& inputs, const Calibration& calibration, const
   for (const config::Fit& fit : written.fits()) built_in.fits.erase(fit.name());
   written.clear_fits();
   calibration.write_to(written, built_in);
+  // A file that was read is written again with all that it held.
+  const auto is_it = [&](const std::string& read) {
+    std::error_code absent;
+    return std::filesystem::equivalent(read, path, absent);
+  };
+  if (std::ranges::none_of(options.models, is_it))
+    refuse_to_replace(path, path.ends_with(".json") ? "\"format\"" : "`tercel calibrate`");
   OutputFile file(path);
   file.write(path.ends_with(".json") ? to_json(written)
                                      : "# Written by `tercel calibrate`, for `--models`.\n" + to_text(written));
@@ -52,7 +60,7 @@ void calibrate_command(const FitOptions& options) {
     throw InputError(measurement->where,
                      fmt::format("the nearest that a fit comes is {} times this; check its unit", readable(over)));
   }
-  write_models(inputs, calibration, options.out);
+  write_models(inputs, calibration, options);
 
   std::vector<std::vector<std::string>> rows{{"Application", "Device", "Points", "Worst error before", "After"}};
   nlohmann::ordered_json answer;

@@ -124,6 +124,8 @@ void validate_command(const FitOptions& options) {
     OutputFolder folder(options.out);
     if (std::filesystem::exists(options.out + "/manifest.json"))
       throw InputError(options.out, "holds a replay; choose another --out");
+    refuse_to_replace(options.out + "/report.html", Report::kMark);
+    refuse_to_replace(options.out + "/trials.csv", "data,app,left_out");
     folder.add("report.html").write(report_of(scores).html());
     folder.add("trials.csv").write(trials_csv(scores));
     folder.commit();

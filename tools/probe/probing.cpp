@@ -61,13 +61,16 @@ std::string device_text(const std::string& name, const Probe& probe, double tria
 }
 
 void probe_into(const std::vector<std::string>& arguments, Probe probe) {
+  constexpr std::string_view kHeader = "app,precision,device,devices,size,seconds\n";
   const std::string& name = arguments.at(1);
   const bool is_json = arguments.at(2) == "json";
   const std::vector<std::string> only(arguments.begin() + 3, arguments.end());
   restrict_to(only, probe.kernels);
+  refuse_to_replace(arguments[0] + "/measurements.csv", kHeader);
+  refuse_to_replace(arguments[0] + "/models.textproto", "its triad, as");
   OutputFolder folder(arguments[0]);
   OutputFile& measurements = folder.add("measurements.csv");
-  measurements.write("app,precision,device,devices,size,seconds\n");
+  measurements.write(kHeader);
   if (!is_json) fmt::print("Timing {}, which takes a minute or so.\n", name);
   std::fflush(stdout);
   const std::vector<double> times = time_in_rounds(probe.kernels);

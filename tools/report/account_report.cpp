@@ -84,7 +84,7 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
     rows.push_back({"Budget runs out", exhaustion_text(price, budget.baseline, replicates),
                     exhaustion_text(price, budget.own, replicates), ""});
   report.add_table({"", "Today", "At the new price", "Change"}, rows);
-  if (runner.unedited().message.workload().has_trace())
+  if (!runner.unedited().message.workload().trace().empty())
     report.add_text(
         fmt::format("In the replay of your own history, the cost of all your jobs goes from {} {}; any that fall back "
                     "to a free QOS count as free.",
@@ -100,7 +100,7 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
       fmt::format("These are means over {} of {} of {} jobs, with 95% intervals. They assume that {} of all users "
                   "choose where to run as prices change, which nobody has measured.",
                   counted(replicates, "simulation"), readable_seconds(price.at(price.today)["window_s"].own.mean()),
-                  runner.unedited().message.workload().has_trace() ? "past" : "synthetic",
+                  !runner.unedited().message.workload().trace().empty() ? "past" : "synthetic",
                   percent(price.shares[price.assumed].share)));
   return report;
 }

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scheduling/policies.h"
+#include "workloads/calendar.h"
 
 namespace tercel {
 namespace {
@@ -69,8 +69,7 @@ std::string window_text(const Backtest& backtest, const Trace& trace) {
   if (!trace.origin)
     return fmt::format("{} from {} into the trace", readable_seconds(in_seconds(backtest.to)),
                        readable_seconds(-in_seconds(trace.jobs.front().submit) + 0.0));
-  return fmt::format("{} to {}", format_date(*trace.origin),
-                     format_date(*trace.origin + backtest.to.time_since_epoch()));
+  return fmt::format("{} to {}", date_in(trace, Time()), date_in(trace, backtest.to));
 }
 
 Report backtest_report(const Backtest& backtest, const Verdict& verdict, const Run& simulated,

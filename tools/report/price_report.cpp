@@ -237,7 +237,7 @@ class PricePage {
     std::vector<Report::Row> ends;
     std::vector<Report::Row> all;
     const auto replicates = static_cast<int>(study_.replicates());
-    const bool has_history = runner_.unedited().message.workload().has_trace() && replicates > 1;
+    const bool has_history = !runner_.unedited().message.workload().trace().empty() && replicates > 1;
     const bool has_budgets = today_["budgets_run_out"].own.mean() + recommended_["budgets_run_out"].own.mean() > 0;
     for (size_t i = 0; i < ranked.size(); ++i) {
       const auto& [name, account] = *ranked[i];

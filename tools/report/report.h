@@ -36,6 +36,9 @@ struct Chart {
 /// A list of blocks, which one static page draws. All text stays text.
 class Report {
  public:
+  /// Near the start of every page.
+  static constexpr std::string_view kMark = R"(<meta name="generator" content="Tercel">)";
+
   using Row = std::vector<std::string>;
 
   explicit Report(const std::string& title);

@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "sim/results/notes.h"
 #include "sim/results/series.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
 #include "tools/report/projection_blocks.h"
+#include "workloads/calendar.h"
 
 namespace tercel {
 namespace {
@@ -76,7 +76,7 @@ void add_time_charts(Report& report, const Run& run, const std::vector<Group>& p
   for (size_t i = 0; i < kSteps; ++i) times[i] = span * (static_cast<double>(i) + 0.5) / kSteps;
   const std::string axis =
       fmt::format("{} from {}", in_days ? "Days" : "Hours",
-                  trace.origin ? format_date(*trace.origin) + " " + trace.time_zone : "the first submission");
+                  trace.origin ? date_in(trace, Time()) + " " + trace.time_zone : "the first submission");
 
   Chart busy{.x_label = axis, .y_label = "Nodes held (%)"};
   Chart waiting{.x_label = axis, .y_label = "Jobs waiting"};

@@ -115,14 +115,14 @@ std::vector<std::string> warnings_on(const Runner& runner, const std::vector<con
   }
   if (runner.study().message.replicates() == 1)
     warnings.emplace_back("With one replicate there are no intervals, and any difference may be noise.");
-  if (!runner.unedited().message.workload().has_trace() ||
+  if (runner.unedited().message.workload().trace().empty() ||
       runner.row(comparisons.at(0)->id, 0).value_or(StudyRow()).synthetic())
     warnings.emplace_back("The jobs are synthetic, not a site's history.");
   return warnings;
 }
 
 void add_basis(Report& report, const Runner& runner, const Comparison& baseline) {
-  constexpr size_t kMostAssumptions = 500;
+  constexpr size_t kMostShown = 500;
   const config::Study& study = runner.study().message;
   config::Scenario scenario = runner.unedited().message;
   report.add_heading("What this rests on");
@@ -131,15 +131,14 @@ void add_basis(Report& report, const Runner& runner, const Comparison& baseline)
       "random numbers, so a change is the mean of paired differences. Intervals, and ±, are 95%. They tell how much "
       "workloads like this one vary, and not how far the simulator is from the site, which `tercel backtest` tells.",
       version(), scenario.seed(), counted(study.replicates(), "replicate"),
-      scenario.workload().has_trace() ? "of which the first is the trace itself and the others resample it"
-                                      : "generated from different seeds"));
+      !scenario.workload().trace().empty() ? "of which the first is the trace itself and the others resample it"
+                                           : "generated from different seeds"));
   report.add_list(baseline.notes);
   scenario.clear_models();
   std::vector<Assumption> assumptions = assumptions_in(study, FieldPath());
   for (Assumption& assumption : assumptions_in(scenario, FieldPath())) assumptions.push_back(std::move(assumption));
   std::vector<Report::Row> rows;
-  for (const auto& [field, value, reason] :
-       std::span(assumptions).first(std::min(assumptions.size(), kMostAssumptions)))
+  for (const auto& [field, value, reason] : std::span(assumptions).first(std::min(assumptions.size(), kMostShown)))
     rows.push_back({field, value, reason});
   if (!rows.empty())
     report.add_table({"Field", "Value", "Why"}, rows, counted(static_cast<double>(rows.size()), "assumed figure"));

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/pseudonyms.h"
+
+namespace tercel {
+
+namespace config {
+class Platform;
+}  // namespace config
+
+/// Replaces the names of users and accounts, so that they match those of a trace that has the same pseudonyms.
+void anonymise(config::Platform& platform, const Pseudonyms& pseudonyms);
+
+}  // namespace tercel

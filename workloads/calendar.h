@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "workloads/trace.h"
+
+namespace tercel {
+
+/// A date on the trace's clock, or a length of time from its first submission.
+Time time_in(const Trace& trace, const std::string& text);
+
+/// `2024-09-01 08:30:00` on the trace's clock. Requires that it has an origin.
+std::string date_in(const Trace& trace, Time time);
+
+}  // namespace tercel

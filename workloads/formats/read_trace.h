@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "base/input_file.h"
+#include "workloads/trace.h"
+
+namespace tercel {
+
+namespace config {
+class Reading;
+}  // namespace config
+
+/// Reads the files of one trace, whose formats are told by their content. A fault in `reading` is a FieldError under
+/// `path`.
+History read_history(const std::vector<std::string>& paths, const config::Reading& reading, const FieldPath& path);
+/// One file, or text in memory, that needs no options.
+History read_history(InputFile& file);
+
+Trace read_trace(const std::string& path, Sizes sizes = Sizes::kRequested);
+
+}  // namespace tercel

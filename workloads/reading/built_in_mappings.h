@@ -1,0 +1,9 @@
+#pragma once
+
+#include "base/embedded.h"
+
+namespace tercel {
+
+EmbeddedFiles built_in_mappings();
+
+}  // namespace tercel

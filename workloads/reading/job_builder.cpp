@@ -1,0 +1,260 @@
+#include "workloads/reading/job_builder.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "base/text.h"
+#include "workloads/dependencies.h"
+#include "workloads/reading/values.h"
+
+namespace tercel {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::string_view kStepReason = "a step of a job";
+
+bool is_state_before_start(std::string_view state) {
+  const std::string word = lower(state);
+  return word.starts_with("cancel") || word == "pending";
+}
+
+void add_once(std::vector<std::string>& list, const std::string& text) {
+  if (std::ranges::count(list, text) == 0) list.push_back(text);
+}
+
+}  // namespace
+
+void JobBuilder::begin(RowSource source) {
+  release_held_rows();
+  source_ = std::move(source);
+  sources_.push_back({trace_.jobs.size(), source_.has[Column::kJobId], source_.has_attempts});
+  source_names_.push_back(source_.name);
+  asks_.begin(source_);
+  clock_.begin(source_);
+  steps_ = {};
+}
+
+void JobBuilder::describe(const std::string& format, const std::vector<std::string>& unused_columns) {
+  add_once(trace_.rows.formats, format);
+  for (const std::string& heading : unused_columns) add_once(trace_.rows.ignored_columns, heading);
+}
+
+std::string JobBuilder::place_of(size_t line, size_t source) const {
+  if (!has_several_files_) return fmt::format("line {}", line);
+  return fmt::format("line {} of {}", line, std::filesystem::path(source_names_[source]).filename().string());
+}
+
+void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> repairs) {
+  if (steps_.is_step(row, source_)) return pass_over(kStepReason, line);
+  for (const std::string& what : repairs) repair(what, line);
+  if (clock_.awaits_order(row)) {
+    HeldRow& held = held_.emplace_back(HeldRow{.line = line});
+    std::ranges::copy(row.values, held.row.values.begin());
+    return;
+  }
+  if (!held_.empty() && clock_.knows_order()) release_held_rows();
+  add_now(row, line);
+}
+
+void JobBuilder::release_held_rows() {
+  for (const HeldRow& held : std::exchange(held_, {})) add_now(held.row.view(), held.line);
+}
+
+void JobBuilder::add_now(const Row& row, size_t line) {
+  const auto place = [&] { return fmt::format("{}:{}", source_.name, line); };
+  if (trace_.rows.used == kMostJobs || trace_.ids.size() > UINT32_MAX)
+    throw InputError(place(), "a trace may hold at most 50,000,000 jobs, with 4 GiB of ids");
+  if (cluster_.empty()) cluster_ = row[Column::kCluster];
+  if (!row[Column::kCluster].empty() && row[Column::kCluster] != cluster_)
+    throw InputError(place(), "it has jobs of several clusters; choose one with `sacct -M`");
+  try {
+    if (const char* const reason = try_add(row, line)) return drop(reason, line);
+    ++trace_.rows.used;
+  } catch (const ColumnError& error) {
+    const std::string& own = source_.headings[error.column];
+    throw InputError(place(),
+                     fmt::format("{}: {}", own.empty() ? heading_of(error.column) : printable(own), error.what()));
+  } catch (const InputError& error) {
+    throw InputError(place(), error.what());
+  }
+}
+
+const char* JobBuilder::try_add(const Row& row, size_t line) {
+  auto runtime = read_value(row, Column::kRuntime, parse_duration);
+  RowTimes times = clock_.read(row, runtime);
+  const auto wait = read_value(row, Column::kWait, parse_duration);
+  // As in Slurm, a limit of zero is no limit.
+  Duration limit = read_value(row, Column::kTimeLimit, parse_limit).value_or(kForever);
+  if (limit == Duration::zero()) limit = kForever;
+  const bool started = !source_.is_slurm || has_started(row, source_);
+  const AskReader::Sized sized = asks_.read(row, started);
+
+  if (read_value(row, Column::kAlternative, parse_flag).value_or(false))
+    return add_alternative(row, sized, runtime, limit);
+  if (!times.submit) return "no submission time";
+  if (!times.start && wait) times.start = *times.submit + *wait;
+  if (!runtime && times.start && times.end) runtime = *times.end - *times.start;
+  if (!started) runtime = Duration::zero();
+  if (!runtime) return "no run time";
+  if (started && !times.start && *runtime == Duration::zero() && is_state_before_start(row[Column::kState]))
+    return "never started";
+  if (*runtime < Duration::zero()) return "ends before it starts";
+  if (*runtime > kLongestDuration) return "runs for over ten years";
+  if (sized.is_empty) return "no nodes, cores or GPUs";
+
+  if (sized.repair != nullptr) repair(sized.repair, line);
+  if (started) check_times(times, wait, runtime, line);
+  trace_.jobs.push_back({
+      .submit = *times.submit,
+      .recorded_start = started && times.start >= times.submit ? times.start.value_or(kNever) : kNever,
+      .runtime = *runtime,
+      .limit = limit,
+      .ask = sized.ask,
+      .allocation = sized.allocation,
+      .id = static_cast<uint32_t>(trace_.ids.size()),
+      .user = trace_.names.intern(row[Column::kUser]),
+      .account = trace_.names.intern(row[Column::kAccount]),
+      .name = trace_.names.intern(row[Column::kName]),
+      .state = trace_.names.intern(row[Column::kState]),
+      .watts_per_node = static_cast<float>(read_value(row, Column::kWattsPerNode, parse_amount).value_or(0)),
+  });
+  lines_.push_back(static_cast<uint32_t>(line));
+  read_details(row, times, started, sized.billing);
+  const std::string_view id = job_id_in(row);
+  if (id.ends_with(']') && source_.is_slurm) repair("it is a range of an array's tasks, which counts as one job", line);
+  if (id.empty()) trace_.ids += std::to_string(trace_.rows.used + trace_.rows.dropped.total() + 1);
+  trace_.ids.append(id.substr(0, id.find('\0'))).push_back('\0');
+  trace_.is_synthetic = trace_.is_synthetic || read_value(row, Column::kSynthetic, parse_flag).value_or(false);
+  return nullptr;
+}
+
+const char* JobBuilder::add_alternative(const Row& row, const AskReader::Sized& sized, std::optional<Duration> runtime,
+                                        Duration limit) {
+  if (trace_.jobs.empty() || job_id_in(row) != trace_.id_of(trace_.jobs.back()))
+    return "an alternative that does not follow its job";
+  if (!runtime || sized.is_empty) return "an alternative without a run time or size";
+  trace_.alternatives.emplace(
+      trace_.jobs.back().id,
+      Job{.runtime = *runtime, .limit = limit, .ask = sized.ask, .allocation = sized.allocation});
+  return nullptr;
+}
+
+void JobBuilder::read_details(const Row& row, const RowTimes& times, bool has_started, std::optional<double> billing) {
+  const auto throttle = read_value(row, Column::kArrayThrottle, parse_count);
+  if (!times.eligible && !throttle && !source_.has_attempts && row[Column::kDependency].empty() &&
+      row[Column::kNodeList].empty())
+    return;
+  Job& job = trace_.jobs.back();
+  JobDetails& details = trace_.edit_details(job);
+  // An administrator may reset a job's eligible time after its start.
+  if (times.eligible && *times.eligible <= job.recorded_start)
+    details.unqueued = details.hold = std::max(*times.eligible - job.submit, Duration::zero());
+  if (!has_started)
+    details.withdrawn_after = !times.eligible ? Duration::zero()
+                              : times.end     ? std::max(*times.end - job.submit, Duration::zero())
+                                              : kForever;
+  details.billing = billing;
+  if (has_started && !is_absent(row[Column::kNodeList]))
+    details.node_list = trace_.names.intern(row[Column::kNodeList]);
+  if (!is_absent(row[Column::kDependency])) details.dependency = trace_.names.intern(row[Column::kDependency]);
+  details.array = trace_.names.intern(array_of(row[Column::kJobId]));
+  details.array_throttle = throttle.value_or(0);
+  if (details.array_throttle > 0 && details.array == kNoName)
+    throw ColumnError(Column::kArrayThrottle, "it needs the id of an array's task, such as 59_3");
+}
+
+void JobBuilder::check_times(const RowTimes& times, std::optional<Duration> wait, std::optional<Duration> runtime,
+                             size_t line) {
+  // A spreadsheet may have dropped the seconds.
+  constexpr Duration kSlack = 60s;
+  if (times.is_in_repeated_hour)
+    repair("it has a time in the hour that the clocks repeated, which its other times and the file's order settled",
+           line);
+  if (!times.start || !times.submit || !runtime) return;
+  if (*times.start < *times.submit) {
+    repair("it starts before its submission, so its wait is unknown", line);
+  } else if (wait && std::chrono::abs(*times.start - *times.submit - *wait) > kSlack) {
+    repair("its wait is not the time from submission to start, which is used", line);
+  }
+  if (!times.end) return;
+  const Duration span = *times.end - *times.start;
+  const Duration gap = std::chrono::abs(span - *runtime);
+  if (span > 4 * kSlack) {
+    ++timed_twice_;
+    if (gap > span / 2) ++timed_apart_;
+  }
+  if (gap <= kSlack) return;
+  repair(clock_.lacks_zone() && std::chrono::abs(gap - 1h) <= kSlack
+             ? "it seems to span a change of daylight saving, across which waits are an hour off without --timezone"
+             : "its run time, which is used, is not the time from start to end",
+         line);
+}
+
+void JobBuilder::leave_out_repeats() {
+  const std::vector<uint32_t> repeats = find_repeats(trace_, sources_);
+  if (repeats.empty()) return;
+  size_t kept = 0;
+  for (size_t i = 0, next = 0; i < trace_.jobs.size(); ++i) {
+    if (next == repeats.size() || repeats[next] != i) {
+      trace_.jobs[kept++] = trace_.jobs[i];
+      continue;
+    }
+    ++next;
+    for (size_t rows = 1 + trace_.alternatives.erase(trace_.jobs[i].id); rows > 0; --rows, --trace_.rows.used) {
+      trace_.rows.passed_over.add_lazily("a repeat of another row", [&] {
+        return place_of(lines_[i],
+                        std::ranges::upper_bound(sources_, i, {}, &SourceSpan::begin) - sources_.begin() - 1);
+      });
+    }
+  }
+  trace_.jobs.resize(kept);
+}
+
+void JobBuilder::refuse_for_lack_of_jobs() const {
+  const RowLedger& rows = trace_.rows;
+  if (rows.dropped.total() + rows.passed_over.total() == 0) throw InputError("the file has no jobs");
+  const Ledger::Entry& first = (rows.dropped.total() > 0 ? rows.dropped : rows.passed_over).entries().front();
+  if (first.reason == kStepReason)
+    throw InputError(fmt::format("it has the steps of jobs, but not the jobs; `{}` gives those", kSacctCommand));
+  throw InputError(fmt::format("no row can be replayed: {}: {}", first.examples.front(), first.reason));
+}
+
+/// A length in minutes, hours or days that is read as seconds gives no error of its own.
+void JobBuilder::check_units() {
+  constexpr size_t kEnoughToTell = 10;
+  if (timed_twice_ >= kEnoughToTell && 2 * timed_apart_ > timed_twice_) {
+    throw InputError(
+        "most run times are far from the time between start and end. A bare number is seconds, and 12:30 is "
+        "minutes and seconds; for another unit give the column a `scale` with --mapping");
+  }
+  const auto is_far_over = [](const Job& job) { return job.runtime / 2 > job.limit; };
+  if (4 * static_cast<size_t>(std::ranges::count_if(trace_.jobs, is_far_over)) > trace_.jobs.size() &&
+      trace_.jobs.size() >= kEnoughToTell) {
+    trace_.notes.emplace_back(
+        "Many jobs ran for over twice their limit. If the limits are not in seconds, give their "
+        "column a `scale` with --mapping.");
+  }
+}
+
+History JobBuilder::finish() && {
+  release_held_rows();
+  const std::string name = source_names_.front() + (has_several_files_ ? " and the files after it" : "");
+  at_place([&] { return name; },
+           [&] {
+             if (trace_.jobs.empty()) refuse_for_lack_of_jobs();
+             leave_out_repeats();
+             if (!std::ranges::is_sorted(trace_.jobs, {}, &Job::submit))
+               std::ranges::stable_sort(trace_.jobs, {}, &Job::submit);
+             clock_.finish(trace_);
+             check_units();
+           });
+  RowLedger& rows = trace_.rows;
+  rows.read = rows.used + rows.dropped.total() + rows.passed_over.total();
+  return {std::move(trace_), std::ranges::any_of(sources_, &SourceSpan::has_attempts), name};
+}
+
+}  // namespace tercel

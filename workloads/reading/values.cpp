@@ -1,0 +1,72 @@
+#include "workloads/reading/values.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace tercel {
+
+double parse_amount(std::string_view text) {
+  const double value = parse_number(text);
+  if (value < 0) throw InputError(in_quotes(text) + " is negative");
+  return value;
+}
+
+uint32_t parse_count(std::string_view text) {
+  const double value =
+      text.ends_with('K') ? std::round(1024 * parse_amount(text.substr(0, text.size() - 1))) : parse_amount(text);
+  if (value > 2e9 || value != static_cast<uint32_t>(value)) {
+    throw InputError(in_quotes(text) + " is not a whole number of at most 2,000,000,000");
+  }
+  return static_cast<uint32_t>(value);
+}
+
+Duration parse_limit(std::string_view text) {
+  return text.size() > 8 && to_number(text) > in_seconds(kLongestDuration) ? Duration::zero() : parse_duration(text);
+}
+
+bool parse_flag(std::string_view text) {
+  const std::string word = lower(text);
+  if (word == "true" || word == "yes" || to_number(word) == 1) return true;
+  if (word == "false" || word == "no" || to_number(word) == 0) return false;
+  throw InputError(in_quotes(text) + " is neither true nor false");
+}
+
+std::vector<AcceleratorAsk> parse_gres(std::string_view text, Slices slices) {
+  std::vector<AcceleratorAsk> asks;
+  for (const std::string_view item : split(text, ',')) {
+    // sacct writes `gres/gpu=2`.
+    std::string spelt = lower(trim(item));
+    std::ranges::replace(spelt, '=', ':');
+    auto parts =
+        split(std::string_view(spelt).substr(spelt.starts_with("gres/") || spelt.starts_with("gres:") ? 5 : 0), ':');
+    const bool has_count = parts.size() > 1 && to_number(parts.back());
+    double count = has_count ? parse_amount(parts.back()) : 1;
+    if (has_count) parts.pop_back();
+    if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
+    // A MIG profile such as 3g.40gb is three sevenths of a GPU.
+    if (slices == Slices::kAsShares && parts.size() == 2 && parts[1].size() > 3 && parts[1].substr(1, 2) == "g." &&
+        parts[1][0] >= '1' && parts[1][0] <= '7') {
+      count *= (parts[1][0] - '0') / 7.0;
+      parts.pop_back();
+    }
+    if (count > 0) asks.push_back({std::string(parts[0]), std::string(parts.size() == 2 ? parts[1] : ""), count});
+  }
+  return asks;
+}
+
+std::string parse_licences(std::string_view text) {
+  std::string tres;
+  for (const std::string_view item : split(text, ',')) {
+    const auto parts = split(trim(item), ':');
+    if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not NAME[:COUNT]");
+    tres += fmt::format("{}license/{}={}", tres.empty() ? "" : ",", lower(parts[0]),
+                        parts.size() == 2 ? parse_count(parts[1]) : 1);
+  }
+  return tres;
+}
+
+}  // namespace tercel

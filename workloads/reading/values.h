@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/error.h"
+#include "workloads/reading/columns.h"
+#include "workloads/trace.h"
+
+namespace tercel {
+
+/// A fault in one value of a row.
+class ColumnError : public InputError {
+ public:
+  ColumnError(Column its_column, const std::string& cause) : InputError(cause), column(its_column) {}
+  Column column;
+};
+
+/// `parse(text)`, or none if the value is absent.
+template <class Parse>
+auto read_value(std::string_view text, Column column, Parse parse) -> std::optional<decltype(parse(text))> {
+  if (is_absent(text)) return std::nullopt;
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw ColumnError(column, error.what());
+  }
+}
+template <class Parse>
+auto read_value(const Row& row, Column column, Parse parse) {
+  return read_value(row[column], column, parse);
+}
+
+// Readers of one value of a trace. Each throws InputError.
+
+/// A number of 0 or more.
+double parse_amount(std::string_view text);
+/// sacct shortens a large one to `1.50K`.
+uint32_t parse_count(std::string_view text);
+/// Zero for none, which logs also write as something absurd.
+Duration parse_limit(std::string_view text);
+bool parse_flag(std::string_view text);
+
+/// Whether a MIG profile is a share of a GPU, or as in Slurm a device of its own.
+enum class Slices { kAsShares, kAsDevices };
+/// Slurm's GRES: `fpga:1,gpu:h100-sxm:2`. The count is 1 if left out.
+std::vector<AcceleratorAsk> parse_gres(std::string_view text, Slices slices);
+/// `matlab:2` becomes `license/matlab=2`.
+std::string parse_licences(std::string_view text);
+
+}  // namespace tercel
