@@ -11,6 +11,7 @@ TEST_CASE("a CSV as people save it gives the clean file's jobs") {
       as<std::string>(), "submit,runtime,cores,user\n0,90.5,4,ann\n60,10,2,bo\n",
       "\xEF\xBB\xBFsubmit,runtime,cores,user\r\n0,90.5,4,ann\r\n60,10,2,bo",
       "Jobs of May\n\n Submit , Run Time ,CORES,\"User\",\n\n0,90.5,4.0,\"ann\",\n,,,,\n60, 10 ,2,bo,\n",
+      "id,submit,runtime,cores,user\n1,0,90.5,4,ann\n2,60,10,2,bo\nTotal,60,100.5,6,\n",
       "submit;runtime;cores;user\n0;90,5;4;ann\n60;10;2;bo\n",
       "user\tsubmit\truntime\tcores\tnote\nbo\t1700000060\t10\t2\t\nann\t1700000000\t01:30.5\t4\t\"two\nlines\"\n",
       "submit,start,end,cores,user\n2024-02-29T23:59:30,2024-03-01 00:00,2024/3/1 0:01:30.5,4,ann\n"

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -35,8 +36,8 @@ constexpr double kSlurmNoValue = 4294967294;
 std::optional<double> slurm_number(const json& value, std::initializer_list<const char*> path) {
   const json& found = at_path(value, path);
   const json& number = at_path(found, {"set"}) == true ? at_path(found, {"number"}) : found;
-  if (!number.is_number() || number < 0 || number == kSlurmNoValue || number == kSlurmNoValue + 1) return std::nullopt;
-  return number.get<double>();
+  const auto amount = number.is_number() ? number.get<double>() : to_number(text_at(number, {}));
+  return amount < 0 || amount == kSlurmNoValue || amount == kSlurmNoValue + 1 ? std::nullopt : amount;
 }
 
 std::string positive_text(const json& value, std::initializer_list<const char*> path, std::string_view unit = "") {
@@ -114,9 +115,10 @@ class BatsimJobs {
                      text_at(job, {"profile"}), line});
   }
 
-  void add_to(JobBuilder& builder, const std::string& name, const json& profiles) {
+  /// False if there were none.
+  bool add_to(JobBuilder& builder, const std::string& name, const json& profiles) {
     using enum Column;
-    if (jobs_.empty()) return;
+    if (jobs_.empty()) return false;
     builder.begin(
         {.name = name, .has = only({kJobId, kName, kSubmit, kRuntime, kTimeLimit, kNodes, kCores, kExclusive})});
     builder.describe("Batsim workload, whose resources are whole nodes");
@@ -138,6 +140,7 @@ class BatsimJobs {
       builder.add(row, job.line);
     }
     *this = {};
+    return true;
   }
 
  private:
@@ -188,14 +191,15 @@ bool opens_json(std::string_view bytes) {
 
 void read_json(InputFile& file, JobBuilder& builder) {
   using enum Column;
-  builder.begin(
-      {.name = file.name(),
-       .is_slurm = true,
-       .has_attempts = true,
-       .zero = Duration::zero(),
-       .has = only({kJobId,    kName,      kUser,        kAccount,  kPartition,      kQos,           kCluster,
-                    kFeatures, kNodeList,  kSubmit,      kEligible, kStart,          kEnd,           kState,
-                    kRuntime,  kTimeLimit, kReservation, kCores,    kAllocatedNodes, kRequestedTres, kAllocatedTres})});
+  const RowSource sacct{
+      .name = file.name(),
+      .is_slurm = true,
+      .has_attempts = true,
+      .zero = Duration::zero(),
+      .has = only({kJobId,    kName,      kUser,        kAccount,  kPartition,      kQos,           kCluster,
+                   kFeatures, kNodeList,  kSubmit,      kEligible, kStart,          kEnd,           kState,
+                   kRuntime,  kTimeLimit, kReservation, kCores,    kAllocatedNodes, kRequestedTres, kAllocatedTres})};
+  bool has_begun = false;
   const auto refuse = [&](size_t line) {
     throw InputError(fmt::format("{}:{}", file.name(), line),
                      "is JSON in a format that Tercel does not read; it reads `sacct --json` and Batsim workloads");
@@ -204,14 +208,19 @@ void read_json(InputFile& file, JobBuilder& builder) {
   const auto on_job = [&](const json& job, size_t line) {
     if (job.contains("subtime")) return batsim.hold(job, line);
     if (!is_sacct_job(job)) refuse(line);
-    builder.describe("sacct --json");
+    if (!std::exchange(has_begun, true)) {
+      builder.begin(sacct);
+      builder.describe("sacct --json");
+    }
     builder.add(sacct_row(job).view(), line);
   };
   stream_json_jobs(file, on_job, [&](const json& rest, size_t line) {
     if (is_sacct_job(rest)) return on_job(rest, line);
     if (!rest.is_array() && !rest.contains("jobs")) refuse(line);
-    batsim.add_to(builder, file.name(), at_path(rest, {"profiles"}));
+    if (batsim.add_to(builder, file.name(), at_path(rest, {"profiles"}))) has_begun = false;
   });
+  // A file without jobs still has its name in messages.
+  if (!has_begun) builder.begin({.name = file.name()});
 }
 
 }  // namespace tercel

@@ -83,7 +83,7 @@ void stream_json_jobs(InputFile& file, const std::function<void(const nlohmann::
     } catch (const nlohmann::json::exception& error) {
       const std::string_view complaint = error.what();
       throw InputError(bytes.where(),
-                       bytes.is_at_end() && !bytes.is_paused
+                       bytes.is_at_end() && !bytes.is_paused && complaint.find("unexpected '") == complaint.npos
                            ? "the JSON is cut short"
                            : "the JSON cannot be read: " + printable(complaint.substr(complaint.find(']') + 2, 200)));
     }

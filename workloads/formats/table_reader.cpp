@@ -183,9 +183,21 @@ class TableReader {
                                              : "and is not used"));
   }
 
+  /// A spreadsheet's, which has sums under the numbers and nothing under other text.
+  [[nodiscard]] bool is_total(const ColumnMap& map) const {
+    const std::string_view label = unquoted(fields_[0]);
+    if (label.size() < 5 || is_digit(label[0]) || label.size() > 11) return false;
+    const std::string word = lower(label);
+    if (word != "total" && word != "totals" && word != "total:" && word != "grand total") return false;
+    return std::ranges::all_of(map.links, [&](const ColumnMap::Link& link) {
+      return link.field == 0 || quantity_of(link.column) != Quantity::kText || to_number(row_[link.column]) ||
+             row_[link.column].empty();
+    });
+  }
+
   void add(ColumnMap& map) {
     at_place([&] { return where(); }, [&] { map.fill(fields_, row_); });
-    builder_.add(row_, line_number_, repairs_);
+    is_total(map) ? builder_.pass_over("a row of totals", line_number_) : builder_.add(row_, line_number_, repairs_);
     repairs_.clear();
     has_rows_ = true;
   }

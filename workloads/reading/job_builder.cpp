@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <filesystem>
 #include <utility>
 
@@ -20,6 +21,21 @@ constexpr std::string_view kStepReason = "a step of a job";
 bool is_state_before_start(std::string_view state) {
   const std::string word = lower(state);
   return word.starts_with("cancel") || word == "pending";
+}
+
+/// Slurm breaks a tie by id and task, though its JSON and joined dumps are in other orders.
+void put_in_order(Trace& trace, bool are_records) {
+  const auto tie_break = [&](const Job& job) {
+    const std::string_view id = trace.id_of(job);
+    std::array<uint64_t, 2> numbers{};
+    const char* const end = std::from_chars(id.begin(), id.end(), numbers[0]).ptr;
+    std::from_chars(std::find_if(end, id.end(), is_digit), id.end(), numbers[1]);
+    return std::pair(numbers, job.recorded_start);
+  };
+  const auto is_before = [&](const Job& a, const Job& b) {
+    return a.submit != b.submit ? a.submit < b.submit : are_records && tie_break(a) < tie_break(b);
+  };
+  if (!std::ranges::is_sorted(trace.jobs, is_before)) std::ranges::stable_sort(trace.jobs, is_before);
 }
 
 void add_once(std::vector<std::string>& list, const std::string& text) {
@@ -242,19 +258,19 @@ void JobBuilder::check_units() {
 
 History JobBuilder::finish() && {
   release_held_rows();
+  const bool has_attempts = std::ranges::any_of(sources_, &SourceSpan::has_attempts);
   const std::string name = source_names_.front() + (has_several_files_ ? " and the files after it" : "");
   at_place([&] { return name; },
            [&] {
              if (trace_.jobs.empty()) refuse_for_lack_of_jobs();
              leave_out_repeats();
-             if (!std::ranges::is_sorted(trace_.jobs, {}, &Job::submit))
-               std::ranges::stable_sort(trace_.jobs, {}, &Job::submit);
+             put_in_order(trace_, has_attempts);
              clock_.finish(trace_);
              check_units();
            });
   RowLedger& rows = trace_.rows;
   rows.read = rows.used + rows.dropped.total() + rows.passed_over.total();
-  return {std::move(trace_), std::ranges::any_of(sources_, &SourceSpan::has_attempts), name};
+  return {std::move(trace_), has_attempts, name};
 }
 
 }  // namespace tercel
