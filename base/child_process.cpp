@@ -1,84 +1,160 @@
 #include "base/child_process.h"
 
-#include <spawn.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <csignal>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
+#include <thread>
+#include <utility>
 
 namespace tercel {
 namespace {
 
-// Sockets stand in for pipes because they can report a dead peer without raising SIGPIPE.
-bool send_all(int socket, const void* data, size_t size) {
-  return send(socket, data, size, MSG_NOSIGNAL) == static_cast<ssize_t>(size);
+constexpr uint32_t kLongestMessage = 1 << 27;
+
+bool receive_all(int socket, char* data, size_t size) {
+  while (size > 0) {
+    errno = 0;
+    const ssize_t count = recv(socket, data, size, 0);
+    if (count <= 0 && errno != EINTR) return false;
+    data += std::max<ssize_t>(count, 0);
+    size -= std::max<ssize_t>(count, 0);
+  }
+  return true;
 }
 
-bool receive_all(int socket, void* data, size_t size) {
-  return size == 0 || recv(socket, data, size, MSG_WAITALL) == static_cast<ssize_t>(size);
+std::vector<char*> pointers_to(std::vector<std::string>& arguments) {
+  std::vector<char*> pointers;
+  pointers.reserve(arguments.size() + 1);
+  for (std::string& argument : arguments) pointers.push_back(argument.data());
+  pointers.push_back(nullptr);
+  return pointers;
 }
 
 }  // namespace
 
+// Sockets stand in for pipes because they can report a dead peer without raising SIGPIPE.
 bool send_message(int socket, const std::string& message) {
   const auto size = static_cast<uint32_t>(message.size());
-  return send_all(socket, &size, sizeof size) && send_all(socket, message.data(), size);
+  const std::string frame = std::string(reinterpret_cast<const char*>(&size), sizeof size) + message;
+  for (std::string_view rest = frame; !rest.empty();) {
+    const ssize_t count = send(socket, rest.data(), rest.size(), MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return false;
+    rest.remove_prefix(std::max<ssize_t>(count, 0));
+  }
+  return true;
 }
 
 std::optional<std::string> receive_message(int socket) {
   uint32_t size = 0;
-  if (!receive_all(socket, &size, sizeof size)) return std::nullopt;
+  if (!receive_all(socket, reinterpret_cast<char*>(&size), sizeof size)) return std::nullopt;
+  if (size > kLongestMessage) {
+    errno = EMSGSIZE;
+    return std::nullopt;
+  }
   std::string message(size, '\0');
   if (!receive_all(socket, message.data(), size)) return std::nullopt;
   return message;
 }
 
 std::string companion_path(const std::string& name) {
+  // In a user's own program, this code is in the library, and the companions are installed with that.
+  if (Dl_info self{}; dladdr(&kLongestMessage, &self) != 0 && std::strstr(self.dli_fname, "libtercel.so") != nullptr)
+    return std::filesystem::canonical(self.dli_fname).parent_path().parent_path() / "bin" / name;
   return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
 void become_companion(const std::string& name, std::vector<std::string> arguments) {
-  std::string path = companion_path(name);
-  std::vector<char*> pointers{path.data()};
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
-  execv(path.c_str(), pointers.data());
-  throw std::system_error(errno, std::generic_category(), "cannot start " + path);
+  arguments.insert(arguments.begin(), companion_path(name));
+  execv(arguments[0].c_str(), pointers_to(arguments).data());
+  throw std::system_error(errno, std::generic_category(), "cannot start " + arguments[0]);
 }
 
-ChildProcess::ChildProcess(std::string path) : path_(std::move(path)) {
+ChildProcess::ChildProcess(std::vector<std::string> arguments, const std::string& folder, Duration patience)
+    : patience_(patience) {
+  const auto require = [&](bool holds) {
+    if (!holds) throw std::system_error(errno, std::generic_category(), "cannot start " + arguments.back());
+  };
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot connect to " + path_);
+  require(access(arguments[0].c_str(), X_OK) == 0 && (folder.empty() || access(folder.c_str(), X_OK) == 0));
+  require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0);
+  const std::vector<char*> pointers = pointers_to(arguments);
+  require((pid_ = fork()) >= 0);
+  if (pid_ == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // A session of its own can be killed whole, and may still write to the terminal.
+    setsid();
+    if (dup2(ends[1], STDIN_FILENO) >= 0 && dup2(ends[1], STDOUT_FILENO) >= 0 &&
+        (folder.empty() || chdir(folder.c_str()) == 0))
+      execv(pointers[0], pointers.data());
+    _exit(127);
   }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-  const std::array<char*, 2> arguments{path_.data(), nullptr};
-  const int error = posix_spawn(&pid_, path_.c_str(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
-  if (error != 0) {
-    close(ends[0]);
-    throw std::system_error(error, std::generic_category(), "cannot start " + path_);
-  }
   socket_ = ends[0];
+  if (patience == kForever) return;
+  const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
+  for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(socket_, SOL_SOCKET, option, &limit, sizeof limit);
 }
 
 ChildProcess::~ChildProcess() {
-  close(socket_);
-  waitpid(pid_, nullptr, 0);
+  if (pid_ > 0) reap();
+}
+
+int ChildProcess::reap() {
+  close(std::exchange(socket_, -1));
+  const pid_t pid = std::exchange(pid_, 0);
+  siginfo_t ended{};
+  for (int tries = 0; tries < 1000 && waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
+       ++tries)
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  kill(-pid, SIGKILL);
+  kill(pid, SIGKILL);
+  int status = 0;
+  waitpid(pid, &status, 0);
+  return ended.si_pid == 0 ? -1 : status;
+}
+
+void ChildProcess::fail(int error) {
+  const int status = pid_ > 0 ? reap() : -1;
+  if (error == EAGAIN) throw ChildError("was silent for " + readable_seconds(in_seconds(patience_)));
+  if (error == EMSGSIZE) throw ChildError("wrote something that is no message; text belongs on standard error");
+  if (status < 0) throw ChildError("closed its output without answering");
+  throw ChildError(WIFSIGNALED(status) ? fmt::format("ended without answering: {}", strsignal(WTERMSIG(status)))
+                                       : fmt::format("ended without answering, with status {}", WEXITSTATUS(status)));
+}
+
+void ChildProcess::tell(const std::string& message) {
+  if (!send_message(socket_, message)) fail(errno);
 }
 
 std::string ChildProcess::ask(const std::string& message) {
-  if (send_message(socket_, message)) {
-    if (auto answer = receive_message(socket_)) return *answer;
-  }
-  throw std::runtime_error(path_ + " ended without answering");
+  tell(message);
+  std::optional<std::string> answer = receive_message(socket_);
+  if (!answer) fail(errno);
+  return std::move(*answer);
+}
+
+std::string shell_word(std::string_view text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+std::pair<std::string, bool> output_of(const std::string& command) {
+  std::FILE* const pipe = popen((command + " 2>&1 </dev/null").c_str(), "re");
+  if (pipe == nullptr) throw std::system_error(errno, std::generic_category(), "cannot run " + command);
+  std::string output;
+  std::array<char, 4096> chunk{};
+  while (const size_t count = std::fread(chunk.data(), 1, chunk.size(), pipe)) output.append(chunk.data(), count);
+  return {output, pclose(pipe) == 0};
 }
 
 }  // namespace tercel

@@ -61,6 +61,7 @@ std::optional<std::string_view> InputFile::next_line() {
   std::string_view line = unread().substr(0, length);
   position_ = std::min(position_ + line.size() + 1, end_);
   ++line_number_;
+  has_line_ending_ = length != std::string::npos;
   if (line.find('\0') != std::string_view::npos)
     throw InputError(where(),
                      "is in a format that Tercel does not read; it needs UTF-8 text, plain or in gzip or zstd");

@@ -29,6 +29,7 @@ class InputFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// The number, from 1, of the line last returned.
   [[nodiscard]] size_t line_number() const { return line_number_; }
+  [[nodiscard]] bool has_line_ending() const { return has_line_ending_; }
   /// `FILE:LINE` of the line last returned.
   [[nodiscard]] std::string where() const;
   /// A hash of the uncompressed bytes. Requires that every line has been read.
@@ -46,6 +47,7 @@ class InputFile {
   size_t position_ = 0;
   size_t end_ = 0;
   size_t line_number_ = 0;
+  bool has_line_ending_ = true;
 };
 
 /// The whole of a configuration file, which may be at most 16 MiB.

@@ -1,6 +1,7 @@
 #include "base/output_file.h"
 
 #include <fmt/core.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -15,11 +16,23 @@ namespace tercel {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kDraftMark = ".tercel-draft-";
+namespace {
+
+/// A draft's name ends in this and its process, which means nothing on another machine that shares the folder.
+const std::string& draft_mark() {
+  static const std::string kMark = [] {
+    utsname system{};
+    uname(&system);
+    return fmt::format(".tercel-draft-{}-", system.nodename);
+  }();
+  return kMark;
+}
+
+}  // namespace
 
 OutputFile::OutputFile(fs::path path)
     : path_(std::move(path)),
-      draft_(path_.parent_path() / fmt::format(".{}{}{}", path_.filename().string(), kDraftMark, getpid())) {
+      draft_(path_.parent_path() / fmt::format(".{}{}{}", path_.filename().string(), draft_mark(), getpid())) {
   if (fs::exists(path_) && !fs::is_regular_file(path_)) throw InputError(path_, "exists and is not an ordinary file");
   file_ = std::fopen(draft_.c_str(), "wb");
   if (file_ == nullptr) throw InputError(path_, fmt::format("cannot be written: {}", std::strerror(errno)));
@@ -61,8 +74,9 @@ OutputFolder::OutputFolder(fs::path path) : path_(std::move(path)) {
   if (error) throw InputError(path_, "cannot be made a folder: " + error.message());
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.path().filename();
-    const size_t mark = name.rfind(kDraftMark);
-    const double writer = mark == std::string::npos ? 0 : to_number(name.substr(mark + kDraftMark.size())).value_or(0);
+    const size_t mark = name.rfind(draft_mark());
+    const double writer =
+        mark == std::string::npos ? 0 : to_number(name.substr(mark + draft_mark().size())).value_or(0);
     if (writer >= 1 && writer <= INT32_MAX && kill(static_cast<pid_t>(writer), 0) != 0 && errno == ESRCH)
       fs::remove(entry, error);
   }

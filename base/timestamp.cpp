@@ -195,14 +195,18 @@ std::optional<Timestamp> to_date(std::string_view text, DateOrder order) {
         fmt::format("{} is not a date with the {} first", in_quotes(text), kFirst.at(static_cast<size_t>(order))));
   }
   if (possible_orders(*parts).empty()) return std::nullopt;
-  throw InputError("in " + in_quotes(text) +
-                   " day and month are ambiguous; write the year first, or for a trace give --date-order dmy or mdy");
+  throw InputError(
+      "in " + in_quotes(text) +
+      " day and month are ambiguous; write the year first, or for a trace give --date-order dmy, mdy or ymd");
 }
 
 }  // namespace
 
 Timestamp parse_timestamp(std::string_view text, DateOrder order) {
   if (const auto date = to_plain_date(text)) return *date;
+  if (text.size() == 14 && std::ranges::all_of(text, is_digit)) {
+    if (const auto date = to_date(fmt::format("{}T{}", text.substr(0, 8), text.substr(8)), order)) return *date;
+  }
   if (const auto count = to_number(text)) {
     if (std::abs(*count) > 1e11)
       throw InputError(in_quotes(text) + " is too large for seconds; is it in milliseconds?");

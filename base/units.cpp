@@ -99,7 +99,8 @@ Duration parse_duration(std::string_view text) {
   if (!seconds || *seconds < 0) {
     throw InputError(in_quotes(text) + " is not a length of time; write seconds, 90m, 4h or 1-12:00:00");
   }
-  if (*seconds > in_seconds(kLongestDuration)) throw InputError(in_quotes(text) + " is longer than ten years");
+  if (*seconds > in_seconds(kLongestDuration))
+    throw InputError(in_quotes(text) + " is longer than ten years, if it is seconds");
   return from_seconds(*seconds);
 }
 

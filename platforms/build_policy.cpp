@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "platforms/build.h"
 #include "platforms/platform.pb.h"
 
@@ -77,7 +78,25 @@ SlurmSettings build_slurm(const config::Slurm& description, const FieldPath& pat
           .requeue_delay = length_at(path / "requeue_delay", description.requeue_delay())};
 }
 
+/// A study would otherwise compare a scheduler with itself, under another name.
+void refuse_unheeded(const config::Scheduler& description, const FieldPath& path) {
+  using config::Scheduler;
+  const Scheduler::Kind kind = description.kind();
+  const auto refuse = [&](bool is_set, const char* field, const std::string& cause) {
+    if (is_set) (path / field).fail(cause + ", and this one is " + lower(Scheduler::Kind_Name(kind)));
+  };
+  refuse(description.shortest_backfilled_first() && kind != Scheduler::EASY, "shortest_backfilled_first",
+         "only the easy scheduler backfills the shortest first");
+  refuse(description.order() > Scheduler::PRIORITY && kind > Scheduler::CONSERVATIVE, "order",
+         "that order is for the fcfs, easy and conservative schedulers");
+  refuse(description.order() == Scheduler::PRIORITY && kind > Scheduler::SLURM, "order",
+         "that order is for the fcfs, easy, conservative and slurm schedulers");
+  refuse(description.estimate() != Scheduler::LIMIT && kind == Scheduler::SLURM, "estimate",
+         "estimates are for schedulers other than slurm");
+}
+
 SchedulerSettings build_scheduler(const config::Scheduler& description, const FieldPath& path) {
+  refuse_unheeded(description, path);
   const bool is_slurm = description.kind() == config::Scheduler::SLURM;
   SchedulerSettings settings{static_cast<SchedulerSettings::Kind>(description.kind()),
                              static_cast<SchedulerSettings::SameInstant>(description.same_instant())};
@@ -85,8 +104,18 @@ SchedulerSettings build_scheduler(const config::Scheduler& description, const Fi
   settings.placement = is_slurm && !description.has_placement()
                            ? SchedulerSettings::Placement::kConsecutive
                            : static_cast<SchedulerSettings::Placement>(description.placement());
-  settings.is_by_priority = description.has_order() ? description.order() == config::Scheduler::PRIORITY : is_slurm;
+  settings.order = is_slurm && !description.has_order() ? SchedulerSettings::Order::kPriority
+                                                        : static_cast<SchedulerSettings::Order>(description.order());
+  settings.backfills_shortest_first = description.shortest_backfilled_first();
+  settings.estimate = static_cast<SchedulerSettings::Estimate>(description.estimate());
+  settings.correction = static_cast<SchedulerSettings::Correction>(description.correction());
   settings.slurm = build_slurm(description.slurm(), path / "slurm");
+  if (description.kind() == config::Scheduler::CUSTOM) {
+    if (description.has_policy() == description.has_command())
+      (path / "kind").fail("a CUSTOM scheduler has either a `policy` or a `command`");
+    settings.custom = {description.policy(), description.command(), description.folder(),
+                       length_at(path / "patience", description.patience(), 1ms)};
+  }
   return settings;
 }
 

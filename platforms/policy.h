@@ -33,8 +33,19 @@ struct SlurmSettings {
   Duration requeue_delay{};
 };
 
+/// It has a `policy` or a `command`.
+struct CustomSettings {
+  std::string policy;
+  std::string command;
+  std::string folder;
+  Duration patience{};
+};
+
 struct SchedulerSettings {
-  enum class Kind { kEasy, kFcfs, kConservative, kSlurm };
+  enum class Kind { kEasy, kFcfs, kConservative, kSlurm, kClassicalConservative, kCustom };
+  enum class Order { kSubmission, kPriority, kSjf, kSmallestArea, kWfp3 };
+  enum class Estimate { kLimit, kLastTwo, kClairvoyant };
+  enum class Correction { kToLimit, kSteps, kDoubling };
   enum class SameInstant { kTogether, kOneByOne };
   enum class Placement {
     kFirstFit,
@@ -50,8 +61,14 @@ struct SchedulerSettings {
   SameInstant same_instant = SameInstant::kTogether;
   size_t plan_depth = std::numeric_limits<size_t>::max();
   Placement placement = Placement::kFirstFit;
-  bool is_by_priority = false;
+  Order order = Order::kSubmission;
+  bool backfills_shortest_first = false;
+  Estimate estimate = Estimate::kLimit;
+  Correction correction = Correction::kToLimit;
   SlurmSettings slurm;
+  CustomSettings custom;
+
+  [[nodiscard]] bool is_by_priority() const { return order == Order::kPriority; }
 };
 
 struct Failures {

@@ -13,5 +13,13 @@ add_executable(tercel-energy-oracle support/energy_oracle_main.cpp)
 target_compile_options(tercel-energy-oracle PRIVATE -O0)
 target_link_libraries(tercel-energy-oracle PRIVATE PkgConfig::SimGrid)
 
-add_dependencies(tercel-tests tercel tercel-energy-oracle)
+add_dependencies(tercel-tests tercel tercel_library tercel-energy-oracle)
 catch_discover_tests(tercel-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT RC_PARAMS=seed=20240901)
+
+find_program(TERCEL_PYTHON python3 HINTS /usr/bin REQUIRED)
+add_test(NAME "the Python package" COMMAND ${TERCEL_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties("the Python package" PROPERTIES
+  ENVIRONMENT "TERCEL_PROGRAM=$<TARGET_FILE:tercel>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools/python")
+
+add_test(NAME "a study runs on a real Slurm" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/job_array_test $<TARGET_FILE:tercel>)
+set_tests_properties("a study runs on a real Slurm" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 400)

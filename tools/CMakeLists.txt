@@ -5,8 +5,15 @@ target_link_libraries(tercel_tools PUBLIC tercel_sim PRIVATE CLI11::CLI11)
 # CLI11 is the slowest thing to compile, and here handles a few dozen words.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-add_executable(tercel cli/main.cpp)
+add_executable(tercel cli/main.cpp library_main.cpp)
 target_link_libraries(tercel PRIVATE tercel_tools)
+
+# For a researcher's own `main`.
+add_library(tercel_library SHARED library_main.cpp)
+target_link_libraries(tercel_library PRIVATE tercel_tools)
+target_include_directories(tercel_library INTERFACE $<INSTALL_INTERFACE:include>)
+target_compile_features(tercel_library INTERFACE cxx_std_20)
+set_target_properties(tercel_library PROPERTIES OUTPUT_NAME tercel EXPORT_NAME tercel VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 add_executable(tercel-fit fit/main.cpp)
 tercel_sources(tercel-fit fit)
@@ -37,3 +44,5 @@ endif()
 
 add_executable(tercel-time-predict EXCLUDE_FROM_ALL time_predict.cpp)
 target_link_libraries(tercel-time-predict PRIVATE tercel_tools)
+add_executable(tercel-time-reading EXCLUDE_FROM_ALL time_reading.cpp)
+target_link_libraries(tercel-time-reading PRIVATE tercel_workloads)

@@ -24,6 +24,11 @@ void anonymise(Trace& trace, const Pseudonyms& pseudonyms) {
       job.*member = replaced[real];
     }
   }
+  // `CANCELLED by 1001` names the user too.
+  for (Job& job : trace.jobs) {
+    if (const size_t by = trace.names[job.state].find(" by "); by != std::string::npos)
+      job.state = trace.names.intern(trace.names[job.state].substr(0, by));
+  }
 }
 
 }  // namespace tercel

@@ -50,7 +50,7 @@ void note_lost_work(Trace& trace) {
   double all = 0;
   for (const Job& job : trace.jobs) {
     const Ask& ask = trace.ask_of(job);
-    const double work = in_hours(job.runtime) * std::max(ask.cores, ask.granted_cores);
+    const double work = in_hours(job.runtime) * std::max({ask.cores, ask.granted_cores, ask.nodes});
     all += work;
     if (trace.details_of(job).is_last_attempt || lower(trace.names[job.state]) == "preempted") continue;
     ++attempts;

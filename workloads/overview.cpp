@@ -118,6 +118,7 @@ TraceOverview overview_of(const Trace& trace) {
   std::vector<double> waits;
   NameMatcher is_running(trace.names, "running");
   bool is_counted = false;
+  Time start;
   for (const Job& job : trace.jobs) {
     const JobDetails& details = trace.details_of(job);
     // A job's attempts are next to one another.
@@ -126,8 +127,9 @@ TraceOverview overview_of(const Trace& trace) {
     const size_t count = std::exchange(is_counted, true) ? 0 : 1;
     overview.jobs_started += count;
     overview.has_all_starts = overview.has_all_starts && job.recorded_start != kNever;
-    if (details.is_last_attempt && job.recorded_start != kNever)
-      waits.push_back(in_seconds(job.recorded_start - job.submit));
+    // A job that is resized goes on running.
+    if (count > 0 || trace.names[(&job - 1)->state] != "RESIZING") start = job.recorded_start;
+    if (details.is_last_attempt && start != kNever) waits.push_back(in_seconds(start - job.submit));
     if (is_running.matches(job.state) && job.details != 0) {
       ++overview.running.jobs;
       add_times(overview.running.hours, amounts[job.ask], in_hours(job.runtime));

@@ -31,10 +31,15 @@ const ExchangeTime& Network::time_of(const Wiring& wiring, const Exchange& excha
 }
 
 std::vector<double> Network::ask(const network::Question& question, size_t values) {
-  if (!simgrid_) simgrid_ = std::make_unique<ChildProcess>(companion_path("tercel-network"));
+  if (!simgrid_) simgrid_ = std::make_unique<ChildProcess>(std::vector{companion_path("tercel-network")});
   network::Answer answer;
-  if (!answer.ParseFromString(simgrid_->ask(question.SerializeAsString())) ||
-      static_cast<size_t>(answer.values_size()) != values) {
+  std::string bytes;
+  try {
+    bytes = simgrid_->ask(question.SerializeAsString());
+  } catch (const ChildError& error) {
+    throw std::runtime_error(std::string("tercel-network ") + error.what());
+  }
+  if (!answer.ParseFromString(bytes) || static_cast<size_t>(answer.values_size()) != values) {
     throw std::runtime_error("SimGrid could not simulate the network");
   }
   return {answer.values().begin(), answer.values().end()};

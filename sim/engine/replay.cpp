@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <deque>
+#include <memory>
 #include <queue>
 #include <stdexcept>
 #include <utility>
 
+#include "sim/engine/estimates.h"
 #include "sim/engine/progress.h"
 
 namespace tercel {
@@ -19,7 +21,10 @@ class Engine final : Decisions {
         policies_(policies),
         scheduler_(policies.scheduler),
         arrivals_(arrivals),
-        cluster_{platform, jobs.requests, policies.gates, NodePool(platform)},
+        estimates_(platform.scheduler.estimate == SchedulerSettings::Estimate::kLimit
+                       ? nullptr
+                       : std::make_unique<Estimates>(jobs, platform.scheduler)),
+        cluster_{platform, estimates_ ? estimates_->requests() : jobs.requests, policies.gates, NodePool(platform)},
         whereabouts_(jobs.requests.jobs.size(), kAbsent),
         progress_(jobs) {
     for (Gate* gate : policies.gates) {
@@ -41,6 +46,7 @@ class Engine final : Decisions {
     const bool is_one_by_one = cluster_.platform.scheduler.same_instant == SchedulerSettings::SameInstant::kOneByOne;
     for (Time next = next_event(); next != kNever; next = next_event()) {
       cluster_.now = std::max(cluster_.now, next);
+      if (!outlivings_.empty()) correct_estimates();
       if (next_aside_ <= cluster_.now) handle_asides();
       is_one_by_one ? handle_one_by_one() : handle_together();
       if (policies_.after_instant) policies_.after_instant(cluster_);
@@ -61,6 +67,7 @@ class Engine final : Decisions {
     uint64_t serial = 0;
     /// kNever once it has ended, which voids its entries in `ends_`.
     Time end = kNever;
+    int corrections = 0;
   };
 
   struct End {
@@ -96,8 +103,30 @@ class Engine final : Decisions {
       gate_opening_ = std::min(gate_opening_, waiting_ > 0 ? gate->next_opening() : kNever);
     next_aside_ = std::min({gate_opening_, requeues_.empty() ? kNever : requeues_.begin()->first,
                             withdrawn_ < jobs_.withdrawals.size() ? jobs_.withdrawals[withdrawn_].first : kNever});
-    return std::min(
-        {next_end(), arrivals_.next_time(), next_aside_, wake_times_.empty() ? kNever : *wake_times_.begin()});
+    while (!outlivings_.empty() && !is_running(outlivings_.top())) outlivings_.pop();
+    return std::min({next_end(), arrivals_.next_time(), next_aside_,
+                     wake_times_.empty() ? kNever : *wake_times_.begin(),
+                     outlivings_.empty() ? kNever : outlivings_.top().time});
+  }
+
+  [[nodiscard]] bool is_running(const End& entry) const {
+    return slots_[entry.slot].serial == entry.serial && slots_[entry.slot].end != kNever;
+  }
+
+  void correct_estimates() {
+    while (!outlivings_.empty() && outlivings_.top().time <= cluster_.now) {
+      const End entry = outlivings_.top();
+      outlivings_.pop();
+      Slot& slot = slots_[entry.slot];
+      if (!is_running(entry) || slot.end <= cluster_.now) continue;
+      const std::optional<Time> end = estimates_->corrected_end(slot.attempt, slot.corrections++);
+      if (!end) continue;
+      auto running = cluster_.running.extract(slot.running);
+      running.value().expected_end = slot.attempt.expected_end = *end;
+      slot.running = cluster_.running.insert(std::move(running)).position;
+      outlivings_.push({*end, entry.serial, entry.slot});
+      scheduler_.on_extended(cluster_, slot.attempt);
+    }
   }
 
   /// The rarer events, which come first in their instant.
@@ -135,7 +164,10 @@ class Engine final : Decisions {
 
   void handle_together() {
     collect_due_ends();
-    for (const uint32_t slot : due_) finish(slot);
+    for (const uint32_t slot : due_) {
+      if (estimates_) estimates_->on_finished(slots_[slot].attempt, cluster_.now);
+      finish(slot);
+    }
     while (arrivals_.next_time() <= cluster_.now) admit(arrivals_.take_next());
     take_wake_up();
     pass();
@@ -143,16 +175,21 @@ class Engine final : Decisions {
 
   void handle_one_by_one() {
     collect_due_ends();
+    // A slot that is released may be taken again before its completion's turn.
+    std::vector<Attempt> ended;
     for (uint32_t& slot : due_) {
+      if (estimates_) ended.push_back(slots_[slot].attempt);
       if (slots_[slot].attempt.expected_end <= cluster_.now) finish(std::exchange(slot, kAbsent));
     }
+    const bool is_easy_plus_plus = estimates_ && cluster_.platform.scheduler.backfills_shortest_first;
     while (arrivals_.next_time() <= cluster_.now) {
       const JobId job = arrivals_.take_next();
       admit(job);
-      if (fits_now(job)) pass();
+      if (is_easy_plus_plus || fits_now(job)) pass();
     }
-    for (const uint32_t slot : due_) {
-      if (slot != kAbsent) finish(slot);
+    for (size_t i = 0; i < due_.size(); ++i) {
+      if (estimates_) estimates_->on_finished(ended[i], cluster_.now);
+      if (due_[i] != kAbsent) finish(due_[i]);
       pass();
     }
     if (take_wake_up()) pass();
@@ -185,6 +222,7 @@ class Engine final : Decisions {
   void enqueue(JobId job, Time since) {
     whereabouts_[job] = kWaiting;
     ++waiting_;
+    if (estimates_) estimates_->on_queued(job);
     observers_.on_queued(job, since);
     scheduler_.on_queued(cluster_, job);
   }
@@ -235,8 +273,8 @@ class Engine final : Decisions {
   }
 
   void begin(OptionId option_id, std::span<const NodeId> nodes, Time start) {
-    const Option& option = jobs_.requests.options[option_id];
-    const Shape& shape = jobs_.requests.shapes[option.shape];
+    const Option& option = cluster_.requests.options[option_id];
+    const Shape& shape = cluster_.requests.shapes[option.shape];
     if (free_slots_.empty()) {
       free_slots_.push_back(static_cast<uint32_t>(slots_.size()));
       slots_.emplace_back();
@@ -255,6 +293,9 @@ class Engine final : Decisions {
     slot.serial = ++starts_;
     slot.running = cluster_.running.insert({slot.attempt.expected_end, slot.serial, &shape, &slot.attempt}).first;
     set_end(index, start + progress_.time_needed(slot.attempt));
+    slot.corrections = 0;
+    if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
+      outlivings_.push({slot.attempt.expected_end, slot.serial, index});
     observers_.on_start(slot.attempt);
     scheduler_.on_started(cluster_, slot.attempt);
     if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_start(slot.attempt, slot.end));
@@ -295,6 +336,8 @@ class Engine final : Decisions {
   Scheduler& scheduler_;
   Arrivals& arrivals_;
   Observers observers_;
+  /// Null if they are the limits.
+  std::unique_ptr<Estimates> estimates_;
   Cluster cluster_;
   Outcome outcome_;
 
@@ -303,6 +346,8 @@ class Engine final : Decisions {
   std::deque<Slot> slots_;
   std::vector<uint32_t> free_slots_;
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+  /// When each estimate that could be corrected runs out.
+  std::priority_queue<End, std::vector<End>, std::greater<>> outlivings_;
   std::vector<uint32_t> due_;
   std::set<Time> wake_times_;
   std::multimap<Time, JobId> requeues_;

@@ -77,6 +77,8 @@ class Scheduler {
   virtual void on_withdrawn(const Cluster& cluster, JobId job) = 0;
   /// The attempt stays where it is until it is released.
   virtual void on_started(const Cluster& /*cluster*/, const Attempt& /*attempt*/) {}
+  /// It has outlived its estimate, and has a later `expected_end`.
+  virtual void on_extended(const Cluster& /*cluster*/, const Attempt& /*attempt*/) {}
   /// The attempt's resources are free again.
   virtual void on_released(const Cluster& cluster, const Attempt& attempt) = 0;
   virtual void decide(const Cluster& cluster, Decisions& decisions) = 0;

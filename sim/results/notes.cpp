@@ -39,6 +39,8 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run) {
     notes.push_back(fmt::format("{} gave no time limit; each is assumed to be {}.", counted(unlimited, "job"),
                                 describe(run.prepared.assumed_limit)));
   }
+  if (platform.scheduler.estimate == SchedulerSettings::Estimate::kClairvoyant && run.purpose == Purpose::kReplay)
+    notes.emplace_back(kClairvoyanceNote);
   const double routed = count_jobs(trace, [&](const Job& job) { return trace.ask_of(job).partition == kNoName; });
   if (routed > 0 && platform.partitions.size() > 1) {
     notes.push_back(counted(routed, "job") + " named no partition; each went to the first default one that admits it.");
@@ -90,7 +92,7 @@ void add_unheeded(std::vector<std::string>& notes, const Run& run) {
   if (run.purpose == Purpose::kBill) return;
   if (!platform.unmodelled.empty())
     notes.push_back(fmt::format("Not modelled: {}.", fmt::join(platform.unmodelled, "; ")));
-  if (platform.scheduler.is_by_priority && platform.priority.fair_share > 0) {
+  if (platform.scheduler.is_by_priority() && platform.priority.fair_share > 0) {
     if (std::ranges::all_of(run.prepared.trace.jobs,
                             [](const Job& job) { return job.user == kNoName && job.account == kNoName; })) {
       notes.emplace_back("The jobs have no users or accounts, so neither fair-share nor their limits can act.");

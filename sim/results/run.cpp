@@ -1,5 +1,8 @@
 #include "sim/results/run.h"
 
+#include <fmt/core.h>
+
+#include "base/text.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/policies.h"
 
@@ -19,6 +22,16 @@ std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
   Observer nobody;
   replay(platform, prepared.recorded_jobs, policies, nobody);
   return contention.own_work();
+}
+
+/// No built-in scheduler leaves such a job, unless reservations are in its way.
+void refuse_idle_queue(const Outcome& outcome) {
+  const auto is_unheld = [](const auto& entry) { return entry.second.empty(); };
+  const auto first = std::ranges::find_if(outcome.stranded, is_unheld);
+  if (first == outcome.stranded.end()) return;
+  throw InputError(
+      fmt::format("the policy left {} waiting on an idle machine, with nothing more to come; the first is job {}",
+                  counted(std::ranges::count_if(outcome.stranded, is_unheld), "job"), first->first + 1));
 }
 
 }  // namespace
@@ -47,6 +60,7 @@ Run run_replay(const Prepared& prepared, const Platform& platform, Policies poli
     policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
   }
   const Outcome outcome = replay(platform, jobs, policies, observers);
+  if (platform.scheduler.kind == SchedulerSettings::Kind::kCustom) refuse_idle_queue(outcome);
   Run run{prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
   for (const Entry& entry : run.books.entries) {
     if (entry.fate != Entry::Fate::kPending) continue;

@@ -12,6 +12,7 @@
 #include "platforms/sources.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/manifest.pb.h"
+#include "sim/scenario/scheduler_choice.h"
 #include "workloads/generator.h"
 #include "workloads/reading/built_in_mappings.h"
 
@@ -124,15 +125,7 @@ void apply_flags(const ScenarioSources& sources, bool is_described, LoadedScenar
   if (!sources.qos.empty()) scenario.set_qos(sources.qos);
   if (sources.seed) scenario.set_seed(*sources.seed);
   resolve(loaded, "");
-  if (!sources.scheduler.empty()) {
-    const auto* kinds = config::Scheduler::Kind_descriptor();
-    std::vector<std::string> names(kinds->value_count());
-    for (int i = 0; i < kinds->value_count(); ++i) names[i] = lower(kinds->value(i)->name());
-    if (std::ranges::count(names, lower(sources.scheduler)) == 0) {
-      throw InputError("--scheduler", unknown_name("scheduler", sources.scheduler, names));
-    }
-    set_field(scenario, "platform.scheduler.kind=" + sources.scheduler, loaded.locations);
-  }
+  choose_scheduler(sources, loaded);
 }
 
 }  // namespace
@@ -144,6 +137,7 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
     lend_devices(scenario.models(), *scenario.mutable_platform());
     resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
   }
+  if (scenario.platform().has_scheduler()) resolve_policy(*scenario.mutable_platform()->mutable_scheduler(), folder);
   if (scenario.has_associations() || scenario.has_qos()) import_tables(scenario, folder);
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
@@ -172,6 +166,8 @@ void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const s
     loaded.message.mutable_workload()->clear_trace();
   }
   set_field(loaded.message, setting, loaded.locations, source);
+  if (path == "platform.scheduler.command" || path == "platform.scheduler.policy")
+    choose_custom(loaded, path.ends_with("command"));
   resolve(loaded, folder);
   // `--trace` says where a manifest's trace is now; this asks for another.
   if (path == "workload.trace") loaded.expected_trace_hashes.clear();
@@ -203,6 +199,7 @@ void complete(LoadedScenario& loaded) {
     if (scenario.workload().has_recorded_on())
       complete(*scenario.mutable_workload()->mutable_recorded_on(), FieldPath("workload.recorded_on"));
     check_config(scenario, FieldPath());
+    if (scenario.platform().has_scheduler()) fingerprint_policy(*scenario.mutable_platform()->mutable_scheduler());
     anonymise(scenario);
   });
 }

@@ -17,6 +17,7 @@ struct LoadedScenario {
   /// The hashes that the inputs had when a manifest was written; otherwise empty.
   std::vector<std::string> expected_trace_hashes;
   std::string expected_telemetry_hash;
+  std::string expected_policy;
   /// The version that wrote the manifest, if it is not this one.
   std::string other_version;
 };

@@ -69,6 +69,7 @@ LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& 
     loaded.expected_trace_hashes.push_back(manifest.inputs(i).hash());
   if (workload.has_telemetry() && manifest.inputs_size() > workload.trace_size())
     loaded.expected_telemetry_hash = manifest.inputs(workload.trace_size()).hash();
+  loaded.expected_policy = manifest.scenario().platform().scheduler().fingerprint();
   if (manifest.version() != version()) loaded.other_version = manifest.version();
   return loaded;
 }

@@ -5,6 +5,7 @@
 #include "platforms/build.h"
 #include "sim/accounting/power.h"
 #include "sim/projection/recorded_nodes.h"
+#include "sim/scenario/feedback.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/projection_settings.h"
 #include "workloads/anonymise.h"
@@ -198,6 +199,10 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& 
       prepare_contention(message.contention(), models, settings, prepared);
     if (is_replay) read_changes(message.projection(), prepared.platform, models, prepared.trace, settings);
     if (is_replay && prepared.response) settings.response = &*prepared.response;
+    if (is_replay && message.workload().feedback()) {
+      prepared.projected = project(prepared.trace, prepared.platform, models, settings);
+      apply_feedback(prepared);
+    }
     prepared.projected = project(prepared.trace, prepared.platform, models, std::move(settings));
     return prepared;
   });

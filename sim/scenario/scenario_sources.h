@@ -16,6 +16,8 @@ struct ScenarioSources {
   std::string recorded_on;
   std::string telemetry;
   std::string scheduler;
+  /// A command that is the scheduler.
+  std::string policy;
   std::string associations;
   std::string qos;
   /// Files of devices, applications and fits.

@@ -18,6 +18,8 @@ class Fcfs : public Scheduler {
   void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
   void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
 
+  void on_extended(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override { queue_.forget_refusals(); }
+
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
       must_repeat_ = has_started_ = false;
@@ -103,7 +105,13 @@ class Fcfs : public Scheduler {
 /// As Fcfs, but a later job may start if it delays no head.
 class Easy final : public Fcfs {
  public:
-  using Fcfs::Fcfs;
+  Easy(Priority& priority, const Placement& placement, bool is_shortest_first)
+      : Fcfs(priority, placement), is_shortest_first_(is_shortest_first) {}
+
+  void on_extended(const Cluster& cluster, const Attempt& attempt) override {
+    Fcfs::on_extended(cluster, attempt);
+    reserved_ = 0;
+  }
 
   void on_released(const Cluster& cluster, const Attempt& attempt) override {
     Fcfs::on_released(cluster, attempt);
@@ -149,12 +157,16 @@ class Easy final : public Fcfs {
       if (!std::exchange(is_reserved, true)) reserve(cluster);
       // Most buckets have nothing to offer, and are spared the heap.
       Candidate candidate{bucket->first, bucket};
+      if (is_shortest_first_) advance(candidate);
       const bool is_refused = is_known_refused(cluster, candidate) || !choose_nodes(cluster, candidate);
       if (is_refused && (!least_refused_ || asks_no_less(*least_refused_->bucket->shape, *bucket->shape)))
         least_refused_ = candidate;
       if (!is_refused || advance(candidate)) candidates_.push_back(candidate);
     }
-    const auto is_later = [](const Candidate& a, const Candidate& b) { return b.place < a.place; };
+    const auto is_later = [&](const Candidate& a, const Candidate& b) {
+      const auto length = [&](const Candidate& its) { return cluster.requests.options[its.place.option].estimate; };
+      return is_shortest_first_ && length(a) != length(b) ? length(b) < length(a) : b.place < a.place;
+    };
     std::ranges::make_heap(candidates_, is_later);
     while (!must_repeat_ && !candidates_.empty()) {
       std::ranges::pop_heap(candidates_, is_later);
@@ -192,8 +204,10 @@ class Easy final : public Fcfs {
     return advance(candidate);
   }
 
-  static bool advance(Candidate& candidate) {
-    const auto next = candidate.bucket->places.next(candidate.place, candidate.longest);
+  bool advance(Candidate& candidate) const {
+    const PlaceTree& places = candidate.bucket->places;
+    const auto next = is_shortest_first_ ? places.next({}, std::min(candidate.longest, places.shortest()))
+                                         : places.next(candidate.place, candidate.longest);
     if (next) candidate.place = *next;
     return next.has_value();
   }
@@ -229,6 +243,7 @@ class Easy final : public Fcfs {
     return false;
   }
 
+  bool is_shortest_first_;
   /// The first `reserved_` are up to date.
   std::vector<Reservation> reservations_;
   size_t reserved_ = 0;
@@ -243,8 +258,8 @@ std::unique_ptr<Scheduler> make_fcfs(Priority& priority, const Placement& placem
   return std::make_unique<Fcfs>(priority, placement);
 }
 
-std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement) {
-  return std::make_unique<Easy>(priority, placement);
+std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement, bool is_shortest_first) {
+  return std::make_unique<Easy>(priority, placement, is_shortest_first);
 }
 
 }  // namespace tercel

@@ -21,6 +21,8 @@ struct Place {
 class PlaceTree {
  public:
   [[nodiscard]] bool empty() const { return root_ == kNone; }
+  /// kForever if it is empty.
+  [[nodiscard]] Duration shortest() const { return empty() ? kForever : nodes_[root_].shortest; }
   void insert(Place place, Duration length);
   /// Requires that it is there.
   void erase(Place place);

@@ -1,9 +1,11 @@
 #include "sim/scheduling/policies.h"
 
+#include "sim/custom/custom.h"
 #include "sim/scheduling/budget_gate.h"
 #include "sim/scheduling/chooser.h"
 #include "sim/scheduling/limit_gate.h"
 #include "sim/scheduling/multifactor.h"
+#include "sim/scheduling/orders.h"
 #include "sim/scheduling/power_cap.h"
 #include "sim/scheduling/schedulers.h"
 
@@ -11,17 +13,26 @@ namespace tercel {
 
 SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed)
     : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
-  if (platform.scheduler.is_by_priority)
+  if (platform.scheduler.is_by_priority()) {
     priority_ = std::make_unique<Multifactor>(platform.seen_by(Route::kFairShare), requests);
+  } else if (platform.scheduler.order != SchedulerSettings::Order::kSubmission) {
+    priority_ = std::make_unique<ScoredOrder>(platform);
+  }
   switch (platform.scheduler.kind) {
     case SchedulerSettings::Kind::kFcfs:
       scheduler_ = make_fcfs(*priority_, *placement_);
       break;
     case SchedulerSettings::Kind::kEasy:
-      scheduler_ = make_easy(*priority_, *placement_);
+      scheduler_ = make_easy(*priority_, *placement_, platform.scheduler.backfills_shortest_first);
       break;
     case SchedulerSettings::Kind::kConservative:
       scheduler_ = make_conservative(*priority_, *placement_, platform.scheduler.plan_depth);
+      break;
+    case SchedulerSettings::Kind::kClassicalConservative:
+      scheduler_ = make_classical_conservative();
+      break;
+    case SchedulerSettings::Kind::kCustom:
+      scheduler_ = make_custom(platform.scheduler.custom, *placement_, seed);
       break;
     case SchedulerSettings::Kind::kSlurm:
       scheduler_ = make_slurm(platform, requests, *priority_, *placement_, seed);
@@ -49,9 +60,14 @@ Policies SitePolicies::borrow() const {
   return policies;
 }
 
-std::string_view name_of(SchedulerSettings::Kind kind) {
-  constexpr std::array<std::string_view, 4> kNames{"easy", "fcfs", "conservative", "slurm"};
-  return kNames.at(static_cast<size_t>(kind));
+std::string name_of(const SchedulerSettings& settings) {
+  constexpr std::array kKinds{"easy", "fcfs", "conservative", "slurm", "classical_conservative", "custom"};
+  constexpr std::array kOrders{"", "", "SJF ", "smallest-area ", "WFP3 "};
+  constexpr std::array kEstimates{"", "predicting ", "clairvoyant "};
+  return std::string(kEstimates.at(static_cast<size_t>(settings.estimate))) +
+         kOrders.at(static_cast<size_t>(settings.order)) +
+         (settings.custom.policy.empty() ? kKinds.at(static_cast<size_t>(settings.kind)) : settings.custom.policy) +
+         (settings.backfills_shortest_first ? "-SJBF" : "");
 }
 
 }  // namespace tercel

@@ -27,7 +27,7 @@ class SitePolicies {
   const BudgetGate* budgets_ = nullptr;
 };
 
-/// As the command line names it: `fcfs`, `easy`, `conservative` or `slurm`.
-std::string_view name_of(SchedulerSettings::Kind kind);
+/// For a title: `easy`, `clairvoyant SJF fcfs`.
+std::string name_of(const SchedulerSettings& settings);
 
 }  // namespace tercel

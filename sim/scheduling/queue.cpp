@@ -76,7 +76,7 @@ void Queue::rank_afresh(const Cluster& cluster) {
 
 const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool refusals_stand) {
   startable_.clear();
-  const bool are_ranks_stale = cluster.now >= ranks_hold_until_;
+  const bool are_ranks_stale = cluster.now >= ranks_hold_until_ || priority_.drifts();
   if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale)
     has_only_lengthened_ = false;
   if (cluster.nodes.has_free_cores()) {

@@ -33,6 +33,8 @@ class Queue {
     remove(cluster, job);
     has_only_lengthened_ = false;
   }
+  /// Whatever the last pass refused must be tried again.
+  void forget_refusals() { has_only_lengthened_ = false; }
   void note_release(const Attempt& attempt);
 
   /// Begins a pass, and returns the buckets that fit now and that no gate holds. If the

@@ -11,7 +11,8 @@ namespace tercel {
 // docs/scheduling.md states each rule. The priority and placement must outlive the scheduler.
 
 std::unique_ptr<Scheduler> make_fcfs(Priority& priority, const Placement& placement);
-std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement);
+std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement, bool is_shortest_first = false);
+std::unique_ptr<Scheduler> make_classical_conservative();
 std::unique_ptr<Scheduler> make_conservative(Priority& priority, const Placement& placement, size_t plan_depth);
 std::unique_ptr<Scheduler> make_slurm(const Platform& platform, const Requests& requests, Priority& priority,
                                       const Placement& placement, uint64_t seed);

@@ -95,6 +95,21 @@ size_t Timeline::step_at(std::vector<Step>& steps, Time time) {
   return step - steps.begin();
 }
 
+bool Timeline::has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) const {
+  return start >= now_ &&
+         std::ranges::all_of(nodes, [&](NodeId node) { return first_room(node, shape, start, length) == start; });
+}
+
+void Timeline::release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
+  bounds_.clear();
+  for (const NodeId node : nodes) {
+    std::vector<Step>& steps = steps_[node];
+    const size_t first = step_at(steps, start);
+    const size_t last = step_at(steps, start + length);
+    for (size_t i = first; i < last; ++i) steps[i].free += pool_->held(shape, node);
+  }
+}
+
 void Timeline::reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
   for (const NodeId node : nodes) {
     std::vector<Step>& steps = steps_[node];

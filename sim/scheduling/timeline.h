@@ -30,6 +30,10 @@ class Timeline {
   /// Requires that each node has room throughout.
   void reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
 
+  /// Undoes a `reserve`. Later searches start afresh.
+  void release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
+  [[nodiscard]] bool has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) const;
+
  private:
   struct Step {
     Time from;

@@ -177,19 +177,34 @@ void Runner::run(const std::string& label) {
   if (!store_) open_store();
   // Replicates come in order, so that a worker generates each trace once.
   std::vector<std::pair<VariantId, int>> tasks;
+  Batch batch{label};
   for (int replicate = 0; replicate < static_cast<int>(study_.message.replicates()); ++replicate) {
     for (VariantId id = first; id < variants_.size(); ++id) {
-      if (replicate < replicates_of(id) && !hashes_[id].empty() && !row(id, replicate))
+      if (replicate >= replicates_of(id) || hashes_[id].empty()) continue;
+      if (!row(id, replicate)) {
         tasks.emplace_back(id, replicate);
+        batch.places.push_back(batch.round_size);
+      }
+      ++batch.round_size;
     }
   }
-  const auto work = [&](size_t task) { return replay(tasks[task].first, tasks[task].second); };
-  executor_.run(label, tasks.size(), work, [&](size_t task, const std::optional<std::string>& answer) {
-    const auto [id, replicate] = tasks[task];
+  const auto key = [&](size_t task) { return key_of(tasks[task].first, tasks[task].second); };
+  batch.work = [&](size_t task) { return replay(tasks[task].first, tasks[task].second); };
+  batch.done = [&](size_t task, const std::optional<std::string>& answer, bool is_shared) {
+    const VariantId id = tasks[task].first;
     if (!answer) return fail(id, "its worker died, perhaps for lack of memory; the same command tries it again");
-    if (answer->front() == kErrorFollows) return fail(id, answer->substr(1));
-    store_->put(key_of(id, replicate), answer->substr(1));
-  });
+    if (answer->front() != kErrorFollows) return store_->put(key(task), answer->substr(1));
+    fail(id, answer->substr(1));
+    if (is_shared) store_->put_failure(key(task), answer->substr(1));
+  };
+  batch.is_settled = [&](size_t task) {
+    if (store_->find(key(task))) return true;
+    const std::optional<std::string> failure = store_->find_failure(key(task));
+    if (failure) fail(tasks[task].first, *failure);
+    return failure.has_value();
+  };
+  batch.forget_failure = [&](size_t task) { store_->forget_failure(key(task)); };
+  if (!tasks.empty()) executor_.run(batch);
 }
 
 }  // namespace tercel

@@ -11,16 +11,28 @@
 
 namespace tercel {
 
-/// Does a batch of replays, in any order and perhaps in other processes.
+/// The replays of one round of a study that are not stored yet. They are its tasks, numbered from 0.
+struct Batch {
+  std::string label;
+  /// By task, its place in the whole round, which is the same in every process however much is stored.
+  std::vector<size_t> places;
+  size_t round_size = 0;
+  /// Does a task. It sees memory as it is now, and whatever it changes there may be lost.
+  std::function<std::string(size_t task)> work;
+  /// Takes what `work` returned, or none if its process died, in the caller's process. A failure is stored only if it
+  /// is `shared`.
+  std::function<void(size_t task, const std::optional<std::string>& answer, bool is_shared)> done;
+  /// Whether another process has since stored its row, or its failure, which is then taken over.
+  std::function<bool(size_t task)> is_settled;
+  /// So that it is tried again.
+  std::function<void(size_t task)> forget_failure;
+};
+
+/// Does a batch, in any order and perhaps in other processes.
 class Executor {
  public:
-  /// Its argument is none if the process that had the task died.
-  using Done = std::function<void(size_t task, std::optional<std::string> answer)>;
-
   virtual ~Executor() = default;
-  /// `work` sees memory as it is now, and whatever it changes there may be lost. `done` runs in the caller's process.
-  virtual void run(const std::string& label, size_t tasks, const std::function<std::string(size_t)>& work,
-                   const Done& done) = 0;
+  virtual void run(const Batch& batch) = 0;
   /// Tells the user at once of something that will not stop the study.
   virtual void warn(const std::string& text) = 0;
 };

@@ -57,6 +57,12 @@ std::optional<StudyRow> RowStore::find(const std::string& key) const {
   return row.is_whole() ? std::optional(std::move(row)) : std::nullopt;
 }
 
+std::optional<std::string> RowStore::find_failure(const std::string& key) const {
+  std::ifstream file(replays_ / (key + ".failed"));
+  std::string why;
+  return std::getline(file, why, '\0') ? std::optional(why) : std::nullopt;
+}
+
 void RowStore::put(const std::string& key, const std::string& bytes) {
   if (replays_.empty()) {
     kept_[key] = bytes;

@@ -20,6 +20,11 @@ class RowStore {
   [[nodiscard]] std::optional<StudyRow> find(const std::string& key) const;
   void put(const std::string& key, const std::string& bytes);
 
+  /// Why a replay failed, by which one process tells another. These require a folder.
+  [[nodiscard]] std::optional<std::string> find_failure(const std::string& key) const;
+  void put_failure(const std::string& key, const std::string& why) { put(key + ".failed", why); }
+  void forget_failure(const std::string& key) { std::filesystem::remove(replays_ / (key + ".failed")); }
+
  private:
   std::filesystem::path replays_;
   std::map<std::string, std::string> kept_;

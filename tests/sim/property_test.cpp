@@ -173,7 +173,7 @@ std::string jobs_csv_of(const Prepared& prepared) {
 }  // namespace
 
 TEST_CASE("no node is overcommitted, no job starts early, every job is accounted for, and bytes repeat") {
-  const std::string scheduler = GENERATE("fcfs", "easy", "conservative", "slurm");
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative", "classical_conservative", "slurm");
   CHECK(rc::check(scheduler, [&] {
     const Prepared prepared = random_case(scheduler, true);
     const Jobs& jobs = prepared.projected.jobs;
@@ -184,6 +184,21 @@ TEST_CASE("no node is overcommitted, no job starts early, every job is accounted
     RC_ASSERT(outcome.finished + outcome.rejected == prepared.trace.jobs.size());
     RC_ASSERT(auditor.placed.size() == outcome.finished);
     RC_ASSERT(jobs_csv_of(prepared) == jobs_csv_of(prepared));
+  }));
+}
+
+TEST_CASE("under any order and estimate no node is overcommitted, and every job ends") {
+  CHECK(rc::check([&] {
+    const std::string scheduler = one_of("easy", "easy", "conservative");
+    const Prepared prepared = random_case(
+        scheduler, true,
+        fmt::format("scheduler {{ order: {} estimate: {} correction: {} shortest_backfilled_first: {} }}",
+                    one_of("SUBMISSION", "SJF", "SMALLEST_AREA", "WFP3"), one_of("LIMIT", "LAST_TWO", "CLAIRVOYANT"),
+                    one_of("TO_LIMIT", "STEPS", "DOUBLING"), scheduler == "easy" && between(0, 1) == 1));
+    const Jobs& jobs = prepared.projected.jobs;
+    Auditor auditor(prepared);
+    RC_ASSERT(replay(prepared.platform, jobs, SitePolicies(prepared.platform, jobs.requests).borrow(), auditor)
+                  .stranded.empty());
   }));
 }
 

@@ -10,9 +10,8 @@ struct InProcess : Executor {
   size_t replays = 0;
   std::vector<std::string> warnings;
 
-  void run(const std::string& /*label*/, size_t tasks, const std::function<std::string(size_t)>& work,
-           const Done& done) override {
-    for (size_t task = 0; task < tasks; ++task, ++replays) done(task, work(task));
+  void run(const Batch& batch) override {
+    for (size_t task = 0; task < batch.places.size(); ++task, ++replays) batch.done(task, batch.work(task), false);
   }
   void warn(const std::string& text) override { warnings.push_back(text); }
 };

@@ -99,7 +99,10 @@ Finished shell(const std::string& command) {
   const std::string out = scratch_path("out");
   const std::string errors = scratch_path("errors");
   const int status = std::system(
-      fmt::format("PATH='{}':$PATH bash -e '{}' >'{}' 2>'{}' </dev/null", companion_path(""), script, out, errors)
+      // Debian's Python is the one that has Debian's packages.
+      fmt::format("PATH='{}':/usr/bin:$PATH PYTHONPATH='{}/tools/python' PYTHONDONTWRITEBYTECODE=1 bash -e '{}' >'{}' "
+                  "2>'{}' </dev/null",
+                  companion_path(""), TERCEL_SOURCE, script, out, errors)
           .c_str());
   return {WEXITSTATUS(status), text_of(out), text_of(errors)};
 }

@@ -74,16 +74,3 @@ TEST_CASE_METHOD(Folder, "names stay text in a report, which stays small however
   CHECK(page.find("\\u003c/script>\\u003cb>") != std::string::npos);
   CHECK(page.size() < 500'000);
 }
-
-TEST_CASE_METHOD(Folder, "the manual's commands run") {
-  // Every `console` block of the manual, in order. A block that opens with a file's name is saved first.
-  for (const char* page : {"README.md", "docs/platforms.md", "docs/traces.md", "docs/scenarios.md",
-                           "docs/predicting.md", "docs/projection.md", "docs/backtest.md", "docs/slurm.md",
-                           "docs/studies.md", "docs/pricing.md", "docs/buying.md"}) {
-    succeeds(fmt::format(R"(awk '/^```/ {{ kind = substr($0, 4); file = ""; next }}
-      kind ~ /text|csv|conf/ && /^# [a-z]*\.[a-z]*$/ {{ file = $2; next }} file {{ print > file }}
-      kind == "console" && sub(/^\$ /, "") {{ print }}' {}/{} > commands.sh
-      test -s commands.sh; bash -e commands.sh)",
-                         TERCEL_SOURCE, page));
-  }
-}

@@ -85,7 +85,7 @@ TEST_CASE("no name is left in an anonymised import, replay or study, and the rep
   std::string written = text_of(stored) + run.out;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(out))
     written += entry.is_regular_file() ? entry.path().filename().string() + text_of(entry.path()) : "";
-  for (const char* const name : {"zelda", "yusuf", "proteins", "fluids", ",fold,", ",mesh,"})
+  for (const char* const name : {"zelda", "yusuf", "proteins", "fluids", ",fold,", ",mesh,", "CANCELLED by"})
     CHECK(written.find(name) == std::string::npos);
 
   const auto summary_of = [&](const std::string& arguments) {

@@ -44,6 +44,25 @@ TEST_CASE("overlapping dumps count each job once, at its fullest") {
   CHECK(found["assumptions"].empty());
 }
 
+TEST_CASE("the pieces of sacct -T are one job, the richer of two records is kept, and a month may be empty") {
+  const std::string header = "JobID|Submit|Start|Elapsed|NCPUS|State\n";
+  const auto found =
+      inspected(scratch_file("a", header + "1|0|100|3600|1|RUNNING\n2|0|100|3600|1|COMPLETED\n") + " " +
+                scratch_file("none", "") + " " + scratch_file("b", header + "1|0|3700|7200|1|COMPLETED\n") + " " +
+                scratch_file("c", "JobID|Submit|Start|Elapsed|AllocTRES\n2|0|100|3600|cpu=1,gres/gpu=2\n"));
+  CHECK(found["jobs_read"] == 2);
+  CHECK(found["core_hours"] == 4);
+  CHECK(found["gpu_hours"] == 2);
+  CHECK(found["mean_wait_s"] == 100);
+}
+
+TEST_CASE("a job that is resized does not wait again") {
+  CHECK(inspected(scratch_file(
+            "t",
+            "JobID|Submit|Start|Elapsed|NNodes|State\n1|0|5|60|4|RESIZING\n1|65|65|60|2|COMPLETED\n"))["mean_wait_s"] ==
+        5);
+}
+
 TEST_CASE("equal rows of one file are all jobs, and those that another file has too count once") {
   const std::string one = scratch_file("a.csv", "submit,runtime,nodes\n0,60,1\n5,60,1\n5,60,1\n");
   const std::string two = scratch_file("b.csv", "nodes,submit,runtime\n1,5,60\n1,5,60\n1,5,60\n2,5,60\n");

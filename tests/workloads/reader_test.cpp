@@ -165,6 +165,13 @@ TEST_CASE("PBS and Torque give their jobs' sizes, attempts and ends") {
   CHECK(trace.accelerator_lists[trace.ask_of(task).accelerators].at(0).count == 6);
 }
 
+TEST_CASE("a Cray's job has the size of its width, and not of its launcher") {
+  const Trace trace = trace_of(
+      "03/01/2024 09:00:00;E;1.sdb;ctime=9 start=9 end=19 exec_host=mom1/0 Resource_List.mppwidth=240 "
+      "Resource_List.mppnppn=24\n");
+  CHECK(std::pair(trace.asks[0].nodes, trace.asks[0].cores) == std::pair(10U, 240U));
+}
+
 TEST_CASE("a Batsim job runs for its delays, and one without is dropped") {
   const Trace trace = trace_of(R"({"jobs": [
       {"id": "a", "subtime": 1, "walltime": -1, "res": 4, "profile": "thrice"},

@@ -198,3 +198,24 @@ TEST_CASE("old sacct's GRES are for each node, and its memory may carry a flag")
   CHECK(trace.asks[0].memory == 3000);
   CHECK(trace.asks[0].memory_scope == MemoryScope::kCore);
 }
+
+TEST_CASE("what a spreadsheet or a delimiter has made unreadable is refused") {
+  const auto [text, cause] = GENERATE(table<std::string, std::string>({
+      {"Submit,Elapsed,NCPUS\n0,2:30,4\n", "ambiguous"},
+      {"Submit,Elapsed,NCPUS\n0,0.104166667,4\n", "ambiguous"},
+      {"Submit,Elapsed,NCPUS\n1.71E+09,5,4\n", "lost digits"},
+      {"JobName:Submit:Elapsed:NCPUS\nx:2024-03-01T08:00:00:01:00:00:4\n", "delimiter is also in its times"},
+      {"JobName|Submit|Elapsed|NCPUS\nx|0|5|1\nbatch|0|5|1\n", "no JobID"},
+      {"Submit|Elapsed|NCPUS\n0|5|1\nElapsed|Submit|NCPUS\n", ":3: another header"},
+  }));
+  CHECK_THROWS_WITH(trace_of(text), Contains(cause));
+}
+
+TEST_CASE("sacct's rarer spellings are read, and a last row that may be cut is listed") {
+  const Trace trace = trace_of(
+      "sacct: warning: slow\nSubmit|Elapsed|NNodes|ReqMem|AllocGRES|NCPUS\n20240301080000|5|2-4|16?|7696487:2|12");
+  CHECK(trace.asks[0].nodes == 2);
+  CHECK(trace.accelerator_lists[trace.asks[0].accelerators].at(0).kind == "gpu");
+  CHECK_THAT(trace.rows.repaired.entries().at(0).reason, Contains("cut short"));
+  CHECK(trace_of("Submit,Elapsed,AllocTRES,NodeList\n0,5,cpu=8,mem=4G,node=2,n[1,3]\n").asks[0].nodes == 2);
+}

@@ -74,7 +74,7 @@ std::string summary_of(const Backtest& backtest, const Verdict& verdict, const R
 void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run& simulated,
                     const std::vector<std::string>& notes) {
   const Platform& platform = simulated.prepared.platform;
-  fmt::print("Backtest of {}, {} scheduler, {}\n\n{}\n\n", printable(platform.name), name_of(platform.scheduler.kind),
+  fmt::print("Backtest of {}, {} scheduler, {}\n\n{}\n\n", printable(platform.name), name_of(platform.scheduler),
              window_text(backtest, simulated.prepared.trace), verdict.answer);
   std::vector<BacktestSlice> groups{backtest.overall};
   for (const auto& [by, its_groups] : backtest.breakdowns) {

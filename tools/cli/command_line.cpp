@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sim/custom/registry.h"
 #include "sim/scenario/manifest.h"
 
 namespace tercel {
@@ -68,6 +69,39 @@ CLI::Option* add_trace(CLI::App& command, ScenarioSources& sources, const std::s
   return trace;
 }
 
+void add_scheduler(CLI::App& command, ScenarioSources& sources) {
+  std::string own;
+  for (const std::string& name : custom_policy_names()) own += name + ", ";
+  command.add_option("--scheduler", sources.scheduler,
+                     own + "fcfs, easy, conservative, classical_conservative or slurm; by default the platform's");
+  command.add_option("--policy", sources.policy, "A program of your own that is the scheduler, as \"python3 easy.py\"")
+      ->type_name("COMMAND");
+}
+
+void add_executor(CLI::App& command, StudyOptions& options) {
+  const auto add = [&](const char* name, auto& value, const char* description) {
+    return command.add_option(name, value, description)->group("Beyond one machine");
+  };
+  add("--shard", options.shard, "Do only this part of the replays, into a shared --out")->type_name("I/N");
+  add("--executor", options.executor, "local, or slurm for a job array")
+      ->check(CLI::IsMember({"local", "slurm"}).description(""));
+  add("--partition", options.slurm.partition, "Of that array");
+  add("--account", options.slurm.account, "Of that array");
+  add("--time", options.slurm.time, "The limit of each task, as sbatch takes it");
+  add("--tasks", options.slurm.tasks, "The most tasks in it")->check(between(1, 10000))->capture_default_str();
+  add("--sbatch", options.slurm.more, "Any other option, as --sbatch=--mem=4G; may be repeated")
+      ->allow_extra_args(false);
+}
+
+void add_export(CLI::App& app) {
+  auto [command, options] = add_command<ExportOptions>(app, "export", "Write a replay for other tools",
+                                                       "export out --format perfetto -o timeline.json", export_command);
+  command.add_option("dir", options.folder, "The --out of a run or backtest")->required();
+  command.add_option("--format", options.format, "evalys, swf, sacct or perfetto")->required();
+  command.add_option("--trace", options.traces, "Where the trace is, if it has moved");
+  command.add_option("-o,--out", options.out, "The file to write; by default standard output");
+}
+
 void add_inspect(CLI::App& app) {
   auto [command, options] = add_command<RunOptions>(
       app, "inspect", "Say what a trace holds, and what was dropped and why", "inspect sacct.txt", inspect_command);
@@ -91,8 +125,7 @@ void add_run(CLI::App& app) {
                      "The platform that the trace came from; by default --platform");
   command.add_option("--telemetry", options.sources.telemetry,
                      "A CSV of each job's GPU utilisation, peak GPU memory and power");
-  command.add_option("--scheduler", options.sources.scheduler,
-                     "fcfs, easy, conservative or slurm; by default the platform's");
+  add_scheduler(command, options.sources);
   command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
@@ -121,43 +154,44 @@ void add_backtest(CLI::App& app) {
   command.add_option("--from", options.from,
                      "The date at which the replay opens; by default, once the trace holds every job");
   command.add_option("--to", options.to, "Jobs submitted from this date on are replayed, but not scored");
-  command.add_option("--scheduler", options.sources.scheduler,
-                     "fcfs, easy, conservative or slurm; by default the platform's");
+  add_scheduler(command, options.sources);
   command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
   add_settings(command, options.sources.settings);
   command.add_option("--out", options.out, "The folder for report.html, comparison.csv and the replay's own results");
 }
 
 void add_study(CLI::App& app, const std::string& name, const std::string& description, const std::string& example,
-               void (*act)(const StudyOptions&)) {
+               void (*act)(const StudyOptions&), const std::vector<std::string>& arguments) {
   auto [command, options] = add_command<StudyOptions>(app, name, description, example, act);
   command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
   add_platform(command, options.sources);
   add_trace(command, options.sources);
   command.add_option("--recorded-on", options.sources.recorded_on, "The platform that the trace came from");
   command.add_option("--telemetry", options.sources.telemetry, "A CSV of each job's GPU utilisation, memory and power");
-  command.add_option("--scheduler", options.sources.scheduler, "fcfs, easy, conservative or slurm");
+  add_scheduler(command, options.sources);
   command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
   command.add_option("--workers", options.workers, "By default one for each processor")->check(between(1, 1024));
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
   command.add_option("-o,--out", options.out,
                      "The folder for the results. With the same one, a study that was stopped carries on");
+  add_executor(command, options);
+  options.arguments = arguments;
   command.add_flag("--template", options.is_template,
                    "Write a study for --platform and --trace, to standard output or -o FILE");
 }
 
-void add_studies(CLI::App& app) {
+void add_studies(CLI::App& app, const std::vector<std::string>& arguments) {
   add_study(app, "sweep", "Compare variants of a scenario, with intervals", "sweep backfill-policies --out out",
-            sweep_command);
+            sweep_command, arguments);
   add_study(app, "price", "What should we charge?",
             "price kestrel-gpu-rate --out out\n  tercel price --template --platform slurm.conf --trace sacct.txt -o "
             "study.textproto",
-            price_command);
+            price_command, arguments);
   add_study(app, "procure", "What should we buy?",
             "procure kempner-expansion --out out\n  tercel procure --template --platform slurm.conf --trace sacct.txt "
             "-o study.textproto",
-            procure_command);
+            procure_command, arguments);
 }
 
 void add_explain(CLI::App& app) {
@@ -271,7 +305,8 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
-  for (const auto add : {add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_studies,
+  add_studies(app, {argv + 1, argv + argc});
+  for (const auto add : {add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_export,
                          add_generate, add_list, add_show, add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);

@@ -25,7 +25,22 @@ struct BacktestOptions : RunOptions {
 };
 void backtest_command(const BacktestOptions& options);
 
+struct SlurmOptions {
+  std::string partition;
+  std::string account;
+  std::string time;
+  /// For sbatch.
+  std::vector<std::string> more;
+  size_t tasks = 100;
+};
+
 struct StudyOptions : RunOptions {
+  /// `I/N`
+  std::string shard;
+  std::string executor = "local";
+  SlurmOptions slurm;
+  /// The whole command line after the program, which each task of a job array repeats.
+  std::vector<std::string> arguments;
   /// 0 for one on each processor.
   size_t workers = 0;
   /// Write a study for the site that the flags name, and run nothing.
@@ -43,6 +58,16 @@ struct ExplainOptions {
   bool json = false;
 };
 void explain_command(const ExplainOptions& options);
+
+struct ExportOptions {
+  std::string folder;
+  std::string format;
+  std::vector<std::string> traces;
+  /// Empty for standard output.
+  std::string out;
+  bool json = false;
+};
+void export_command(const ExportOptions& options);
 
 struct GenerateOptions {
   std::string profile;

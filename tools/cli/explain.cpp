@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
@@ -107,13 +106,7 @@ JobId job_called(const Trace& trace, const std::string& id) {
 }  // namespace
 
 void explain_command(const ExplainOptions& options) {
-  const std::filesystem::path manifest = std::filesystem::path(options.folder) / "manifest.json";
-  if (!std::filesystem::is_regular_file(manifest))
-    throw InputError(manifest, "is missing; name the --out folder of a run or backtest");
-  const LoadedScenario scenario = load_scenario({.scenario = manifest, .traces = options.traces});
-  if (std::ranges::count(scenario.message.workload().trace(), "-") > 0 && options.traces.empty())
-    throw InputError(manifest, "its trace came from standard input; give it again with --trace");
-  warn_of_other_version(scenario);
+  const LoadedScenario scenario = scenario_of_results(options.folder, options.traces);
   const Prepared prepared = prepare(scenario, Purpose::kReplay);
   const Explanation explanation = explain(prepared, job_called(prepared.trace, options.job));
   options.json ? print_json_text(json_of(options.job, explanation)) : print_explanation(explanation);

@@ -30,6 +30,19 @@ void check_out_folder(const std::filesystem::path& out, Results results) {
     throw InputError(out, "holds a backtest, whose comparison would no longer match; choose another --out");
 }
 
+LoadedScenario scenario_of_results(const std::filesystem::path& folder, const std::vector<std::string>& traces) {
+  const std::filesystem::path manifest = folder / "manifest.json";
+  if (!is_regular_file(manifest)) throw InputError(manifest, "is missing; name the --out folder of a run or backtest");
+  LoadedScenario scenario = load_scenario({.scenario = manifest, .traces = traces});
+  if (std::ranges::count(scenario.message.workload().trace(), "-") > 0 && traces.empty())
+    throw InputError(manifest, "its trace came from standard input; give it again with --trace");
+  if (!scenario.expected_policy.empty() &&
+      scenario.expected_policy != scenario.message.platform().scheduler().fingerprint())
+    throw InputError(manifest, "its policy has changed since it was written, so the replay cannot be repeated");
+  warn_of_other_version(scenario);
+  return scenario;
+}
+
 void warn_of_other_version(const LoadedScenario& scenario) {
   if (!scenario.other_version.empty())
     fmt::print(stderr, "Tercel {} wrote this manifest, so results may differ.\n", printable(scenario.other_version));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <vector>
 
 namespace tercel {
 
@@ -10,6 +11,9 @@ enum class Results { kBill, kReplay, kBacktest };
 
 /// Refuses a folder in which these results would replace a file that is not Tercel's, or leave a stale one.
 void check_out_folder(const std::filesystem::path& out, Results results);
+
+/// To repeat the replay whose results are in `folder`. Any `traces` say where its files are now.
+LoadedScenario scenario_of_results(const std::filesystem::path& folder, const std::vector<std::string>& traces);
 
 void warn_of_other_version(const LoadedScenario& scenario);
 

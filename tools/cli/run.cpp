@@ -74,9 +74,8 @@ void run_command(const RunOptions& options) {
   const Run run = replay_with_progress(prepared);
   const Metrics metrics(run);
   write_results(scenario, run, metrics, options.out);
-  print_summary(
-      fmt::format("Replay on {}, {} scheduler", prepared.platform.name, name_of(prepared.platform.scheduler.kind)), run,
-      metrics, options);
+  print_summary(fmt::format("Replay on {}, {} scheduler", prepared.platform.name, name_of(prepared.platform.scheduler)),
+                run, metrics, options);
 }
 
 void bill_command(const RunOptions& options) {

@@ -7,9 +7,9 @@
 #include "sim/studies/summaries.h"
 #include "sim/studies/tables.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/executors.h"
 #include "tools/cli/results_folder.h"
 #include "tools/cli/study_template.h"
-#include "tools/cli/workers.h"
 #include "tools/report/price_report.h"
 #include "tools/report/procure_report.h"
 #include "tools/report/sweep_report.h"
@@ -50,13 +50,14 @@ class Session {
  public:
   Session(const StudyOptions& options, const std::string& command)
       : study(open_study(options, command)),
-        workers(options.workers),
-        runner(study, options.out, workers),
+        executor(make_executor(options)),
+        runner(study, options.out, *executor),
         options_(options) {}
 
   /// `add_files` adds the tables, and any files of this kind of study's own.
   void finish(const Report& report, const std::string& summary,
               const std::function<void(OutputFolder&)>& add_files) const {
+    if (!options_.shard.empty()) throw ShardDone();
     if (!options_.out.empty()) {
       OutputFolder folder(options_.out);
       add_files(folder);
@@ -81,25 +82,21 @@ class Session {
   }
 
   LoadedStudy study;
-  Workers workers;
+  std::unique_ptr<Executor> executor;
   Runner runner;
 
  private:
   const StudyOptions& options_;
 };
 
-}  // namespace
-
-void sweep_command(const StudyOptions& options) {
-  if (options.is_template) return write_template(options, sweep_template);
+void do_sweep(const StudyOptions& options) {
   Session session(options, "sweep");
   const Sweep sweep = run_sweep(session.study, session.runner);
   session.finish(sweep_report(session.runner, sweep), summary_json(session.runner, sweep),
                  [&](OutputFolder& folder) { write_tables(session.runner, folder); });
 }
 
-void price_command(const StudyOptions& options) {
-  if (options.is_template) return write_template(options, price_template);
+void do_price(const StudyOptions& options) {
   Session session(options, "price");
   const PriceStudy price = run_price(session.study, session.runner);
   session.finish(price_report(session.runner, price), summary_json(session.runner, price), [&](OutputFolder& folder) {
@@ -115,8 +112,7 @@ void price_command(const StudyOptions& options) {
   });
 }
 
-void procure_command(const StudyOptions& options) {
-  if (options.is_template) return write_template(options, procure_template);
+void do_procure(const StudyOptions& options) {
   Session session(options, "procure");
   const Procurement procurement(session.study, session.runner);
   session.finish(procure_report(session.runner, procurement), summary_json(session.runner, procurement),
@@ -131,5 +127,28 @@ void procure_command(const StudyOptions& options) {
                               to_text(procurement.winning_platform()));
                  });
 }
+
+void run_study(const StudyOptions& options, TemplateBody its_template, void (*act)(const StudyOptions&)) {
+  if (options.is_template) return write_template(options, its_template);
+  try {
+    act(options);
+  } catch (const ShardDone& done) {
+    const bool is_complete = done.replays + done.missing == 0;
+    if (options.json)
+      return fmt::print("{{\"replays\": {}, \"missing\": {}, \"complete\": {}}}\n", done.replays, done.missing,
+                        is_complete);
+    if (is_complete) return fmt::print("Every replay is done. The same command without --shard writes the results.\n");
+    fmt::print(
+        "Shard {} did {}; {} of this round are left to others. Then the same command without --shard does any later "
+        "round, and writes the results.\n",
+        options.shard, counted(done.replays, "replay"), readable(done.missing));
+  }
+}
+
+}  // namespace
+
+void sweep_command(const StudyOptions& options) { run_study(options, sweep_template, do_sweep); }
+void price_command(const StudyOptions& options) { run_study(options, price_template, do_price); }
+void procure_command(const StudyOptions& options) { run_study(options, procure_template, do_procure); }
 
 }  // namespace tercel

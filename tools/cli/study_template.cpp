@@ -162,10 +162,11 @@ purchase {{
 
 void write_template(const StudyOptions& options, TemplateBody body) {
   ScenarioSources sources = options.sources;
-  if (!sources.scenario.empty() || !sources.settings.empty() || !sources.models.empty() ||
+  if (!sources.scenario.empty() || !sources.policy.empty() || !sources.settings.empty() || !sources.models.empty() ||
       std::ranges::count(sources.traces, "-") > 0)
     throw InputError(
-        "--template takes a site and a trace file, and no study, --set or --models; `tercel show` prints a built-in "
+        "--template takes a site and a trace file, and no study, --set, --policy or --models; `tercel show` prints a "
+        "built-in "
         "study");
   if (sources.platform.empty() && sources.traces.empty()) sources.platform = "kestrel";
   const LoadedScenario site = load_scenario(sources);

@@ -10,6 +10,7 @@
 
 #include <csignal>
 #include <list>
+#include <numeric>
 
 #include "base/child_process.h"
 #include "base/text.h"
@@ -77,23 +78,28 @@ Workers::Workers(size_t count) : count_(count) {
   if (count == 0) count_ = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : 1;
 }
 
-void Workers::run(const std::string& label, size_t tasks, const std::function<std::string(size_t)>& work,
-                  const Done& done) {
-  if (tasks == 0) return;
-  ProgressBar bar(fmt::format("{}: {}", label, counted(static_cast<double>(tasks), "replay")), tasks);
+void Workers::run(const Batch& batch) {
+  std::vector<size_t> tasks(batch.places.size());
+  std::iota(tasks.begin(), tasks.end(), 0);
+  run_part(batch, tasks, false);
+}
+
+void Workers::run_part(const Batch& batch, const std::vector<size_t>& tasks, bool is_shared) const {
+  ProgressBar bar(fmt::format("{}: {}", batch.label, counted(static_cast<double>(tasks.size()), "replay")),
+                  tasks.size());
   std::list<Worker> workers;
-  for (size_t next = 0; next < tasks || !workers.empty(); bar.advance()) {
-    while (workers.size() < count_ && next < tasks) workers.emplace_back(work).give(next++);
+  for (size_t next = 0; next < tasks.size() || !workers.empty(); bar.advance()) {
+    while (workers.size() < count_ && next < tasks.size()) workers.emplace_back(batch.work).give(tasks[next++]);
     const auto worker = wait_for_one(workers);
     const size_t task = worker->task();
-    std::optional<std::string> answer = receive_message(worker->socket());
-    if (answer && next < tasks) {
-      worker->give(next++);
+    const std::optional<std::string> answer = receive_message(worker->socket());
+    if (answer && next < tasks.size()) {
+      worker->give(tasks[next++]);
       workers.splice(workers.end(), workers, worker);
     } else {
       workers.erase(worker);
     }
-    done(task, std::move(answer));
+    batch.done(task, answer, is_shared);
   }
 }
 

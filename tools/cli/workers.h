@@ -10,8 +10,9 @@ class Workers : public Executor {
   /// 0 is one for each processor that this process may use.
   explicit Workers(size_t count);
 
-  void run(const std::string& label, size_t tasks, const std::function<std::string(size_t)>& work,
-           const Done& done) override;
+  void run(const Batch& batch) override;
+  /// Only these of its tasks.
+  void run_part(const Batch& batch, const std::vector<size_t>& tasks, bool is_shared) const;
   void warn(const std::string& text) override;
 
  private:

@@ -75,7 +75,7 @@ std::string window_text(const Backtest& backtest, const Trace& trace) {
 Report backtest_report(const Backtest& backtest, const Verdict& verdict, const Run& simulated,
                        const std::vector<std::string>& notes) {
   const Platform& platform = simulated.prepared.platform;
-  Report report(fmt::format("Tercel backtest: {}, {} scheduler", platform.name, name_of(platform.scheduler.kind)));
+  Report report(fmt::format("Tercel backtest: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
   report.add_answer(verdict.answer);
   report.add_list(verdict.reasons);
   report.add_heading("Overall");

@@ -157,7 +157,7 @@ void add_assumptions(Report& report, const config::Scenario& scenario, const Wor
 
 Report run_report(const config::Scenario& scenario, const Run& run, const Metrics& metrics) {
   const Platform& platform = run.prepared.platform;
-  Report report(fmt::format("Tercel replay: {}, {} scheduler", platform.name, name_of(platform.scheduler.kind)));
+  Report report(fmt::format("Tercel replay: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
   report.add_answer(answer(run, metrics));
   std::vector<Report::Row> figures;
   for (const Metric& metric : metrics.all()) {

@@ -159,6 +159,24 @@ function seriesChart({ kind, xLabel, yLabel, categories, series, stacked }) {
   };
 }
 
+// A row for each value. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+function csvOf({ xLabel, yLabel, categories = [], series }) {
+  const cell = (value) =>
+    typeof value === "string" ? `"${value.replace(/^[=+\-@\t\r]/, "'$&").replaceAll('"', '""')}"` : value ?? "";
+  const rows = series.flatMap(({ name, x = [], y, low = [], high = [], labels = [] }) =>
+    y.map((value, i) => [name, x[i] ?? categories[i], value, low[i], high[i], labels[i]]));
+  const headings = ["series", xLabel || "category", yLabel || "value", "low", "high", "label"];
+  const isUsed = headings.map((_, i) => i < 3 || rows.some((row) => row[i] != null));
+  return [headings, ...rows].map((row) => row.filter((_, i) => isUsed[i]).map(cell).join(",") + "\n").join("");
+}
+
+function saveLink(block) {
+  const link = withClass("save", element("a", "Save as CSV"));
+  link.download = `${(block.yLabel || "chart").toLowerCase().replace(/[^a-z0-9]+/g, "-").replace(/^-|-$/g, "")}.csv`;
+  link.href = `data:text/csv;charset=utf-8,${encodeURIComponent(csvOf(block))}`;
+  return link;
+}
+
 function drawChart(block) {
   const figure = document.getElementById("chart").content.firstElementChild.cloneNode(true);
   const canvas = figure.querySelector("canvas");
@@ -169,7 +187,7 @@ function drawChart(block) {
   Object.assign(chart.options, { animation: false, maintainAspectRatio: false, locale: "en" });
   // A chart takes its size from the page, so it is drawn once it is there.
   queueMicrotask(() => new Chart(canvas, chart));
-  return figure;
+  return withClass("chart", element("div", figure, saveLink(block)));
 }
 
 const DRAW = {

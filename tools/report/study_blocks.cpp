@@ -5,6 +5,7 @@
 #include "base/basis.h"
 #include "base/protobuf_lists.h"
 #include "base/text.h"
+#include "sim/results/notes.h"
 #include "sim/scenario/manifest.h"
 
 namespace tercel {
@@ -110,6 +111,7 @@ std::vector<std::string> warnings_on(const Runner& runner, const std::vector<con
   for (std::string& doubt : doubts_about(runner, comparisons)) warnings.push_back(std::move(doubt));
   for (const Comparison* comparison : comparisons) {
     for (const std::string& note : comparison->notes) {
+      if (note == kClairvoyanceNote) warnings.push_back(runner.variants()[comparison->id].name + ". " + note);
       if (note.starts_with("No job ") && std::ranges::count(warnings, note) == 0) warnings.push_back(note);
     }
   }

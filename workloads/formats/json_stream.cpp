@@ -53,7 +53,7 @@ struct JsonIterator {
 void stream_json_jobs(InputFile& file, const std::function<void(const nlohmann::json&, size_t line)>& on_job,
                       const std::function<void(const nlohmann::json&, size_t line)>& on_rest) {
   using Event = nlohmann::json::parse_event_t;
-  JsonBytes bytes{file};
+  JsonBytes bytes{.file = file, .line = file.line_number() + 1};
   int job_depth = 0;
   size_t job_line = 0;
   const auto keeps = [&](int depth, Event event, const nlohmann::json& value) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -123,6 +124,14 @@ void read_pbs_sizes(const PbsAttributes& job, MadeRow& row) {
   row[Column::kAllocatedNodes] = fmt::to_string(hosts.nodes);
   // PBS Pro's list of hosts can leave cores out.
   row[Column::kAllocatedCores] = fmt::to_string(select.empty() ? hosts.cores : cores);
+  // On a Cray the hosts are those of the launcher.
+  if (!job({"Resource_List.mppwidth"}).empty()) {
+    const double width = number({"Resource_List.mppwidth"}, 0);
+    const double on_node = number({"Resource_List.mppnppn"}, 0);
+    row[Column::kAllocatedCores] = row[Column::kCores] = fmt::to_string(width * number({"Resource_List.mppdepth"}, 1));
+    row[Column::kAllocatedNodes] = row[Column::kNodes] =
+        fmt::to_string(number({"Resource_List.mppnodect"}, on_node > 0 ? std::ceil(width / on_node) : 0));
+  }
   row[Column::kMemory] = pbs_memory(job["Resource_List.mem"]);
   if (row[Column::kMemory].empty()) row[Column::kMemoryPerCore] = pbs_memory(job["Resource_List.pmem"]);
   if (job["Resource_List.place"].find("excl") != std::string_view::npos ||

@@ -28,6 +28,8 @@ void refuse_other_formats(InputFile& file) {
       {"\xFE\xFF", "is in UTF-16; save it as UTF-8, or convert it with `iconv -f UTF-16 -t UTF-8`"},
       {"SQLite format 3\0"sv, "is an SQLite database, which Tercel does not read; export its jobs as CSV"},
   }};
+  if (const std::string_view start = file.peek(263); start.ends_with("ustar\0"sv) || start.ends_with("ustar "))
+    throw InputError(file.name(), "is a tar archive; unpack it, and name its files");
   for (const auto& [opening, advice] : kAdvice) {
     if (file.peek(opening.size()) == opening) throw InputError(file.name(), std::string(advice));
   }
@@ -146,7 +148,8 @@ class TextReader {
 class HistoryReader {
  public:
   HistoryReader(const config::Reading& reading, const FieldPath& path, size_t files)
-      : may_be_stored_(files == 1 && reading.ByteSizeLong() == 0),
+      : has_several_(files > 1),
+        may_be_stored_(files == 1 && reading.ByteSizeLong() == 0),
         mappings_(reading.mapping(), path / "mapping"),
         columns_(reading.columns().begin(), reading.columns().end()),
         builder_((path / "timezone").blame([&] {
@@ -156,7 +159,12 @@ class HistoryReader {
 
   void read(InputFile& file) {
     refuse_other_formats(file);
-    if (is_stored_trace(file)) {
+    // Its errors may have been saved with its output.
+    while (file.peek(7) == "sacct: ") file.next_line();
+    if (has_several_ && file.peek(1).empty()) {
+      // A quiet month, without a header.
+      builder_.begin({.name = file.name()});
+    } else if (is_stored_trace(file)) {
       if (!may_be_stored_) {
         throw InputError(file.name(),
                          "is an imported trace, which is read alone and as it is; give other files and "
@@ -178,6 +186,7 @@ class HistoryReader {
   }
 
  private:
+  bool has_several_;
   bool may_be_stored_;
   Mappings mappings_;
   std::vector<std::string> columns_;

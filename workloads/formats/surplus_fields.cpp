@@ -64,6 +64,8 @@ bool SurplusFields::fits(size_t column, std::string_view text) const {
              (text.size() >= 12 && text.find(':') != std::string_view::npos);
     case Form::kState:
       return text[0] >= 'A' && text[0] <= 'Z';
+    case Form::kHosts:
+      return text.find('=') == std::string_view::npos;
     case Form::kTres:
       return text.find('=') != std::string_view::npos;
     default:
@@ -86,7 +88,7 @@ size_t SurplusFields::most_for(size_t column, size_t begin) const {
     const size_t equals = item.find('=');
     const bool belongs = form == Form::kTres ? equals != item.npos && keys.insert(item.substr(0, equals)).second
                          : form == Form::kHosts
-                             ? std::ranges::any_of(item, is_digit)
+                             ? std::ranges::any_of(item, is_digit) && equals == item.npos
                              : !item.empty() && (form == Form::kList || std::ranges::none_of(item, is_digit));
     if (!belongs) break;
   }

@@ -54,6 +54,8 @@ class TableReader {
       const bool is_regular = fields_.size() == width() + layout_.trailing;
       if ((fields_.size() != width() && !mend(*line)) || repeats_header()) continue;
       if (is_regular) surplus_.learn(fields_);
+      if (map_.is_slurm && !layout_.is_csv() && !file_.has_line_ending())
+        repairs_.emplace_back("it has no line ending, so its last value may be cut short");
       add(map_);
     }
   }
@@ -234,6 +236,8 @@ std::string what_is_lacking(const TableLayout& layout, const ColumnMap& map) {
   if (!has_any({kNodes, kCores, kGpus, kGres, kAllocatedNodes, kAllocatedCores, kAllocatedGpus, kAllocatedGres,
                 kRequestedTres, kAllocatedTres}))
     lacks.emplace_back(map.is_slurm ? "no `ReqTRES`, `AllocTRES` or `NCPUS`" : "no `nodes`, `cores` or `gpus` column");
+  if (lacks.empty() && layout.delimiter.size() == 1 && layout.delimiter.find_first_of(":-.") == 0)
+    return "its delimiter is also in its times; write the table with another, as `sacct -P` does";
   if (lacks.empty()) return {};
   return fmt::format("{} {}. {}From Slurm, this gives all that is used:\n  {}",
                      layout.has_header ? "the header has" : "the columns have", fmt::join(lacks, "; "),

@@ -40,7 +40,7 @@ const char* read_memory(std::string_view text, std::string_view per_core_text, A
     ask.memory_scope = MemoryScope::kCore;
     return nullptr;
   }
-  if (is_absent(text) || text == "0?") return nullptr;
+  if (is_absent(text) || text.ends_with('?')) return nullptr;
   ask.memory_scope = text.ends_with('n')   ? MemoryScope::kNode
                      : text.ends_with('c') ? MemoryScope::kCore
                                            : MemoryScope::kJob;
@@ -146,7 +146,10 @@ void AskReader::read_sizes(const Row& row, Sizes sizes, bool has_started, Ask& a
   const Tres given = tres_in(row, Column::kAllocatedTres, ask.wording);
   Tres asked = tres_in(row, Column::kRequestedTres, Wording::kRequest);
   const auto count_in = [](Column column, std::initializer_list<std::string_view> texts) {
-    return read_value(first_given(texts), column, parse_count).value_or(0);
+    // A pending job may have a range of nodes, of which the least will do.
+    const std::string_view text = first_given(texts);
+    const bool may_be_range = column == Column::kNodes || column == Column::kAllocatedNodes;
+    return read_value(may_be_range ? text.substr(0, text.find('-', 1)) : text, column, parse_count).value_or(0);
   };
   // Each stands in where the other is missing.
   const auto either = [](bool prefers_given, uint32_t its_ask, uint32_t its_given) {

@@ -65,6 +65,11 @@ std::string JobBuilder::place_of(size_t line, size_t source) const {
 }
 
 void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> repairs) {
+  const std::string_view name = row[Column::kName];
+  if (source_.is_slurm && (name == "batch" || name == "extern") && !source_.has[Column::kJobId] &&
+      !source_.has[Column::kUser] && !source_.has[Column::kPartition])
+    throw InputError(fmt::format("{}:{}", source_.name, line),
+                     "it has steps, but no JobID to tell them from jobs; add that, or -X");
   if (steps_.is_step(row, source_)) return pass_over(kStepReason, line);
   for (const std::string& what : repairs) repair(what, line);
   if (clock_.awaits_order(row)) {
@@ -92,6 +97,8 @@ void JobBuilder::add_now(const Row& row, size_t line) {
     ++trace_.rows.used;
   } catch (const ColumnError& error) {
     const std::string& own = source_.headings[error.column];
+    if (!own.empty() && std::ranges::count(source_.headings.values, row[error.column]) > 0)
+      throw InputError(place(), "another header begins here; give each dump as a file of its own");
     throw InputError(place(),
                      fmt::format("{}: {}", own.empty() ? heading_of(error.column) : printable(own), error.what()));
   } catch (const InputError& error) {
@@ -100,7 +107,9 @@ void JobBuilder::add_now(const Row& row, size_t line) {
 }
 
 const char* JobBuilder::try_add(const Row& row, size_t line) {
-  auto runtime = read_value(row, Column::kRuntime, parse_duration);
+  auto runtime = read_value(row, Column::kRuntime, source_.is_slurm ? parse_elapsed : parse_duration);
+  if (source_.is_slurm && row[Column::kRuntime].size() == 5 && row[Column::kRuntime][2] == ':')
+    repair("its run time is taken for minutes and seconds, but a spreadsheet may have written hours and minutes", line);
   RowTimes times = clock_.read(row, runtime);
   const auto wait = read_value(row, Column::kWait, parse_duration);
   // As in Slurm, a limit of zero is no limit.
@@ -201,7 +210,7 @@ void JobBuilder::check_times(const RowTimes& times, std::optional<Duration> wait
   const Duration gap = std::chrono::abs(span - *runtime);
   if (span > 4 * kSlack) {
     ++timed_twice_;
-    if (gap > span / 2) ++timed_apart_;
+    if (*runtime < span / 20 || *runtime > 20 * span) ++timed_apart_;
   }
   if (gap <= kSlack) return;
   repair(clock_.lacks_zone() && std::chrono::abs(gap - 1h) <= kSlack

@@ -23,7 +23,7 @@ void for_each_run(Indices indices, Key key, Visit visit) {
 
 class RepeatFinder {
  public:
-  RepeatFinder(const Trace& trace, std::span<const SourceSpan> sources) : trace_(trace), sources_(sources) {}
+  RepeatFinder(Trace& trace, std::span<const SourceSpan> sources) : trace_(trace), sources_(sources) {}
 
   std::vector<uint32_t> find() && {
     std::vector<uint32_t> all(trace_.jobs.size());
@@ -68,13 +68,28 @@ class RepeatFinder {
   void keep_each_attempt(Indices rows) {
     const auto start_of = [&](uint32_t i) { return trace_.jobs[i].recorded_start; };
     const auto fullness = [&](uint32_t i) {
-      return std::tuple(!is_in_state(i, "PENDING"), trace_.jobs[i].runtime, !is_in_state(i, "RUNNING"));
+      const Ask& given = trace_.asks[trace_.jobs[i].allocation];
+      return std::tuple(!is_in_state(i, "PENDING"), trace_.jobs[i].runtime, !is_in_state(i, "RUNNING"),
+                        given.accelerators > 0, given.cores > 0, given.nodes > 0, given.memory > 0);
     };
     std::ranges::stable_sort(rows, [&](uint32_t a, uint32_t b) {
       return start_of(a) != start_of(b) ? start_of(a) < start_of(b) : fullness(a) > fullness(b);
     });
-    for (size_t i = 1; i < rows.size(); ++i) {
-      if (start_of(rows[i]) == start_of(rows[i - 1]) || is_in_state(rows[i], "PENDING")) repeats_.push_back(rows[i]);
+    for (size_t i = 1, kept = 0; i < rows.size(); ++i) {
+      Job& earlier = trace_.jobs[rows[kept]];
+      const Job& later = trace_.jobs[rows[i]];
+      const bool goes_on = later.recorded_start != kNever && earlier.runtime > Duration::zero() &&
+                           later.recorded_start == earlier.recorded_start + earlier.runtime &&
+                           !is_in_state(rows[kept], "REQUEUED");
+      if (goes_on) {
+        earlier.runtime = std::min(earlier.runtime + later.runtime, kLongestDuration);
+        earlier.state = later.state;
+      }
+      if (goes_on || start_of(rows[i]) == start_of(rows[i - 1]) || is_in_state(rows[i], "PENDING")) {
+        repeats_.push_back(rows[i]);
+      } else {
+        kept = i;
+      }
     }
   }
 
@@ -90,14 +105,14 @@ class RepeatFinder {
                          [&](uint32_t row) { return source_of(row).begin != kept; });
   }
 
-  const Trace& trace_;
+  Trace& trace_;
   std::span<const SourceSpan> sources_;
   std::vector<uint32_t> repeats_;
 };
 
 }  // namespace
 
-std::vector<uint32_t> find_repeats(const Trace& trace, std::span<const SourceSpan> sources) {
+std::vector<uint32_t> find_repeats(Trace& trace, std::span<const SourceSpan> sources) {
   if (sources.size() == 1 && !(sources[0].has_attempts && sources[0].has_ids)) return {};
   return RepeatFinder(trace, sources).find();
 }

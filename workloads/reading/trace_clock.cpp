@@ -56,6 +56,8 @@ bool TraceClock::awaits_order(const Row& row) {
 
 std::array<Time, 2> TraceClock::instants_of(std::string_view text) {
   const auto [written, written_clock] = parse_timestamp(text, order_);
+  if (text.size() < 14 && text.ends_with("E+09"))
+    throw InputError(in_quotes(text) + " has lost digits in a spreadsheet; use the file as it was first written");
   Timestamp::Clock clock = written_clock;
   std::array instants{written, written};
   if (clock == Timestamp::Clock::kSeconds && zero_) {

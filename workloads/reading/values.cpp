@@ -28,6 +28,15 @@ Duration parse_limit(std::string_view text) {
   return text.size() > 8 && to_number(text) > in_seconds(kLongestDuration) ? Duration::zero() : parse_duration(text);
 }
 
+Duration parse_elapsed(std::string_view text) {
+  const Duration length = parse_duration(text);
+  if ((text.size() == 4 && text[1] == ':') || (length.count() % 1000 != 0 && to_number(text))) {
+    throw InputError(in_quotes(text) +
+                     " is ambiguous, since a spreadsheet has rewritten it; use sacct's own output, or ElapsedRaw");
+  }
+  return length;
+}
+
 bool parse_flag(std::string_view text) {
   const std::string word = lower(text);
   if (word == "true" || word == "yes" || to_number(word) == 1) return true;
@@ -46,6 +55,8 @@ std::vector<AcceleratorAsk> parse_gres(std::string_view text, Slices slices) {
     const bool has_count = parts.size() > 1 && to_number(parts.back());
     double count = has_count ? parse_amount(parts.back()) : 1;
     if (has_count) parts.pop_back();
+    // Old releases give the number that they make of the name.
+    if (parts[0] == "7696487") parts[0] = "gpu";
     if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not KIND[:MODEL][:COUNT]");
     // A MIG profile such as 3g.40gb is three sevenths of a GPU.
     if (slices == Slices::kAsShares && parts.size() == 2 && parts[1].size() > 3 && parts[1].substr(1, 2) == "g." &&

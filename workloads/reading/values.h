@@ -41,6 +41,8 @@ double parse_amount(std::string_view text);
 uint32_t parse_count(std::string_view text);
 /// Zero for none, which logs also write as something absurd.
 Duration parse_limit(std::string_view text);
+/// Refuses what sacct never writes, but a spreadsheet makes of it: `2:30`, or a fraction of a day.
+Duration parse_elapsed(std::string_view text);
 bool parse_flag(std::string_view text);
 
 /// Whether a MIG profile is a share of a GPU, or as in Slurm a device of its own.

@@ -310,7 +310,7 @@ class Pricer {
       return rule.measure >= 0 && platform_.measures[rule.measure].kind >= Measure::Kind::kBilling;
     };
     const Routes exists{
-        platform_.scheduler.is_by_priority && platform_.priority.fair_share > 0,
+        platform_.scheduler.is_by_priority() && platform_.priority.fair_share > 0,
         std::ranges::any_of(platform_.budgets, counts_charge) || std::ranges::any_of(platform_.limits, counts_charge),
         response_.share > 0};
     std::vector<std::pair<std::string, std::optional<VariantId>>> tried{

@@ -1,0 +1,15 @@
+include(CMakePackageConfigHelpers)
+
+# The library finds its companions in ../bin, so it is in lib/ on every system.
+install(TARGETS tercel tercel-fit tercel-network tercel-probe DESTINATION bin)
+if(TARGET tercel-probe-cuda)
+  install(TARGETS tercel-probe-cuda DESTINATION bin COMPONENT cuda)
+endif()
+install(TARGETS tercel_library EXPORT Tercel DESTINATION lib)
+install(DIRECTORY sim/custom/include/ DESTINATION include)
+install(FILES sim/custom/policy_protocol.proto DESTINATION share/tercel)
+install(DIRECTORY examples DESTINATION share/tercel PATTERN __pycache__ EXCLUDE)
+
+install(EXPORT Tercel NAMESPACE Tercel:: FILE TercelConfig.cmake DESTINATION lib/cmake/Tercel)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/TercelConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/TercelConfigVersion.cmake DESTINATION lib/cmake/Tercel)

@@ -1,0 +1,270 @@
+#include "sim/custom/custom.h"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "sim/custom/child_policy.h"
+#include "sim/custom/registry.h"
+#include "sim/scheduling/reservation.h"
+
+namespace tercel {
+namespace {
+
+policy::Amounts amounts_of(const Resources& per_node, double nodes = 1) {
+  const Totals totals = totals_of(per_node, nodes);
+  return {totals[kCores], totals[kMemory], totals[kGpus]};
+}
+
+/// Shows a policy the cluster in the public interface's terms, and checks each decision so that it can say what was
+/// wrong.
+class PolicyHost final : public Scheduler, policy::Machine {
+ public:
+  PolicyHost(std::unique_ptr<policy::Policy> policy, const Placement& placement, uint64_t seed)
+      : policy_(std::move(policy)), placement_(placement), seed_(seed) {}
+
+  void on_queued(const Cluster& cluster, JobId id) override {
+    cluster_ = &cluster;
+    idle_passes_ = 0;
+    const Request& request = cluster.requests.jobs[id];
+    Known& known = jobs_[id];
+    policy::Job& job = known.job = {};
+    for (OptionId option = request.first_option; option < request.end_option; ++option)
+      job.options.push_back(describe(option));
+    static_cast<policy::Option&>(job) = job.options.front();
+    job.id = id + 1;
+    job.user = request.user;
+    job.account = request.account;
+    job.submit = in_seconds(request.submit);
+    known.arrival = ++arrivals_;
+    waiting_.emplace(known.arrival, &job);
+    policy_->on_queued(job);
+  }
+
+  void on_withdrawn(const Cluster& /*cluster*/, JobId id) override {
+    waiting_.erase(jobs_.at(id).arrival);
+    policy_->on_withdrawn(jobs_.at(id).job);
+    jobs_.erase(id);
+  }
+
+  void on_started(const Cluster& cluster, const Attempt& attempt) override {
+    // One that was running when the replay opened has never been queued.
+    if (!jobs_.contains(attempt.job)) on_queued(cluster, attempt.job);
+    idle_passes_ = 0;
+    waiting_.erase(jobs_.at(attempt.job).arrival);
+    add_to_free(attempt, -1);
+    policy_->on_started(running_of(attempt));
+  }
+
+  void on_extended(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    policy_->on_extended(running_of(attempt));
+  }
+
+  void on_released(const Cluster& cluster, const Attempt& attempt) override {
+    add_to_free(attempt, 1);
+    policy_->on_ended(jobs_.at(attempt.job).job, in_seconds(cluster.now - attempt.start));
+    if (!attempt.is_followed) jobs_.erase(attempt.job);
+  }
+
+  void decide(const Cluster& cluster, Decisions& decisions) override {
+    constexpr int kMostIdlePasses = 100'000;
+    cluster_ = &cluster;
+    decisions_ = &decisions;
+    policy_->decide(*this);
+    if (cluster.running.empty() && ++idle_passes_ > kMostIdlePasses)
+      refuse("has asked to be woken 100,000 times in a row, and left jobs waiting on an idle machine");
+  }
+
+ private:
+  struct Known {
+    policy::Job job;
+    uint64_t arrival = 0;
+  };
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    throw InputError(fmt::format("at {} s the policy {}", now(), what));
+  }
+
+  [[nodiscard]] policy::Option describe(OptionId id) const {
+    const Option& option = cluster_->requests.options[id];
+    const Shape& shape = cluster_->requests.shapes[option.shape];
+    return {cluster_->platform.partitions[shape.partition].name,
+            shape.nodes,
+            shape.whole_nodes,
+            amounts_of(cluster_->nodes.held(shape, shape.eligible.first()), shape.nodes),
+            in_seconds(option.limit),
+            in_seconds(option.estimate)};
+  }
+
+  [[nodiscard]] policy::Running running_of(const Attempt& attempt) const {
+    return {&jobs_.at(attempt.job).job, attempt.option - cluster_->requests.jobs[attempt.job].first_option,
+            in_seconds(attempt.start), in_seconds(attempt.expected_end), attempt.nodes};
+  }
+
+  void add_to_free(const Attempt& attempt, int sign) {
+    for (const NodeId node : attempt.nodes) {
+      const Resources& held = cluster_->nodes.held(cluster_->requests.shape_of(attempt.option), node);
+      for (int i = 0; i < kResourceCount; ++i) held_[i] -= int64_t{sign} * held[i];
+    }
+  }
+
+  /// Of a job that the policy may have made up, or kept for too long.
+  [[nodiscard]] const Known& known(const policy::Job& job, std::string_view action) const {
+    const auto found = jobs_.find(job.id - 1);
+    if (found == jobs_.end()) refuse(fmt::format("{} job {}, which is neither waiting nor running", action, job.id));
+    return found->second;
+  }
+
+  [[nodiscard]] OptionId option_of(const policy::Job& job, size_t index, std::string_view action) const {
+    if (index >= known(job, action).job.options.size())
+      refuse(fmt::format("{} option {} of job {}, which has no such option", action, index, job.id));
+    return cluster_->requests.jobs[job.id - 1].first_option + static_cast<OptionId>(index);
+  }
+
+  template <class Test>
+  [[nodiscard]] std::optional<size_t> first_option_that(const policy::Job& job, Test test) const {
+    const OptionId first = option_of(job, 0, "named");
+    for (OptionId option = first; option < cluster_->requests.jobs[job.id - 1].end_option; ++option) {
+      if (test(option)) return option - first;
+    }
+    return std::nullopt;
+  }
+
+  [[nodiscard]] std::optional<size_t> first_startable(const policy::Job& job) const {
+    return first_option_that(job, [&](OptionId option) {
+      return cluster_->nodes.fits(cluster_->requests.shape_of(option)) && !cluster_->objection(option);
+    });
+  }
+
+  void check_node(policy::Node node) const {
+    if (node >= node_count())
+      refuse(fmt::format("named node {}, but they are numbered from 0 to {}", node, node_count() - 1));
+  }
+
+  [[nodiscard]] double now() const override { return in_seconds(cluster_->now); }
+  [[nodiscard]] uint64_t seed() const override { return seed_; }
+  [[nodiscard]] size_t node_count() const override { return cluster_->nodes.size(); }
+
+  [[nodiscard]] std::vector<const policy::Job*> waiting() const override {
+    std::vector<const policy::Job*> jobs;
+    jobs.reserve(waiting_.size());
+    for (const auto& [arrival, job] : waiting_) jobs.push_back(job);
+    return jobs;
+  }
+
+  [[nodiscard]] std::vector<policy::Running> running() const override {
+    std::vector<policy::Running> jobs;
+    for (const RunningJob& job : cluster_->running) jobs.push_back(running_of(*job.attempt));
+    return jobs;
+  }
+
+  [[nodiscard]] policy::Amounts capacity_of(policy::Node node) const override {
+    check_node(node);
+    return amounts_of(cluster_->platform.type_of(node).capacity);
+  }
+
+  [[nodiscard]] policy::Amounts free_on(policy::Node node) const override {
+    check_node(node);
+    return amounts_of(cluster_->nodes.free(node));
+  }
+
+  [[nodiscard]] policy::Amounts free() const override {
+    const auto left = [&](int resource) {
+      int64_t total = -held_[resource];
+      for (const NodeType& type : cluster_->platform.node_types) total += int64_t{type.capacity[resource]} * type.count;
+      return static_cast<double>(total);
+    };
+    return {left(kCores), left(kMemory), left(kGpus) / kSharesPerDevice};
+  }
+
+  [[nodiscard]] std::vector<policy::Node> eligible_nodes(const policy::Job& job, size_t option) const override {
+    std::vector<policy::Node> nodes;
+    cluster_->requests.shape_of(option_of(job, option, "named")).eligible.for_each([&](NodeId node) {
+      nodes.push_back(node);
+    });
+    return nodes;
+  }
+
+  [[nodiscard]] bool is_held(const policy::Job& job) const override {
+    return !first_option_that(job, [&](OptionId option) { return !cluster_->objection(option); });
+  }
+
+  [[nodiscard]] bool can_start(const policy::Job& job) const override { return first_startable(job).has_value(); }
+
+  [[nodiscard]] double expected_start(const policy::Job& job) const override {
+    Time earliest = kNever;
+    static_cast<void>(first_option_that(job, [&](OptionId option) {
+      reservation_.make(*cluster_, cluster_->requests.shape_of(option));
+      earliest = std::min(earliest, reservation_.shadow());
+      return false;
+    }));
+    return in_seconds(earliest);
+  }
+
+  void start(const policy::Job& job) override { start(job, first_startable(job).value_or(0), {}); }
+
+  void start(const policy::Job& job, size_t index, std::span<const policy::Node> nodes) override {
+    const OptionId option = option_of(job, index, "started");
+    const Shape& shape = cluster_->requests.shape_of(option);
+    const auto refuse_start = [&](std::string_view cause) { refuse(fmt::format("started job {}, {}", job.id, cause)); };
+    if (!waiting_.contains(known(job, "started").arrival)) refuse_start("which is not waiting");
+    if (const auto reason = cluster_->objection(option)) refuse_start(fmt::format("which {} holds", *reason));
+    if (!cluster_->nodes.fits(shape)) refuse_start("for which its nodes have no room");
+    std::vector<NodeId> chosen(nodes.begin(), nodes.end());
+    cluster_->nodes.find_holders(shape, holders_);
+    if (chosen.empty()) placement_.pick(cluster_->nodes, shape, holders_, shape.nodes, chosen);
+    if (std::ssize(chosen) != shape.nodes)
+      refuse_start(fmt::format("which needs {}, on {}", counted(shape.nodes, "node"), chosen.size()));
+    for (const NodeId node : chosen) {
+      check_node(node);
+      if (!holders_.contains(node))
+        refuse_start(fmt::format("on node {}, which cannot hold it or is named twice", node));
+      holders_.set(node, false);
+    }
+    decisions_->start(option, chosen);
+  }
+
+  void preempt(const policy::Job& job) override {
+    const auto is_it = [&](const RunningJob& running) { return running.attempt->job == job.id - 1; };
+    const auto found = std::ranges::find_if(cluster_->running, is_it);
+    if (found == cluster_->running.end() || found->attempt->start == cluster_->now)
+      refuse(fmt::format("preempted job {}, which has not been running", job.id));
+    decisions_->preempt(job.id - 1, {});
+  }
+
+  void wake_at(double time) override {
+    if (!(time > now() && time <= now() + in_seconds(kLongestDuration)))
+      refuse(fmt::format("asked to be woken at {} s, which is not within the next ten years", time));
+    decisions_->wake_at(std::max(Time(from_seconds(time)), cluster_->now + Duration(1)));
+  }
+
+  std::unique_ptr<policy::Policy> policy_;
+  const Placement& placement_;
+  uint64_t seed_;
+  const Cluster* cluster_ = nullptr;
+  Decisions* decisions_ = nullptr;
+  /// Those that wait or run.
+  std::unordered_map<JobId, Known> jobs_;
+  /// By arrival.
+  std::map<uint64_t, const policy::Job*> waiting_;
+  uint64_t arrivals_ = 0;
+  std::array<int64_t, kResourceCount> held_{};
+  int idle_passes_ = 0;
+  NodeSet holders_;
+  mutable Reservation reservation_;
+};
+
+}  // namespace
+
+std::unique_ptr<Scheduler> make_custom(const CustomSettings& settings, const Placement& placement, uint64_t seed) {
+  if (!settings.command.empty()) return std::make_unique<PolicyHost>(make_child_policy(settings), placement, seed);
+  const auto found = custom_policies().find(settings.policy);
+  if (found == custom_policies().end())
+    throw InputError("the policy " + in_quotes(settings.policy) +
+                     " is not in this program; run the one that was built with it");
+  return std::make_unique<PolicyHost>(found->second(), placement, seed);
+}
+
+}  // namespace tercel

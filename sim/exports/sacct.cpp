@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include <map>
+
+#include "base/host_list.h"
+#include "base/text.h"
+#include "base/timestamp.h"
+#include "sim/accounting/usage.h"
+#include "sim/exports/exports.h"
+
+namespace tercel {
+namespace {
+
+/// Nothing escapes a bar or a line break.
+std::string sacct_text(std::string_view text, std::string_view forbidden = "|") {
+  std::string safe = printable(text);
+  std::ranges::replace_if(
+      safe, [&](char c) { return forbidden.find(c) != std::string_view::npos; }, '_');
+  return safe;
+}
+
+std::string sacct_length(Duration length) {
+  const int64_t seconds = std::chrono::round<std::chrono::seconds>(length).count();
+  return fmt::format("{}{:02}:{:02}:{:02}", seconds >= 86400 ? fmt::format("{}-", seconds / 86400) : "",
+                     seconds / 3600 % 24, seconds / 60 % 60, seconds % 60);
+}
+
+class SacctWriter {
+ public:
+  SacctWriter(const Schedule& schedule, const TextSink& write)
+      : schedule_(schedule),
+        trace_(schedule.trace()),
+        platform_(schedule.platform()),
+        write_(write),
+        hosts_(schedule.host_names()) {
+    for (const Placed& placed : schedule.attempts) placed_[{placed.attempt.job, placed.attempt.number}] = &placed;
+    for (const auto& [time, job] : schedule.run.prepared.projected.jobs.withdrawals) withdrawals_[job] = time;
+  }
+
+  void write() {
+    Time submit;
+    for (const Entry& entry : schedule_.run.books.entries) {
+      const Request& request = schedule_.requests().jobs[entry.job];
+      // A site's Slurm would have refused it, and kept no record.
+      if (request.first_option == request.end_option) continue;
+      if (entry.attempt == 1) submit = request.submit;
+      write_row(entry, submit, entry.attempt == 1 ? request.eligible : submit);
+      // As in Slurm, the next attempt is submitted when this one ends.
+      if (entry.ran()) submit = entry.start + entry.length;
+    }
+  }
+
+ private:
+  [[nodiscard]] std::string date(Time time) const {
+    if (time == kNever) return "Unknown";
+    const Duration since_1970 =
+        (trace_.origin ? trace_.origin->time_since_epoch() - trace_.utc_offset : Duration()) + time.time_since_epoch();
+    std::string text =
+        format_date(std::chrono::sys_time<Duration>(std::chrono::round<std::chrono::seconds>(since_1970)));
+    std::ranges::replace(text, ' ', 'T');
+    return text;
+  }
+
+  [[nodiscard]] std::string tres(const Totals& totals, int nodes) const {
+    std::string text = fmt::format("cpu={:.0f}", totals[kCores]);
+    for (size_t i = 0; i < platform_.accelerator_kinds.size(); ++i) {
+      if (const double count = totals[kFirstAccelerator + i]; count > 0)
+        text += fmt::format(",gres/{}={:g}", sacct_text(platform_.accelerator_kinds[i], "|,="), count);
+    }
+    if (platform_.is_pool) return text;
+    return text + (totals[kMemory] > 0 ? fmt::format(",mem={:.0f}M", totals[kMemory]) : "") +
+           fmt::format(",node={}", nodes);
+  }
+
+  [[nodiscard]] std::string state_of(const Entry& entry) const {
+    if (entry.fate == Entry::Fate::kPending) return "PENDING";
+    if (entry.fate == Entry::Fate::kWithdrawn)
+      return trace_.names[schedule_.run.job_of(entry).state] == "PENDING" ? "PENDING" : "CANCELLED";
+    if (entry.fate != Entry::Fate::kFinished) return entry.fate == Entry::Fate::kPreempted ? "PREEMPTED" : "NODE_FAIL";
+    std::string state = sacct_text(trace_.names[schedule_.run.job_of(entry).state]);
+    if (state.empty() || is_digit(state[0]) || lower(state) == "pending") return "COMPLETED";
+    return state;
+  }
+
+  void write_row(const Entry& entry, Time submit, Time eligible) const {
+    const Job& job = schedule_.run.job_of(entry);
+    const Option& option =
+        schedule_.requests().options[entry.ran() ? entry.option : schedule_.requests().jobs[entry.job].first_option];
+    const Shape& shape = schedule_.requests().shapes[option.shape];
+    Totals asked = shape.asked;
+    if (asked[kCores] == 0) asked[kCores] = 1.0 * shape.nodes * shape.per_node[kCores];
+    Totals held{};
+    std::vector<std::string> hosts;
+    if (entry.ran()) {
+      const Placed& placed = *placed_.at({entry.job, entry.attempt});
+      const Usage usage = usage_of(platform_, shape, placed.attempt.nodes);
+      for (int i = 0; i < kResourceCount; ++i) held[i] = usage.held(i);
+      for (const NodeId node : placed.attempt.nodes) hosts.push_back(hosts_[node]);
+    }
+    const auto withdrawal = withdrawals_.find(entry.job);
+    const Time end = entry.ran()                        ? entry.start + entry.length
+                     : withdrawal != withdrawals_.end() ? withdrawal->second
+                                                        : kNever;
+    const std::string account = sacct_text(trace_.names[job.account]);
+    const std::string state = state_of(entry);
+    const std::array<std::string, 26> fields{
+        sacct_text(trace_.id_of(job), "|.#"),
+        std::to_string(entry.job + 1),
+        sacct_text(platform_.name),
+        sacct_text(platform_.partitions[shape.partition].name),
+        sacct_text(platform_.qos[shape.qos].name),
+        account,
+        account,
+        std::to_string(job.account),
+        sacct_text(trace_.names[job.user]),
+        std::to_string(job.user),
+        date(submit),
+        date(eligible),
+        entry.ran() ? date(entry.start) : "None",
+        date(end),
+        sacct_length(entry.length),
+        state == "FAILED" ? "1:0" : "0:0",
+        state,
+        std::to_string(shape.nodes),
+        fmt::format("{:.0f}", held[kCores]),
+        fmt::format("{:.0f}", asked[kCores]),
+        asked[kMemory] > 0 && !platform_.is_pool ? fmt::format("{:.0f}M", asked[kMemory]) : "",
+        tres(asked, shape.nodes),
+        entry.ran() ? tres(held, shape.nodes) : "",
+        sacct_length(option.limit),
+        entry.ran() ? compress_hosts(hosts) : "None assigned",
+        sacct_text(trace_.names[job.name], "")};
+    write_(fmt::format("{}\n", fmt::join(fields, "|")));
+  }
+
+  const Schedule& schedule_;
+  const Trace& trace_;
+  const Platform& platform_;
+  const TextSink& write_;
+  std::vector<std::string> hosts_;
+  /// By job and attempt.
+  std::map<std::pair<JobId, uint32_t>, const Placed*> placed_;
+  std::map<JobId, Time> withdrawals_;
+};
+
+}  // namespace
+
+void export_sacct(const Schedule& schedule, const TextSink& write) { SacctWriter(schedule, write).write(); }
+
+}  // namespace tercel

@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include "base/output_file.h"
+#include "base/text.h"
+#include "sim/exports/exports.h"
+#include "sim/scenario/load.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/results_folder.h"
+
+namespace tercel {
+namespace {
+
+struct ExportFormat {
+  std::string_view name;
+  void (*write)(const Schedule&, const TextSink&);
+  /// What tells an earlier export, which may be replaced. Nothing tells rows of sacct from a site's own.
+  std::string_view mark;
+};
+constexpr std::array<ExportFormat, 4> kExportFormats{{
+    {"evalys", export_evalys,
+     "job_id,workload_name,submission_time,requested_number_of_resources,requested_time,success,"},
+    {"swf", export_swf, "; Note: Simulated by Tercel"},
+    {"sacct", export_sacct, ""},
+    {"perfetto", export_perfetto, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"},
+}};
+
+}  // namespace
+
+void export_command(const ExportOptions& options) {
+  const ExportFormat& format = kExportFormats.at(index_named(kExportFormats, lower(options.format), "format"));
+  if (format.mark.empty() && std::filesystem::exists(options.out))
+    throw InputError(options.out, "exists already; name a new file");
+  refuse_to_replace(options.out, format.mark);
+  const Prepared prepared = prepare(scenario_of_results(options.folder, options.traces), Purpose::kReplay);
+  ScheduleRecorder recorder(prepared.projected.jobs);
+  const Run run = run_replay(prepared, recorder);
+  const Schedule schedule{run, std::move(recorder).finish()};
+  if (schedule.attempts.empty())
+    throw InputError(options.folder, "no job of this replay ran, so there is nothing to export");
+  if (const auto unrun = std::ranges::count_if(run.books.entries, [](const Entry& entry) { return !entry.ran(); });
+      unrun > 0)
+    fmt::print(stderr, "{} never ran, and will not come back from this export with a run time.\n",
+               counted(unrun, "job"));
+  if (options.out.empty()) return format.write(schedule, [](std::string_view text) { fmt::print("{}", text); });
+  OutputFile file(options.out);
+  format.write(schedule, [&](std::string_view text) { file.write(text); });
+  file.commit();
+  options.json ? fmt::print("{{\"attempts\": {}}}\n", schedule.attempts.size()) : fmt::print("Wrote {}\n", options.out);
+}
+
+}  // namespace tercel
