@@ -105,14 +105,15 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments, const std::string
 }
 
 ChildProcess::~ChildProcess() {
-  if (pid_ > 0) reap();
+  if (pid_ > 0) reap(std::min<Duration>(patience_, std::chrono::hours(1)));
 }
 
-int ChildProcess::reap() {
+int ChildProcess::reap(Duration grace) {
   close(std::exchange(socket_, -1));
   const pid_t pid = std::exchange(pid_, 0);
   siginfo_t ended{};
-  for (int tries = 0; tries < 1000 && waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
+  for (int tries = 0;
+       tries < grace.count() && waitid(P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0;
        ++tries)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   kill(-pid, SIGKILL);
@@ -123,7 +124,7 @@ int ChildProcess::reap() {
 }
 
 void ChildProcess::fail(int error) {
-  const int status = pid_ > 0 ? reap() : -1;
+  const int status = pid_ > 0 ? reap(std::chrono::seconds(1)) : -1;
   if (error == EAGAIN) throw ChildError("was silent for " + readable_seconds(in_seconds(patience_)));
   if (error == EMSGSIZE) throw ChildError("wrote something that is no message; text belongs on standard error");
   if (status < 0) throw ChildError("closed its output without answering");

@@ -45,8 +45,8 @@ class ChildProcess {
 
  private:
   [[noreturn]] void fail(int error);
-  /// Its status, or -1 if it had to be killed after a second.
-  int reap();
+  /// Its status, or -1 if it had to be killed after that long.
+  int reap(Duration grace);
 
   Duration patience_;
   pid_t pid_ = 0;

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/error.h"
@@ -59,11 +58,7 @@ std::string in_quotes(std::string_view text) {
 
 std::optional<double> to_number(std::string_view text) {
   const char* const end = text.data() + text.size();
-  // Traces are mostly integers, which parse several times faster.
-  int64_t whole = 0;
-  if (const auto [stop, error] = std::from_chars(text.data(), end, whole); error == std::errc() && stop == end) {
-    return static_cast<double>(whole);
-  }
+  if (const int64_t whole = to_digits(text); whole >= 0) return static_cast<double>(whole);
   double value = 0;
   const auto [stop, error] = fast_float::from_chars(text.data(), end, value);
   if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,16 @@ std::string printable(std::string_view text);
 /// Printable, in double quotes, and cut short if long.
 std::string in_quotes(std::string_view text);
 
+/// The value of up to 15 digits and nothing else, which most of a trace's numbers are; otherwise -1.
+inline int64_t to_digits(std::string_view text) {
+  if (text.empty() || text.size() > 15) return -1;
+  int64_t value = 0;
+  for (const char c : text) {
+    if (!is_digit(c)) return -1;
+    value = 10 * value + (c - '0');
+  }
+  return value;
+}
 /// The finite number that is the whole of `text`, if it is one.
 std::optional<double> to_number(std::string_view text);
 /// As `to_number`, but anything else is an InputError.

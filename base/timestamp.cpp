@@ -204,6 +204,7 @@ std::optional<Timestamp> to_date(std::string_view text, DateOrder order) {
 
 Timestamp parse_timestamp(std::string_view text, DateOrder order) {
   if (const auto date = to_plain_date(text)) return *date;
+  if (const int64_t whole = to_digits(text); whole >= 0 && text.size() <= 10) return {seconds(whole)};
   if (text.size() == 14 && std::ranges::all_of(text, is_digit)) {
     if (const auto date = to_date(fmt::format("{}T{}", text.substr(0, 8), text.substr(8)), order)) return *date;
   }

@@ -95,6 +95,7 @@ std::optional<double> to_seconds(std::string_view text) {
 Duration from_seconds(double seconds) { return Duration(std::llround(seconds * 1e3)); }
 
 Duration parse_duration(std::string_view text) {
+  if (const int64_t whole = to_digits(text); whole >= 0 && text.size() <= 8) return std::chrono::seconds(whole);
   const auto seconds = to_seconds(text);
   if (!seconds || *seconds < 0) {
     throw InputError(in_quotes(text) + " is not a length of time; write seconds, 90m, 4h or 1-12:00:00");

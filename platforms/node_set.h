@@ -56,7 +56,7 @@ class NodeSet {
   [[nodiscard]] int count_common(const NodeSet& other, int enough = INT32_MAX) const {
     int total = 0;
     for (size_t i = 0; i < words_.size() && total < enough; ++i) {
-      if (const uint64_t word = words_[i] & other.words_[i]) total += std::popcount(word);
+      if (const uint64_t word = words_[i] & other.words_[i]) total += bits_in(word);
     }
     return total;
   }
@@ -94,6 +94,13 @@ class NodeSet {
   auto operator<=>(const NodeSet&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
  private:
+  /// Without an instruction that older x86-64 lacks, std::popcount is a call.
+  static int bits_in(uint64_t word) {
+    word -= word >> 1 & 0x5555555555555555;
+    word = (word & 0x3333333333333333) + (word >> 2 & 0x3333333333333333);
+    return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
+  }
+
   std::vector<uint64_t> words_;
 };
 

@@ -36,10 +36,10 @@ struct Resources {
   friend Resources operator-(Resources a, const Resources& b) { return a -= b; }
 
   [[nodiscard]] bool covers(const Resources& demand) const {
-    for (int i = 0; i < kResourceCount; ++i) {
-      if (amounts[i] < demand[i]) return false;
-    }
-    return true;
+    // Amounts are never negative, so the signs tell, with no branch to mispredict.
+    int32_t signs = 0;
+    for (int i = 0; i < kResourceCount; ++i) signs |= amounts[i] - demand[i];
+    return signs >= 0;
   }
 };
 

@@ -113,7 +113,7 @@ class ChildPolicy final : public policy::Policy {
           ? machine.start(job, start.option(), {start.nodes().data(), static_cast<size_t>(start.nodes_size())})
           : machine.start(job);
     }
-    if (answer_.has_wake_at()) machine.wake_at(answer_.wake_at());
+    for (const double time : answer_.wake_at()) machine.wake_at(time);
   }
 
   std::string command_;

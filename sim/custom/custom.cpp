@@ -72,7 +72,13 @@ class PolicyHost final : public Scheduler, policy::Machine {
     constexpr int kMostIdlePasses = 100'000;
     cluster_ = &cluster;
     decisions_ = &decisions;
-    policy_->decide(*this);
+    try {
+      policy_->decide(*this);
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::exception& error) {
+      refuse(std::string("threw an exception: ") + error.what());
+    }
     if (cluster.running.empty() && ++idle_passes_ > kMostIdlePasses)
       refuse("has asked to be woken 100,000 times in a row, and left jobs waiting on an idle machine");
   }
@@ -227,10 +233,14 @@ class PolicyHost final : public Scheduler, policy::Machine {
   }
 
   void preempt(const policy::Job& job) override {
+    constexpr int kMostPreemptions = 10'000;
     const auto is_it = [&](const RunningJob& running) { return running.attempt->job == job.id - 1; };
     const auto found = std::ranges::find_if(cluster_->running, is_it);
     if (found == cluster_->running.end() || found->attempt->start == cluster_->now)
       refuse(fmt::format("preempted job {}, which has not been running", job.id));
+    if (found->attempt->number > kMostPreemptions)
+      refuse(
+          fmt::format("has preempted job {} 10,000 times; a job keeps only the work that it has checkpointed", job.id));
     decisions_->preempt(job.id - 1, {});
   }
 

@@ -22,6 +22,7 @@ void NodePool::set_free(NodeId node, const Resources& free) {
   const int before = free_[node][kCores];
   const int after = free[kCores];
   free_[node] = free;
+  ++version_;
   idle_.set(node, after == all);
   idle_count_ += static_cast<int>(after == all) - static_cast<int>(before == all);
   const bool was_listed = before > 0 && before < all;

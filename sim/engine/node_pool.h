@@ -16,6 +16,8 @@ class NodePool {
   [[nodiscard]] size_t size() const { return free_.size(); }
   [[nodiscard]] const Resources& free(NodeId node) const { return free_[node]; }
   [[nodiscard]] const Resources& held(const Shape& shape, NodeId node) const { return shape.held_on(capacity_[node]); }
+  /// It grows with every change.
+  [[nodiscard]] uint64_t version() const { return version_; }
   /// False if no job at all could start.
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !partly_used_.empty(); }
 
@@ -44,6 +46,7 @@ class NodePool {
   std::vector<Resources> free_;
   NodeSet idle_;
   int idle_count_;
+  uint64_t version_ = 1;
   /// Nodes with some cores free and some held, in no order, and where each sits in that list.
   std::vector<NodeId> partly_used_;
   std::vector<uint32_t> positions_;

@@ -64,6 +64,8 @@ class Engine final : Decisions {
   struct Slot {
     Attempt attempt;
     std::set<RunningJob>::iterator running;
+    /// Its entry there while it is free, kept to spare an allocation.
+    std::set<RunningJob>::node_type spare;
     uint64_t serial = 0;
     /// kNever once it has ended, which voids its entries in `ends_`.
     Time end = kNever;
@@ -291,7 +293,10 @@ class Engine final : Decisions {
     slot.attempt.nodes.assign(nodes.begin(), nodes.end());
     take_nodes(option.job, shape, slot.attempt.nodes);
     slot.serial = ++starts_;
-    slot.running = cluster_.running.insert({slot.attempt.expected_end, slot.serial, &shape, &slot.attempt}).first;
+    const RunningJob running{slot.attempt.expected_end, slot.serial, &shape, &slot.attempt};
+    if (slot.spare) slot.spare.value() = running;
+    slot.running =
+        slot.spare ? cluster_.running.insert(std::move(slot.spare)).position : cluster_.running.insert(running).first;
     set_end(index, start + progress_.time_needed(slot.attempt));
     slot.corrections = 0;
     if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
@@ -322,7 +327,7 @@ class Engine final : Decisions {
   void release(uint32_t index, Ending ending) {
     Slot& slot = slots_[index];
     for (const NodeId node : slot.attempt.nodes) cluster_.nodes.release(*slot.running->shape, node);
-    cluster_.running.erase(slot.running);
+    slot.spare = cluster_.running.extract(slot.running);
     slot.end = kNever;
     whereabouts_[slot.attempt.job] = kAbsent;
     free_slots_.push_back(index);

@@ -5,6 +5,7 @@
 
 #include "base/csv.h"
 #include "sim/exports/exports.h"
+#include "workloads/dependencies.h"
 
 namespace tercel {
 namespace {
@@ -96,8 +97,9 @@ void export_evalys(const Schedule& schedule, const TextSink& write) {
     append_csv_text(row, schedule.platform().name);
     write(row + fmt::format(",{},{},{},{:d},{},{},{},{},{},{},{}\n", in_seconds(job.submit), count,
                             in_seconds(schedule.requests().options[attempt.option].limit),
-                            placed.ending == Ending::kFinished, in_seconds(attempt.start), length,
-                            in_seconds(placed.end), in_seconds(attempt.start - job.submit), turnaround,
+                            placed.ending == Ending::kFinished && is_success(schedule.trace().names[job.state]),
+                            in_seconds(attempt.start), length, in_seconds(placed.end),
+                            in_seconds(attempt.start - job.submit), turnaround,
                             length > 0 ? fmt::to_string(turnaround / length) : "", evalys_ranges(ranges)));
   }
 }

@@ -129,7 +129,7 @@ class SacctWriter {
         entry.ran() ? tres(held, shape.nodes) : "",
         sacct_length(option.limit),
         entry.ran() ? compress_hosts(hosts) : "None assigned",
-        sacct_text(trace_.names[job.name], "")};
+        sacct_text(trace_.names[job.name])};
     write_(fmt::format("{}\n", fmt::join(fields, "|")));
   }
 

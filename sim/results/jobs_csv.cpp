@@ -1,5 +1,7 @@
 #include "sim/results/jobs_csv.h"
 
+#include <fmt/compile.h>
+
 #include <charconv>
 #include <cmath>
 #include <fstream>
@@ -39,34 +41,56 @@ class Numbers {
 
  private:
   void add_digits(int64_t whole, int64_t part, int64_t scale) {
-    end_ = std::to_chars(end_, text_.end(), whole).ptr;
+    add_whole(whole);
     if (part == 0) return;
     // Adding the scale keeps the leading zeros, and its own digit becomes the point.
     char* const point = end_;
-    end_ = std::to_chars(end_, text_.end(), scale + part).ptr;
+    add_whole(scale + part);
     *point = '.';
     while (end_[-1] == '0') --end_;
+  }
+
+  /// fmt counts the digits without a branch for each.
+  void add_whole(uint64_t value) {
+    end_ = value <= UINT32_MAX ? fmt::format_to(end_, FMT_COMPILE("{}"), static_cast<uint32_t>(value))
+                               : fmt::format_to(end_, FMT_COMPILE("{}"), value);
   }
 
   std::array<char, 400> text_;
   char* end_ = text_.data();
 };
 
-std::string_view state_of(const Run& run, const Entry& entry) {
+/// Each name as a field with its comma, made on first need.
+class NameFields {
+ public:
+  explicit NameFields(const Names& names) : names_(names), fields_(names.size()) {}
+  static std::string field_of(std::string_view text) {
+    std::string field = ",";
+    append_csv_text(field, text);
+    return field;
+  }
+  std::string_view operator[](NameId name) {
+    return fields_[name].empty() ? fields_[name] = field_of(names_[name]) : fields_[name];
+  }
+
+ private:
+  const Names& names_;
+  std::vector<std::string> fields_;
+};
+
+std::string_view state_field(const Job& job, const Entry& entry, NameFields& names) {
   switch (entry.fate) {
     case Entry::Fate::kPending:
-      return "PENDING";
+      return ",PENDING";
     case Entry::Fate::kRejected:
-      return "REJECTED";
+      return ",REJECTED";
     case Entry::Fate::kPreempted:
-      return "PREEMPTED";
+      return ",PREEMPTED";
     case Entry::Fate::kNodeFailed:
-      return "NODE_FAIL";
+      return ",NODE_FAIL";
     default:
-      break;
+      return job.state == kNoName ? ",COMPLETED" : names[job.state];
   }
-  const NameId recorded = run.job_of(entry).state;
-  return recorded == kNoName ? std::string_view("COMPLETED") : run.prepared.trace.names[recorded];
 }
 
 void add_numbers(const Run& run, const Entry& entry, Numbers& numbers) {
@@ -95,20 +119,21 @@ void write_jobs_csv(const Run& run, OutputFile& file) {
   const Trace& trace = run.prepared.trace;
   const bool has_billing = run.prepared.platform.tariff.is_slurms();
   std::string rows = std::string(kHeader) + (has_billing ? ",billing\n" : "\n");
+  NameFields names(trace.names);
+  std::vector<std::string> partitions;
+  for (const Partition& partition : run.prepared.platform.partitions)
+    partitions.push_back(NameFields::field_of(partition.name));
   for (const Entry& entry : run.books.entries) {
     const Job& job = run.job_of(entry);
     const Ask& ask = trace.ask_of(job);
-    append_csv_text(rows, trace.id_of(job));
-    rows += ',';
-    rows += std::to_string(entry.attempt);
-    const std::string& partition =
-        entry.ran() ? run.prepared.platform.partitions[run.shape_of(entry).partition].name : trace.names[ask.partition];
-    for (const std::string_view text : std::initializer_list<std::string_view>{
-             trace.names[job.user], trace.names[job.account], partition,
-             trace.names[job.app != kNoName ? job.app : ask.app], state_of(run, entry)}) {
-      rows += ',';
-      append_csv_text(rows, text);
-    }
+    const std::string_view id = trace.id_of(job);
+    to_digits(id) >= 0 ? static_cast<void>(rows += id) : append_csv_text(rows, id);
+    entry.attempt == 1 ? rows += ",1" : rows += "," + std::to_string(entry.attempt);
+    for (const std::string_view field :
+         {names[job.user], names[job.account],
+          entry.ran() ? std::string_view(partitions[run.shape_of(entry).partition]) : names[ask.partition],
+          names[job.app != kNoName ? job.app : ask.app], state_field(job, entry, names)})
+      rows += field;
     Numbers numbers;
     add_numbers(run, entry, numbers);
     if (has_billing) entry.ran() ? numbers.add(entry.billing, 1) : numbers.skip(1);

@@ -41,6 +41,11 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run) {
   }
   if (platform.scheduler.estimate == SchedulerSettings::Estimate::kClairvoyant && run.purpose == Purpose::kReplay)
     notes.emplace_back(kClairvoyanceNote);
+  if (platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo) {
+    if (const double nameless = count_jobs(trace, [](const Job& job) { return job.user == kNoName; }); nameless > 0)
+      notes.push_back(counted(nameless, "job") +
+                      " had no user to predict from, and so kept their limits as estimates.");
+  }
   const double routed = count_jobs(trace, [&](const Job& job) { return trace.ask_of(job).partition == kNoName; });
   if (routed > 0 && platform.partitions.size() > 1) {
     notes.push_back(counted(routed, "job") + " named no partition; each went to the first default one that admits it.");

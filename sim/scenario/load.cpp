@@ -224,6 +224,13 @@ LoadedScenario load_scenario(const ScenarioSources& sources) {
   // A built-in platform's own scenario has already described it.
   apply_sources(sources, loaded, sources.scenario.empty() && loaded.message.has_platform());
   complete(loaded);
+  const config::Scheduler& scheduler = loaded.message.platform().scheduler();
+  if (!loaded.expected_policy.empty() && loaded.expected_policy != scheduler.fingerprint() &&
+      (sources.policy + sources.scheduler).empty()) {
+    throw InputError(sources.scenario,
+                     "its policy has changed since it was written, or is in another program than this one; to "
+                     "replay it with a policy as it is now, name that with --policy or --scheduler");
+  }
   return loaded;
 }
 

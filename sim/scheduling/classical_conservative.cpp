@@ -15,7 +15,11 @@ class ClassicalConservative final : public Scheduler {
     std::erase_if(promises_, [&](const Promise& promise) { return promise.job == job; });
     has_gained_room_ = true;
   }
-  void on_released(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override { has_gained_room_ = true; }
+  void on_started(const Cluster& cluster, const Attempt& attempt) override { timeline_.note_start(cluster, attempt); }
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    timeline_.note_release(attempt);
+    has_gained_room_ = true;
+  }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     if (promises_.empty()) return;

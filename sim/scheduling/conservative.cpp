@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "sim/scheduling/queue.h"
 #include "sim/scheduling/schedulers.h"
 #include "sim/scheduling/timeline.h"
@@ -6,7 +8,8 @@ namespace tercel {
 namespace {
 
 /// Plans the waiting jobs afresh in each pass, in order, and starts those planned for now. The plan
-/// is then forgotten, so planning stops after the last job that could still start.
+/// is then forgotten, so planning stops after the last job that could still start, and is put off for as long as no
+/// unplanned job could want the nodes of the next that can.
 class Conservative final : public Scheduler {
  public:
   Conservative(Priority& priority, const Placement& placement, size_t plan_depth)
@@ -14,7 +17,11 @@ class Conservative final : public Scheduler {
 
   void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
   void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
-  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
+  void on_started(const Cluster& cluster, const Attempt& attempt) override { timeline_.note_start(cluster, attempt); }
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    queue_.note_release(attempt);
+    timeline_.note_release(attempt);
+  }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     hopeful_ = queue_.find_startable(cluster);
@@ -22,20 +29,25 @@ class Conservative final : public Scheduler {
     queue_.wake_for_new_ranks(decisions);
     open_cursors(cluster);
     has_timeline_ = false;
+    const bool may_put_off = plan_depth_ == SIZE_MAX && !has_alternatives(cluster);
     std::optional<Place> target;
     for (size_t planned = 0; !cursors_.empty() && planned < plan_depth_;) {
       const Place place = cursors_.front().place;
-      if (!target || *target < place) target = next_hopeful(cluster, place);
+      const bool is_new = !target || *target < place;
+      if (is_new) target = next_hopeful(cluster, place);
       if (!target) return;
-      take_next_job(cluster);
+      if (may_put_off && place < *target && (is_new || std::exchange(has_fewer_ahead_, false)) &&
+          start_ahead_of_plan(cluster, decisions, *target)) {
+        target.reset();
+        continue;
+      }
+      take_next_job(cluster, *target);
       if (options_.empty()) continue;
       if (try_start(cluster, decisions)) {
         target.reset();
         continue;
       }
       if (!has_timeline_) {
-        target.reset();
-        if (!is_anything_startable(cluster)) return;
         timeline_.reset(cluster);
         has_timeline_ = true;
       }
@@ -48,6 +60,8 @@ class Conservative final : public Scheduler {
   struct Cursor {
     Place place;
     Bucket* bucket;
+    /// No gate held its jobs before this place when their turn would have come.
+    Place cleared_until;
     bool operator<(const Cursor& other) const { return other.place < place; }
   };
 
@@ -78,19 +92,19 @@ class Conservative final : public Scheduler {
     return *has_alternatives_;
   }
 
-  bool is_anything_startable(const Cluster& cluster) {
-    std::erase_if(hopeful_, [&](Bucket* bucket) { return !Queue::can_start(cluster, *bucket); });
-    return !hopeful_.empty();
-  }
-
   /// The first option, from `from` on, that could start as the plan stands.
   std::optional<Place> next_hopeful(const Cluster& cluster, Place from) {
-    if (!has_timeline_) return from;
     const Place before = from.option > 0 ? Place{from.rank, from.option - 1} : Place{from.rank - 1, UINT32_MAX};
     std::optional<Place> first;
+    // Under limits a shape has a bucket for each user, and they come together.
+    std::pair<const Shape*, Duration> last;
+    const auto longest_fit_now = [&](const Shape& shape) {
+      if (last.first != &shape) last = {&shape, timeline_.longest_fit_now(shape)};
+      return last.second;
+    };
     std::erase_if(hopeful_, [&](Bucket* bucket) {
       if (!Queue::can_start(cluster, *bucket)) return true;
-      const auto place = bucket->places.next(before, timeline_.longest_fit_now(*bucket->shape));
+      const auto place = bucket->places.next(before, has_timeline_ ? longest_fit_now(*bucket->shape) : kForever);
       if (place && (!first || *place < *first)) first = place;
       return !place;
     });
@@ -98,15 +112,17 @@ class Conservative final : public Scheduler {
   }
 
   /// Fills `options_` with those of the next job that no gate holds.
-  void take_next_job(const Cluster& cluster) {
+  void take_next_job(const Cluster& cluster, Place target) {
     options_.clear();
     const JobId job = cluster.requests.options[cursors_.front().place.option].job;
     while (!cursors_.empty() && cluster.requests.options[cursors_.front().place.option].job == job) {
       std::pop_heap(cursors_.begin(), cursors_.end());
       Cursor& cursor = cursors_.back();
-      const bool is_held = cluster.objection(cursor.place.option).has_value();
+      const bool is_held = !(cursor.place < cursor.cleared_until) && cluster.objection(cursor.place.option);
       if (!is_held && queue_.holds(cursor.place.option)) options_.push_back(cursor);
-      if (const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place)) {
+      const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place);
+      has_fewer_ahead_ = has_fewer_ahead_ || !next || !(*next < target);
+      if (next) {
         cursor.place = *next;
         std::push_heap(cursors_.begin(), cursors_.end());
       } else {
@@ -115,25 +131,54 @@ class Conservative final : public Scheduler {
     }
   }
 
-  bool try_start(const Cluster& cluster, Decisions& decisions) {
-    for (const auto& [place, bucket] : options_) {
-      if (!Queue::can_start(cluster, *bucket)) continue;
-      const Shape& shape = *bucket->shape;
-      const Option& option = cluster.requests.options[place.option];
-      if (has_timeline_) {
-        timeline_.find_holders_now(shape, option.estimate, allowed_);
-      } else {
-        cluster.nodes.find_holders(shape, allowed_);
-      }
-      chosen_.clear();
-      placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
-      if (std::ssize(chosen_) < shape.nodes) continue;
-      if (has_timeline_) timeline_.reserve(shape, chosen_, cluster.now, option.estimate);
-      queue_.remove(cluster, option.job);
-      decisions.start(place.option, chosen_);
-      return true;
+  /// Leaves the option's nodes in `chosen_`, and all that it could have in `allowed_`. False if they are too few.
+  bool choose_nodes(const Cluster& cluster, OptionId option) {
+    const Shape& shape = cluster.requests.shape_of(option);
+    if (has_timeline_) {
+      timeline_.find_holders_now(shape, cluster.requests.options[option].estimate, allowed_);
+    } else {
+      cluster.nodes.find_holders(shape, allowed_);
     }
-    return false;
+    chosen_.clear();
+    placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
+    return std::ssize(chosen_) == shape.nodes;
+  }
+
+  void start(const Cluster& cluster, Decisions& decisions, OptionId id) {
+    const Option& option = cluster.requests.options[id];
+    if (has_timeline_) timeline_.reserve(cluster.requests.shapes[option.shape], chosen_, cluster.now, option.estimate);
+    queue_.remove(cluster, option.job);
+    decisions.start(id, chosen_);
+  }
+
+  bool try_start(const Cluster& cluster, Decisions& decisions) {
+    const auto can_start = [&](const Cursor& option) {
+      return Queue::can_start(cluster, *option.bucket) && choose_nodes(cluster, option.place.option);
+    };
+    const auto found = std::ranges::find_if(options_, can_start);
+    if (found != options_.end()) start(cluster, decisions, found->place.option);
+    return found != options_.end();
+  }
+
+  /// Starts the target if no job ahead of it could be planned on its nodes.
+  bool start_ahead_of_plan(const Cluster& cluster, Decisions& decisions, Place target) {
+    if (!choose_nodes(cluster, target.option)) return false;
+    if (placement_.judges_nodes_alone()) {
+      allowed_.clear();
+      for (const NodeId node : chosen_) allowed_.set(node);
+    }
+    const auto is_ahead = [&](const Cursor& cursor) {
+      return cursor.place < target && (cursor.place < cursor.cleared_until || !cluster.objection(cursor.place.option));
+    };
+    const auto is_rival = [&](const Cursor& cursor) {
+      return cursor.place < target && cursor.bucket->shape->eligible.intersects(allowed_) && is_ahead(cursor);
+    };
+    if (std::ranges::any_of(cursors_, is_rival)) return false;
+    for (Cursor& cursor : cursors_) {
+      if (cursor.place < target && !cluster.objection(cursor.place.option)) cursor.cleared_until = target;
+    }
+    start(cluster, decisions, target.option);
+    return true;
   }
 
   /// Reserves the job's earliest option. True if that may have taken room that `target` needs.
@@ -159,6 +204,8 @@ class Conservative final : public Scheduler {
   /// Built only once a job must wait and a later one might not.
   Timeline timeline_;
   bool has_timeline_ = false;
+  /// A bucket has no more jobs ahead of the target.
+  bool has_fewer_ahead_ = false;
   /// Buckets that may still hold a job that can start in this pass.
   std::vector<Bucket*> hopeful_;
   /// A heap: each bucket's next option.

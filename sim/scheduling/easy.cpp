@@ -151,6 +151,8 @@ class Easy final : public Fcfs {
   void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<Bucket*>& fitting) override {
     candidates_.clear();
     least_refused_.reset();
+    refused_.resize(cluster.requests.shapes.size());
+    ++backfills_;
     bool is_reserved = false;
     for (Bucket* bucket : fitting) {
       if (has_started_ && !Queue::can_start(cluster, *bucket)) continue;
@@ -183,8 +185,14 @@ class Easy final : public Fcfs {
            larger.per_node.covers(smaller.per_node) && larger.eligible == smaller.eligible;
   }
 
-  /// What asks for no less than a refused job, and also outlasts the one head's shadow time, is refused too.
+  /// A job of a refused shape that is as long is refused too. So is one that asks for no less than a refused job, and
+  /// also outlasts the one head's shadow time.
   bool is_known_refused(const Cluster& cluster, Candidate& candidate) const {
+    const auto [pass, longest] = refused_[candidate.bucket->shape - cluster.requests.shapes.data()];
+    if (pass == backfills_ && cluster.requests.options[candidate.place.option].estimate > longest) {
+      candidate.longest = longest;
+      return true;
+    }
     if (reserved_ != 1 || !least_refused_ || !asks_no_less(*candidate.bucket->shape, *least_refused_->bucket->shape))
       return false;
     if (cluster.requests.options[candidate.place.option].estimate <= least_refused_->longest) return false;
@@ -195,7 +203,7 @@ class Easy final : public Fcfs {
   /// False when the bucket has no more to offer.
   bool try_and_advance(const Cluster& cluster, Decisions& decisions, Candidate& candidate) {
     if (!Queue::can_start(cluster, *candidate.bucket)) return false;
-    if (choose_nodes(cluster, candidate)) {
+    if (!is_known_refused(cluster, candidate) && choose_nodes(cluster, candidate)) {
       const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
       for (Reservation& reservation : reservations())
         reservation.admit(cluster.nodes, *candidate.bucket->shape, chosen_, end);
@@ -240,6 +248,7 @@ class Easy final : public Fcfs {
     }
     if (std::ssize(chosen_) == shape.nodes) return true;
     candidate.longest = next_longest;
+    refused_[&shape - cluster.requests.shapes.data()] = {backfills_, next_longest};
     return false;
   }
 
@@ -249,6 +258,9 @@ class Easy final : public Fcfs {
   size_t reserved_ = 0;
   std::vector<Candidate> candidates_;
   std::optional<Candidate> least_refused_;
+  /// By shape: the backfill in which it was last refused, and the longest that might still start.
+  std::vector<std::pair<uint64_t, Duration>> refused_;
+  uint64_t backfills_ = 0;
   std::vector<NodeSet> spoilt_;
 };
 

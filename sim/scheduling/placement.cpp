@@ -13,6 +13,8 @@ class LeastLeft : public Placement {
  public:
   LeastLeft(const Platform& platform, Score score) : platform_(platform), score_(score) {}
 
+  [[nodiscard]] bool judges_nodes_alone() const override { return true; }
+
   void pick(const NodePool& pool, const Shape& shape, const NodeSet& allowed, size_t count,
             std::vector<NodeId>& chosen) const override {
     scored_.clear();

@@ -14,19 +14,45 @@ Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
   return buckets_[number];
 }
 
+void Queue::occupy(Bucket& bucket, ShapeState& state) {
+  if (state.buckets.empty()) {
+    state.lacks_nodes = false;
+    state.position = waiting_shapes_.size();
+    waiting_shapes_.push_back(&state);
+  }
+  bucket.shape = state.shape;
+  bucket.state = &state;
+  bucket.position = occupied_.size();
+  occupied_.push_back(&bucket);
+  bucket.position_in_shape = state.buckets.size();
+  state.buckets.push_back(&bucket);
+}
+
+void Queue::vacate(Bucket& bucket) {
+  const auto unlist = [](auto& list, auto& item, auto position) {
+    list.back()->*position = item.*position;
+    list[item.*position] = list.back();
+    list.pop_back();
+  };
+  unlist(occupied_, bucket, &Bucket::position);
+  unlist(bucket.state->buckets, bucket, &Bucket::position_in_shape);
+  if (bucket.state->buckets.empty()) unlist(waiting_shapes_, *bucket.state, &ShapeState::position);
+}
+
 void Queue::add(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
-  ranks_.resize(cluster.requests.options.size(), kAbsent);
+  if (ranks_.empty()) {
+    ranks_.resize(cluster.requests.options.size(), kAbsent);
+    homes_.resize(ranks_.size());
+    for (const Shape& shape : cluster.requests.shapes) states_.push_back({&shape});
+  }
   priority_.settle(cluster.now);
   for (OptionId option = request.first_option; option < request.end_option; ++option) {
     const Place place{ranks_[option] = priority_.rank(cluster.requests, option), option};
-    Bucket& bucket = bucket_of(cluster, place.option);
+    Bucket& bucket = *(homes_[option] = &bucket_of(cluster, option));
     if (bucket.places.empty()) {
-      bucket.shape = &cluster.requests.shape_of(place.option);
       bucket.first = place;
-      bucket.lacks_nodes = false;
-      bucket.position = occupied_.size();
-      occupied_.push_back(&bucket);
+      occupy(bucket, states_[cluster.requests.options[option].shape]);
     }
     joined_.push_back(&bucket);
     has_only_lengthened_ = has_only_lengthened_ && last_ < place;
@@ -42,12 +68,10 @@ void Queue::remove(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
   for (OptionId option = request.first_option; option < request.end_option; ++option) {
     const Place place{std::exchange(ranks_[option], kAbsent), option};
-    Bucket& bucket = bucket_of(cluster, place.option);
+    Bucket& bucket = *homes_[option];
     bucket.places.erase(place);
     if (bucket.places.empty()) {
-      occupied_.back()->position = bucket.position;
-      occupied_[bucket.position] = occupied_.back();
-      occupied_.pop_back();
+      vacate(bucket);
     } else if (bucket.first == place) {
       bucket.first = *bucket.places.next(place);
     }
@@ -79,13 +103,16 @@ const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool r
   const bool are_ranks_stale = cluster.now >= ranks_hold_until_ || priority_.drifts();
   if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale)
     has_only_lengthened_ = false;
-  if (cluster.nodes.has_free_cores()) {
-    const bool only_joined = refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1;
-    for (Bucket* bucket : only_joined ? joined_ : occupied_) {
-      const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*bucket->shape, node); };
-      if (bucket->lacks_nodes && std::ranges::none_of(released_, helps)) continue;
-      bucket->lacks_nodes = false;
-      if (can_start(cluster, *bucket)) startable_.push_back(bucket);
+  if (refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1) {
+    if (can_start(cluster, *joined_[0])) startable_.push_back(joined_[0]);
+  } else if (cluster.nodes.has_free_cores()) {
+    for (ShapeState* state : waiting_shapes_) {
+      const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*state->shape, node); };
+      state->lacks_nodes = state->lacks_nodes && std::ranges::none_of(released_, helps);
+      if (!state->fits(cluster.nodes)) continue;
+      for (Bucket* bucket : state->buckets) {
+        if (!cluster.objection(bucket->first.option)) startable_.push_back(bucket);
+      }
     }
   }
   if (are_ranks_stale && !startable_.empty()) rank_afresh(cluster);
@@ -93,12 +120,6 @@ const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool r
   joined_.clear();
   has_only_lengthened_ = true;
   return startable_;
-}
-
-bool Queue::can_start(const Cluster& cluster, Bucket& bucket) {
-  if (bucket.lacks_nodes || bucket.places.empty()) return false;
-  bucket.lacks_nodes = !cluster.nodes.fits(*bucket.shape);
-  return !bucket.lacks_nodes && !cluster.objection(bucket.first.option);
 }
 
 }  // namespace tercel

@@ -1,7 +1,8 @@
 #pragma once
 
+#include <boost/container_hash/hash.hpp>
 #include <deque>
-#include <map>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/engine/scheduler.h"
@@ -10,19 +11,42 @@
 
 namespace tercel {
 
+struct Bucket;
+
+/// What the buckets of one shape have in common. Under limits each user has one.
+struct ShapeState {
+  const Shape* shape = nullptr;
+  /// It did not fit when last tried, and nothing has been freed that could change that.
+  bool lacks_nodes = false;
+  /// The version of the nodes in which it last fitted.
+  uint64_t fitted_in = 0;
+  /// The occupied ones.
+  std::vector<Bucket*> buckets;
+  /// Its index among the shapes that have any.
+  size_t position = 0;
+
+  bool fits(const NodePool& nodes) {
+    if (lacks_nodes || fitted_in == nodes.version()) return !lacks_nodes;
+    lacks_nodes = !nodes.fits(*shape);
+    fitted_in = lacks_nodes ? 0 : nodes.version();
+    return !lacks_nodes;
+  }
+};
+
 /// Waiting options that differ only in their length and place: if one lacks nodes or is held by a gate, all do.
 struct Bucket {
   const Shape* shape = nullptr;
+  ShapeState* state = nullptr;
   PlaceTree places;
   /// Valid unless it is empty.
   Place first;
-  /// It did not fit when last tried, and nothing has been freed that could change that.
-  bool lacks_nodes = false;
-  /// Its index among the queue's occupied buckets.
+  /// Its index among the queue's occupied buckets, and among its shape's.
   size_t position = 0;
+  size_t position_in_shape = 0;
 };
 
-/// The waiting jobs. A pass costs in proportion to the occupied buckets, however many jobs they hold.
+/// The waiting jobs. A pass costs in proportion to the waiting shapes and the buckets of those that fit, however many
+/// jobs they hold.
 class Queue {
  public:
   explicit Queue(Priority& priority) : priority_(priority) {}
@@ -41,7 +65,9 @@ class Queue {
   /// scheduler's `refusals_stand`, and one job joining the back is all that has happened, only its bucket is tried.
   const std::vector<Bucket*>& find_startable(const Cluster& cluster, bool refusals_stand = false);
   /// The same test for one bucket, during a pass.
-  static bool can_start(const Cluster& cluster, Bucket& bucket);
+  static bool can_start(const Cluster& cluster, const Bucket& bucket) {
+    return !bucket.places.empty() && bucket.state->fits(cluster.nodes) && !cluster.objection(bucket.first.option);
+  }
 
   /// In a pass that finds a startable bucket: if it is passed over, a change of priorities may yet let it start.
   void wake_for_new_ranks(Decisions& decisions) const {
@@ -55,6 +81,8 @@ class Queue {
  private:
   Bucket& bucket_of(const Cluster& cluster, OptionId option);
 
+  void occupy(Bucket& bucket, ShapeState& state);
+  void vacate(Bucket& bucket);
   void rank_afresh(const Cluster& cluster);
 
   Priority& priority_;
@@ -65,7 +93,13 @@ class Queue {
   uint64_t gate_openings_ = 0;
   std::deque<Bucket> buckets_;
   /// For each gate, numbers the pairs of a bucket number so far and that gate's group.
-  std::vector<std::map<std::pair<size_t, uint64_t>, size_t>> numbers_;
+  using Key = std::pair<size_t, uint64_t>;
+  std::vector<std::unordered_map<Key, size_t, boost::hash<Key>>> numbers_;
+  /// By option, while it waits.
+  std::vector<Bucket*> homes_;
+  /// By shape.
+  std::vector<ShapeState> states_;
+  std::vector<ShapeState*> waiting_shapes_;
   std::vector<Bucket*> occupied_;
   std::vector<Bucket*> startable_;
   /// Since the last pass.

@@ -1,25 +1,46 @@
 #include "sim/scheduling/timeline.h"
 
+#include <utility>
+
 namespace tercel {
 
-void Timeline::reset(const Cluster& cluster) {
-  pool_ = &cluster.nodes;
-  now_ = cluster.now;
-  bounds_.clear();
-  steps_.resize(pool_->size());
-  for (NodeId node = 0; node < steps_.size(); ++node) steps_[node].assign(1, {now_, pool_->free(node)});
-  for (const RunningJob& job : cluster.running) {
-    const Time end = std::max(job.expected_end, now_ + Duration(1));
-    for (const NodeId node : job.attempt->nodes) {
-      std::vector<Step>& steps = steps_[node];
-      if (steps.back().from < end) steps.push_back({end, steps.back().free});
-      steps.back().free += pool_->held(*job.shape, node);
-    }
+void Timeline::note_start(const Cluster& cluster, const Attempt& attempt) {
+  nodes_.resize(cluster.nodes.size());
+  for (const NodeId node : attempt.nodes) nodes_[node].attempts.push_back(&attempt);
+}
+
+void Timeline::note_release(const Attempt& attempt) {
+  for (const NodeId node : attempt.nodes) {
+    std::vector<const Attempt*>& attempts = nodes_[node].attempts;
+    *std::ranges::find(attempts, &attempt) = attempts.back();
+    attempts.pop_back();
   }
 }
 
-Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration length) const {
-  const std::vector<Step>& steps = steps_[node];
+void Timeline::reset(const Cluster& cluster) {
+  cluster_ = &cluster;
+  pool_ = &cluster.nodes;
+  now_ = cluster.now;
+  ++resets_;
+  nodes_.resize(pool_->size());
+  taken_now_.clear();
+  bounds_.clear();
+}
+
+std::vector<Timeline::Step>& Timeline::steps_of(NodeId id) {
+  Node& node = nodes_[id];
+  if (std::exchange(node.made_in, resets_) == resets_) return node.steps;
+  if (node.attempts.size() > 1) std::ranges::sort(node.attempts, {}, &Attempt::expected_end);
+  node.steps.assign(1, {now_, pool_->free(id)});
+  for (const Attempt* attempt : node.attempts) {
+    if (node.steps.back().from < end_of(*attempt)) node.steps.push_back({end_of(*attempt), node.steps.back().free});
+    node.steps.back().free += pool_->held(cluster_->requests.shape_of(attempt->option), id);
+  }
+  return node.steps;
+}
+
+Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration length) {
+  const std::vector<Step>& steps = steps_of(node);
   const Resources& demand = pool_->held(shape, node);
   // The last step has the whole node free, so a step that lacks room has a successor.
   for (auto step = std::ranges::upper_bound(steps, from, {}, &Step::from) - 1;
@@ -29,8 +50,9 @@ Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration l
   return from;
 }
 
-Time Timeline::end_of_room(NodeId node, const Shape& shape) const {
-  for (const Step& step : steps_[node]) {
+Time Timeline::end_of_room(NodeId node, const Shape& shape) {
+  if (nodes_[node].reserved_in != resets_) return kNever;
+  for (const Step& step : nodes_[node].steps) {
     if (!step.free.covers(pool_->held(shape, node))) return step.from;
   }
   return kNever;
@@ -43,8 +65,12 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
   Bounds& bounds = entry->second;
   if (!is_new) return bounds;
   if (entry == by_length.begin()) {
-    shape.eligible.for_each([&](NodeId node) { bounds.emplace_back(first_room(node, shape, now_, length), node); });
-    std::ranges::make_heap(bounds, std::greater());
+    pool_->find_holders(shape, holders_);
+    for (const NodeId node : taken_now_) holders_.set(node, shape.eligible.contains(node));
+    // In order, they are a heap already.
+    holders_.for_each([&](NodeId node) { bounds.heap.emplace_back(now_, node); });
+    (bounds.outside = shape.eligible) -= holders_;
+    bounds.next = cluster_->running.begin();
   } else if (by_length.size() <= kMostLengths) {
     bounds = std::prev(entry)->second;
   } else {
@@ -54,32 +80,61 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
   return bounds;
 }
 
-const Timeline::Slot& Timeline::earliest_fit(const Shape& shape, Duration length) {
-  Bounds& bounds = bounds_for(shape, length);
-  const auto best = bounds.end() - shape.nodes;
-  for (bool is_settled = false; !is_settled;) {
-    for (auto end = bounds.end(); end != best; --end) std::pop_heap(bounds.begin(), end, std::greater());
-    // No start comes before the last of the best bounds. If all of them are met then, it is the start.
-    slot_.start = best->first;
-    slot_.nodes.clear();
-    is_settled = true;
-    for (auto bound = best; bound != bounds.end(); ++bound) {
-      const Time room = first_room(bound->second, shape, slot_.start, length);
-      is_settled = is_settled && bound->first == slot_.start && room == slot_.start;
-      bound->first = room;
-      slot_.nodes.push_back(bound->second);
-      std::push_heap(bounds.begin(), bound + 1, std::greater());
+std::pair<Time, NodeId> Timeline::take_best(Bounds& bounds) const {
+  auto& [heap, outside, next] = bounds;
+  for (; next != cluster_->running.end() && (heap.empty() || std::max(next->expected_end, now_) <= heap.front().first);
+       ++next) {
+    for (const NodeId node : next->attempt->nodes) {
+      if (!outside.contains(node)) continue;
+      outside.set(node, false);
+      heap.emplace_back(end_of(*next->attempt), node);
+      std::ranges::push_heap(heap, std::greater());
     }
   }
+  std::ranges::pop_heap(heap, std::greater());
+  const std::pair best = heap.back();
+  heap.pop_back();
+  return best;
+}
+
+const Timeline::Slot& Timeline::earliest_fit(const Shape& shape, Duration length) {
+  Bounds& bounds = bounds_for(shape, length);
+  const auto put_back = [&](Time time, NodeId node) {
+    bounds.heap.emplace_back(time, node);
+    std::ranges::push_heap(bounds.heap, std::greater());
+  };
+  // No start comes before the last of the best bounds. Those that cannot be met then make way for the next best.
+  for (best_.clear(); std::ssize(best_) < shape.nodes;) {
+    while (std::ssize(best_) < shape.nodes) best_.push_back(take_best(bounds));
+    slot_.start = best_.back().first;
+    std::erase_if(best_, [&](const std::pair<Time, NodeId>& bound) {
+      const Time room = first_room(bound.second, shape, slot_.start, length);
+      if (room > slot_.start) put_back(room, bound.second);
+      return room > slot_.start;
+    });
+  }
+  slot_.nodes.assign(1, best_[0].second);
+  if (shape.nodes == 1) {
+    put_back(slot_.start, best_[0].second);
+    return slot_;
+  }
+  // Others may have room from just then too, and lower numbers.
+  for (const auto& [time, node] : best_) put_back(slot_.start, node);
+  for (slot_.nodes.clear(); std::ssize(slot_.nodes) < shape.nodes;) {
+    const NodeId node = take_best(bounds).second;
+    const Time room = first_room(node, shape, slot_.start, length);
+    room == slot_.start ? slot_.nodes.push_back(node) : put_back(room, node);
+  }
+  for (const NodeId node : slot_.nodes) put_back(slot_.start, node);
   return slot_;
 }
 
-void Timeline::find_holders_now(const Shape& shape, Duration length, NodeSet& holders) const {
+void Timeline::find_holders_now(const Shape& shape, Duration length, NodeSet& holders) {
   pool_->find_holders(shape, holders);
   holders.for_each([&](NodeId node) { holders.set(node, end_of_room(node, shape) >= now_ + length); });
 }
 
-Duration Timeline::longest_fit_now(const Shape& shape) const {
+Duration Timeline::longest_fit_now(const Shape& shape) {
   pool_->find_holders(shape, holders_);
   room_ends_.clear();
   holders_.for_each([&](NodeId node) { room_ends_.push_back(end_of_room(node, shape)); });
@@ -95,7 +150,7 @@ size_t Timeline::step_at(std::vector<Step>& steps, Time time) {
   return step - steps.begin();
 }
 
-bool Timeline::has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) const {
+bool Timeline::has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
   return start >= now_ &&
          std::ranges::all_of(nodes, [&](NodeId node) { return first_room(node, shape, start, length) == start; });
 }
@@ -103,7 +158,7 @@ bool Timeline::has_room(const Shape& shape, std::span<const NodeId> nodes, Time 
 void Timeline::release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
   bounds_.clear();
   for (const NodeId node : nodes) {
-    std::vector<Step>& steps = steps_[node];
+    std::vector<Step>& steps = steps_of(node);
     const size_t first = step_at(steps, start);
     const size_t last = step_at(steps, start + length);
     for (size_t i = first; i < last; ++i) steps[i].free += pool_->held(shape, node);
@@ -112,10 +167,12 @@ void Timeline::release(const Shape& shape, std::span<const NodeId> nodes, Time s
 
 void Timeline::reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
   for (const NodeId node : nodes) {
-    std::vector<Step>& steps = steps_[node];
+    std::vector<Step>& steps = steps_of(node);
     const size_t first = step_at(steps, start);
     const size_t last = step_at(steps, start + length);
     for (size_t i = first; i < last; ++i) steps[i].free -= pool_->held(shape, node);
+    nodes_[node].reserved_in = resets_;
+    if (start == now_) taken_now_.push_back(node);
     // Jobs planned end to end on a node become one step, which keeps later searches short.
     if (first > 0 && steps[first].free == steps[first - 1].free) steps.erase(steps.begin() + first);
   }

@@ -8,13 +8,18 @@
 namespace tercel {
 
 /// What is free on each node over future time, as a step function. Conservative backfilling plans on it.
-/// With m nodes, the first search for a shape and length is O(m); a repeat is O(log m) for each node it needs.
+/// A node's steps are made only when a search comes to it, and a search comes to nodes in order of their release. So a
+/// fresh start is O(1), and a search is O(log m) for each of the m nodes that it tries.
 class Timeline {
  public:
   struct Slot {
     Time start;
     std::vector<NodeId> nodes;
   };
+
+  /// It must hear of every attempt, and of a start only after any `reserve` for it.
+  void note_start(const Cluster& cluster, const Attempt& attempt);
+  void note_release(const Attempt& attempt);
 
   /// Starts afresh from the running jobs. One that has overrun is expected to end at any moment.
   void reset(const Cluster& cluster);
@@ -23,39 +28,60 @@ class Timeline {
   const Slot& earliest_fit(const Shape& shape, Duration length);
 
   /// Sets `holders` to the nodes that have room for the shape from now for `length`.
-  void find_holders_now(const Shape& shape, Duration length, NodeSet& holders) const;
+  void find_holders_now(const Shape& shape, Duration length, NodeSet& holders);
   /// The greatest length for which the shape fits from now; zero if it does not fit.
-  [[nodiscard]] Duration longest_fit_now(const Shape& shape) const;
+  [[nodiscard]] Duration longest_fit_now(const Shape& shape);
 
   /// Requires that each node has room throughout.
   void reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
 
   /// Undoes a `reserve`. Later searches start afresh.
   void release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
-  [[nodiscard]] bool has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) const;
+  [[nodiscard]] bool has_room(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
 
  private:
   struct Step {
     Time from;
     Resources free;
   };
+  struct Node {
+    std::vector<const Attempt*> attempts;
+    std::vector<Step> steps;
+    /// The reset after which the steps were made, and after which it was first reserved.
+    uint64_t made_in = 0;
+    uint64_t reserved_in = 0;
+  };
   /// A heap of nodes, each with a time before which it is known to be of no use. Reserving never
   /// makes such a bound wrong, and it holds for longer jobs of the shape too.
-  using Bounds = std::vector<std::pair<Time, NodeId>>;
+  struct Bounds {
+    std::vector<std::pair<Time, NodeId>> heap;
+    /// The eligible nodes that have yet to enter it, none of which has room before `next` ends.
+    NodeSet outside;
+    std::set<RunningJob>::const_iterator next;
+  };
 
-  [[nodiscard]] Time first_room(NodeId node, const Shape& shape, Time from, Duration length) const;
-  [[nodiscard]] Time end_of_room(NodeId node, const Shape& shape) const;
+  [[nodiscard]] Time end_of(const Attempt& attempt) const { return std::max(attempt.expected_end, now_ + Duration(1)); }
+  std::vector<Step>& steps_of(NodeId node);
+  Time first_room(NodeId node, const Shape& shape, Time from, Duration length);
+  /// Requires that it has room now.
+  Time end_of_room(NodeId node, const Shape& shape);
   /// The index of the step that begins at `time`, which is added if need be.
   static size_t step_at(std::vector<Step>& steps, Time time);
   Bounds& bounds_for(const Shape& shape, Duration length);
+  std::pair<Time, NodeId> take_best(Bounds& bounds) const;
 
+  const Cluster* cluster_ = nullptr;
   const NodePool* pool_ = nullptr;
   Time now_;
-  std::vector<std::vector<Step>> steps_;
+  uint64_t resets_ = 0;
+  std::vector<Node> nodes_;
+  /// Those reserved from now. The jobs that start on them may end before a search's `next`.
+  std::vector<NodeId> taken_now_;
   std::map<const Shape*, std::map<Duration, Bounds>> bounds_;
   Slot slot_;
-  mutable NodeSet holders_;
-  mutable std::vector<Time> room_ends_;
+  NodeSet holders_;
+  std::vector<std::pair<Time, NodeId>> best_;
+  std::vector<Time> room_ends_;
 };
 
 }  // namespace tercel

@@ -45,6 +45,8 @@ def test_a_study_of_a_frame_can_be_run_again(tmp_path):
     for _ in range(2):
         results = tercel.sweep(study, trace=history, out=tmp_path / "out")
     assert tercel.differences(results, "mean_wait_s").loc["two", "change"] == pytest.approx(-10)
+    with pytest.raises(ValueError, match="whole study"):
+        tercel.differences(results[results["variant"] == "two"])
 
 
 @pytest.mark.parametrize(
@@ -58,8 +60,9 @@ def test_both_questions_give_their_tables(function, study):
 
 
 def test_each_case_is_predicted():
-    times = tercel.predict("stream", pandas.DataFrame({"size": [1e9, 2e9]}), device="h100-sxm", devices=1)["seconds"]
-    assert times[1] / times[0] == pytest.approx(2, rel=0.02)
+    cases = pandas.DataFrame(index=pandas.Index([1e9, 2e9], name="size"))
+    times = tercel.predict("stream", cases, device="h100-sxm", devices=1)["seconds"]
+    assert times[2e9] / times[1e9] == pytest.approx(2, rel=0.02)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

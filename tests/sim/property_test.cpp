@@ -126,6 +126,7 @@ struct HeadWatcher final : Scheduler, Decisions {
     scheduler.on_queued(state, job);
   }
   void on_withdrawn(const Cluster& state, JobId job) override { scheduler.on_withdrawn(state, job); }
+  void on_started(const Cluster& state, const Attempt& attempt) override { scheduler.on_started(state, attempt); }
   void on_released(const Cluster& state, const Attempt& attempt) override { scheduler.on_released(state, attempt); }
   void decide(const Cluster& state, Decisions& decisions) override {
     cluster = &state;

@@ -38,6 +38,8 @@ TEST_CASE_METHOD(Folder, "whatever a policy does wrong ends the run with its cau
       {policy_that("do.preempt(1)"), "has not been running"},
       {policy_that("do.wake_at(-1)"), "asked to be woken at -1 s"},
       {policy_that("print('only a remark')"), "left 2 jobs waiting on an idle machine"},
+      {policy_that("do.wake_at(instant.now + 1); do.start(1) if instant.free.cores == 4 else do.preempt(1)"),
+       "preempted job 1 10,000 times"},
       {policy_that("1 / 0"), "ended without answering, with status 1"},
       {policy_that("os.abort()"), "ended without answering"},
       {policy_that("time.sleep(60)") + " --set platform.scheduler.patience=2s", "was silent for 2 s"},
@@ -67,6 +69,23 @@ TEST_CASE_METHOD(Folder, "a policy may wait, preempt and choose nodes, and is ne
   CHECK(rows[1].at("allocated_resources") == "3");
 }
 
+TEST_CASE_METHOD(Folder, "a replay whose policy has changed, or decides otherwise, is not passed off as the same") {
+  succeeds(R"(printf 'submit,runtime,cores\n0,5,3\n' > t.csv; echo 5 > delay
+    cat > mine.py << END
+import time
+from tercel.policy import Policy, serve
+class Mine(Policy):
+    def decide(self, instant, do):
+        if instant.now == 0: do.wake_at(1); do.wake_at(int(open("delay").read()))
+        if instant.now > 1: do.start(1, if_possible=True) if not instant.ended else None
+serve(Mine())
+time.sleep(1.5); open("saved", "w")
+END
+    tercel run --platform pool:4 --trace t.csv --policy 'python3 mine.py' --out out; test -e saved; echo 6 > delay)");
+  refuses("tercel export out --format swf", "decided otherwise");
+  refuses("echo >> mine.py; tercel run out/manifest.json", "policy has changed");
+}
+
 TEST_CASE_METHOD(Folder, "a study replays a policy again when its file changes") {
   succeeds(R"(mkdir study; cp )" TERCEL_SOURCE R"(/examples/easy.py study
     echo 'scenario { platform { base: "pool:256" } workload { profile { base: "ncsa-ac" } jobs: 50 } } replicates: 1
@@ -83,8 +102,8 @@ TEST_CASE_METHOD(Folder, "shards give a local run's bytes, round after round, an
   succeeds(R"(echo 'scenario { platform { base: "pool:256" } workload { profile { base: "ncsa-ac" } jobs: 50 } }
                     variants { name: "bad" set: "platform.scheduler.command=cat > /dev/null & exit 3" }' > s.textproto)");
   const std::string command = "tercel " + study + " --set replicates=2 --out ";
-  succeeds(command + "whole || true\nfor round in $(seq 40); do\n" + command + "parts --shard 1/2 &\n" + command +
-           "parts --shard 2/2 --json > said\n" +
+  succeeds(command + "whole || true\nfor round in $(seq 40); do\n" + command + "parts --shard 1/2 || true &\n" +
+           command + "parts --shard 2/2 --json > said || true\n" +
            "wait $!; ! grep -q 'complete\": true' said || break\ndone\ngrep 'complete\": true' said\ntest ! -e "
            "parts/summary.json\n" +
            command + "parts || true\ntest -s parts/results.csv; diff -r -x '*.failed' whole parts");

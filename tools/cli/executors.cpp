@@ -26,10 +26,16 @@ class Shard final : public Workers {
     run_part(batch, tasks, true);
     if (!std::ranges::all_of(tasks, batch.is_settled))
       throw std::runtime_error("this shard lost a replay; the same command does it again");
-    throw ShardDone{tasks.size(), unsettled_tasks(batch).size()};
+    throw ShardDone{tasks.size(), unsettled_tasks(batch).size(), has_failure_};
+  }
+
+  void warn(const std::string& text) override {
+    has_failure_ = true;
+    Workers::warn(text);
   }
 
  private:
+  bool has_failure_ = false;
   size_t index_ = 0;
   size_t count_ = 1;
 };

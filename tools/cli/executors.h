@@ -12,6 +12,7 @@ struct ShardDone {
   size_t replays = 0;
   /// Of the round, for other shards to do.
   size_t missing = 0;
+  bool has_failure = false;
 };
 
 /// Workers on this machine, for all of a study or for a `--shard`; or a Slurm job array of shards.

@@ -1,8 +1,12 @@
 #include <fmt/core.h>
 
+#include <nlohmann/json.hpp>
+
+#include "base/input_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "sim/exports/exports.h"
+#include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/results_folder.h"
@@ -24,6 +28,17 @@ constexpr std::array<ExportFormat, 4> kExportFormats{{
     {"perfetto", export_perfetto, "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n"},
 }};
 
+/// A policy may draw on chance, or on files that no hash covers.
+void require_same_results(const std::filesystem::path& folder, const Run& run) {
+  if (run.prepared.platform.scheduler.kind != SchedulerSettings::Kind::kCustom) return;
+  const auto first = nlohmann::json::parse(read_small_file(folder / "summary.json"));
+  const auto again = nlohmann::json::parse(summary_json(run, Metrics(run)));
+  if (first != again)
+    throw InputError(
+        folder,
+        "its policy decided otherwise when the replay was repeated; draw any chance from the seed that it is given");
+}
+
 }  // namespace
 
 void export_command(const ExportOptions& options) {
@@ -34,6 +49,7 @@ void export_command(const ExportOptions& options) {
   const Prepared prepared = prepare(scenario_of_results(options.folder, options.traces), Purpose::kReplay);
   ScheduleRecorder recorder(prepared.projected.jobs);
   const Run run = run_replay(prepared, recorder);
+  require_same_results(options.folder, run);
   const Schedule schedule{run, std::move(recorder).finish()};
   if (schedule.attempts.empty())
     throw InputError(options.folder, "no job of this replay ran, so there is nothing to export");
@@ -41,6 +57,8 @@ void export_command(const ExportOptions& options) {
       unrun > 0)
     fmt::print(stderr, "{} never ran, and will not come back from this export with a run time.\n",
                counted(unrun, "job"));
+  if (format.name == "swf" && std::ranges::any_of(run.books.entries, &Entry::gpus))
+    fmt::print(stderr, "SWF has no GPUs, so these jobs come back with only their cores; sacct keeps them.\n");
   if (options.out.empty()) return format.write(schedule, [](std::string_view text) { fmt::print("{}", text); });
   OutputFile file(options.out);
   format.write(schedule, [&](std::string_view text) { file.write(text); });

@@ -36,9 +36,6 @@ LoadedScenario scenario_of_results(const std::filesystem::path& folder, const st
   LoadedScenario scenario = load_scenario({.scenario = manifest, .traces = traces});
   if (std::ranges::count(scenario.message.workload().trace(), "-") > 0 && traces.empty())
     throw InputError(manifest, "its trace came from standard input; give it again with --trace");
-  if (!scenario.expected_policy.empty() &&
-      scenario.expected_policy != scenario.message.platform().scheduler().fingerprint())
-    throw InputError(manifest, "its policy has changed since it was written, so the replay cannot be repeated");
   warn_of_other_version(scenario);
   return scenario;
 }

@@ -133,6 +133,7 @@ void run_study(const StudyOptions& options, TemplateBody its_template, void (*ac
   try {
     act(options);
   } catch (const ShardDone& done) {
+    if (done.has_failure) throw std::runtime_error("a variant failed; this shard's other replays are done");
     const bool is_complete = done.replays + done.missing == 0;
     if (options.json)
       return fmt::print("{{\"replays\": {}, \"missing\": {}, \"complete\": {}}}\n", done.replays, done.missing,

@@ -9,7 +9,8 @@
 namespace tercel {
 namespace {
 
-constexpr size_t kSwfFieldCount = 18;
+/// Of the eighteen, the rest are not used.
+constexpr size_t kSwfFieldCount = 13;
 constexpr size_t kFewestSwfFields = 5;
 using SwfFields = std::array<std::string_view, kSwfFieldCount>;
 
@@ -27,7 +28,7 @@ constexpr std::array<std::pair<size_t, Column>, 9> kSwfColumns{{
 }};
 constexpr size_t kStatusField = 11;
 
-/// Returns how many fields the line has, up to the format's own.
+/// Returns how many fields the line has, up to those that are used.
 size_t split_swf(std::string_view line, SwfFields& fields) {
   size_t count = 0;
   const char* const end = line.data() + line.size();
@@ -35,7 +36,8 @@ size_t split_swf(std::string_view line, SwfFields& fields) {
     while (at != end && (*at == ' ' || *at == '\t')) ++at;
     if (at == end || *at == ';' || *at == '#') break;
     const char* const first = at;
-    while (at != end && *at != ' ' && *at != '\t') ++at;
+    while (at != end && static_cast<unsigned char>(*at) > ' ') ++at;
+    if (at == first) ++at;
     fields[count++] = {first, at};
   }
   std::fill(fields.begin() + count, fields.end(), std::string_view());
@@ -68,7 +70,7 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
   builder.describe("SWF");
   SwfFields fields;
   Row row;
-  std::string last_id;
+  int64_t last_id = -1;
   const size_t expected = split_swf(first, fields);
   for (std::optional line = first; line; line = file.next_line()) {
     const size_t count = split_swf(*line, fields);
@@ -77,11 +79,11 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
       throw InputError(file.where(), fmt::format("{}, where the first job has {}", counted(count, "field"), expected));
     if (count < expected) builder.repair("it lacks its last fields, which are taken as unknown", file.line_number());
     const std::string_view status = fields[kStatusField - 1];
-    if ((status == "2" || status == "3" || status == "4") && fields[0] == last_id) {
+    if ((status == "2" || status == "3" || status == "4") && to_digits(fields[0]) == last_id) {
       builder.pass_over("a part of the job before it", file.line_number());
       continue;
     }
-    last_id = fields[0];
+    last_id = to_digits(fields[0]);
     for (const auto& [number, column] : kSwfColumns)
       row[column] = fields[number - 1].starts_with('-') ? "" : fields[number - 1];
     row[Column::kState] = status == "0" ? "FAILED" : status == "5" ? "CANCELLED" : "";

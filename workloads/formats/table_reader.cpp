@@ -30,8 +30,11 @@ class TableReader {
         map_(map_of(layout.headings)),
         surplus_(map_, layout.delimiter, layout.is_csv()),
         csv_(file, layout.is_csv() ? layout.delimiter[0] : ',') {
-    RowSource source{
-        .name = file.name(), .is_slurm = map_.is_slurm, .has_attempts = map_.is_slurm, .has = map_.columns()};
+    RowSource source{.name = file.name(),
+                     .is_slurm = map_.is_slurm,
+                     .may_have_steps = true,
+                     .has_attempts = map_.is_slurm,
+                     .has = map_.columns()};
     if (map_.is_slurm) source.zero = Duration::zero();
     for (const ColumnMap::Link& link : map_.links) source.headings[link.column] = map_.headings[link.field];
     if (layout.has_keys) {
@@ -188,9 +191,8 @@ class TableReader {
   /// A spreadsheet's, which has sums under the numbers and nothing under other text.
   [[nodiscard]] bool is_total(const ColumnMap& map) const {
     const std::string_view label = unquoted(fields_[0]);
-    if (label.size() < 5 || is_digit(label[0]) || label.size() > 11) return false;
-    const std::string word = lower(label);
-    if (word != "total" && word != "totals" && word != "total:" && word != "grand total") return false;
+    if (label != "Total" && label != "Totals" && label != "Total:" && label != "TOTAL" && label != "Grand Total")
+      return false;
     return std::ranges::all_of(map.links, [&](const ColumnMap::Link& link) {
       return link.field == 0 || quantity_of(link.column) != Quantity::kText || to_number(row_[link.column]) ||
              row_[link.column].empty();

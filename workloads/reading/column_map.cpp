@@ -53,6 +53,14 @@ Column column_called(const std::string& heading) {
   return static_cast<Column>(found - kHeadings.begin());
 }
 
+std::vector<std::pair<std::string, config::Mapping>> parse_built_in_mappings() {
+  std::vector<std::pair<std::string, config::Mapping>> mappings;
+  for (const EmbeddedFile& file : built_in_mappings())
+    parse_config({std::string(file.name), std::string(file.text)},
+                 mappings.emplace_back(file.name, config::Mapping()).second, FieldPath());
+  return mappings;
+}
+
 /// Gives out a table's headings, each to at most one column.
 class Matcher {
  public:
@@ -194,13 +202,12 @@ Mappings::Mappings(const config::Mapping& own, const FieldPath& path) : own_(own
       for (const std::string& heading : entry.from()) known_.insert(folded_heading(heading));
     }
   };
-  for (const EmbeddedFile& file : built_in_mappings()) {
-    config::Mapping mapping;
-    parse_config({std::string(file.name), std::string(file.text)}, mapping, FieldPath());
+  static const auto kBuiltIn = parse_built_in_mappings();
+  for (const auto& [name, mapping] : kBuiltIn) {
     learn(mapping);
-    (file.name == "plain"   ? plain_
-     : file.name == "sacct" ? sacct_
-                            : recognising_.emplace_back(file.name, config::Mapping()).second)
+    (name == "plain"   ? plain_
+     : name == "sacct" ? sacct_
+                       : recognising_.emplace_back(name, config::Mapping()).second)
         .MergeFrom(mapping);
   }
   learn(plain_);

@@ -67,14 +67,14 @@ std::string folded_heading(std::string_view heading) {
   return text;
 }
 
-bool is_absent(std::string_view text) {
-  if (text.empty()) return true;
-  if (is_digit(text[0])) return false;
-  if (text[0] == '-') return text == "-" || text == "-1" || text == "-1.0";
+bool is_word_for_absent(std::string_view text) {
+  if (text.starts_with('-')) return text == "-" || text == "-1" || text == "-1.0";
   constexpr std::array<std::string_view, 15> kWords{"(null)", "unknown", "none",      "null",     "nan",
                                                     "nat",    "na",      "n/a",       "#n/a",     "<na>",
                                                     "\\n",    "invalid", "unlimited", "infinite", "partition_limit"};
-  const auto is_it = [&](std::string_view word) { return word.size() == text.size() && word == lower(text); };
+  const auto is_it = [&](std::string_view word) {
+    return word.size() == text.size() && (word[0] | 0x20) == (text[0] | 0x20) && word == lower(text);
+  };
   return std::ranges::any_of(kWords, is_it);
 }
 

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace tercel {
 
 /// What a trace can say of a job. Every format maps its own columns onto these.
@@ -71,6 +73,9 @@ std::string_view heading_of(Column column);
 /// In lower case, without spaces, underscores, dashes or brackets.
 std::string folded_heading(std::string_view heading);
 /// Slurm, SWF, pandas and spreadsheets each have their own ways to write "no value".
-bool is_absent(std::string_view text);
+bool is_word_for_absent(std::string_view text);
+inline bool is_absent(std::string_view text) {
+  return text.empty() || (!is_digit(text[0]) && is_word_for_absent(text));
+}
 
 }  // namespace tercel

@@ -13,6 +13,8 @@ struct RowSource {
   std::string name;
   /// They are Slurm's records, with steps and jobs that never started.
   bool is_slurm = false;
+  /// A table that is not Slurm's own may still have been made from it.
+  bool may_have_steps = false;
   /// An id that comes again may be a requeued job.
   bool has_attempts = false;
   /// The Unix time from which bare seconds count, if it is known.

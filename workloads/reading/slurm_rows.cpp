@@ -6,6 +6,7 @@ namespace tercel {
 
 bool StepFinder::is_step(const Row& row, const RowSource& source) {
   const std::string_view id = row[Column::kJobId];
+  if (!source.is_slurm && !source.may_have_steps) return false;
   const size_t dot = id.find('.');
   const bool has_dot = dot != std::string_view::npos;
   const bool follows_its_job = !last_job_.empty() && id.substr(0, dot) == last_job_;

@@ -13,6 +13,14 @@ void Forecast::give_back(const NodePool& pool, const Shape& shape, const Release
   --missing_;
 }
 
+bool Forecast::list_more(const Cluster& cluster) {
+  auto next = unlisted_.value_or(cluster.running.begin());
+  if (next == cluster.running.end()) return false;
+  for (const NodeId node : next->attempt->nodes) releases_.push_back({next->expected_end, node, &*next});
+  unlisted_ = ++next;
+  return true;
+}
+
 Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest) {
   for (const NodeId node : touched_) returned_[node] = {};
   touched_.clear();
@@ -20,16 +28,11 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   holders_ &= allowed;
   missing_ = shape.nodes - holders_.count();
   if (missing_ <= 0) return cluster.now;
-  if (releases_.empty()) {
-    for (const RunningJob& job : cluster.running) {
-      for (const NodeId node : job.attempt->nodes) releases_.push_back({job.expected_end, node, &job});
-    }
-  }
   const bool has_prey = preemption_.has_prey(shape);
   const auto is_prey = [&](const Release& release) {
     return has_prey && preemption_.may_displace(shape, *release.job->attempt, cluster.now);
   };
-  for (size_t i = 0; has_prey && i < releases_.size(); ++i) {
+  for (size_t i = 0; has_prey && has_release(cluster, i); ++i) {
     if (allowed.contains(releases_[i].node) && is_prey(releases_[i])) give_back(cluster.nodes, shape, releases_[i]);
   }
   if (missing_ <= 0) return cluster.now;
@@ -38,7 +41,8 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   Time base = kNever;
   Duration batch = kFirstBatch;
   Time last_end;
-  for (const Release& release : releases_) {
+  for (size_t i = 0; has_release(cluster, i); ++i) {
+    const Release& release = releases_[i];
     if (base != kNever && missing_ <= 0 && release.end > base + batch) break;
     if (missing_ > 0 && release.end > latest) return kNever;
     if (!allowed.contains(release.node) || is_prey(release)) continue;

@@ -14,7 +14,10 @@ class Forecast {
       : choice_(choice), preemption_(preemption), returned_(platform.node_count()) {}
 
   /// The running jobs have changed.
-  void forget() { releases_.clear(); }
+  void forget() {
+    releases_.clear();
+    unlisted_.reset();
+  }
 
   /// kNever if it does not fit on `allowed` by `latest`.
   Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest);
@@ -28,12 +31,16 @@ class Forecast {
     NodeId node;
     const RunningJob* job;
   };
+  /// Whether there is a release of this index. They are listed only as far as a search goes.
+  bool has_release(const Cluster& cluster, size_t index) { return index < releases_.size() || list_more(cluster); }
+  bool list_more(const Cluster& cluster);
   void give_back(const NodePool& pool, const Shape& shape, const Release& release);
 
   const Consecutive& choice_;
   const Preemption& preemption_;
   /// In order of end.
   std::vector<Release> releases_;
+  std::optional<std::set<RunningJob>::const_iterator> unlisted_;
   std::vector<Resources> returned_;
   std::vector<NodeId> touched_;
   NodeSet holders_;

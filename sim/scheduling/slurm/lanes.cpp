@@ -22,7 +22,8 @@ void Lanes::add(const Cluster& cluster, JobId job) {
     if (cluster.platform.scheduler.slurm.bf_max_job_user != SIZE_MAX) key.push_back(request.user);
     for (const Gate* gate : cluster.gates) key.push_back(gate->group_of(option));
     Lane& lane = *(lane_of_[option] = &lanes_[key]);
-    const std::pair entry(priority_.seniority(requests_, job), option);
+    ++lengths_[requests_.options[option].shape][requests_.options[option].estimate];
+    const Entry entry{priority_.seniority(requests_, job), option};
     const bool is_first = lane.options.empty() || entry < *lane.options.begin();
     if (is_first) unlist(lane);
     lane.options.insert(lane.options.end(), entry);
@@ -40,7 +41,11 @@ void Lanes::remove(JobId job) {
 
 void Lanes::erase_removed() {
   for (const auto& [lane, entry] : removed_) {
-    const bool is_first = entry == *lane->options.begin();
+    const Option& option = requests_.options[entry.option];
+    Lengths& lengths = lengths_[option.shape];
+    if (--lengths[option.estimate] == 0) lengths.erase(option.estimate);
+    if (lengths.empty()) lengths_.erase(option.shape);
+    const bool is_first = entry.option == lane->options.begin()->option;
     if (is_first) unlist(*lane);
     lane->options.erase(entry);
     if (is_first) list(*lane);

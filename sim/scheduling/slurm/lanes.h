@@ -2,6 +2,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "sim/engine/scheduler.h"
@@ -18,7 +19,17 @@ class Lanes {
     OptionId option = 0;
     auto operator<=>(const Position&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
-  using Options = std::set<std::pair<Time, OptionId>>;
+  struct Entry {
+    Time seniority;
+    OptionId option = 0;
+    /// Its rank is kept until ranks change.
+    mutable uint32_t ranked_in = 0;
+    mutable int64_t rank = 0;
+    bool operator<(const Entry& other) const {
+      return seniority != other.seniority ? seniority < other.seniority : option < other.option;
+    }
+  };
+  using Options = std::set<Entry>;
   struct Lane {
     Options options;
     Position first;
@@ -31,8 +42,18 @@ class Lanes {
   void add(const Cluster& cluster, JobId job);
   /// It may be called during a walk.
   void remove(JobId job);
-  void note_new_ranks() { are_ranks_stale_ = true; }
+  void note_new_ranks() {
+    are_ranks_stale_ = true;
+    ++rankings_;
+  }
   [[nodiscard]] bool empty() const { return waiting_ == 0; }
+
+  /// By shape that waits: how many options have each estimate. Not during a walk.
+  using Lengths = std::map<Duration, size_t>;
+  const std::map<ShapeId, Lengths>& lengths() {
+    erase_removed();
+    return lengths_;
+  }
 
   /// Begins a walk in queue order over the options that no gate holds.
   void begin_walk();
@@ -47,8 +68,9 @@ class Lanes {
     Options::const_iterator at;
     bool operator<(const Cursor& other) const { return other.position < position; }
   };
-  [[nodiscard]] Position position_of(const std::pair<Time, OptionId>& entry) const {
-    return {priority_.rank(requests_, entry.second), entry.first, entry.second};
+  [[nodiscard]] Position position_of(const Entry& entry) const {
+    if (std::exchange(entry.ranked_in, rankings_) != rankings_) entry.rank = priority_.rank(requests_, entry.option);
+    return {entry.rank, entry.seniority, entry.option};
   }
   void unlist(const Lane& lane);
   void list(Lane& lane);
@@ -59,11 +81,13 @@ class Lanes {
   std::map<std::vector<uint64_t>, Lane> lanes_;
   /// By option; null unless it waits.
   std::vector<Lane*> lane_of_;
-  std::vector<std::pair<Lane*, std::pair<Time, OptionId>>> removed_;
+  std::vector<std::pair<Lane*, Entry>> removed_;
   size_t waiting_ = 0;
   /// The lanes that have options, by their first.
   std::vector<Lane*> order_;
   bool are_ranks_stale_ = false;
+  uint32_t rankings_ = 1;
+  std::map<ShapeId, Lengths> lengths_;
 
   /// The walk: how many lanes it has entered, a heap of where it is in them, and the option that it last gave.
   size_t entered_ = 0;

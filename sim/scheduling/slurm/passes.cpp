@@ -1,5 +1,7 @@
 #include "sim/scheduling/slurm/passes.h"
 
+#include <utility>
+
 namespace tercel {
 namespace {
 
@@ -58,10 +60,33 @@ void Passes::start(const Cluster& cluster, Decisions& decisions, OptionId option
   forecast_.forget();
 }
 
+bool Passes::find_hopefuls(const Cluster& cluster) {
+  hopefuls_.clear();
+  for (const auto& [shape, lengths] : parts_.lanes.lengths()) hopefuls_.emplace_back(shape, lengths.begin()->first);
+  return has_hopeful(cluster, [](ShapeId /*shape*/, Duration /*least*/) { return false; });
+}
+
+template <class Hopeless>
+bool Passes::has_hopeful(const Cluster& cluster, Hopeless hopeless) {
+  if (settings_.preempt_by != SlurmSettings::PreemptBy::kNone) return true;
+  for (; !hopefuls_.empty(); hopefuls_.pop_back()) {
+    const auto [shape, least] = hopefuls_.back();
+    if (!hopeless(shape, least) && cluster.nodes.fits(cluster.requests.shapes[shape])) return true;
+  }
+  return false;
+}
+
 void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth) {
   const Platform& platform = cluster.platform;
   // A job in a reservation closes only that.
   std::vector<bool> is_closed(platform.partitions.size() + platform.reservations.size());
+  const auto slot_of = [&](const Shape& shape) {
+    return shape.reservation >= 0 ? platform.partitions.size() + shape.reservation : shape.partition;
+  };
+  const auto is_shut_out = [&](ShapeId shape, Duration /*least*/) -> bool {
+    return is_closed[slot_of(cluster.requests.shapes[shape])];
+  };
+  if (!find_hopefuls(cluster)) return;
   closed_.clear();
   parts_.lanes.begin_walk();
   for (size_t seen = 0; seen < depth; ++seen) {
@@ -69,10 +94,11 @@ void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth
     if (!option) return;
     const Shape& shape = cluster.requests.shape_of(*option);
     const bool is_reserved = shape.reservation >= 0;
-    auto&& is_its_closed = is_closed[is_reserved ? platform.partitions.size() + shape.reservation : shape.partition];
+    auto&& is_its_closed = is_closed[slot_of(shape)];
     const Fit fit = is_its_closed ? Fit::kNo : fit_of(cluster, *option, [&](NodeSet& nodes) { nodes -= closed_; });
     if (fit == Fit::kNow) {
       start(cluster, decisions, *option);
+      if (!has_hopeful(cluster, is_shut_out)) return;
       continue;
     }
     if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, *option, holders_);
@@ -84,6 +110,7 @@ void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth
       if (is_its_closed)
         closed_ |=
             is_reserved ? platform.reservations[shape.reservation].nodes : platform.partitions[shape.partition].nodes;
+      if (!has_hopeful(cluster, is_shut_out)) return;
     }
     // The waiting tasks of an array are one job to Slurm. Others of a closed partition only use up the depth.
     if (cluster.requests.request_of(*option).array != kNoName || (is_its_closed && depth == SIZE_MAX))
@@ -138,8 +165,18 @@ Passes::Fit Passes::fit_in_plan(const Cluster& cluster, OptionId option_id) {
 Passes::Fit Passes::fit_after_those_ahead(const Cluster& cluster, OptionId option) {
   auto& [options, planned] = ahead_[regions_[cluster.requests.options[option].shape]];
   Fit fit = fit_in_plan(cluster, option);
-  while (fit != Fit::kNo && planned < options.size()) {
-    if (plan_.reserve(cluster, options[planned++], holders_)) fit = fit_in_plan(cluster, option);
+  // Those after the last that could have one of its nodes can wait.
+  const auto end_of_rivals = [&, &ahead = options, &first = planned](size_t end) {
+    for (ShapeId apart = UINT32_MAX; fit == Fit::kNow && end > first; --end) {
+      const ShapeId shape = cluster.requests.options[ahead[end - 1]].shape;
+      if (std::exchange(apart, shape) != shape && cluster.requests.shapes[shape].eligible.intersects(holders_)) break;
+    }
+    return end;
+  };
+  for (size_t end = end_of_rivals(options.size()); fit != Fit::kNo && planned < end;) {
+    if (!plan_.reserve(cluster, options[planned++], holders_)) continue;
+    fit = fit_in_plan(cluster, option);
+    end = end_of_rivals(fit == Fit::kNow ? end : options.size());
   }
   return fit;
 }
@@ -152,16 +189,23 @@ void Passes::leave_waiting(const Cluster& cluster, OptionId option) {
 }
 
 bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
+  if (!find_hopefuls(cluster)) return false;
   begin_backfill();
+  const auto is_refused = [&](ShapeId shape, Duration least) {
+    return refused_[shape].first == pass_ && refused_[shape].second <= least;
+  };
   while (const auto option = next_to_test(cluster)) {
+    const ShapeId shape = cluster.requests.options[*option].shape;
+    const auto refusal = refused_[shape];
     const Fit fit = fit_after_those_ahead(cluster, *option);
     if (fit == Fit::kNow) {
       start(cluster, decisions, *option);
       ++tested_.started;
-      continue;
+    } else {
+      if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, *option, holders_);
+      leave_waiting(cluster, *option);
     }
-    if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, *option, holders_);
-    leave_waiting(cluster, *option);
+    if ((fit == Fit::kNow || refused_[shape] != refusal) && !has_hopeful(cluster, is_refused)) break;
   }
   return tested_.has_plan_refused;
 }

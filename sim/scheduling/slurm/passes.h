@@ -46,6 +46,12 @@ class Passes {
   Fit fit_in_plan(const Cluster& cluster, OptionId option);
   void start(const Cluster& cluster, Decisions& decisions, OptionId option);
 
+  /// Without preemption a pass is over, or need not begin, when no waiting shape that fits is left.
+  bool find_hopefuls(const Cluster& cluster);
+  /// Drops those that no longer fit or that are `hopeless`, until it comes to one that is neither.
+  template <class Hopeless>
+  bool has_hopeful(const Cluster& cluster, Hopeless hopeless);
+
   void begin_backfill();
   std::optional<OptionId> next_to_test(const Cluster& cluster);
   /// Plans the jobs ahead for as long as the option would still fit.
@@ -66,6 +72,8 @@ class Passes {
   std::vector<std::pair<std::vector<OptionId>, size_t>> ahead_;
   /// By shape: the pass in which it was last refused, and the shortest length that was.
   std::vector<std::pair<uint64_t, Duration>> refused_;
+  /// Each with its least estimate.
+  std::vector<std::pair<ShapeId, Duration>> hopefuls_;
   uint64_t pass_ = 0;
   Tested tested_;
 };

@@ -59,17 +59,21 @@ def predict(app: str, cases: DataFrame | PathLike | None = None, **options: Any)
 
     if isinstance(cases, (str, os.PathLike)):
         cases = pandas.read_parquet(cases) if _is_parquet(cases) else pandas.read_csv(cases)
+    if cases is None:
+        cases = pandas.DataFrame(index=[0])
     rows = []
-    for case in [{}] if cases is None else cases.to_dict("records"):
+    for case in cases.reset_index(drop=not any(cases.index.names)).to_dict("index").values():
         given = {name: value for name, value in case.items() if not pandas.isna(value)}
         rows.append(given | _call(["predict", app, *_flags(options | given)]))
-    return pandas.DataFrame(rows)
+    return pandas.DataFrame(rows, index=cases.index)
 
 
 def differences(results: DataFrame, metric: str = "mean_queued_s") -> DataFrame:
     """By variant of a sweep: the metric's `mean` and its paired `change` from the baseline, with 95% intervals."""
     import pandas
 
+    if len(results) != results.attrs["rows"]:
+        raise ValueError("the intervals are those of the whole study, so give its results as they came")
     variants = [variant for variant in results.attrs["summary"]["variants"] if metric in variant.get("metrics", {})]
     if not variants:
         raise KeyError(f"the study has no metric {metric!r}")
@@ -78,6 +82,8 @@ def differences(results: DataFrame, metric: str = "mean_queued_s") -> DataFrame:
 
 
 def _results(command: str, subject: PathLike | None, table: str, options: dict[str, Any]) -> DataFrame:
+    if "shard" in options:
+        raise TercelError("a shard has no results of its own; run it as a command", 2)
     with tempfile.TemporaryDirectory(prefix="tercel-") as scratch:
         out = Path(options.get("out") or scratch)
         options = options | {"out": out}
@@ -86,7 +92,7 @@ def _results(command: str, subject: PathLike | None, table: str, options: dict[s
                 options[name] = [_as_file(each, out / "inputs") for each in _listed(options[name])]
         summary = _call([command, *([] if subject is None else [os.fspath(subject)]), *_flags(options)])
         frame = _read_table(out / f"{table}.csv")
-    frame.attrs["summary"] = summary
+    frame.attrs.update(summary=summary, rows=len(frame))
     return frame
 
 
@@ -143,7 +149,10 @@ def _call(arguments: list[str]) -> dict[str, Any]:
     if done.returncode != 0:
         raise TercelError(message.strip() or f"{program} ended with status {done.returncode}", done.returncode)
     sys.stderr.write(message)
-    answer: dict[str, Any] = json.loads(done.stdout)
+    try:
+        answer: dict[str, Any] = json.loads(done.stdout)
+    except ValueError:
+        raise TercelError(f"{program} printed more than its results; a policy should print to standard error") from None
     return answer
 
 

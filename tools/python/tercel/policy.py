@@ -76,7 +76,7 @@ class Decisions:
         self._answer.preempt.append(job_id)
 
     def wake_at(self, time: float) -> None:
-        self._answer.wake_at = min(time, self._answer.wake_at or time)
+        self._answer.wake_at.append(time)
 
 
 class Policy(ABC):
@@ -88,7 +88,7 @@ class Policy(ABC):
 
 
 def serve(policy: Policy) -> None:
-    """Answers Tercel until the replay ends. Whatever the policy prints goes to standard error."""
+    """Answers Tercel, and returns when the replay ends. From this call on, what is printed goes to standard error."""
     if sys.stdin.isatty():
         sys.exit(f'Tercel runs this program: tercel run --policy "python3 {sys.argv[0]}" ...')
     answers = os.fdopen(os.dup(1), "wb")
