@@ -10,9 +10,9 @@ namespace tercel {
 /// Nodes are numbered from 0, type after type.
 using NodeId = uint32_t;
 
-/// One bit for each node of a platform; operations on m nodes are O(m / 64). Schedulers spend much
-/// of their time here, and need searches that stop early and counts without a temporary set.
-/// Two sets that meet must be of one platform.
+/// One bit for each node of a platform; operations are O(m / 64) where the members lie within m nodes. Schedulers spend
+/// much of their time here, and need searches that stop early and counts without a temporary set. Two sets that meet
+/// must be of one platform.
 class NodeSet {
  public:
   NodeSet() = default;
@@ -21,16 +21,21 @@ class NodeSet {
   [[nodiscard]] bool contains(NodeId node) const { return (words_[node / 64] >> (node % 64) & 1) != 0; }
   void set(NodeId node, bool is_member = true) {
     words_[node / 64] = (words_[node / 64] & ~(uint64_t{1} << node % 64)) | (is_member ? uint64_t{1} << node % 64 : 0);
+    if (is_member) cover(node / 64, node / 64 + 1);
   }
   void set_range(NodeId first, size_t count, bool is_member = true) {
     for (NodeId node = first; node < first + count; ++node) set(node, is_member);
   }
-  void clear() { std::ranges::fill(words_, 0); }
+  void clear() {
+    for (size_t i = begin_; i < end_; ++i) words_[i] = 0;
+    begin_ = UINT32_MAX;
+    end_ = 0;
+  }
 
   /// Calls `visit` on the members, lowest first, until it returns true. True if it did.
   template <class Visit>
   bool any_of(Visit visit) const {
-    for (size_t i = 0; i < words_.size(); ++i) {
+    for (size_t i = begin_; i < end_; ++i) {
       for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
         if (visit(static_cast<NodeId>(64 * i + std::countr_zero(word)))) return true;
       }
@@ -55,7 +60,7 @@ class NodeSet {
   /// How many are in both sets, counted only until there are `enough`.
   [[nodiscard]] int count_common(const NodeSet& other, int enough = INT32_MAX) const {
     int total = 0;
-    for (size_t i = 0; i < words_.size() && total < enough; ++i) {
+    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end && total < enough; ++i) {
       if (const uint64_t word = words_[i] & other.words_[i]) total += bits_in(word);
     }
     return total;
@@ -69,7 +74,7 @@ class NodeSet {
   }
 
   [[nodiscard]] bool intersects(const NodeSet& other) const {
-    for (size_t i = 0; i < words_.size(); ++i) {
+    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end; ++i) {
       if ((words_[i] & other.words_[i]) != 0) return true;
     }
     return false;
@@ -77,10 +82,18 @@ class NodeSet {
 
   void assign_common(const NodeSet& a, const NodeSet& b) {
     words_.resize(a.words_.size());
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] = a.words_[i] & b.words_[i];
+    const uint32_t from = std::max(a.begin_, b.begin_);
+    const uint32_t to = std::max(from, std::min(a.end_, b.end_));
+    for (size_t i = begin_; i < std::min(end_, from); ++i) words_[i] = 0;
+    for (size_t i = std::max(begin_, to); i < end_; ++i) words_[i] = 0;
+    for (size_t i = from; i < to; ++i) words_[i] = a.words_[i] & b.words_[i];
+    begin_ = from;
+    end_ = to;
+    trim();
   }
   NodeSet& operator|=(const NodeSet& other) {
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] |= other.words_[i];
+    for (size_t i = other.begin_; i < other.end_; ++i) words_[i] |= other.words_[i];
+    cover(other.begin_, other.end_);
     return *this;
   }
   NodeSet& operator&=(const NodeSet& other) {
@@ -88,10 +101,13 @@ class NodeSet {
     return *this;
   }
   NodeSet& operator-=(const NodeSet& other) {
-    for (size_t i = 0; i < words_.size(); ++i) words_[i] &= ~other.words_[i];
+    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end; ++i)
+      words_[i] &= ~other.words_[i];
+    trim();
     return *this;
   }
-  auto operator<=>(const NodeSet&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+  bool operator==(const NodeSet& other) const { return words_ == other.words_; }
+  auto operator<=>(const NodeSet& other) const { return words_ <=> other.words_; }
 
  private:
   /// Without an instruction that older x86-64 lacks, std::popcount is a call.
@@ -101,7 +117,20 @@ class NodeSet {
     return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
   }
 
+  void cover(uint32_t begin, uint32_t end) {
+    begin_ = std::min(begin_, begin);
+    end_ = std::max(end_, end);
+  }
+  void trim() {
+    while (begin_ < end_ && words_[end_ - 1] == 0) --end_;
+    while (begin_ < end_ && words_[begin_] == 0) ++begin_;
+    if (begin_ >= end_) clear();
+  }
+
   std::vector<uint64_t> words_;
+  /// The words outside these are zero.
+  uint32_t begin_ = UINT32_MAX;
+  uint32_t end_ = 0;
 };
 
 }  // namespace tercel

@@ -154,13 +154,19 @@ class Easy final : public Fcfs {
     refused_.resize(cluster.requests.shapes.size());
     ++backfills_;
     bool is_reserved = false;
+    std::pair<const Shape*, Duration> roomy;
     for (Bucket* bucket : fitting) {
       if (has_started_ && !Queue::can_start(cluster, *bucket)) continue;
       if (!std::exchange(is_reserved, true)) reserve(cluster);
       // Most buckets have nothing to offer, and are spared the heap.
       Candidate candidate{bucket->first, bucket};
       if (is_shortest_first_) advance(candidate);
-      const bool is_refused = is_known_refused(cluster, candidate) || !choose_nodes(cluster, candidate);
+      const Duration length = cluster.requests.options[candidate.place.option].estimate;
+      // A shape's buckets come together, and what is no longer than one that has room has it too.
+      const bool is_known_to_fit = roomy.first == bucket->shape && length <= roomy.second;
+      const bool is_refused =
+          !is_known_to_fit && (is_known_refused(cluster, candidate) || !has_room(cluster, candidate));
+      if (!is_refused && !is_known_to_fit) roomy = {bucket->shape, length};
       if (is_refused && (!least_refused_ || asks_no_less(*least_refused_->bucket->shape, *bucket->shape)))
         least_refused_ = candidate;
       if (!is_refused || advance(candidate)) candidates_.push_back(candidate);
@@ -203,8 +209,9 @@ class Easy final : public Fcfs {
   /// False when the bucket has no more to offer.
   bool try_and_advance(const Cluster& cluster, Decisions& decisions, Candidate& candidate) {
     if (!Queue::can_start(cluster, *candidate.bucket)) return false;
-    if (!is_known_refused(cluster, candidate) && choose_nodes(cluster, candidate)) {
+    if (!is_known_refused(cluster, candidate) && has_room(cluster, candidate)) {
       const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
+      choose_nodes(cluster.nodes, *candidate.bucket->shape, end);
       for (Reservation& reservation : reservations())
         reservation.admit(cluster.nodes, *candidate.bucket->shape, chosen_, end);
       start(cluster, decisions, candidate.place.option);
@@ -220,36 +227,39 @@ class Easy final : public Fcfs {
     return next.has_value();
   }
 
-  /// Takes nodes that cost no head anything, then as many others as each head can spare. If they are
-  /// too few, it lowers `longest`: free resources only shrink in a pass, so a refusal stands.
-  bool choose_nodes(const Cluster& cluster, Candidate& candidate) {
+  /// Sorts its nodes into those that cost no head anything and those that each head would lose. If it can have too few,
+  /// it lowers `longest`: free resources only shrink in a pass, so a refusal stands.
+  bool has_room(const Cluster& cluster, Candidate& candidate) {
     const NodePool& pool = cluster.nodes;
     const Shape& shape = *candidate.bucket->shape;
     const Duration length = cluster.requests.options[candidate.place.option].estimate;
     Duration next_longest{};
     pool.find_holders(shape, allowed_);
     if (spoilt_.size() < reserved_) spoilt_.resize(reserved_, NodeSet(pool.size()));
+    int missing = shape.nodes;
     for (size_t i = 0; i < reserved_; ++i) {
       const Reservation& reservation = reservations_[i];
-      if (reservation.spare() > 0) spoilt_[i].clear();
       if (cluster.now + length <= reservation.shadow()) continue;
+      reservation.move_spoilt(pool, shape, allowed_, spoilt_[i]);
+      if (spoilt_[i].empty()) continue;
       next_longest = std::max(next_longest, reservation.shadow() - cluster.now);
-      allowed_.for_each([&](NodeId node) {
-        if (!reservation.is_spoilt_by(pool, shape, node)) return;
-        allowed_.set(node, false);
-        spoilt_[i].set(node);
-      });
+      missing -= std::min(reservation.spare(), spoilt_[i].count_common(spoilt_[i], reservation.spare()));
     }
+    if (allowed_.count_common(allowed_, missing) >= missing) return true;
+    candidate.longest = next_longest;
+    refused_[&shape - cluster.requests.shapes.data()] = {backfills_, next_longest};
+    return false;
+  }
+
+  /// After `has_room`: the harmless nodes first, then as many others as each head can spare.
+  void choose_nodes(const NodePool& pool, const Shape& shape, Time end) {
     chosen_.clear();
     placement_.pick(pool, shape, allowed_, shape.nodes, chosen_);
     for (size_t i = 0; i < reserved_; ++i) {
       const size_t affordable = std::min<size_t>(shape.nodes - chosen_.size(), reservations_[i].spare());
-      if (affordable > 0) placement_.pick(pool, shape, spoilt_[i], affordable, chosen_);
+      if (affordable > 0 && end > reservations_[i].shadow())
+        placement_.pick(pool, shape, spoilt_[i], affordable, chosen_);
     }
-    if (std::ssize(chosen_) == shape.nodes) return true;
-    candidate.longest = next_longest;
-    refused_[&shape - cluster.requests.shapes.data()] = {backfills_, next_longest};
-    return false;
   }
 
   bool is_shortest_first_;

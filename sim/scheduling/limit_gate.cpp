@@ -38,30 +38,46 @@ const Limit* Limits::on_time(ShapeId shape, AssociationId association) {
   return tightest;
 }
 
-LimitGate::LimitGate(const Platform& platform, const Requests& requests)
-    : Limits(platform, requests), groups_(tallies_.groups_of(requests)), running_(tallies_.rules().size()) {
-  for (ShapeId shape = 0; shape < requests.shapes.size(); ++shape) shares_of(shape);
+LimitGate::Claims LimitGate::claims_of(ShapeId shape, uint32_t group) {
+  Claims claims;
+  for (const auto& [rule, tally] : tallies_[group]) {
+    const Limit& limit = platform_.limits[rule];
+    if (limit.scope.per == Scope::Holder::kJob) continue;
+    const int64_t shares = shares_of(shape)[limit.measure];
+    // A holder that the opening state puts over a limit may still start what does not add to it.
+    if (shares > 0)
+      claims.push_back({tally, shares, static_cast<int64_t>(std::min(limit.most * kSharesPerDevice, 4e18)) - shares});
+  }
+  return claims;
+}
+
+LimitGate::LimitGate(const Platform& platform, const Requests& requests) : Limits(platform, requests) {
+  std::unordered_map<uint64_t, uint32_t> by_holder;
+  std::map<std::pair<ShapeId, uint32_t>, uint32_t> by_group;
+  kinds_.reserve(requests.options.size());
+  for (const Option& option : requests.options) {
+    const AssociationId association = requests.jobs[option.job].association;
+    const auto [known, is_new] = by_holder.try_emplace(uint64_t{option.shape} << 32 | association);
+    if (is_new) {
+      const uint32_t group = tallies_.group_of(requests.shapes[option.shape], association);
+      known->second = by_group.try_emplace({option.shape, group}, claims_.size()).first->second;
+      if (known->second == claims_.size()) claims_.push_back(claims_of(option.shape, group));
+    }
+    kinds_.push_back(known->second);
+  }
+  running_.resize(tallies_.rules().size());
   for (const Limit& limit : platform.limits) reasons_.push_back("the limit " + in_quotes(limit.name));
 }
 
 std::optional<std::string_view> LimitGate::objection(OptionId option) const {
-  const std::vector<int64_t>& shares = shares_by_shape_[requests_.options[option].shape];
-  for (const auto& [rule, tally] : tallies_[groups_[option]]) {
-    const Limit& limit = platform_.limits[rule];
-    // A holder that the opening state puts over a limit may still start what does not add to it.
-    if (limit.scope.per != Scope::Holder::kJob && shares[limit.measure] > 0 &&
-        !allows(limit, running_[tally] + shares[limit.measure]))
-      return reasons_[rule];
+  for (const Claim& claim : claims_[kinds_[option]]) {
+    if (running_[claim.tally] > claim.room) return reasons_[tallies_.rules()[claim.tally]];
   }
   return std::nullopt;
 }
 
 void LimitGate::count(OptionId option, int sign) {
-  const std::vector<int64_t>& shares = shares_by_shape_[requests_.options[option].shape];
-  for (const auto& [rule, tally] : tallies_[groups_[option]]) {
-    const Limit& limit = platform_.limits[rule];
-    if (limit.scope.per != Scope::Holder::kJob) running_[tally] += sign * shares[limit.measure];
-  }
+  for (const Claim& claim : claims_[kinds_[option]]) running_[claim.tally] += sign * claim.shares;
 }
 
 }  // namespace tercel

@@ -40,14 +40,24 @@ class LimitGate : public Gate, Limits {
   LimitGate(const Platform& platform, const Requests& requests);
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
-  [[nodiscard]] uint64_t group_of(OptionId option) const override { return groups_[option]; }
+  [[nodiscard]] uint64_t group_of(OptionId option) const override { return kinds_[option]; }
   void on_start(const Attempt& attempt) override { count(attempt.option, 1); }
   void on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) override { count(attempt.option, -1); }
 
  private:
+  /// What an option adds to a tally, and the most that the tally may be for it to start.
+  struct Claim {
+    uint32_t tally;
+    int64_t shares;
+    int64_t room;
+  };
+  using Claims = std::vector<Claim>;
+  Claims claims_of(ShapeId shape, uint32_t group);
   void count(OptionId option, int sign);
 
-  std::vector<uint32_t> groups_;
+  /// By option, an index into `claims_`. Options of one shape and the same tallies share one.
+  std::vector<uint32_t> kinds_;
+  std::vector<Claims> claims_;
   /// By tally.
   std::vector<int64_t> running_;
   /// By limit.

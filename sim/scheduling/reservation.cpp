@@ -37,9 +37,14 @@ void Reservation::make(const Cluster& cluster, const Shape& head) {
   }
 }
 
-bool Reservation::is_spoilt_by(const NodePool& pool, const Shape& shape, NodeId node) const {
-  return holders_.contains(node) &&
-         !(pool.free(node) + returning_[node] - pool.held(shape, node)).covers(pool.held(*head_, node));
+void Reservation::move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const {
+  spoilt.assign_common(nodes, holders_);
+  if (!shape.whole_nodes && !head_->whole_nodes) {
+    spoilt.for_each([&](NodeId node) {
+      if ((pool.free(node) + returning_[node] - shape.per_node).covers(head_->per_node)) spoilt.set(node, false);
+    });
+  }
+  nodes -= spoilt;
 }
 
 void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end) {

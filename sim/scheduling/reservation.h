@@ -18,8 +18,8 @@ class Reservation {
   [[nodiscard]] int spare() const { return spare_; }
   [[nodiscard]] const Shape& head() const { return *head_; }
 
-  /// Whether `shape`, staying on `node` past the shadow time, would take the head's room there.
-  [[nodiscard]] bool is_spoilt_by(const NodePool& pool, const Shape& shape, NodeId node) const;
+  /// Moves to `spoilt` those of `nodes` on which `shape`, staying past the shadow time, would take the head's room.
+  void move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const;
 
   /// These keep the promise up to date, far more cheaply than making it again: with a job that is
   /// about to start, with one that has ended, and then with the earlier shadow time that ends may allow.

@@ -1,5 +1,6 @@
 #include "sim/scheduling/timeline.h"
 
+#include <functional>
 #include <utility>
 
 namespace tercel {
@@ -24,7 +25,8 @@ void Timeline::reset(const Cluster& cluster) {
   ++resets_;
   nodes_.resize(pool_->size());
   taken_now_.clear();
-  bounds_.clear();
+  bounds_.resize(cluster.requests.shapes.size());
+  ++searches_;
 }
 
 std::vector<Timeline::Step>& Timeline::steps_of(NodeId id) {
@@ -60,72 +62,79 @@ Time Timeline::end_of_room(NodeId node, const Shape& shape) {
 
 Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
   constexpr size_t kMostLengths = 16;
-  std::map<Duration, Bounds>& by_length = bounds_[&shape];
-  const auto [entry, is_new] = by_length.try_emplace(length);
-  Bounds& bounds = entry->second;
-  if (!is_new) return bounds;
-  if (entry == by_length.begin()) {
+  auto& [by_length, count, made_in] = bounds_[&shape - cluster_->requests.shapes.data()];
+  if (std::exchange(made_in, searches_) != searches_) count = 0;
+  std::optional<size_t> shorter;
+  for (size_t i = 0; i < count; ++i) {
+    if (by_length[i].length == length) return by_length[i];
+    if (by_length[i].length < length && (!shorter || by_length[i].length > by_length[*shorter].length)) shorter = i;
+  }
+  const size_t index = count < kMostLengths ? count++ : shorter.value_or(0);
+  if (index == by_length.size()) by_length.emplace_back();
+  Bounds& bounds = by_length[index];
+  if (!shorter) {
     pool_->find_holders(shape, holders_);
     for (const NodeId node : taken_now_) holders_.set(node, shape.eligible.contains(node));
+    bounds.heap.clear();
     // In order, they are a heap already.
     holders_.for_each([&](NodeId node) { bounds.heap.emplace_back(now_, node); });
     (bounds.outside = shape.eligible) -= holders_;
     bounds.next = cluster_->running.begin();
-  } else if (by_length.size() <= kMostLengths) {
-    bounds = std::prev(entry)->second;
-  } else {
-    bounds = std::move(std::prev(entry)->second);
-    by_length.erase(std::prev(entry));
+  } else if (*shorter != index) {
+    bounds = by_length[*shorter];
   }
+  bounds.length = length;
   return bounds;
 }
 
-std::pair<Time, NodeId> Timeline::take_best(Bounds& bounds) const {
-  auto& [heap, outside, next] = bounds;
-  for (; next != cluster_->running.end() && (heap.empty() || std::max(next->expected_end, now_) <= heap.front().first);
+void Timeline::feed(Bounds& bounds) const {
+  for (auto& next = bounds.next;
+       next != cluster_->running.end() && (bounds.heap.empty() || next->expected_end <= bounds.heap.front().time());
        ++next) {
     for (const NodeId node : next->attempt->nodes) {
-      if (!outside.contains(node)) continue;
-      outside.set(node, false);
-      heap.emplace_back(end_of(*next->attempt), node);
-      std::ranges::push_heap(heap, std::greater());
+      if (!bounds.outside.contains(node)) continue;
+      bounds.outside.set(node, false);
+      bounds.add(end_of(*next->attempt), node);
     }
   }
-  std::ranges::pop_heap(heap, std::greater());
-  const std::pair best = heap.back();
-  heap.pop_back();
+}
+
+Timeline::Bound Timeline::take_best(Bounds& bounds) const {
+  feed(bounds);
+  std::pop_heap(bounds.heap.begin(), bounds.heap.end());
+  const Bound best = bounds.heap.back();
+  bounds.heap.pop_back();
   return best;
 }
 
 const Timeline::Slot& Timeline::earliest_fit(const Shape& shape, Duration length) {
   Bounds& bounds = bounds_for(shape, length);
-  const auto put_back = [&](Time time, NodeId node) {
-    bounds.heap.emplace_back(time, node);
-    std::ranges::push_heap(bounds.heap, std::greater());
+  const auto has_room_then = [&](const Bound& bound) {
+    const Time room = first_room(bound.node(), shape, slot_.start, length);
+    if (room > slot_.start) bounds.add(room, bound.node());
+    return room == slot_.start;
   };
   // No start comes before the last of the best bounds. Those that cannot be met then make way for the next best.
   for (best_.clear(); std::ssize(best_) < shape.nodes;) {
     while (std::ssize(best_) < shape.nodes) best_.push_back(take_best(bounds));
-    slot_.start = best_.back().first;
-    std::erase_if(best_, [&](const std::pair<Time, NodeId>& bound) {
-      const Time room = first_room(bound.second, shape, slot_.start, length);
-      if (room > slot_.start) put_back(room, bound.second);
-      return room > slot_.start;
-    });
-  }
-  slot_.nodes.assign(1, best_[0].second);
-  if (shape.nodes == 1) {
-    put_back(slot_.start, best_[0].second);
-    return slot_;
+    slot_.start = best_.back().time();
+    std::erase_if(best_, std::not_fn(has_room_then));
   }
   // Others may have room from just then too, and lower numbers.
-  for (const auto& [time, node] : best_) put_back(slot_.start, node);
-  for (slot_.nodes.clear(); std::ssize(slot_.nodes) < shape.nodes;) {
-    const NodeId node = take_best(bounds).second;
-    const Time room = first_room(node, shape, slot_.start, length);
-    room == slot_.start ? slot_.nodes.push_back(node) : put_back(room, node);
+  if (shape.nodes > 1) std::ranges::make_heap(best_, {}, &Bound::node);
+  while (shape.nodes > 1) {
+    feed(bounds);
+    if (bounds.heap.empty() || bounds.heap.front().time() > slot_.start ||
+        bounds.heap.front().node() > best_.front().node())
+      break;
+    const Bound other = take_best(bounds);
+    if (!has_room_then(other)) continue;
+    std::ranges::pop_heap(best_, {}, &Bound::node);
+    bounds.add(slot_.start, std::exchange(best_.back(), other).node());
+    std::ranges::push_heap(best_, {}, &Bound::node);
   }
-  for (const NodeId node : slot_.nodes) put_back(slot_.start, node);
+  slot_.nodes.clear();
+  for (const Bound& bound : best_) bounds.add(slot_.start, slot_.nodes.emplace_back(bound.node()));
   return slot_;
 }
 
@@ -156,7 +165,7 @@ bool Timeline::has_room(const Shape& shape, std::span<const NodeId> nodes, Time 
 }
 
 void Timeline::release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
-  bounds_.clear();
+  ++searches_;
   for (const NodeId node : nodes) {
     std::vector<Step>& steps = steps_of(node);
     const size_t first = step_at(steps, start);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "sim/engine/scheduler.h"
@@ -51,13 +50,38 @@ class Timeline {
     uint64_t made_in = 0;
     uint64_t reserved_in = 0;
   };
-  /// A heap of nodes, each with a time before which it is known to be of no use. Reserving never
-  /// makes such a bound wrong, and it holds for longer jobs of the shape too.
+  /// A node, and a time before which it is known to be of no use. They are one number, which compares without a branch.
+  class Bound {
+   public:
+    Bound(Time time, NodeId node) : key_(Key{time.time_since_epoch().count()} * kNodes + node) {}
+    [[nodiscard]] Time time() const { return Time(Duration(static_cast<int64_t>(key_ >> 32))); }
+    [[nodiscard]] NodeId node() const { return static_cast<NodeId>(key_); }
+    /// Heaps have their greatest first.
+    bool operator<(const Bound& other) const { return key_ > other.key_; }
+
+   private:
+    __extension__ using Key = __int128;
+    static constexpr int64_t kNodes = int64_t{1} << 32;
+    Key key_;
+  };
+  /// Reserving never makes a bound wrong, and it holds for longer jobs of the shape too.
   struct Bounds {
-    std::vector<std::pair<Time, NodeId>> heap;
+    Duration length{};
+    std::vector<Bound> heap;
     /// The eligible nodes that have yet to enter it, none of which has room before `next` ends.
     NodeSet outside;
     std::set<RunningJob>::const_iterator next;
+
+    void add(Time time, NodeId node) {
+      heap.emplace_back(time, node);
+      std::push_heap(heap.begin(), heap.end());
+    }
+  };
+  /// Its first `count` hold until `searches_` changes. The rest keep their memory.
+  struct ShapeBounds {
+    std::vector<Bounds> by_length;
+    size_t count = 0;
+    uint64_t made_in = 0;
   };
 
   [[nodiscard]] Time end_of(const Attempt& attempt) const { return std::max(attempt.expected_end, now_ + Duration(1)); }
@@ -68,7 +92,9 @@ class Timeline {
   /// The index of the step that begins at `time`, which is added if need be.
   static size_t step_at(std::vector<Step>& steps, Time time);
   Bounds& bounds_for(const Shape& shape, Duration length);
-  std::pair<Time, NodeId> take_best(Bounds& bounds) const;
+  /// Lets in the nodes that may be better than the heap's best.
+  void feed(Bounds& bounds) const;
+  Bound take_best(Bounds& bounds) const;
 
   const Cluster* cluster_ = nullptr;
   const NodePool* pool_ = nullptr;
@@ -77,10 +103,12 @@ class Timeline {
   std::vector<Node> nodes_;
   /// Those reserved from now. The jobs that start on them may end before a search's `next`.
   std::vector<NodeId> taken_now_;
-  std::map<const Shape*, std::map<Duration, Bounds>> bounds_;
+  /// By shape.
+  std::vector<ShapeBounds> bounds_;
+  uint64_t searches_ = 0;
   Slot slot_;
   NodeSet holders_;
-  std::vector<std::pair<Time, NodeId>> best_;
+  std::vector<Bound> best_;
   std::vector<Time> room_ends_;
 };
 

@@ -42,6 +42,8 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   Duration batch = kFirstBatch;
   Time last_end;
   for (size_t i = 0; has_release(cluster, i); ++i) {
+    // Most are of nodes that are reserved already.
+    while (i + 1 < releases_.size() && !allowed.contains(releases_[i].node)) ++i;
     const Release& release = releases_[i];
     if (base != kNever && missing_ <= 0 && release.end > base + batch) break;
     if (missing_ > 0 && release.end > latest) return kNever;

@@ -4,6 +4,7 @@ namespace tercel {
 
 void BackfillPlan::clear() {
   slots_.clear();
+  nodes_.clear();
   reserved_.clear();
   searched_to_.clear();
   forecast_.forget();
@@ -14,9 +15,12 @@ Time BackfillPlan::find_open(const Shape& shape, Time from, Duration length) {
   calendar_.close(shape, from, length, allowed_);
   Time later = calendar_.next_edge(from);
   for (const Slot& slot : slots_) {
-    if (slot.end <= from || !shape.eligible.contains(slot.node)) continue;
-    if (slot.begin <= from + length) allowed_.set(slot.node, false);
-    later = std::min(later, slot.end);
+    if (slot.end <= from) continue;
+    if (slot.begin <= from + length) {
+      for (const NodeId node : nodes_of(slot)) allowed_.set(node, false);
+    }
+    const auto is_eligible = [&](NodeId node) { return shape.eligible.contains(node); };
+    if (slot.end < later && std::ranges::any_of(nodes_of(slot), is_eligible)) later = slot.end;
   }
   return later;
 }
@@ -25,14 +29,16 @@ bool BackfillPlan::are_chosen_open(const Shape& shape, Time begin, Time end) {
   allowed_.clear();
   for (const NodeId node : chosen_) allowed_.set(node);
   const auto overlaps = [&](const Slot& slot) {
-    return slot.end > begin && slot.begin < end && allowed_.contains(slot.node);
+    return slot.end > begin && slot.begin < end &&
+           std::ranges::any_of(nodes_of(slot), [&](NodeId node) { return allowed_.contains(node); });
   };
   return std::ranges::none_of(slots_, overlaps) && !calendar_.hindrance_to(shape, begin, end - begin, allowed_);
 }
 
 void BackfillPlan::add(JobId job, Time begin, Time end) {
+  slots_.push_back({begin, end, nodes_.size(), chosen_.size()});
   for (const NodeId node : chosen_) {
-    slots_.push_back({begin, end, node});
+    nodes_.push_back(node);
     if (!reserved_.contains(node) || begin < first_on_[node].first) first_on_[node] = {begin, job};
     reserved_.set(node);
   }

@@ -32,8 +32,13 @@ class BackfillPlan {
   struct Slot {
     Time begin;
     Time end;
-    NodeId node;
+    /// Its part of `nodes_`.
+    size_t first;
+    size_t count;
   };
+  [[nodiscard]] std::span<const NodeId> nodes_of(const Slot& slot) const {
+    return std::span(nodes_).subspan(slot.first, slot.count);
+  }
   /// Sets `allowed_` to the nodes that are open from `from` for `length`, and returns when more may be.
   Time find_open(const Shape& shape, Time from, Duration length);
   [[nodiscard]] bool are_chosen_open(const Shape& shape, Time begin, Time end);
@@ -43,6 +48,7 @@ class BackfillPlan {
   const Calendar& calendar_;
   Forecast& forecast_;
   std::vector<Slot> slots_;
+  std::vector<NodeId> nodes_;
   NodeSet reserved_;
   /// By node, if it is reserved.
   std::vector<std::pair<Time, JobId>> first_on_;

@@ -57,15 +57,14 @@ def predict(app: str, cases: DataFrame | PathLike | None = None, **options: Any)
     # Policies import this package too, and should not wait for pandas.
     import pandas
 
+    frame: DataFrame = pandas.DataFrame(index=[0]) if cases is None else cases
     if isinstance(cases, (str, os.PathLike)):
-        cases = pandas.read_parquet(cases) if _is_parquet(cases) else pandas.read_csv(cases)
-    if cases is None:
-        cases = pandas.DataFrame(index=[0])
+        frame = pandas.read_parquet(cases) if _is_parquet(cases) else pandas.read_csv(cases)
     rows = []
-    for case in cases.reset_index(drop=not any(cases.index.names)).to_dict("index").values():
+    for case in frame.reset_index(drop=not any(frame.index.names)).to_dict("index").values():
         given = {name: value for name, value in case.items() if not pandas.isna(value)}
         rows.append(given | _call(["predict", app, *_flags(options | given)]))
-    return pandas.DataFrame(rows, index=cases.index)
+    return pandas.DataFrame(rows, index=frame.index)
 
 
 def differences(results: DataFrame, metric: str = "mean_queued_s") -> DataFrame:
