@@ -1,10 +1,15 @@
 add_library(tercel_sim)
-tercel_sources(tercel_sim accounting contention custom engine exports projection results scenario scheduling scheduling/slurm
-  studies studies/price studies/procure)
+tercel_sources(tercel_sim accounting contention custom engine projection results scenario scheduling scheduling/slurm)
 tercel_protos(tercel_sim custom/policy_protocol.proto scenario/manifest.proto scenario/purchase.proto
-  scenario/scenario.proto scenario/study.proto studies/row.proto)
-tercel_embed(tercel_sim built_in_studies studies/built_in/*.textproto)
+  scenario/scenario.proto scenario/study.proto)
 tercel_embed(tercel_sim built_in_scenarios scenario/built_in/*.textproto)
 target_include_directories(tercel_sim PUBLIC custom/include)
 target_link_libraries(tercel_sim PUBLIC tercel_base tercel_platforms tercel_workloads tercel_models)
 target_compile_definitions(tercel_sim PRIVATE TERCEL_VERSION="${PROJECT_VERSION}")
+
+# What is made of finished replays.
+add_library(tercel_studies)
+tercel_sources(tercel_studies exports studies studies/price studies/procure)
+tercel_protos(tercel_studies studies/row.proto)
+tercel_embed(tercel_studies built_in_studies studies/built_in/*.textproto)
+target_link_libraries(tercel_studies PUBLIC tercel_sim)

@@ -3,17 +3,25 @@ find_package(rapidcheck REQUIRED)
 include(Catch)
 
 add_executable(tercel-tests support/main.cpp)
-tercel_sources(tercel-tests base models platforms sim support tools workloads)
+tercel_sources(tercel-tests base models platforms sim support workloads)
 # Tests spend far longer being compiled than being run.
 target_compile_options(tercel-tests PRIVATE -O0)
 target_compile_definitions(tercel-tests PRIVATE TERCEL_SOURCE="${PROJECT_SOURCE_DIR}")
-target_link_libraries(tercel-tests PRIVATE tercel_tools Catch2::Catch2 rapidcheck)
+target_link_libraries(tercel-tests PRIVATE tercel_sim Catch2::Catch2 rapidcheck)
+if(TERCEL_SANITIZE)
+  # Whole studies and commands would take the sanitizers many minutes to build and to run.
+  target_sources(tercel-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli/model_setup.cpp)
+else()
+  tercel_sources(tercel-tests studies tools)
+  target_link_libraries(tercel-tests PRIVATE tercel_tools)
+  add_dependencies(tercel-tests tercel tercel_library)
+endif()
 
 add_executable(tercel-energy-oracle support/energy_oracle_main.cpp)
 target_compile_options(tercel-energy-oracle PRIVATE -O0)
 target_link_libraries(tercel-energy-oracle PRIVATE PkgConfig::SimGrid)
 
-add_dependencies(tercel-tests tercel tercel_library tercel-energy-oracle)
+add_dependencies(tercel-tests tercel-network tercel-energy-oracle)
 catch_discover_tests(tercel-tests PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" ENVIRONMENT RC_PARAMS=seed=20240901)
 
 find_program(TERCEL_PYTHON python3 HINTS /usr/bin REQUIRED)

@@ -85,7 +85,7 @@ class Timeline {
   };
 
   [[nodiscard]] Time end_of(const Attempt& attempt) const { return std::max(attempt.expected_end, now_ + Duration(1)); }
-  std::vector<Step>& steps_of(NodeId node);
+  std::vector<Step>& steps_of(NodeId id);
   Time first_room(NodeId node, const Shape& shape, Time from, Duration length);
   /// Requires that it has room now.
   Time end_of_room(NodeId node, const Shape& shape);

@@ -128,6 +128,8 @@ void print_totals(const Trace& trace, const TraceOverview& overview) {
                                 readable(overview.peak_load.at(i)))});
   }
   print_table(rows);
+  if (overview.hours[TraceOverview::kNodeCount] > 0 && overview.hours[TraceOverview::kCoreCount] > 0)
+    fmt::print("  A node that jobs share counts once for each of them.\n");
 }
 
 void print_shares(const std::string& title, const std::vector<TraceOverview::Share>& shares,
