@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <filesystem>
 
 #include "tests/support/inspect.h"
@@ -54,7 +56,7 @@ TEST_CASE("an imported trace gives the text's results") {
                                     {choices, " --platform kestrel"}}) {
     const auto results_of = [&, &flags = site](const std::string& path) {
       const std::string out = scratch_path("out");
-      REQUIRE(shell("tercel " + command + flags + " --out " + out + " --trace " + path).status == 0);
+      REQUIRE(shell(fmt::format("tercel {}{} --out {} --trace {}", command, flags, out, path)).status == 0);
       return text_of(out + "/jobs.csv") + text_of(out + "/summary.json");
     };
     CHECK(results_of(imported(trace)) == results_of(trace));

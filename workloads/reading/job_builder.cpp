@@ -268,7 +268,7 @@ void JobBuilder::check_units() {
 History JobBuilder::finish() && {
   release_held_rows();
   const bool has_attempts = std::ranges::any_of(sources_, &SourceSpan::has_attempts);
-  const std::string name = source_names_.front() + (has_several_files_ ? " and the files after it" : "");
+  std::string name = source_names_.front() + (has_several_files_ ? " and the files after it" : "");
   at_place([&] { return name; },
            [&] {
              if (trace_.jobs.empty()) refuse_for_lack_of_jobs();
@@ -279,7 +279,7 @@ History JobBuilder::finish() && {
            });
   RowLedger& rows = trace_.rows;
   rows.read = rows.used + rows.dropped.total() + rows.passed_over.total();
-  return {std::move(trace_), has_attempts, name};
+  return {std::move(trace_), has_attempts, std::move(name)};
 }
 
 }  // namespace tercel
