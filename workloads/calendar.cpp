@@ -16,8 +16,12 @@ Time time_in(const Trace& trace, const std::string& text) {
   return Time(instant + trace.utc_offset - trace.origin->time_since_epoch());
 }
 
+Duration unix_time_of(const Trace& trace, Time time) {
+  return (trace.origin ? trace.origin->time_since_epoch() - trace.utc_offset : Duration()) + time.time_since_epoch();
+}
+
 std::string date_in(const Trace& trace, Time time) {
-  const Duration instant = trace.origin.value().time_since_epoch() - trace.utc_offset + time.time_since_epoch();
+  const Duration instant = unix_time_of(trace, time);
   return format_date(
       std::chrono::sys_time<Duration>(trace.time_zone.empty() ? instant : TimeZone(trace.time_zone).local_of(instant)));
 }

@@ -7,6 +7,7 @@
 #include "base/timestamp.h"
 #include "sim/accounting/usage.h"
 #include "sim/exports/exports.h"
+#include "workloads/calendar.h"
 
 namespace tercel {
 namespace {
@@ -53,8 +54,7 @@ class SacctWriter {
  private:
   [[nodiscard]] std::string date(Time time) const {
     if (time == kNever) return "Unknown";
-    const Duration since_1970 =
-        (trace_.origin ? trace_.origin->time_since_epoch() - trace_.utc_offset : Duration()) + time.time_since_epoch();
+    const Duration since_1970 = unix_time_of(trace_, time);
     std::string text =
         format_date(std::chrono::sys_time<Duration>(std::chrono::round<std::chrono::seconds>(since_1970)));
     std::ranges::replace(text, ' ', 'T');

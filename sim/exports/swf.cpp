@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sim/exports/exports.h"
+#include "workloads/calendar.h"
 
 namespace tercel {
 namespace {
@@ -43,9 +44,7 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
   for (const NodeType& type : platform.node_types) processors += 1.0 * type.count * type.capacity[kCores];
   write(fmt::format("; Version: 2.2\n; Computer: {}\n; Note: Simulated by Tercel{}\n; MaxProcs: {:.0f}\n",
                     printable(platform.name), trace.is_synthetic ? ", from synthetic jobs" : "", processors));
-  if (trace.origin)
-    write(fmt::format("; UnixStartTime: {}\n",
-                      swf_seconds(trace.origin->time_since_epoch() - trace.utc_offset + zero.time_since_epoch())));
+  if (trace.origin) write(fmt::format("; UnixStartTime: {}\n", swf_seconds(unix_time_of(trace, zero))));
   for (size_t i = 0; i < platform.partitions.size(); ++i)
     write(fmt::format("; Partition: {} {}\n", i + 1, printable(platform.partitions[i].name)));
   const SwfNumbers user(trace, &Job::user);

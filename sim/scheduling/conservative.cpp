@@ -62,6 +62,9 @@ class Conservative final : public Scheduler {
     Bucket* bucket;
     /// No gate held its jobs before this place when their turn would have come.
     Place cleared_until;
+    [[nodiscard]] bool is_held(const Cluster& cluster) const {
+      return !(place < cleared_until) && cluster.objection(place.option);
+    }
     bool operator<(const Cursor& other) const { return other.place < place; }
   };
 
@@ -118,7 +121,7 @@ class Conservative final : public Scheduler {
     while (!cursors_.empty() && cluster.requests.options[cursors_.front().place.option].job == job) {
       std::pop_heap(cursors_.begin(), cursors_.end());
       Cursor& cursor = cursors_.back();
-      const bool is_held = !(cursor.place < cursor.cleared_until) && cluster.objection(cursor.place.option);
+      const bool is_held = cursor.is_held(cluster);
       if (!is_held && queue_.holds(cursor.place.option)) options_.push_back(cursor);
       const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place);
       has_fewer_ahead_ = has_fewer_ahead_ || !next || !(*next < target);
@@ -167,11 +170,8 @@ class Conservative final : public Scheduler {
       allowed_.clear();
       for (const NodeId node : chosen_) allowed_.set(node);
     }
-    const auto is_ahead = [&](const Cursor& cursor) {
-      return cursor.place < target && (cursor.place < cursor.cleared_until || !cluster.objection(cursor.place.option));
-    };
     const auto is_rival = [&](const Cursor& cursor) {
-      return cursor.place < target && cursor.bucket->shape->eligible.intersects(allowed_) && is_ahead(cursor);
+      return cursor.place < target && cursor.bucket->shape->eligible.intersects(allowed_) && !cursor.is_held(cluster);
     };
     if (std::ranges::any_of(cursors_, is_rival)) return false;
     for (Cursor& cursor : cursors_) {
