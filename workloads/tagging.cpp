@@ -41,7 +41,8 @@ class Tagger {
     const auto [entry, is_new] = tags_.try_emplace({job.name, job.account, trace_.ask_of(job).partition, user});
     // A job without a user is a draw of its own.
     if (is_new || (!tagging_.mixture().empty() && user == kNoName)) entry->second = tag_of(job);
-    std::tie(job.app, job.app_source) = entry->second;
+    job.app = entry->second.first;
+    job.app_source = entry->second.second;
   }
 
   void note_unused_rules() {

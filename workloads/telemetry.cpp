@@ -117,7 +117,7 @@ std::string join_telemetry(Trace& trace, const std::string& path) {
     const auto found = samples.find(std::string(trace.id_of(job)));
     if (found == samples.end()) continue;
     found->second.is_matched = true;
-    job.telemetry = found->second.telemetry;
+    trace.edit_details(job).telemetry = found->second.telemetry;
   }
   std::vector<size_t> lines;
   for (const auto& [id, sample] : samples) {

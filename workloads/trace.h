@@ -98,6 +98,7 @@ struct JobDetails {
   uint32_t attempt = 1;
   bool is_last_attempt = true;
   Checkpoints checkpoints;
+  Telemetry telemetry;
 };
 
 /// An attempt of a requeued job before its last. Lengths count from the job's first submission.
@@ -117,6 +118,7 @@ struct Dependency {
   On on = On::kEnd;
 };
 
+/// Page faults are a good part of a replay's time, so what few jobs have goes into `JobDetails`.
 struct Job {
   Time submit;
   /// kNever if the trace does not say.
@@ -137,9 +139,8 @@ struct Job {
   /// Recorded mean power; 0 if none was.
   float watts_per_node = 0;
   /// Tagging sets these, only ever to an application that has a model.
-  NameId app = kNoName;
-  AppSource app_source = AppSource::kNone;
-  Telemetry telemetry;
+  NameId app : 30 = kNoName;
+  AppSource app_source : 2 = AppSource::kNone;
   /// An index into `Trace::details`.
   uint32_t details = 0;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <vector>
 
 #include "sim/accounting/tariff.h"
@@ -7,6 +9,21 @@
 #include "sim/engine/observer.h"
 
 namespace tercel {
+
+/// What an attempt held. Many share one.
+struct Holding {
+  double cores = 0;
+  double gpus = 0;
+  /// In nodes' worth.
+  double node_share = 0;
+  /// What that hardware would have drawn without it.
+  double idle_watts = 0;
+  /// Slurm's whole units, if the tariff has them.
+  uint32_t billing = 0;
+  /// Of its first node.
+  uint16_t node_type = 0;
+};
+inline constexpr Holding kNothingHeld;
 
 /// One attempt as it was accounted, or a job that made none.
 struct Entry {
@@ -18,23 +35,15 @@ struct Entry {
   uint32_t attempt = 1;
   Fate fate = Fate::kPending;
   bool is_last = true;
-  /// Of its first node.
-  uint16_t node_type = 0;
-  /// Slurm's whole units, if the tariff has them.
-  uint32_t billing = 0;
+  /// Its `Books` own it.
+  const Holding* held = &kNothingHeld;
   /// kNever for a job that is billed without a recorded start.
   Time start = kNever;
   Duration length{};
   /// The time that the job has spent waiting, over this attempt and earlier ones.
   Duration queued{};
-  double cores = 0;
-  double gpus = 0;
-  /// The nodes' worth that it held.
-  double node_share = 0;
   double charge = 0;
   double joules = 0;
-  /// What its hardware would have drawn without it.
-  double idle_watts = 0;
 
   [[nodiscard]] bool ran() const { return fate >= Fate::kPreempted; }
   /// `phase` is time zero's on the platform's series.
@@ -50,6 +59,7 @@ struct Books {
   Duration makespan{};
   /// Drawn over the makespan by hardware that no job held.
   double idle_joules = 0;
+  std::shared_ptr<const std::deque<Holding>> holdings;
 };
 
 /// Charges and meters each attempt of a replay.
@@ -65,6 +75,14 @@ class Bookkeeper : public Observer {
   Books close() &&;
 
  private:
+  /// What follows from an attempt's shape and nodes alone.
+  struct Working {
+    Usage usage;
+    Charger charger;
+    const Holding* held = nullptr;
+  };
+  const Working& working_for(const Attempt& attempt);
+
   const Platform& platform_;
   const Jobs& jobs_;
   Duration phase_ = TimeSeries::phase_of(jobs_.requests.origin);
@@ -72,6 +90,9 @@ class Bookkeeper : public Observer {
   /// By job. While one waits, `start` is when it was queued.
   std::vector<Entry> latest_;
   std::vector<Entry> preempted_;
+  /// By shape, that of its last attempt.
+  std::vector<std::unique_ptr<Working>> workings_;
+  std::shared_ptr<std::deque<Holding>> holdings_ = std::make_shared<std::deque<Holding>>();
   Time last_end_;
   double displaced_idle_joules_ = 0;
 };

@@ -64,114 +64,120 @@ double amount_in(const Parts& parts, const Measure& measure, const Platform& pla
              : amount;
 }
 
-/// The one tariff rule, for the parts that a rate covers.
-class Reckoning {
- public:
-  /// `item`, if given, is told the terms.
-  Reckoning(const Platform& platform, const Usage& usage, const Rate& rate, const Parts& parts, const Metered& run,
-            ChargeItem* item)
-      : platform_(platform), usage_(usage), rate_(rate), parts_(parts), run_(run), item_(item) {
-    for (const std::vector<Term>& group : rate.largest) exact_units_ = std::max(exact_units_, total_of(group));
-    exact_units_ += total_of(rate.sum);
-    exact_units_ = std::min(std::max(exact_units_, rate.min_units), rate.max_units_per_node * nodes_in(parts));
-    for (const Multiplier& multiplier : platform.tariff.multipliers) {
-      if (!applies(multiplier, usage, parts)) continue;
-      const double factor = factor_of(multiplier, run);
-      factor_ *= factor;
-      if (item != nullptr) item->multipliers.emplace_back(&multiplier, factor);
-    }
-  }
-
-  [[nodiscard]] double exact_units() const { return exact_units_; }
-  /// Slurm truncates the binary sum, with no slack: 0.29 x 100 gives 28.
-  [[nodiscard]] double units() const { return rate_.truncate ? std::floor(exact_units_) : exact_units_; }
-  [[nodiscard]] double kilograms() const {
-    return rate_.per_kg_co2 == 0 ? 0
-                                 : kwh() * platform_.energy.pue * platform_.energy.carbon.mean(run_.start, run_.length);
-  }
-  [[nodiscard]] double charge(double units, Duration least = {}) const {
-    return rate_.price * units * factor_ * in_hours(std::max(run_.length, least)) +
-           factor_ * (rate_.per_kwh * kwh() + rate_.per_kg_co2 * kilograms());
-  }
-  [[nodiscard]] double charge() const { return charge(units(), rate_.min_time); }
-
- private:
-  [[nodiscard]] double kwh() const {
-    if (rate_.per_kwh == 0 && rate_.per_kg_co2 == 0) return 0;
-    const double joules = run_.joules ? *run_.joules : power_of(platform_, usage_).busy * in_seconds(run_.length);
-    return joules / kJoulesPerKWh * nodes_in(parts_) / usage_.nodes;
-  }
-
-  [[nodiscard]] double total_of(std::span<const Term> terms) const {
-    double total = 0;
-    for (const Term& term : terms) {
-      const double amount = amount_in(parts_, platform_.measures[term.measure], platform_, usage_);
-      const double units =
-          term.weight * (term.round_up ? std::ceil(amount / term.per - kRoundingSlack) : amount / term.per);
-      if (item_ != nullptr) item_->lines.push_back({&term, amount, units});
-      total += units;
-    }
-    return total;
-  }
-
-  const Platform& platform_;
-  const Usage& usage_;
-  const Rate& rate_;
-  const Parts& parts_;
-  const Metered& run_;
-  ChargeItem* item_;
-  double exact_units_ = 0;
-  double factor_ = 1;
-};
-
-/// Calls `visit` with each rate that applies, and the parts for which it is the last to.
-template <class Visit>
-void for_each_rate(const Platform& platform, const Usage& usage, Visit visit) {
-  Parts uncharged = parts_of(usage);
-  for (size_t i = platform.tariff.rates.size(); i-- > 0 && !uncharged.empty();) {
-    const Rate& rate = platform.tariff.rates[i];
-    const auto covered = std::partition(uncharged.begin(), uncharged.end(),
-                                        [&](const Usage::Part* part) { return !applies(rate.when, usage, *part); });
-    if (covered == uncharged.end()) continue;
-    visit(rate, Parts(covered, uncharged.end()));
-    uncharged.erase(covered, uncharged.end());
-  }
-}
-
-template <class Figure>
-double total_over_rates(const Platform& platform, const Usage& usage, const Metered& run, Figure figure) {
+double total_of(std::span<const Term> terms, const Parts& parts, const Platform& platform, const Usage& usage,
+                ChargeItem* item) {
   double total = 0;
-  for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
-    total += figure(Reckoning(platform, usage, rate, parts, run, nullptr));
-  });
+  for (const Term& term : terms) {
+    const double amount = amount_in(parts, platform.measures[term.measure], platform, usage);
+    const double units =
+        term.weight * (term.round_up ? std::ceil(amount / term.per - kRoundingSlack) : amount / term.per);
+    if (item != nullptr) item->lines.push_back({&term, amount, units});
+    total += units;
+  }
   return total;
 }
 
+/// The one tariff rule, for the parts that a rate covers.
+double exact_units_of(const Rate& rate, const Parts& parts, const Platform& platform, const Usage& usage,
+                      ChargeItem* item) {
+  double units = 0;
+  for (const std::vector<Term>& group : rate.largest)
+    units = std::max(units, total_of(group, parts, platform, usage, item));
+  units += total_of(rate.sum, parts, platform, usage, item);
+  return std::min(std::max(units, rate.min_units), rate.max_units_per_node * nodes_in(parts));
+}
+
+bool goes_by_energy(const Rate& rate) { return rate.per_kwh != 0 || rate.per_kg_co2 != 0; }
+
 }  // namespace
 
+Charger::Charger(const Platform& platform, const Usage& usage, std::vector<ChargeItem>* items)
+    : platform_(&platform), nodes_(usage.nodes) {
+  // Each part falls under the last rate that applies to it.
+  Parts uncharged = parts_of(usage);
+  for (size_t i = platform.tariff.rates.size(); i-- > 0 && !uncharged.empty();) {
+    const Rate& rate = platform.tariff.rates[i];
+    const auto first = std::partition(uncharged.begin(), uncharged.end(),
+                                      [&](const Usage::Part* part) { return !applies(rate.when, usage, *part); });
+    if (first == uncharged.end()) continue;
+    const Parts covered(first, uncharged.end());
+    uncharged.erase(first, uncharged.end());
+    Share& share = shares_.emplace_back();
+    share.rate = &rate;
+    share.nodes = nodes_in(covered);
+    share.exact_units = exact_units_of(rate, covered, platform, usage,
+                                       items != nullptr ? &items->emplace_back(ChargeItem{&rate}) : nullptr);
+    for (const Multiplier& multiplier : platform.tariff.multipliers) {
+      if (applies(multiplier, usage, covered)) share.multipliers.push_back(&multiplier);
+    }
+    if (goes_by_energy(rate)) busy_watts_ = power_of(platform, usage).busy;
+  }
+}
+
+double Charger::kwh(const Share& share, const Metered& run) const {
+  if (!goes_by_energy(*share.rate)) return 0;
+  return run.joules.value_or(busy_watts_ * in_seconds(run.length)) / kJoulesPerKWh * share.nodes / nodes_;
+}
+
+double Charger::kilograms(const Share& share, const Metered& run) const {
+  if (share.rate->per_kg_co2 == 0) return 0;
+  return kwh(share, run) * platform_->energy.pue * platform_->energy.carbon.mean(run.start, run.length);
+}
+
+double Charger::charge(const Share& share, double units, const Metered& run, Duration least) const {
+  const Rate& rate = *share.rate;
+  double factor = 1;
+  for (const Multiplier* multiplier : share.multipliers) factor *= factor_of(*multiplier, run);
+  return rate.price * units * factor * in_hours(std::max(run.length, least)) +
+         factor * (rate.per_kwh * kwh(share, run) + rate.per_kg_co2 * kilograms(share, run));
+}
+
+double Charger::charge(const Metered& run) const {
+  double total = 0;
+  for (const Share& share : shares_) total += charge(share, share.units(), run, share.rate->min_time);
+  return total;
+}
+
+void Charger::itemise(const Metered& run, std::vector<ChargeItem>& items) const {
+  for (size_t i = 0; i < shares_.size(); ++i) {
+    const Share& share = shares_[i];
+    ChargeItem& item = items[i];
+    item.exact_units = share.exact_units;
+    item.units = share.units();
+    item.kilograms = kilograms(share, run);
+    for (const Multiplier* multiplier : share.multipliers)
+      item.multipliers.emplace_back(multiplier, factor_of(*multiplier, run));
+    item.charge = charge(share, item.units, run, share.rate->min_time);
+  }
+}
+
+double Charger::units() const {
+  double total = 0;
+  for (const Share& share : shares_) total += share.units();
+  return total;
+}
+
+double Charger::hourly_charge(bool is_truncated) const {
+  double total = 0;
+  for (const Share& share : shares_)
+    total += charge(share, is_truncated ? share.units() : share.exact_units, kAnHour, {});
+  return total;
+}
+
 double charge_for(const Platform& platform, const Usage& usage, const Metered& run) {
-  return total_over_rates(platform, usage, run, [](const Reckoning& one) { return one.charge(); });
+  return Charger(platform, usage).charge(run);
 }
 
 std::vector<ChargeItem> itemise(const Platform& platform, const Usage& usage, const Metered& run) {
   std::vector<ChargeItem> items;
-  for_each_rate(platform, usage, [&](const Rate& rate, const Parts& parts) {
-    ChargeItem& item = items.emplace_back(ChargeItem{&rate});
-    const Reckoning reckoning(platform, usage, rate, parts, run, &item);
-    item.exact_units = reckoning.exact_units();
-    item.units = reckoning.units();
-    item.kilograms = reckoning.kilograms();
-    item.charge = reckoning.charge();
-  });
+  Charger(platform, usage, &items).itemise(run, items);
   return items;
 }
 
-double billing_of(const Platform& platform, const Usage& usage) {
-  return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.units(); });
-}
+double billing_of(const Platform& platform, const Usage& usage) { return Charger(platform, usage).units(); }
 
 double usage_rate_of(const Platform& platform, const Usage& usage) {
-  return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.charge(one.exact_units()); });
+  return Charger(platform, usage).hourly_charge(false);
 }
 
 double multiplier_of(const Platform& platform, const Usage& usage) {
@@ -186,7 +192,7 @@ double amount_of(const Platform& platform, int measure, const Usage& usage) {
     case Measure::Kind::kBilling:
       return billing_of(platform, usage);
     case Measure::Kind::kCharge:
-      return total_over_rates(platform, usage, kAnHour, [](const Reckoning& one) { return one.charge(one.units()); });
+      return Charger(platform, usage).hourly_charge(true);
     default:
       return amount_in(parts_of(usage), platform.measures[measure], platform, usage);
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "sim/accounting/usage.h"
@@ -33,6 +34,39 @@ struct ChargeItem {
   /// Each with its factor for this run.
   std::vector<std::pair<const Multiplier*, double>> multipliers;
   double charge = 0;
+};
+
+/// The tariff for one allocation, worked out as far as it can be without a run. The platform must outlive it.
+class Charger {
+ public:
+  /// `items`, if given, are told each rate's terms.
+  Charger(const Platform& platform, const Usage& usage, std::vector<ChargeItem>* items = nullptr);
+
+  [[nodiscard]] double charge(const Metered& run) const;
+  /// Completes the items that it was made with.
+  void itemise(const Metered& run, std::vector<ChargeItem>& items) const;
+  [[nodiscard]] double units() const;
+  /// With no least time.
+  [[nodiscard]] double hourly_charge(bool is_truncated) const;
+
+ private:
+  /// One rate, for the parts that it covers.
+  struct Share {
+    const Rate* rate = nullptr;
+    double nodes = 0;
+    double exact_units = 0;
+    boost::container::small_vector<const Multiplier*, 2> multipliers;
+    /// Slurm truncates the binary sum, with no slack: 0.29 x 100 gives 28.
+    [[nodiscard]] double units() const { return rate->truncate ? std::floor(exact_units) : exact_units; }
+  };
+  [[nodiscard]] double kwh(const Share& share, const Metered& run) const;
+  [[nodiscard]] double kilograms(const Share& share, const Metered& run) const;
+  [[nodiscard]] double charge(const Share& share, double units, const Metered& run, Duration least) const;
+
+  const Platform* platform_;
+  int nodes_;
+  double busy_watts_ = 0;
+  boost::container::small_vector<Share, 1> shares_;
 };
 
 /// What the platform's tariff charges, and how.

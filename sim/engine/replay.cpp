@@ -5,6 +5,7 @@
 #include <deque>
 #include <memory>
 #include <queue>
+#include <set>
 #include <stdexcept>
 #include <utility>
 
@@ -63,9 +64,7 @@ class Engine final : Decisions {
 
   struct Slot {
     Attempt attempt;
-    std::set<RunningJob>::iterator running;
-    /// Its entry there while it is free, kept to spare an allocation.
-    std::set<RunningJob>::node_type spare;
+    const Shape* shape = nullptr;
     uint64_t serial = 0;
     /// kNever once it has ended, which voids its entries in `ends_`.
     Time end = kNever;
@@ -76,7 +75,11 @@ class Engine final : Decisions {
     Time time;
     uint64_t serial;
     uint32_t slot;
-    bool operator>(const End& other) const { return time != other.time ? time > other.time : serial > other.serial; }
+    /// As one number, which compares without a branch.
+    [[nodiscard]] auto key() const {
+      return __extension__(static_cast<__int128>(time.time_since_epoch().count()) << 64 | serial);
+    }
+    bool operator>(const End& other) const { return key() > other.key(); }
   };
 
   void note_stranded() {
@@ -123,9 +126,9 @@ class Engine final : Decisions {
       if (!is_running(entry) || slot.end <= cluster_.now) continue;
       const std::optional<Time> end = estimates_->corrected_end(slot.attempt, slot.corrections++);
       if (!end) continue;
-      auto running = cluster_.running.extract(slot.running);
-      running.value().expected_end = slot.attempt.expected_end = *end;
-      slot.running = cluster_.running.insert(std::move(running)).position;
+      slot.attempt.expected_end = *end;
+      cluster_.running.remove(entry.slot);
+      cluster_.running.add(entry.slot, {*end, slot.serial, slot.shape, &slot.attempt});
       outlivings_.push({*end, entry.serial, entry.slot});
       scheduler_.on_extended(cluster_, slot.attempt);
     }
@@ -262,7 +265,7 @@ class Engine final : Decisions {
   }
 
   void take_nodes(JobId job, const Shape& shape, std::vector<NodeId>& nodes) {
-    std::ranges::sort(nodes);
+    if (nodes.size() > 1) std::ranges::sort(nodes);
     if (std::ssize(nodes) != shape.nodes || std::ranges::adjacent_find(nodes) != nodes.end()) {
       refuse(job, "start it on the wrong number of nodes");
     }
@@ -293,10 +296,8 @@ class Engine final : Decisions {
     slot.attempt.nodes.assign(nodes.begin(), nodes.end());
     take_nodes(option.job, shape, slot.attempt.nodes);
     slot.serial = ++starts_;
-    const RunningJob running{slot.attempt.expected_end, slot.serial, &shape, &slot.attempt};
-    if (slot.spare) slot.spare.value() = running;
-    slot.running =
-        slot.spare ? cluster_.running.insert(std::move(slot.spare)).position : cluster_.running.insert(running).first;
+    slot.shape = &shape;
+    cluster_.running.add(index, {slot.attempt.expected_end, slot.serial, &shape, &slot.attempt});
     set_end(index, start + progress_.time_needed(slot.attempt));
     slot.corrections = 0;
     if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
@@ -326,8 +327,8 @@ class Engine final : Decisions {
 
   void release(uint32_t index, Ending ending) {
     Slot& slot = slots_[index];
-    for (const NodeId node : slot.attempt.nodes) cluster_.nodes.release(*slot.running->shape, node);
-    slot.spare = cluster_.running.extract(slot.running);
+    for (const NodeId node : slot.attempt.nodes) cluster_.nodes.release(*slot.shape, node);
+    cluster_.running.remove(index);
     slot.end = kNever;
     whereabouts_[slot.attempt.job] = kAbsent;
     free_slots_.push_back(index);

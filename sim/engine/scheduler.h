@@ -1,24 +1,12 @@
 #pragma once
 
-#include <set>
 #include <span>
 
 #include "sim/engine/gate.h"
 #include "sim/engine/node_pool.h"
+#include "sim/engine/running_jobs.h"
 
 namespace tercel {
-
-struct RunningJob {
-  Time expected_end;
-  /// Counts starts, so it orders jobs that end together.
-  uint64_t serial = 0;
-  const Shape* shape = nullptr;
-  const Attempt* attempt = nullptr;
-
-  bool operator<(const RunningJob& other) const {
-    return expected_end != other.expected_end ? expected_end < other.expected_end : serial < other.serial;
-  }
-};
 
 /// The state of a replay, as a scheduler may read it.
 struct Cluster {
@@ -26,8 +14,7 @@ struct Cluster {
   const Requests& requests;
   std::span<Gate* const> gates;
   NodePool nodes;
-  /// In order of expected end.
-  std::set<RunningJob> running;
+  RunningJobs running;
   Time now;
   /// Counts the times at which a gate may have opened by itself.
   uint64_t gate_openings = 0;

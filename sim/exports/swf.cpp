@@ -68,7 +68,7 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
                        : state.starts_with("cancel")           ? 5
                                                                : 0;
     write(fmt::format("{0} {1} {2} {3} {4:.0f} -1 -1 {4:.0f} {5} -1 {6} {7} {8} -1 -1 {9} -1 -1\n", id, submit,
-                      swf_seconds(entry.start - zero) - submit, swf_seconds(entry.length), entry.cores,
+                      swf_seconds(entry.start - zero) - submit, swf_seconds(entry.length), entry.held->cores,
                       swf_seconds(schedule.requests().options[entry.option].limit), status, user(job), group(job),
                       schedule.run.shape_of(entry).partition + 1));
   }

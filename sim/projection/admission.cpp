@@ -171,7 +171,7 @@ std::string Admission::refusal_of_account(const Partition& partition) const {
 
 std::string Admission::try_option(const Job& job, const Offer& offer, bool is_routed, bool keeps_length) {
   const Shape& its_shape = shape(*offer.shape.value);
-  const Telemetry& telemetry = job.telemetry;
+  const Telemetry& telemetry = trace_->details_of(job).telemetry;
   Record record = offer.record;
   if (telemetry.gpu_memory > 0 && telemetry.gpu_memory > offer.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
     return "its peak GPU memory does not fit";
@@ -287,6 +287,7 @@ void Admission::add_fallbacks(const Request& request) {
 }
 
 void Admission::open_job(const Job& job, const Trace& trace) {
+  trace_ = &trace;
   const auto [association, is_new] = association_ids_.try_emplace(uint64_t{job.user} << 32 | job.account);
   if (is_new)
     association->second =

@@ -109,6 +109,8 @@ class Admission {
   const Platform& platform_;
   Rules rules_;
   Jobs& jobs_;
+  /// That of the open job.
+  const Trace* trace_ = nullptr;
   std::vector<Sizer> sizers_;
   std::vector<std::vector<const NodeType*>> hardware_;
   std::map<Shape, ShapeId> shape_ids_;

@@ -97,7 +97,8 @@ class Comparer {
       if (id == kNoJob || !entry.is_last) continue;
       unmatched.erase(found);
       if (entry.ran() && entry.start != kNever)
-        facts_[id] = {recorded_.shape_of(entry).partition, size_class(recorded_.nodes_of(entry), entry.node_share), 1};
+        facts_[id] = {recorded_.shape_of(entry).partition,
+                      size_class(recorded_.nodes_of(entry), entry.held->node_share), 1};
     }
   }
 
@@ -107,7 +108,7 @@ class Comparer {
     const std::optional<double> billing = trace.details_of(job).billing;
     if (!billing || !entry.ran() || !platform_.tariff.is_slurms()) return;
     ++result_.allocations_checked;
-    if (*billing != entry.billing) result_.misbilled.emplace_back(trace.id_of(job));
+    if (*billing != entry.held->billing) result_.misbilled.emplace_back(trace.id_of(job));
   }
 
   [[nodiscard]] bool is_in_window(JobId job) const {
@@ -124,7 +125,7 @@ class Comparer {
       const size_t week = (from - Time()) / kWeek;
       const Time until = std::min(end, Time((week + 1) * kWeek));
       for (BacktestSlice* group : {&result_.overall, &partitions_[facts.partition], &sizes_[facts.size], &weeks_[week]})
-        group->sides.at(side).node_hours += entry.node_share * in_hours(until - from);
+        group->sides.at(side).node_hours += entry.held->node_share * in_hours(until - from);
       from = until;
     }
     const bool is_counted = side == kRecorded && entry.is_last;

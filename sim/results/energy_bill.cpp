@@ -18,7 +18,7 @@ std::optional<double> integrate_energy(const Run& run, const TimeSeries& per_kwh
   double total = counts_idle ? idle_power_of(run.prepared.platform) * over(window.from, window.length()) : 0;
   for (const Entry& entry : run.books.entries) {
     if (entry.length == Duration::zero()) continue;
-    const double watts = entry.joules / in_seconds(entry.length) - (counts_idle ? entry.idle_watts : 0);
+    const double watts = entry.joules / in_seconds(entry.length) - (counts_idle ? entry.held->idle_watts : 0);
     total += watts * over(entry.start != kNever ? entry.start : run.job_of(entry).submit, entry.length);
   }
   return total * run.prepared.platform.energy.pue / kJoulesPerKWh;

@@ -92,14 +92,15 @@ std::string projection_text(const Prepared& prepared, const Entry& entry, const 
   return fmt::format(
       "It was recorded for {} on {}, and needs {} on {} with {}: {} times as long, {}{}.", recorded, from,
       length_text(record.runtime), type.name,
-      type.accelerators.empty() || entry.gpus == 0 ? type.cpu.name : type.accelerators[0].device.name,
+      type.accelerators.empty() || entry.held->gpus == 0 ? type.cpu.name : type.accelerators[0].device.name,
       readable(job.runtime > Duration::zero() ? in_seconds(record.runtime) / in_seconds(job.runtime) : 1),
       is_modelled ? fmt::format("by the model of {}, whose weakest basis is {}", prepared.trace.names[job.app],
                                 name_of(basis->second))
                   : fmt::format("by the assumption that unknown work {}",
                                 kRules.at(static_cast<size_t>(prepared.unknown_work))),
-      job.telemetry.gpu_busy_share < 1
-          ? ", for the " + percent(job.telemetry.gpu_busy_share) + " of its time in which its GPUs worked"
+      prepared.trace.details_of(job).telemetry.gpu_busy_share < 1
+          ? ", for the " + percent(prepared.trace.details_of(job).telemetry.gpu_busy_share) +
+                " of its time in which its GPUs worked"
           : "");
 }
 

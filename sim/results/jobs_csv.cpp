@@ -106,8 +106,8 @@ void add_numbers(const Run& run, const Entry& entry, Numbers& numbers) {
   }
   if (!entry.ran()) return numbers.skip(5);
   numbers.add(run.nodes_of(entry), 1);
-  numbers.add(entry.cores, 1'000'000);
-  numbers.add(entry.gpus, 1'000'000);
+  numbers.add(entry.held->cores, 1'000'000);
+  numbers.add(entry.held->gpus, 1'000'000);
   numbers.add(entry.charge, 1'000'000'000);
   numbers.add(entry.joules, 1000);
 }
@@ -136,7 +136,7 @@ void write_jobs_csv(const Run& run, OutputFile& file) {
       rows += field;
     Numbers numbers;
     add_numbers(run, entry, numbers);
-    if (has_billing) entry.ran() ? numbers.add(entry.billing, 1) : numbers.skip(1);
+    if (has_billing) entry.ran() ? numbers.add(entry.held->billing, 1) : numbers.skip(1);
     rows.append(numbers.text()).push_back('\n');
     if (rows.size() >= kBatch) {
       file.write(rows);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "sim/accounting/power.h"
 #include "sim/results/energy_bill.h"
+#include "sim/results/notes.h"
 
 namespace tercel {
 namespace {
@@ -40,12 +41,13 @@ struct Sums {
 Sums sums_of(const Run& run) {
   constexpr double kSlowdownFloor = 10;
   Sums sums;
+  sums.queued.reserve(run.books.entries.size());
   for (const Entry& entry : run.books.entries) {
     if (entry.ran()) {
       const double share = run.share_in_window(entry);
-      sums.share_hours += share * in_hours(entry.length) * entry.node_share;
+      sums.share_hours += share * in_hours(entry.length) * entry.held->node_share;
       sums.joules += share * entry.joules;
-      sums.displaced_idle_joules += share * in_seconds(entry.length) * entry.idle_watts;
+      sums.displaced_idle_joules += share * in_seconds(entry.length) * entry.held->idle_watts;
     }
     if (!run.counts(entry)) continue;
     sums.read += entry.is_last ? 1 : 0;
@@ -57,13 +59,13 @@ Sums sums_of(const Run& run) {
     if (!entry.ran()) continue;
     const double hours = in_hours(entry.length);
     sums.node_hours += hours * run.nodes_of(entry);
-    sums.core_hours += hours * entry.cores;
-    sums.gpu_hours += hours * entry.gpus;
+    sums.core_hours += hours * entry.held->cores;
+    sums.gpu_hours += hours * entry.held->gpus;
     sums.charge += entry.charge;
     if (entry.fate != Entry::Fate::kFinished) {
       ++(entry.fate == Entry::Fate::kPreempted ? sums.preemptions : sums.node_failures);
       sums.lost += entry.is_last ? 1 : 0;
-      sums.stopped_hours += hours * entry.node_share;
+      sums.stopped_hours += hours * entry.held->node_share;
     }
     if (!entry.is_last) continue;
     ++sums.started;
@@ -101,6 +103,7 @@ std::optional<double> quantile(std::vector<double>& values, double share) {
 
 Metrics::Metrics(const Run& run)
     : work_(run),
+      notes_(notes_on(run, work_)),
       currency_(printable(run.prepared.platform.tariff.currency)),
       energy_currency_(printable(run.prepared.platform.energy.currency)) {
   using enum Metric::Unit;

@@ -34,6 +34,8 @@ class Metrics {
 
   [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
   [[nodiscard]] const WorkAccount& work() const { return work_; }
+  /// As `notes_on` gives them.
+  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Requires a key that exists.
   [[nodiscard]] const Metric& operator[](std::string_view key) const;
   /// The value with its unit, for people.
@@ -42,6 +44,7 @@ class Metrics {
 
  private:
   WorkAccount work_;
+  std::vector<std::string> notes_;
   std::vector<Metric> metrics_;
   std::string currency_;
   std::string energy_currency_;

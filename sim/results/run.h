@@ -35,7 +35,7 @@ struct Run {
     return prepared.projected.jobs.requests.shape_of(entry.option);
   }
   [[nodiscard]] double nodes_of(const Entry& entry) const {
-    return prepared.platform.is_pool ? entry.cores : shape_of(entry).nodes;
+    return prepared.platform.is_pool ? entry.held->cores : shape_of(entry).nodes;
   }
 };
 

@@ -41,8 +41,8 @@ void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, d
   for (const Entry& entry : run.books.entries) {
     if (!entry.ran()) continue;
     Group& group = groups[index_of(entry)];
-    group.work += entry.node_share * in_hours(entry.length);
-    group.gpu_hours += entry.gpus * in_hours(entry.length);
+    group.work += entry.held->node_share * in_hours(entry.length);
+    group.gpu_hours += entry.held->gpus * in_hours(entry.length);
     group.charge += entry.charge;
     if (!entry.is_last) continue;
     ++group.jobs;
@@ -81,7 +81,7 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
     if (!entry.ran()) continue;
     const Time since = entry.start - entry.queued + (entry.attempt > 1 ? previous->queued : Duration::zero());
     for (const size_t index : {static_cast<size_t>(run.shape_of(entry).partition), machine}) {
-      busy[index].add(entry.start, entry.start + entry.length, entry.node_share);
+      busy[index].add(entry.start, entry.start + entry.length, entry.held->node_share);
       waiting[index].add(since, entry.start, 1);
     }
     previous = &entry;
@@ -99,7 +99,8 @@ std::vector<double> power_series(const Run& run, size_t steps) {
   watts.add(Time(), Time(run.books.makespan), idle_power_of(run.prepared.platform));
   for (const Entry& entry : run.books.entries) {
     if (entry.length == Duration::zero()) continue;
-    watts.add(entry.start, entry.start + entry.length, entry.joules / in_seconds(entry.length) - entry.idle_watts);
+    watts.add(entry.start, entry.start + entry.length,
+              entry.joules / in_seconds(entry.length) - entry.held->idle_watts);
   }
   return watts.means(1);
 }

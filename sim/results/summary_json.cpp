@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "sim/results/notes.h"
-
 namespace tercel {
 
 std::string summary_json(const Run& run, const Metrics& metrics) {
@@ -32,7 +30,7 @@ std::string summary_json(const Run& run, const Metrics& metrics) {
   for (const Ranked& group : nearly_idle_gpus(run, SIZE_MAX)) {
     summary["nearly_idle_gpus"].push_back({{"account", group.names[0]}, {"gpu_hours", group.hours.gpus}});
   }
-  summary["notes"] = notes_on(run, work);
+  summary["notes"] = metrics.notes();
   return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

@@ -52,7 +52,7 @@ WorkAccount::WorkAccount(const Run& run) {
     const Record& record = projected.jobs.records[entry.option];
     if (!record.is_projected) continue;
     ++projected_jobs;
-    if (record.is_memory_unchecked) unchecked_gpu_hours += entry.gpus * in_hours(entry.length);
+    if (record.is_memory_unchecked) unchecked_gpu_hours += entry.held->gpus * in_hours(entry.length);
     kept_length += record.keeps_length ? 1 : 0;
     Change& change = changes[held.source == AppSource::kNone ? kNoName : job.app];
     change = {change.jobs + 1, change.hours_before + in_hours(job.runtime),
@@ -77,7 +77,9 @@ std::vector<Ranked> nearly_idle_gpus(const Run& run, size_t most) {
       run, most, [](const WorkAccount::Hours& hours) { return hours.gpus; },
       [&](JobId id) {
         const Job& job = run.prepared.trace.jobs[id];
-        return job.telemetry.gpu_busy_share < kNearlyIdle ? std::optional(std::array{job.account}) : std::nullopt;
+        return run.prepared.trace.details_of(job).telemetry.gpu_busy_share < kNearlyIdle
+                   ? std::optional(std::array{job.account})
+                   : std::nullopt;
       });
 }
 

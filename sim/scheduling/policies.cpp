@@ -18,12 +18,27 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, u
   } else if (platform.scheduler.order != SchedulerSettings::Order::kSubmission) {
     priority_ = std::make_unique<ScoredOrder>(platform);
   }
+  if (!platform.budgets.empty()) {
+    auto budgets = std::make_unique<BudgetGate>(platform.seen_by(Route::kBudgets), requests);
+    budgets_ = budgets.get();
+    gates_.push_back(std::move(budgets));
+  }
+  if (!platform.limits.empty())
+    gates_.push_back(std::make_unique<LimitGate>(platform.seen_by(Route::kBudgets), requests));
+  if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
+  const bool picks_earliest = platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish;
+  if (picks_earliest || !requests.charge_elsewhere.empty()) gates_.push_back(std::make_unique<Chooser>(picks_earliest));
+  const bool is_plain = gates_.empty() && !platform.scheduler.is_by_priority() &&
+                        platform.scheduler.order == SchedulerSettings::Order::kSubmission &&
+                        !platform.scheduler.backfills_shortest_first;
   switch (platform.scheduler.kind) {
     case SchedulerSettings::Kind::kFcfs:
       scheduler_ = make_fcfs(*priority_, *placement_);
       break;
     case SchedulerSettings::Kind::kEasy:
-      scheduler_ = make_easy(*priority_, *placement_, platform.scheduler.backfills_shortest_first);
+      scheduler_ = is_plain && only_counts_cores(platform, requests)
+                       ? make_pool_easy()
+                       : make_easy(*priority_, *placement_, platform.scheduler.backfills_shortest_first);
       break;
     case SchedulerSettings::Kind::kConservative:
       scheduler_ = make_conservative(*priority_, *placement_, platform.scheduler.plan_depth);
@@ -38,16 +53,6 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, u
       scheduler_ = make_slurm(platform, requests, *priority_, *placement_, seed);
       break;
   }
-  if (!platform.budgets.empty()) {
-    auto budgets = std::make_unique<BudgetGate>(platform.seen_by(Route::kBudgets), requests);
-    budgets_ = budgets.get();
-    gates_.push_back(std::move(budgets));
-  }
-  if (!platform.limits.empty())
-    gates_.push_back(std::make_unique<LimitGate>(platform.seen_by(Route::kBudgets), requests));
-  if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
-  const bool picks_earliest = platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish;
-  if (picks_earliest || !requests.charge_elsewhere.empty()) gates_.push_back(std::make_unique<Chooser>(picks_earliest));
 }
 
 std::map<std::string, Time> SitePolicies::exhausted_budgets() const {

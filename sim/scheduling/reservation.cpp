@@ -68,7 +68,7 @@ void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
 void Reservation::bring_forward(const Cluster& cluster) {
   if (!may_come_sooner_) return;
   may_come_sooner_ = false;
-  auto last = cluster.running.upper_bound({shadow_, UINT64_MAX});
+  auto last = cluster.running.first_after(shadow_);
   while (shadow_ > cluster.now) {
     auto first = last;
     while (first != cluster.running.begin() && std::prev(first)->expected_end == shadow_) {

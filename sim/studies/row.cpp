@@ -4,7 +4,6 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "sim/results/notes.h"
 #include "sim/scenario/study.pb.h"
 
 namespace tercel {
@@ -29,8 +28,8 @@ class GroupTally {
     const double hours = in_hours(entry.length);
     values[kCharge] += entry.charge;
     values[kNodeHours] += hours * run.nodes_of(entry);
-    values[kCoreHours] += hours * entry.cores;
-    values[kGpuHours] += hours * entry.gpus;
+    values[kCoreHours] += hours * entry.held->cores;
+    values[kGpuHours] += hours * entry.held->gpus;
     values[kPreemptions] += entry.fate == Entry::Fate::kPreempted ? 1 : 0;
     count_loss(run, entry);
     if (!entry.is_last) return;
@@ -57,7 +56,7 @@ class GroupTally {
     const double needed =
         entry.ran() ? std::max(in_seconds(run.prepared.projected.jobs.records[entry.option].runtime), 1e-3) : 1;
     if (entry.ran() && entry.fate != Entry::Fate::kFinished) {
-      stopped_hours_ += in_hours(entry.length) * entry.node_share;
+      stopped_hours_ += in_hours(entry.length) * entry.held->node_share;
       stopped_share_ += in_seconds(entry.length) / needed;
     }
     if (!entry.is_last || stopped_share_ == 0) return;
@@ -113,7 +112,7 @@ void add_partitions(const Run& run, StudyRow& row) {
     if (!entry.ran()) continue;
     const int partition = run.shape_of(entry).partition;
     GroupTally& tally = tallies[partition];
-    const double work = entry.node_share * in_hours(entry.length);
+    const double work = entry.held->node_share * in_hours(entry.length);
     tally.values[kUtilisation] += work * run.share_in_window(entry);
     if (entry.is_last)
       tally.values[kBacklogGrowth] += backlog_rise(window, entry.start - entry.queued, entry.queued, work);
@@ -151,7 +150,7 @@ StudyRow row_of(const Run& run, const config::Study& study) {
   const Metrics metrics(run);
   for (const Metric& metric : metrics.all())
     add_figure(row, metric.key, metric.label, metric.unit, metric.value.value_or(NAN));
-  for (const std::string& note : notes_on(run, metrics.work())) row.add_notes(note);
+  for (const std::string& note : metrics.notes()) row.add_notes(note);
   add_accounts(run, row);
   add_partitions(run, row);
   add_job_groups(run, study, row);

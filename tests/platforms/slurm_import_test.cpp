@@ -98,7 +98,7 @@ TEST_CASE("the weights of a slurm.conf are summed, or compared as its flags say"
                        "", "Name|UsageFactor\nnormal|2.5\n"};
   const Prepared prepared = site.prepared(
       "Submit|Elapsed|AllocTRES\n0|01:00:00|cpu=4,gres/gpu=1,license/x=2,mem=12G,node=1\n", Purpose::kBill);
-  CHECK(run_bill(prepared).books.entries[0].billing == billing);
+  CHECK(run_bill(prepared).books.entries[0].held->billing == billing);
   CHECK(run_bill(prepared).books.entries[0].charge == Approx(2.5 * billing));
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include "sim/results/metrics.h"
-#include "sim/results/notes.h"
 #include "tests/sim/admitted.h"
 
 using namespace tercel;
@@ -21,7 +20,7 @@ struct Replayed {
         run{prepared, Purpose::kReplay, books_of(prepared)},
         metrics(run) {}
   [[nodiscard]] double operator[](std::string_view key) const { return metrics[key].value.value(); }
-  [[nodiscard]] std::string notes() const { return fmt::format("{}", fmt::join(notes_on(run, metrics.work()), "\n")); }
+  [[nodiscard]] std::string notes() const { return fmt::format("{}", fmt::join(metrics.notes(), "\n")); }
 
   Prepared prepared;
   Run run;
@@ -135,8 +134,8 @@ TEST_CASE("a mixture gives each user one application, in its shares") {
   const Prepared prepared = prepared_of("kestrel", jobs, {R"(workload.tagging.mixture={ app: "wrf" share: 0.3 })"});
   const std::vector<Job>& tagged = prepared.trace.jobs;
   for (size_t i = 0; i < tagged.size(); i += 2) REQUIRE(tagged[i].app == tagged[i + 1].app);
-  CHECK(static_cast<double>(std::ranges::count(tagged, AppSource::kMixture, &Job::app_source)) ==
-        Approx(1200).epsilon(0.1));
+  CHECK(static_cast<double>(std::ranges::count(
+            tagged, AppSource::kMixture, [](const Job& job) { return job.app_source; })) == Approx(1200).epsilon(0.1));
 }
 
 TEST_CASE("on NCSA AC, memory decides between Tesla and ATI") {

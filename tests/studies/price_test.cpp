@@ -30,7 +30,7 @@ std::string places(const std::string& trace, const std::string& response, double
                                          fmt::format("platform.tariff.rates.fast.price={}", price)});
   std::string letters;
   for (const Entry& entry : books_of(prepared).entries)
-    letters += prepared.platform.node_types[entry.node_type].name[0];
+    letters += prepared.platform.node_types[entry.held->node_type].name[0];
   return letters;
 }
 
@@ -75,7 +75,7 @@ TEST_CASE("only ported codes move, and only where they fit") {
                   {R"(projection.response={ priced { node_types: "gpu" } reference { node_types: "cpu" } share: 1 })",
                    "platform.tariff.rates.gpu.price=1"});
   std::vector<double> gpus;
-  for (const Entry& entry : books_of(prepared).entries) gpus.push_back(entry.gpus);
+  for (const Entry& entry : books_of(prepared).entries) gpus.push_back(entry.held->gpus);
   // At 1,500 bytes a cell, 1e8 cells need two GPUs of 80 GiB.
   CHECK(gpus == std::vector<double>{1, 0, 0, 2});
 }
@@ -149,7 +149,7 @@ TEST_CASE("each route alone moves the schedule, and the cost-recovery price reco
   for (const int replicate : {0, 1}) {
     const Prepared prepared = open.runner.prepared(variant, replicate);
     for (const Entry& entry : books_of(prepared).entries) {
-      if (entry.gpus > 0)
+      if (entry.held->gpus > 0)
         money += entry.charge * prepared.window->share_of(entry.start, entry.length) * price.rates[1] / 10;
     }
     years += in_hours(prepared.window->length()) / 8760;

@@ -73,9 +73,9 @@ TEST_CASE("an allocation is billed as it was, across types and beyond today's no
       "gpu=5,node=2\n0|01:00|cpu=100,node=3\n",
       Purpose::kBill);
   const Books books = run_bill(prepared).books;
-  CHECK(books.entries[0].billing == 14);
+  CHECK(books.entries[0].held->billing == 14);
   // In binary, as Slurm reckons, 0.29 x 100 is just under 29.
-  CHECK(books.entries[1].billing == 28);
+  CHECK(books.entries[1].held->billing == 28);
 }
 
 TEST_CASE("recorded hardware comes from the node list, then the typed GRES, then the partition") {
@@ -103,7 +103,7 @@ TEST_CASE("each form of a recording gives the published totals") {
   const Prepared prepared = prepare(load_scenario(*sources), Purpose::kBill);
   const Run run = run_bill(prepared);
   double total = 0;
-  for (const Entry& entry : run.books.entries) total += entry.billing * in_seconds(entry.length);
+  for (const Entry& entry : run.books.entries) total += entry.held->billing * in_seconds(entry.length);
   CHECK(total == billing_seconds);
   CHECK(Metrics(run)["jobs_started"].value == jobs);
   CHECK(*Metrics(run)["mean_wait_s"].value == Approx(wait).margin(0.05));
@@ -116,8 +116,8 @@ TEST_CASE("a job that was given more memory or GPUs than it asked for is replaye
   const Books books = site.books(
       "Submit|Elapsed|ReqTRES|AllocTRES\n0|01:00|cpu=1,mem=1G,node=1|cpu=2,mem=6G,node=1\n"
       "0|01:00|cpu=8,gres/gpu=1,mem=1G,node=1|cpu=8,gres/gpu=4,mem=1G,node=1\n");
-  CHECK(books.entries[0].billing == 6);
-  CHECK(books.entries[1].billing == 41);
+  CHECK(books.entries[0].held->billing == 6);
+  CHECK(books.entries[1].held->billing == 41);
 }
 
 TEST_CASE("on a node of several GPU types a job pays for the type that it names, or else for their mean") {
@@ -127,9 +127,9 @@ TEST_CASE("on a node of several GPU types a job pays for the type that it names,
   const Books books = site.books(
       "Submit|Elapsed|ReqTRES\n0|01:00|cpu=1,gres/gpu:big=1,gres/gpu=1\n0|01:00|cpu=1,gres/"
       "gpu:small=2\n0|01:00|cpu=1,gres/gpu=1\n");
-  CHECK(books.entries[0].billing == 50);
-  CHECK(books.entries[1].billing == 20);
-  CHECK(books.entries[2].billing == 20);
+  CHECK(books.entries[0].held->billing == 50);
+  CHECK(books.entries[1].held->billing == 20);
+  CHECK(books.entries[2].held->billing == 20);
 }
 
 TEST_CASE("what a replay of sacct leaves out is noted") {

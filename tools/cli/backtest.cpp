@@ -5,7 +5,6 @@
 #include "base/csv.h"
 #include "base/text.h"
 #include "sim/results/jobs_csv.h"
-#include "sim/results/notes.h"
 #include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
@@ -130,7 +129,7 @@ void backtest_command(const BacktestOptions& options) {
   const Backtest backtest = compare(run_bill(as_recorded), simulated, to);
   const Verdict verdict = verdict_on(backtest, prepared.platform);
   const Metrics metrics(simulated);
-  const std::vector<std::string> notes = notes_on(simulated, metrics.work());
+  const std::vector<std::string>& notes = metrics.notes();
   const std::string summary = summary_of(backtest, verdict, simulated, metrics);
   if (!options.out.empty()) {
     OutputFolder folder(options.out);

@@ -57,7 +57,8 @@ void export_command(const ExportOptions& options) {
       unrun > 0)
     fmt::print(stderr, "{} never ran, and will not come back from this export with a run time.\n",
                counted(unrun, "job"));
-  if (format.name == "swf" && std::ranges::any_of(run.books.entries, &Entry::gpus))
+  if (format.name == "swf" &&
+      std::ranges::any_of(run.books.entries, [](const Entry& entry) { return entry.held->gpus; }))
     fmt::print(stderr, "SWF has no GPUs, so these jobs come back with only their cores; sacct keeps them.\n");
   if (options.out.empty()) return format.write(schedule, [](std::string_view text) { fmt::print("{}", text); });
   OutputFile file(options.out);

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "sim/results/jobs_csv.h"
-#include "sim/results/notes.h"
 #include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
@@ -38,7 +37,7 @@ void print_summary(const std::string& title, const Run& run, const Metrics& metr
   }
   print_table(rows);
   fmt::print("\n");
-  for (const std::string& note : notes_on(run, metrics.work())) fmt::print("{}\n", note);
+  for (const std::string& note : metrics.notes()) fmt::print("{}\n", note);
   if (options.out.empty()) {
     fmt::print("Add --out DIR for each job's results.\n");
   } else {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "sim/results/notes.h"
 #include "sim/results/series.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scenario.pb.h"
@@ -164,7 +163,7 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
     if (metric.is_headline) figures.push_back({std::string(metric.label), metrics.text_of(metric)});
   }
   report.add_figures(figures);
-  report.add_list(notes_on(run, metrics.work()));
+  report.add_list(metrics.notes());
   if (const std::vector<Group> partitions = groups_by_partition(run); !partitions.empty()) {
     add_time_charts(report, run, partitions);
     add_waits(report, run, partitions);

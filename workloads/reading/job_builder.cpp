@@ -38,6 +38,11 @@ void put_in_order(Trace& trace, bool are_records) {
   if (!std::ranges::is_sorted(trace.jobs, is_before)) std::ranges::stable_sort(trace.jobs, is_before);
 }
 
+/// Room that is never used costs nothing, but each move to more touches fresh pages.
+void make_room(std::vector<Job>& jobs) {
+  if (jobs.size() == 1U << 10 || jobs.size() == 1U << 15) jobs.reserve(32 * jobs.size());
+}
+
 void add_once(std::vector<std::string>& list, const std::string& text) {
   if (std::ranges::count(list, text) == 0) list.push_back(text);
 }
@@ -133,7 +138,8 @@ const char* JobBuilder::try_add(const Row& row, size_t line) {
 
   if (sized.repair != nullptr) repair(sized.repair, line);
   if (started) check_times(times, wait, runtime, line);
-  trace_.jobs.push_back({
+  make_room(trace_.jobs);
+  trace_.jobs.push_back(Job{
       .submit = *times.submit,
       .recorded_start = started && times.start >= times.submit ? times.start.value_or(kNever) : kNever,
       .runtime = *runtime,
