@@ -1,5 +1,7 @@
 #include "base/names.h"
 
+// Most names are a few bytes, for which a call would cost more than the hash.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <utility>

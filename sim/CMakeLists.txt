@@ -13,3 +13,5 @@ tercel_sources(tercel_studies exports studies studies/price studies/procure)
 tercel_protos(tercel_studies studies/row.proto)
 tercel_embed(tercel_studies built_in_studies studies/built_in/*.textproto)
 target_link_libraries(tercel_studies PUBLIC tercel_sim)
+# `long double` differs between x86-64 and Arm, and Valgrind has none.
+target_compile_definitions(tercel_studies PRIVATE BOOST_MATH_PROMOTE_DOUBLE_POLICY=false)

@@ -29,16 +29,11 @@ EligibleArrivals::EligibleArrivals(const Jobs& jobs) : jobs_(jobs), is_irregular
 
 void EligibleArrivals::skip_irregular() {
   while (next_ < is_irregular_.size() && is_irregular_[next_]) ++next_;
-}
-
-Time EligibleArrivals::next_time() const {
-  return std::min(next_ < is_irregular_.size() ? jobs_.requests.jobs[next_].submit : kNever,
-                  ready_.empty() ? kNever : ready_.begin()->first);
+  next_submit_ = next_ < is_irregular_.size() ? jobs_.requests.jobs[next_].submit : kNever;
 }
 
 JobId EligibleArrivals::take_next() {
-  if (!ready_.empty() &&
-      (next_ == is_irregular_.size() || *ready_.begin() < std::pair(jobs_.requests.jobs[next_].submit, next_)))
+  if (!ready_.empty() && *ready_.begin() < std::pair(next_submit_, next_))
     return ready_.extract(ready_.begin()).value().second;
   const JobId job = next_++;
   skip_irregular();

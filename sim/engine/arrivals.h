@@ -26,7 +26,9 @@ class EligibleArrivals : public Arrivals {
   explicit EligibleArrivals(const Jobs& jobs);
 
   [[nodiscard]] bool listens() const override { return !jobs_.dependencies.empty() || !jobs_.throttles.empty(); }
-  [[nodiscard]] Time next_time() const override;
+  [[nodiscard]] Time next_time() const override {
+    return ready_.empty() ? next_submit_ : std::min(next_submit_, ready_.begin()->first);
+  }
   JobId take_next() override;
 
   void on_start(const Attempt& attempt) override;
@@ -51,6 +53,7 @@ class EligibleArrivals : public Arrivals {
   const Jobs& jobs_;
   /// Most jobs arrive as they are submitted. This is the next of them, and the others are marked.
   JobId next_ = 0;
+  Time next_submit_;
   std::vector<bool> is_irregular_;
   std::set<std::pair<Time, JobId>> ready_;
   /// By the job that they wait for, while they are not met.

@@ -16,12 +16,12 @@ void NodePool::find_holders(const Shape& shape, NodeSet& holders) const {
   }
 }
 
-void NodePool::set_free(NodeId node, const Resources& free) {
+void NodePool::change(NodeId node, const Resources& amount, int sign) {
   // Every job holds a core, so cores alone tell a node's state.
   const int all = capacity_[node][kCores];
   const int before = free_[node][kCores];
-  const int after = free[kCores];
-  free_[node] = free;
+  const int after = before + sign * amount[kCores];
+  sign > 0 ? free_[node] += amount : free_[node] -= amount;
   ++version_;
   idle_.set(node, after == all);
   idle_count_ += static_cast<int>(after == all) - static_cast<int>(before == all);

@@ -36,11 +36,11 @@ class NodePool {
   void find_holders(const Shape& shape, NodeSet& holders) const;
 
   /// Requires `can_hold`.
-  void take(const Shape& shape, NodeId node) { set_free(node, free_[node] - held(shape, node)); }
-  void release(const Shape& shape, NodeId node) { set_free(node, free_[node] + held(shape, node)); }
+  void take(const Shape& shape, NodeId node) { change(node, held(shape, node), -1); }
+  void release(const Shape& shape, NodeId node) { change(node, held(shape, node), 1); }
 
  private:
-  void set_free(NodeId node, const Resources& free);
+  void change(NodeId node, const Resources& amount, int sign);
 
   std::vector<Resources> capacity_;
   std::vector<Resources> free_;

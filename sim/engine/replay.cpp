@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <deque>
 #include <memory>
 #include <queue>
 #include <set>
@@ -93,11 +92,11 @@ class Engine final : Decisions {
   }
 
   [[nodiscard]] bool is_current(const End& end) const {
-    return slots_[end.slot].serial == end.serial && slots_[end.slot].end == end.time;
+    return slots_[end.slot]->serial == end.serial && slots_[end.slot]->end == end.time;
   }
 
   Time next_end() {
-    while (!ends_.empty() && !is_current(ends_.top())) ends_.pop();
+    while (has_void_ends_ && !ends_.empty() && !is_current(ends_.top())) ends_.pop();
     return ends_.empty() ? kNever : ends_.top().time;
   }
 
@@ -115,20 +114,20 @@ class Engine final : Decisions {
   }
 
   [[nodiscard]] bool is_running(const End& entry) const {
-    return slots_[entry.slot].serial == entry.serial && slots_[entry.slot].end != kNever;
+    return slots_[entry.slot]->serial == entry.serial && slots_[entry.slot]->end != kNever;
   }
 
   void correct_estimates() {
     while (!outlivings_.empty() && outlivings_.top().time <= cluster_.now) {
       const End entry = outlivings_.top();
       outlivings_.pop();
-      Slot& slot = slots_[entry.slot];
+      Slot& slot = *slots_[entry.slot];
       if (!is_running(entry) || slot.end <= cluster_.now) continue;
       const std::optional<Time> end = estimates_->corrected_end(slot.attempt, slot.corrections++);
       if (!end) continue;
       slot.attempt.expected_end = *end;
       cluster_.running.remove(entry.slot);
-      cluster_.running.add(entry.slot, {*end, slot.serial, slot.shape, &slot.attempt});
+      cluster_.running.add(entry.slot, slot.serial, *slot.shape, slot.attempt);
       outlivings_.push({*end, entry.serial, entry.slot});
       scheduler_.on_extended(cluster_, slot.attempt);
     }
@@ -163,14 +162,14 @@ class Engine final : Decisions {
     due_.clear();
     for (; next_end() <= cluster_.now; ends_.pop()) {
       due_.push_back(ends_.top().slot);
-      slots_[due_.back()].end = kNever;
+      slots_[due_.back()]->end = kNever;
     }
   }
 
   void handle_together() {
     collect_due_ends();
     for (const uint32_t slot : due_) {
-      if (estimates_) estimates_->on_finished(slots_[slot].attempt, cluster_.now);
+      if (estimates_) estimates_->on_finished(slots_[slot]->attempt, cluster_.now);
       finish(slot);
     }
     while (arrivals_.next_time() <= cluster_.now) admit(arrivals_.take_next());
@@ -183,8 +182,8 @@ class Engine final : Decisions {
     // A slot that is released may be taken again before its completion's turn.
     std::vector<Attempt> ended;
     for (uint32_t& slot : due_) {
-      if (estimates_) ended.push_back(slots_[slot].attempt);
-      if (slots_[slot].attempt.expected_end <= cluster_.now) finish(std::exchange(slot, kAbsent));
+      if (estimates_) ended.push_back(slots_[slot]->attempt);
+      if (slots_[slot]->attempt.expected_end <= cluster_.now) finish(std::exchange(slot, kAbsent));
     }
     const bool is_easy_plus_plus = estimates_ && cluster_.platform.scheduler.backfills_shortest_first;
     while (arrivals_.next_time() <= cluster_.now) {
@@ -226,6 +225,7 @@ class Engine final : Decisions {
 
   void enqueue(JobId job, Time since) {
     whereabouts_[job] = kWaiting;
+    __builtin_prefetch(&jobs_.records[jobs_.requests.jobs[job].first_option]);
     ++waiting_;
     if (estimates_) estimates_->on_queued(job);
     observers_.on_queued(job, since);
@@ -244,12 +244,13 @@ class Engine final : Decisions {
   void preempt(JobId job, const Eviction& eviction) override {
     if (job >= whereabouts_.size() || whereabouts_[job] >= kWaiting) refuse(job, "preempt it while it is not running");
     const uint32_t slot = whereabouts_[job];
-    if (slots_[slot].attempt.start == cluster_.now) refuse(job, "preempt it in the instant that it started");
-    if (slots_[slot].end == kNever) return;  // It ends in this instant anyway.
-    Attempt& attempt = slots_[slot].attempt;
+    if (slots_[slot]->attempt.start == cluster_.now) refuse(job, "preempt it in the instant that it started");
+    if (slots_[slot]->end == kNever) return;  // It ends in this instant anyway.
+    Attempt& attempt = slots_[slot]->attempt;
+    has_void_ends_ = true;
     attempt.is_followed = eviction.requeue_after.has_value();
     if (eviction.requeue_after) {
-      progress_.note_loss(attempt, cluster_.now, slots_[slot].end);
+      progress_.note_loss(attempt, cluster_.now, slots_[slot]->end);
       requeues_.emplace(cluster_.now + *eviction.requeue_after, job);
     }
     release(slot, eviction.ending);
@@ -282,22 +283,24 @@ class Engine final : Decisions {
     const Shape& shape = cluster_.requests.shapes[option.shape];
     if (free_slots_.empty()) {
       free_slots_.push_back(static_cast<uint32_t>(slots_.size()));
-      slots_.emplace_back();
+      slots_.push_back(std::make_unique<Slot>());
     }
     const uint32_t index = whereabouts_[option.job] = free_slots_.back();
     free_slots_.pop_back();
-    Slot& slot = slots_[index];
-    slot.attempt = {option.job,
-                    option_id,
-                    progress_.next_attempt(option.job),
-                    start,
-                    start + option.estimate,
-                    std::move(slot.attempt.nodes)};
-    slot.attempt.nodes.assign(nodes.begin(), nodes.end());
+    Slot& slot = *slots_[index];
+    Attempt& attempt = slot.attempt;
+    attempt.job = option.job;
+    attempt.option = option_id;
+    attempt.number = progress_.next_attempt(option.job);
+    attempt.start = start;
+    attempt.expected_end = start + option.estimate;
+    attempt.is_followed = false;
+    attempt.nodes.clear();
+    for (const NodeId node : nodes) attempt.nodes.push_back(node);
     take_nodes(option.job, shape, slot.attempt.nodes);
     slot.serial = ++starts_;
     slot.shape = &shape;
-    cluster_.running.add(index, {slot.attempt.expected_end, slot.serial, &shape, &slot.attempt});
+    cluster_.running.add(index, slot.serial, shape, attempt);
     set_end(index, start + progress_.time_needed(slot.attempt));
     slot.corrections = 0;
     if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
@@ -308,25 +311,25 @@ class Engine final : Decisions {
   }
 
   void set_end(uint32_t slot, Time end) {
-    slots_[slot].end = std::max(end, cluster_.now);
-    ends_.push({slots_[slot].end, slots_[slot].serial, slot});
+    slots_[slot]->end = std::max(end, cluster_.now);
+    ends_.push({slots_[slot]->end, slots_[slot]->serial, slot});
   }
 
   void move_ends(const std::vector<Pacer::Move>& moves) {
     for (const auto& [job, end] : moves) {
       const uint32_t slot = whereabouts_.at(job);
-      if (slot < kWaiting && slots_[slot].end != kNever) set_end(slot, end);
+      if (slot < kWaiting && slots_[slot]->end != kNever) set_end(slot, end);
     }
   }
 
   void finish(uint32_t slot) {
     release(slot, Ending::kFinished);
-    const Attempt& attempt = slots_[slot].attempt;
+    const Attempt& attempt = slots_[slot]->attempt;
     jobs_.records[attempt.option].never_starts ? withdraw(attempt.job) : static_cast<void>(++outcome_.finished);
   }
 
   void release(uint32_t index, Ending ending) {
-    Slot& slot = slots_[index];
+    Slot& slot = *slots_[index];
     for (const NodeId node : slot.attempt.nodes) cluster_.nodes.release(*slot.shape, node);
     cluster_.running.remove(index);
     slot.end = kNever;
@@ -348,12 +351,14 @@ class Engine final : Decisions {
   Outcome outcome_;
 
   std::vector<uint32_t> whereabouts_;
-  /// A deque, because the cluster points at the attempts.
-  std::deque<Slot> slots_;
+  /// The cluster points at the attempts.
+  std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<uint32_t> free_slots_;
   std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
   /// When each estimate that could be corrected runs out.
   std::priority_queue<End, std::vector<End>, std::greater<>> outlivings_;
+  /// Until an end is moved or cancelled, none need be checked.
+  bool has_void_ends_ = policies_.pacer != nullptr;
   std::vector<uint32_t> due_;
   std::set<Time> wake_times_;
   std::multimap<Time, JobId> requeues_;

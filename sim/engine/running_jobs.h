@@ -32,10 +32,10 @@ class RunningJobs {
   [[nodiscard]] Iterator first_after(Time time) const { return in_order().upper_bound({time, UINT64_MAX}); }
 
   /// `slot` is a small number that no other running job has.
-  void add(uint32_t slot, const RunningJob& job) {
+  void add(uint32_t slot, uint64_t serial, const Shape& shape, const Attempt& attempt) {
     if (slot >= slots_.size()) slots_.resize(slot + 1);
     slots_[slot] = static_cast<uint32_t>(unordered_.size());
-    unordered_.emplace_back(slot, job);
+    unordered_.emplace_back(slot, RunningJob{attempt.expected_end, serial, &shape, &attempt});
   }
   void remove(uint32_t slot) {
     if (slots_[slot] == kOrdered) return spare_.push_back(ordered_.extract(places_[slot]));

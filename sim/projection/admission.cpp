@@ -286,16 +286,24 @@ void Admission::add_fallbacks(const Request& request) {
   }
 }
 
+AssociationId Admission::association_of(const Job& job) {
+  const auto [entry, is_new] = association_ids_.try_emplace(uint64_t{job.user} << 32 | job.account);
+  if (is_new)
+    entry->second =
+        jobs_.requests.associations.of_job(lower(trace_->names[job.user]), lower(trace_->names[job.account]));
+  return entry->second;
+}
+
 void Admission::open_job(const Job& job, const Trace& trace) {
   trace_ = &trace;
-  const auto [association, is_new] = association_ids_.try_emplace(uint64_t{job.user} << 32 | job.account);
-  if (is_new)
-    association->second =
-        jobs_.requests.associations.of_job(lower(trace.names[job.user]), lower(trace.names[job.account]));
+  std::vector<Request>& requests = jobs_.requests.jobs;
+  const bool is_as_last =
+      !requests.empty() && requests.back().user == job.user && requests.back().account == job.account;
+  const AssociationId association = is_as_last ? requests.back().association : association_of(job);
   const JobDetails& details = trace.details_of(job);
   const auto first = static_cast<OptionId>(jobs_.records.size());
-  jobs_.requests.jobs.push_back(
-      {job.submit, job.submit + details.hold, job.user, job.account, first, first, association->second, details.array});
+  requests.push_back(
+      {job.submit, job.submit + details.hold, job.user, job.account, first, first, association, details.array});
 }
 
 void Admission::close_job() {

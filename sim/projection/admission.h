@@ -102,6 +102,7 @@ class Admission {
   /// Turns `limit` into the job's under the offer, or says why it cannot run there for so long.
   std::string settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed, Duration& limit);
   ShapeId id_of(Shape shape);
+  AssociationId association_of(const Job& job);
   void add_fallbacks(const Request& request);
   void order_options(const Request& request, Goal goal);
   [[nodiscard]] Duration assumed_limit(const Job& job, const Offer& offer, double ratio) const;

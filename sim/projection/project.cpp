@@ -162,7 +162,9 @@ class Projector {
   }
 
   void note_unwanted_accelerators(const Job& job) {
-    if (trace_.ask_of(job).accelerators != 0 || !(has_cpu_nodes_ || result_.jobs.records.back().is_projected)) return;
+    if (!has_accelerators_ || trace_.ask_of(job).accelerators != 0 ||
+        !(has_cpu_nodes_ || result_.jobs.records.back().is_projected))
+      return;
     const Shape& shape = admission_.shape(result_.jobs.requests.options.back().shape);
     if (platform_.type_of(shape.eligible.first()).accelerators.empty()) return;
     result_.assumed.add("asked for no accelerator, but went to nodes that have them", trace_.id_of(job));
@@ -222,6 +224,8 @@ class Projector {
   const Platform& today_ = platform_.former ? *platform_.former : platform_;
   std::array<double, 2> hourly_prices_{};
   bool counts_use_ = std::ranges::any_of(platform_.budgets, &Budget::of_use);
+  bool has_accelerators_ =
+      std::ranges::any_of(platform_.node_types, [](const NodeType& type) { return !type.accelerators.empty(); });
   bool has_cpu_nodes_ = has_cpu_nodes(platform_);
 };
 

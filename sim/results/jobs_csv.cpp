@@ -1,63 +1,90 @@
 #include "sim/results/jobs_csv.h"
 
-#include <fmt/compile.h>
-
+#include <bit>
+#include <boost/endian/conversion.hpp>
 #include <charconv>
 #include <cmath>
-#include <fstream>
+#include <cstring>
+#include <utility>
 
 #include "base/csv.h"
 
 namespace tercel {
 namespace {
 
-constexpr std::string_view kHeader =
-    "job_id,attempt,user,account,partition,app,state,submit_s,start_s,end_s,wait_s,queued_s,nodes,cores,gpus,charge,"
-    "energy_j";
-
-/// Writes numbers through integers, which is several times faster than through doubles.
-class Numbers {
+/// Builds rows in a buffer that it hands to the file as it fills. Numbers go through integers, which is several times
+/// faster than through doubles.
+class RowWriter {
  public:
+  explicit RowWriter(OutputFile& file) : file_(file) {}
+
+  void add(std::string_view text) {
+    if (text.size() > kSpare / 16) return flush(), file_.write(text);
+    end_ = std::ranges::copy(text, end_).out;
+  }
+
+  // Each of these is a field, with its comma.
   void add(Duration length) {
     *end_++ = ',';
     if (length < Duration::zero()) *end_++ = '-';
-    add_digits(std::abs(length.count()) / 1000, std::abs(length.count()) % 1000, 1000);
+    const uint64_t ticks = std::abs(length.count());
+    end_ = with_decimals(end_, ticks / 1000, ticks % 1000, 1000);
   }
-
   /// `scale` is ten to the power of the most decimals wanted. Requires a value of 0 or more.
   void add(double value, int64_t scale) {
     *end_++ = ',';
     if (value >= 1e18) {
-      end_ = std::to_chars(end_, text_.end(), value).ptr;
+      end_ = std::to_chars(end_, buffer_.data() + buffer_.size(), value).ptr;
       return;
     }
     const auto whole = static_cast<int64_t>(value);
-    const int64_t part = std::llrint((value - static_cast<double>(whole)) * static_cast<double>(scale));
-    add_digits(whole + (part == scale ? 1 : 0), part == scale ? 0 : part, scale);
+    const double fraction = value - static_cast<double>(whole);
+    const int64_t part = fraction == 0 ? 0 : std::llrint(fraction * static_cast<double>(scale));
+    end_ = with_decimals(end_, whole + (part == scale ? 1 : 0), part == scale ? 0 : part, scale);
   }
-
   void skip(int fields) { end_ = std::fill_n(end_, fields, ','); }
-  [[nodiscard]] std::string_view text() const { return {text_.data(), end_}; }
+
+  void end_row() {
+    *end_++ = '\n';
+    if (buffer_.data() + kBatch <= end_) flush();
+  }
+  void flush() { file_.write({buffer_.data(), std::exchange(end_, buffer_.data())}); }
 
  private:
-  void add_digits(int64_t whole, int64_t part, int64_t scale) {
-    add_whole(whole);
-    if (part == 0) return;
+  static constexpr size_t kBatch = 1 << 16;
+  /// Room for one more row.
+  static constexpr size_t kSpare = 1 << 12;
+
+  static char* with_decimals(char* at, uint64_t whole, uint64_t part, uint64_t scale) {
+    char* const point = with_digits(at, whole);
+    if (part == 0) return point;
     // Adding the scale keeps the leading zeros, and its own digit becomes the point.
-    char* const point = end_;
-    add_whole(scale + part);
+    at = with_digits(point, scale + part);
     *point = '.';
-    while (end_[-1] == '0') --end_;
+    while (at[-1] == '0') --at;
+    return at;
   }
 
-  /// fmt counts the digits without a branch for each.
-  void add_whole(uint64_t value) {
-    end_ = value <= UINT32_MAX ? fmt::format_to(end_, FMT_COMPILE("{}"), static_cast<uint32_t>(value))
-                               : fmt::format_to(end_, FMT_COMPILE("{}"), value);
+  /// Eight digits at a time in one register, since a loop would mispredict each number's length. It writes past its
+  /// end.
+  static char* with_digits(char* at, uint64_t value) {
+    constexpr uint64_t kEight = 100'000'000;
+    const bool is_first = value < kEight;
+    if (!is_first) at = with_digits(at, value / kEight), value %= kEight;
+    uint64_t digits = value / 10'000 | value % 10'000 << 32;
+    uint64_t high = digits * 10'486 >> 20 & 0x7F'0000'007F;
+    digits = high | (digits - 100 * high) << 16;
+    high = digits * 103 >> 10 & 0x000F'000F'000F'000F;
+    digits = high | (digits - 10 * high) << 8;
+    const int zeros = is_first ? std::countr_zero(digits | uint64_t{1} << 56) / 8 : 0;
+    const uint64_t text = boost::endian::native_to_little((digits | 0x3030'3030'3030'3030) >> 8 * zeros);
+    std::memcpy(at, &text, sizeof text);
+    return at + 8 - zeros;
   }
 
-  std::array<char, 400> text_;
-  char* end_ = text_.data();
+  OutputFile& file_;
+  std::vector<char> buffer_ = std::vector<char>(kBatch + kSpare);
+  char* end_ = buffer_.data();
 };
 
 /// Each name as a field with its comma, made on first need.
@@ -93,7 +120,7 @@ std::string_view state_field(const Job& job, const Entry& entry, NameFields& nam
   }
 }
 
-void add_numbers(const Run& run, const Entry& entry, Numbers& numbers) {
+void add_numbers(const Run& run, const Entry& entry, RowWriter& numbers) {
   const Time submit = run.job_of(entry).submit;
   numbers.add(submit.time_since_epoch());
   if (entry.ran() && entry.start != kNever) {
@@ -115,10 +142,10 @@ void add_numbers(const Run& run, const Entry& entry, Numbers& numbers) {
 }  // namespace
 
 void write_jobs_csv(const Run& run, OutputFile& file) {
-  constexpr size_t kBatch = 1 << 16;
   const Trace& trace = run.prepared.trace;
   const bool has_billing = run.prepared.platform.tariff.is_slurms();
-  std::string rows = std::string(kHeader) + (has_billing ? ",billing\n" : "\n");
+  file.write(std::string(kJobsCsvHeadings) + (has_billing ? ",billing\n" : "\n"));
+  RowWriter rows(file);
   NameFields names(trace.names);
   std::vector<std::string> partitions;
   for (const Partition& partition : run.prepared.platform.partitions)
@@ -127,29 +154,18 @@ void write_jobs_csv(const Run& run, OutputFile& file) {
     const Job& job = run.job_of(entry);
     const Ask& ask = trace.ask_of(job);
     const std::string_view id = trace.id_of(job);
-    to_digits(id) >= 0 ? static_cast<void>(rows += id) : append_csv_text(rows, id);
-    entry.attempt == 1 ? rows += ",1" : rows += "," + std::to_string(entry.attempt);
-    for (const std::string_view field :
-         {names[job.user], names[job.account],
-          entry.ran() ? std::string_view(partitions[run.shape_of(entry).partition]) : names[ask.partition],
-          names[job.app != kNoName ? job.app : ask.app], state_field(job, entry, names)})
-      rows += field;
-    Numbers numbers;
-    add_numbers(run, entry, numbers);
-    if (has_billing) entry.ran() ? numbers.add(entry.held->billing, 1) : numbers.skip(1);
-    rows.append(numbers.text()).push_back('\n');
-    if (rows.size() >= kBatch) {
-      file.write(rows);
-      rows.clear();
-    }
+    std::ranges::all_of(id, is_digit) ? rows.add(id) : rows.add(NameFields::field_of(id).substr(1));
+    rows.add(entry.attempt, 1);
+    rows.add(names[job.user]);
+    rows.add(names[job.account]);
+    rows.add(entry.ran() ? std::string_view(partitions[run.shape_of(entry).partition]) : names[ask.partition]);
+    rows.add(names[job.app != kNoName ? job.app : ask.app]);
+    rows.add(state_field(job, entry, names));
+    add_numbers(run, entry, rows);
+    if (has_billing) entry.ran() ? rows.add(entry.held->billing, 1) : rows.skip(1);
+    rows.end_row();
   }
-  file.write(rows);
-}
-
-bool is_jobs_csv(const std::filesystem::path& path) {
-  std::string header;
-  std::getline(std::ifstream(path), header);
-  return header.starts_with(kHeader.substr(0, kHeader.find(",partition")));
+  rows.flush();
 }
 
 }  // namespace tercel

@@ -25,30 +25,44 @@ std::string_view describe(AssumedLimit limit) {
   }
 }
 
-template <class Predicate>
-double count_jobs(const Trace& trace, Predicate holds) {
-  return static_cast<double>(std::ranges::count_if(trace.jobs, holds));
-}
+/// How many of a trace's jobs lack something, or are odd.
+struct Oddities {
+  double unlimited = 0;
+  double nameless = 0;
+  double routed = 0;
+  double overruns = 0;
+  double unstarted = 0;
 
-void add_assumptions(std::vector<std::string>& notes, const Run& run) {
+  explicit Oddities(const Trace& trace) {
+    for (const Job& job : trace.jobs) {
+      const Ask& ask = trace.ask_of(job);
+      if (job.limit == kForever && !ask.has_partition_limit) ++unlimited;
+      if (job.user == kNoName) ++nameless;
+      if (ask.partition == kNoName) ++routed;
+      if (job.runtime > 2 * job.limit + std::chrono::minutes(15)) ++overruns;
+      if (job.recorded_start == kNever && !trace.details_of(job).withdrawn_after) ++unstarted;
+    }
+  }
+};
+
+void add_assumptions(std::vector<std::string>& notes, const Run& run, const Oddities& odd) {
   const Trace& trace = run.prepared.trace;
   const Platform& platform = run.prepared.platform;
-  const double unlimited = count_jobs(
-      trace, [&](const Job& job) { return job.limit == kForever && !trace.ask_of(job).has_partition_limit; });
-  if (unlimited > 0 && run.purpose == Purpose::kReplay && platform.scheduler.kind != SchedulerSettings::Kind::kFcfs) {
-    notes.push_back(fmt::format("{} gave no time limit; each is assumed to be {}.", counted(unlimited, "job"),
+  if (odd.unlimited > 0 && run.purpose == Purpose::kReplay &&
+      platform.scheduler.kind != SchedulerSettings::Kind::kFcfs) {
+    notes.push_back(fmt::format("{} gave no time limit; each is assumed to be {}.", counted(odd.unlimited, "job"),
                                 describe(run.prepared.assumed_limit)));
   }
   if (platform.scheduler.estimate == SchedulerSettings::Estimate::kClairvoyant && run.purpose == Purpose::kReplay)
     notes.emplace_back(kClairvoyanceNote);
   if (platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo) {
-    if (const double nameless = count_jobs(trace, [](const Job& job) { return job.user == kNoName; }); nameless > 0)
-      notes.push_back(counted(nameless, "job") +
+    if (odd.nameless > 0)
+      notes.push_back(counted(odd.nameless, "job") +
                       " had no user to predict from, and so kept their limits as estimates.");
   }
-  const double routed = count_jobs(trace, [&](const Job& job) { return trace.ask_of(job).partition == kNoName; });
-  if (routed > 0 && platform.partitions.size() > 1) {
-    notes.push_back(counted(routed, "job") + " named no partition; each went to the first default one that admits it.");
+  if (odd.routed > 0 && platform.partitions.size() > 1) {
+    notes.push_back(counted(odd.routed, "job") +
+                    " named no partition; each went to the first default one that admits it.");
   }
   if (platform.is_pool) notes.emplace_back("A pool's energy rests on an assumed power for each processor.");
   if (!trace.rows.ignored_columns.empty()) {
@@ -139,18 +153,15 @@ void add_opening(std::vector<std::string>& notes, const Run& run) {
 }
 
 /// Signs that the inputs are not what their author meant.
-void add_warnings(std::vector<std::string>& notes, const Run& run) {
+void add_warnings(std::vector<std::string>& notes, const Run& run, const Oddities& odd) {
   const Trace& trace = run.prepared.trace;
   const Platform& platform = run.prepared.platform;
-  const double overruns =
-      count_jobs(trace, [](const Job& job) { return job.runtime > 2 * job.limit + std::chrono::minutes(15); });
-  if (overruns > 0)
-    notes.push_back(counted(overruns, "job") + " ran for over twice the limit; a bare limit is seconds, not minutes.");
-  const double unstarted = count_jobs(
-      trace, [&](const Job& job) { return job.recorded_start == kNever && !trace.details_of(job).withdrawn_after; });
+  if (odd.overruns > 0)
+    notes.push_back(counted(odd.overruns, "job") +
+                    " ran for over twice the limit; a bare limit is seconds, not minutes.");
   if (run.purpose == Purpose::kBill) {
-    if (unstarted > 0)
-      notes.push_back(counted(unstarted, "job") + " had no start, or one before submission, and so no wait.");
+    if (odd.unstarted > 0)
+      notes.push_back(counted(odd.unstarted, "job") + " had no start, or one before submission, and so no wait.");
     return;
   }
   NodeSet reachable(platform.node_count());
@@ -190,8 +201,9 @@ std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   add_site_effects(notes, run);
   add_opening(notes, run);
   add_unheeded(notes, run);
-  add_warnings(notes, run);
-  add_assumptions(notes, run);
+  const Oddities odd(run.prepared.trace);
+  add_warnings(notes, run, odd);
+  add_assumptions(notes, run, odd);
   return notes;
 }
 

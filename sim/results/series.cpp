@@ -9,11 +9,21 @@ namespace {
 class StepMeans {
  public:
   StepMeans(Duration span, size_t steps)
-      : step_(std::max(in_seconds(span), 1e-3) / static_cast<double>(steps)), within_(steps + 1), after_(steps + 1) {}
+      : steps_per_tick_(static_cast<double>(steps) / static_cast<double>(std::max(span, Duration(1)).count())),
+        within_(steps + 1),
+        after_(steps + 1) {}
 
   void add(Time from, Time to, double amount) {
+    if (from == to) return;
     change(from, amount);
     change(to, -amount);
+  }
+
+  void add(const StepMeans& other) {
+    for (size_t i = 0; i < within_.size(); ++i) {
+      within_[i] += other.within_[i];
+      after_[i] += other.after_[i];
+    }
   }
 
   [[nodiscard]] std::vector<double> means(double divisor) const {
@@ -25,13 +35,13 @@ class StepMeans {
 
  private:
   void change(Time time, double amount) {
-    const double position = std::max(0.0, in_seconds(time) / step_);
-    const size_t index = std::min(static_cast<size_t>(position), within_.size() - 1);
+    const double position = std::max(0.0, static_cast<double>(time.time_since_epoch().count()) * steps_per_tick_);
+    const auto index = static_cast<int64_t>(std::min(position, static_cast<double>(std::ssize(within_) - 1)));
     within_[index] += amount * (static_cast<double>(index) + 1 - position);
     after_[index] += amount;
   }
 
-  double step_;
+  double steps_per_tick_;
   std::vector<double> within_;
   std::vector<double> after_;
 };
@@ -80,11 +90,14 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
   for (const Entry& entry : run.books.entries) {
     if (!entry.ran()) continue;
     const Time since = entry.start - entry.queued + (entry.attempt > 1 ? previous->queued : Duration::zero());
-    for (const size_t index : {static_cast<size_t>(run.shape_of(entry).partition), machine}) {
-      busy[index].add(entry.start, entry.start + entry.length, entry.held->node_share);
-      waiting[index].add(since, entry.start, 1);
-    }
+    const int partition = run.shape_of(entry).partition;
+    busy[partition].add(entry.start, entry.start + entry.length, entry.held->node_share);
+    waiting[partition].add(since, entry.start, 1);
     previous = &entry;
+  }
+  for (size_t i = 0; i < machine; ++i) {
+    busy[machine].add(busy[i]);
+    waiting[machine].add(waiting[i]);
   }
   std::vector<Series> series;
   for (size_t i = 0; i <= machine; ++i) {
@@ -109,7 +122,7 @@ std::vector<double> queued_histogram(const Run& run) {
   std::vector<double> counts(kQueuedBinSeconds.size() + 1);
   for (const Entry& entry : run.books.entries) {
     if (!entry.is_last_run()) continue;
-    ++counts[std::ranges::lower_bound(kQueuedBinSeconds, in_seconds(entry.queued)) - kQueuedBinSeconds.begin()];
+    ++counts[std::ranges::count_if(kQueuedBinSeconds, [&](double edge) { return edge < in_seconds(entry.queued); })];
   }
   return counts;
 }

@@ -3,10 +3,16 @@
 namespace tercel {
 namespace {
 
-void add_hours(const Run& run, JobId job, WorkAccount::Hours& hours) {
+WorkAccount::Hours hours_of(const Run& run, JobId job) {
   const Projected::AsRecorded& held = run.prepared.projected.as_recorded[job];
   const double length = in_hours(run.prepared.trace.jobs[job].runtime);
-  hours = {hours.work + held.weight * length, hours.cores + held.cores * length, hours.gpus + held.gpus * length};
+  return {held.weight * length, held.cores * length, held.gpus * length};
+}
+
+void operator+=(WorkAccount::Hours& total, const WorkAccount::Hours& more) {
+  total.work += more.work;
+  total.cores += more.cores;
+  total.gpus += more.gpus;
 }
 
 bool is_unmodelled(const Run& run, JobId job) {
@@ -18,8 +24,12 @@ bool is_unmodelled(const Run& run, JobId job) {
 template <class Order, class KeyOf>
 std::vector<Ranked> rank(const Run& run, size_t most, Order order, KeyOf key_of) {
   std::map<typename decltype(key_of(JobId()))::value_type, WorkAccount::Hours> groups;
+  auto last = groups.end();
   for (JobId job = 0; job < run.prepared.trace.jobs.size(); ++job) {
-    if (const auto key = key_of(job)) add_hours(run, job, groups[*key]);
+    const auto key = key_of(job);
+    if (!key) continue;
+    if (last == groups.end() || last->first != *key) last = groups.try_emplace(*key).first;
+    last->second += hours_of(run, job);
   }
   std::vector<Ranked> ranked;
   for (const auto& [key, hours] : groups) {
@@ -41,14 +51,15 @@ WorkAccount::WorkAccount(const Run& run) {
     if (!entry.is_last || !run.counts(entry)) continue;
     const Projected::AsRecorded& held = projected.as_recorded[entry.job];
     const Job& job = run.job_of(entry);
-    add_hours(run, entry.job, all);
-    add_hours(run, entry.job, by_source.at(static_cast<size_t>(held.source)));
+    const Hours hours = hours_of(run, entry.job);
+    all += hours;
+    by_source.at(static_cast<size_t>(held.source)) += hours;
     if (!entry.ran()) {
-      add_hours(run, entry.job, rejected);
+      rejected += hours;
       continue;
     }
-    work += held.weight * in_hours(job.runtime);
-    if (is_unmodelled(run, entry.job)) unmodelled_work += held.weight * in_hours(job.runtime);
+    work += hours.work;
+    if (is_unmodelled(run, entry.job)) unmodelled_work += hours.work;
     const Record& record = projected.jobs.records[entry.option];
     if (!record.is_projected) continue;
     ++projected_jobs;
@@ -73,6 +84,7 @@ std::vector<Ranked> worth_tagging(const Run& run, const WorkAccount& account, si
 }
 
 std::vector<Ranked> nearly_idle_gpus(const Run& run, size_t most) {
+  if (run.prepared.trace.telemetry_hash.empty()) return {};
   return rank(
       run, most, [](const WorkAccount::Hours& hours) { return hours.gpus; },
       [&](JobId id) {

@@ -16,8 +16,7 @@ void check_out_folder(const std::filesystem::path& out, Results results) {
   if (fs::exists(out) && !fs::is_directory(out)) throw InputError(out, "exists and is not a folder");
   if (holds_a_study(out)) throw InputError(out, "holds a study, whose report this would replace; choose another --out");
   // Results are called jobs.csv, and so are many traces.
-  if (fs::exists(out / "jobs.csv") && !is_jobs_csv(out / "jobs.csv"))
-    throw InputError(out / "jobs.csv", "is not a result of Tercel's, and would be replaced; choose another --out");
+  refuse_to_replace(out / "jobs.csv", kJobsCsvHeadings);
   refuse_to_replace(out / "summary.json", "\"jobs_rejected\"");
   refuse_to_replace(out / "comparison.csv", "by,group,jobs,");
   if (results != Results::kBill) {

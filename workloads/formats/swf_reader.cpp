@@ -1,6 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
+#include <cstring>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -28,17 +32,39 @@ constexpr std::array<std::pair<size_t, Column>, 9> kSwfColumns{{
 }};
 constexpr size_t kStatusField = 11;
 
+/// A bit for each of the first 64 bytes, set where it is part of a field. Fields differ in length from line to line, so
+/// a loop over their bytes would mispredict the end of most.
+uint64_t field_bytes_in(std::string_view text) {
+  constexpr uint64_t kEach = 0x0101010101010101;
+  std::array<unsigned char, 64> bytes{};
+  std::memcpy(bytes.data(), text.data(), std::min(text.size(), bytes.size()));
+  uint64_t bits = 0;
+  for (size_t at = 0; at < bytes.size(); at += 8) {
+    const uint64_t word = boost::endian::load_little_u64(&bytes[at]);
+    const uint64_t above_space = (((word & 0x7F * kEach) + (0x7F - ' ') * kEach) | word) >> 7 & kEach;
+    bits |= above_space * 0x0102040810204080 >> 56 << at;
+  }
+  return bits;
+}
+
 /// Returns how many fields the line has, up to those that are used.
 size_t split_swf(std::string_view line, SwfFields& fields) {
   size_t count = 0;
-  const char* const end = line.data() + line.size();
-  for (const char* at = line.data(); count < kSwfFieldCount;) {
-    while (at != end && (*at == ' ' || *at == '\t')) ++at;
-    if (at == end || *at == ';' || *at == '#') break;
-    const char* const first = at;
-    while (at != end && static_cast<unsigned char>(*at) > ' ') ++at;
-    if (at == first) ++at;
-    fields[count++] = {first, at};
+  const char* first = nullptr;
+  for (size_t at = 0; at <= line.size() && count < kSwfFieldCount; at += 64) {
+    const uint64_t bits = field_bytes_in(line.substr(at));
+    for (uint64_t edges = bits ^ (bits << 1 | (first != nullptr ? 1 : 0)); edges != 0 && count < kSwfFieldCount;
+         edges &= edges - 1) {
+      const char* const edge = line.data() + at + std::countr_zero(edges);
+      if (first != nullptr) {
+        fields[count++] = {std::exchange(first, nullptr), edge};
+      } else if (*edge == ';' || *edge == '#') {
+        at = line.size();
+        break;
+      } else {
+        first = edge;
+      }
+    }
   }
   std::fill(fields.begin() + count, fields.end(), std::string_view());
   return count;
@@ -70,7 +96,7 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
   builder.describe("SWF");
   SwfFields fields;
   Row row;
-  int64_t last_id = -1;
+  std::string last_id;
   const size_t expected = split_swf(first, fields);
   for (std::optional line = first; line; line = file.next_line()) {
     const size_t count = split_swf(*line, fields);
@@ -79,13 +105,15 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
       throw InputError(file.where(), fmt::format("{}, where the first job has {}", counted(count, "field"), expected));
     if (count < expected) builder.repair("it lacks its last fields, which are taken as unknown", file.line_number());
     const std::string_view status = fields[kStatusField - 1];
-    if ((status == "2" || status == "3" || status == "4") && to_digits(fields[0]) == last_id) {
+    if ((status == "2" || status == "3" || status == "4") && to_digits(fields[0]) == to_digits(last_id)) {
       builder.pass_over("a part of the job before it", file.line_number());
       continue;
     }
-    last_id = to_digits(fields[0]);
-    for (const auto& [number, column] : kSwfColumns)
-      row[column] = fields[number - 1].starts_with('-') ? "" : fields[number - 1];
+    last_id = fields[0];
+    for (const auto& [number, column] : kSwfColumns) {
+      const std::string_view field = fields[number - 1];
+      row[column] = {field.data(), field.starts_with('-') ? 0 : field.size()};
+    }
     row[Column::kState] = status == "0" ? "FAILED" : status == "5" ? "CANCELLED" : "";
     builder.add(row, file.line_number());
   }

@@ -96,16 +96,22 @@ void AskReader::begin(const RowSource& source) {
   by_wording_.clear();
 }
 
-AskReader::Sized AskReader::read(const Row& row, bool has_started) {
+const AskReader::Sized& AskReader::read(const Row& row, bool has_started) {
   constexpr size_t kMostRemembered = 1 << 16;
   if (by_wording_.size() == kMostRemembered) {
     wordings_ = {};
     by_wording_.clear();
   }
-  wording_.assign(1,
-                  static_cast<char>((has_started ? 1 : 0) + (names_partition_limit(row[Column::kTimeLimit]) ? 2 : 0)));
-  for (const Column column : columns_) wording_.append(row[column]).push_back('\0');
-  const size_t index = wordings_.intern(wording_) - 1;
+  size_t length = 1;
+  for (const Column column : columns_) length += row[column].size() + 1;
+  if (wording_.size() < length) wording_.resize(length);
+  char* end = wording_.data();
+  *end++ = static_cast<char>((has_started ? 1 : 0) + (names_partition_limit(row[Column::kTimeLimit]) ? 2 : 0));
+  for (const Column column : columns_) {
+    end = std::ranges::copy(row[column], end).out;
+    *end++ = '\0';
+  }
+  const size_t index = wordings_.intern({wording_.data(), length}) - 1;
   if (index == by_wording_.size()) by_wording_.push_back(read_anew(row, has_started));
   return by_wording_[index];
 }

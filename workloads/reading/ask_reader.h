@@ -28,8 +28,8 @@ class AskReader {
   explicit AskReader(Trace& trace) : trace_(trace) {}
 
   void begin(const RowSource& source);
-  /// A value that cannot be read is a ColumnError.
-  Sized read(const Row& row, bool has_started);
+  /// A value that cannot be read is a ColumnError. The result is valid until the next call.
+  const Sized& read(const Row& row, bool has_started);
 
  private:
   Sized read_anew(const Row& row, bool has_started);

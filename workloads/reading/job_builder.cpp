@@ -112,21 +112,22 @@ void JobBuilder::add_now(const Row& row, size_t line) {
 }
 
 const char* JobBuilder::try_add(const Row& row, size_t line) {
-  auto runtime = read_value(row, Column::kRuntime, source_.is_slurm ? parse_elapsed : parse_duration);
+  std::optional<Duration> runtime;
+  if (!is_absent(row[Column::kRuntime]))
+    runtime = parse_value(row[Column::kRuntime], Column::kRuntime, source_.is_slurm ? parse_elapsed : parse_duration);
   if (source_.is_slurm && row[Column::kRuntime].size() == 5 && row[Column::kRuntime][2] == ':')
     repair("its run time is taken for minutes and seconds, but a spreadsheet may have written hours and minutes", line);
   RowTimes times = clock_.read(row, runtime);
-  const auto wait = read_value(row, Column::kWait, parse_duration);
+  const Duration wait = read_value_or(row, Column::kWait, parse_duration, kForever);
   // As in Slurm, a limit of zero is no limit.
-  Duration limit = read_value(row, Column::kTimeLimit, parse_limit).value_or(kForever);
+  Duration limit = read_value_or(row, Column::kTimeLimit, parse_limit, kForever);
   if (limit == Duration::zero()) limit = kForever;
   const bool started = !source_.is_slurm || has_started(row, source_);
-  const AskReader::Sized sized = asks_.read(row, started);
+  const AskReader::Sized& sized = asks_.read(row, started);
 
-  if (read_value(row, Column::kAlternative, parse_flag).value_or(false))
-    return add_alternative(row, sized, runtime, limit);
+  if (read_value_or(row, Column::kAlternative, parse_flag, false)) return add_alternative(row, sized, runtime, limit);
   if (!times.submit) return "no submission time";
-  if (!times.start && wait) times.start = *times.submit + *wait;
+  if (!times.start && wait != kForever) times.start = *times.submit + wait;
   if (!runtime && times.start && times.end) runtime = *times.end - *times.start;
   if (!started) runtime = Duration::zero();
   if (!runtime) return "no run time";
@@ -137,29 +138,28 @@ const char* JobBuilder::try_add(const Row& row, size_t line) {
   if (sized.is_empty) return "no nodes, cores or GPUs";
 
   if (sized.repair != nullptr) repair(sized.repair, line);
-  if (started) check_times(times, wait, runtime, line);
+  if (started) check_times(times, wait, *runtime, line);
   make_room(trace_.jobs);
-  trace_.jobs.push_back(Job{
-      .submit = *times.submit,
-      .recorded_start = started && times.start >= times.submit ? times.start.value_or(kNever) : kNever,
-      .runtime = *runtime,
-      .limit = limit,
-      .ask = sized.ask,
-      .allocation = sized.allocation,
-      .id = static_cast<uint32_t>(trace_.ids.size()),
-      .user = trace_.names.intern(row[Column::kUser]),
-      .account = trace_.names.intern(row[Column::kAccount]),
-      .name = trace_.names.intern(row[Column::kName]),
-      .state = trace_.names.intern(row[Column::kState]),
-      .watts_per_node = static_cast<float>(read_value(row, Column::kWattsPerNode, parse_amount).value_or(0)),
-  });
+  Job& job = trace_.jobs.emplace_back();
+  job.submit = *times.submit;
+  if (started && times.start && *times.start >= job.submit) job.recorded_start = *times.start;
+  job.runtime = *runtime;
+  job.limit = limit;
+  job.ask = sized.ask;
+  job.allocation = sized.allocation;
+  job.id = static_cast<uint32_t>(trace_.ids.size());
+  job.user = trace_.names.intern(row[Column::kUser]);
+  job.account = trace_.names.intern(row[Column::kAccount]);
+  job.name = trace_.names.intern(row[Column::kName]);
+  job.state = trace_.names.intern(row[Column::kState]);
+  job.watts_per_node = static_cast<float>(read_value_or(row, Column::kWattsPerNode, parse_amount, 0.0));
   lines_.push_back(static_cast<uint32_t>(line));
   read_details(row, times, started, sized.billing);
   const std::string_view id = job_id_in(row);
   if (id.ends_with(']') && source_.is_slurm) repair("it is a range of an array's tasks, which counts as one job", line);
   if (id.empty()) trace_.ids += std::to_string(trace_.rows.used + trace_.rows.dropped.total() + 1);
   trace_.ids.append(id.substr(0, id.find('\0'))).push_back('\0');
-  trace_.is_synthetic = trace_.is_synthetic || read_value(row, Column::kSynthetic, parse_flag).value_or(false);
+  trace_.is_synthetic = trace_.is_synthetic || read_value_or(row, Column::kSynthetic, parse_flag, false);
   return nullptr;
 }
 
@@ -174,9 +174,10 @@ const char* JobBuilder::add_alternative(const Row& row, const AskReader::Sized& 
   return nullptr;
 }
 
-void JobBuilder::read_details(const Row& row, const RowTimes& times, bool has_started, std::optional<double> billing) {
-  const auto throttle = read_value(row, Column::kArrayThrottle, parse_count);
-  if (!times.eligible && !throttle && !source_.has_attempts && row[Column::kDependency].empty() &&
+void JobBuilder::read_details(const Row& row, const RowTimes& times, bool has_started,
+                              const std::optional<double>& billing) {
+  const uint32_t throttle = read_value_or(row, Column::kArrayThrottle, parse_count, 0U);
+  if (!times.eligible && throttle == 0 && !source_.has_attempts && row[Column::kDependency].empty() &&
       row[Column::kNodeList].empty())
     return;
   Job& job = trace_.jobs.back();
@@ -193,30 +194,29 @@ void JobBuilder::read_details(const Row& row, const RowTimes& times, bool has_st
     details.node_list = trace_.names.intern(row[Column::kNodeList]);
   if (!is_absent(row[Column::kDependency])) details.dependency = trace_.names.intern(row[Column::kDependency]);
   details.array = trace_.names.intern(array_of(row[Column::kJobId]));
-  details.array_throttle = throttle.value_or(0);
+  details.array_throttle = throttle;
   if (details.array_throttle > 0 && details.array == kNoName)
     throw ColumnError(Column::kArrayThrottle, "it needs the id of an array's task, such as 59_3");
 }
 
-void JobBuilder::check_times(const RowTimes& times, std::optional<Duration> wait, std::optional<Duration> runtime,
-                             size_t line) {
+void JobBuilder::check_times(const RowTimes& times, Duration wait, Duration runtime, size_t line) {
   // A spreadsheet may have dropped the seconds.
   constexpr Duration kSlack = 60s;
   if (times.is_in_repeated_hour)
     repair("it has a time in the hour that the clocks repeated, which its other times and the file's order settled",
            line);
-  if (!times.start || !times.submit || !runtime) return;
+  if (!times.start || !times.submit) return;
   if (*times.start < *times.submit) {
     repair("it starts before its submission, so its wait is unknown", line);
-  } else if (wait && std::chrono::abs(*times.start - *times.submit - *wait) > kSlack) {
+  } else if (wait != kForever && std::chrono::abs(*times.start - *times.submit - wait) > kSlack) {
     repair("its wait is not the time from submission to start, which is used", line);
   }
   if (!times.end) return;
   const Duration span = *times.end - *times.start;
-  const Duration gap = std::chrono::abs(span - *runtime);
+  const Duration gap = std::chrono::abs(span - runtime);
   if (span > 4 * kSlack) {
     ++timed_twice_;
-    if (*runtime < span / 20 || *runtime > 20 * span) ++timed_apart_;
+    if (runtime < span / 20 || runtime > 20 * span) ++timed_apart_;
   }
   if (gap <= kSlack) return;
   repair(clock_.lacks_zone() && std::chrono::abs(gap - 1h) <= kSlack

@@ -58,8 +58,9 @@ class JobBuilder {
   const char* try_add(const Row& row, size_t line);
   const char* add_alternative(const Row& row, const AskReader::Sized& sized, std::optional<Duration> runtime,
                               Duration limit);
-  void read_details(const Row& row, const RowTimes& times, bool has_started, std::optional<double> billing);
-  void check_times(const RowTimes& times, std::optional<Duration> wait, std::optional<Duration> runtime, size_t line);
+  void read_details(const Row& row, const RowTimes& times, bool has_started, const std::optional<double>& billing);
+  /// `wait` is kForever if the row gives none.
+  void check_times(const RowTimes& times, Duration wait, Duration runtime, size_t line);
   void leave_out_repeats();
   [[noreturn]] void refuse_for_lack_of_jobs() const;
   void check_units();

@@ -30,6 +30,21 @@ int oddness_of(const RowTimes& times, std::optional<Duration> runtime, std::opti
   return 2 * static_cast<int>(std::ranges::count(faults, true)) + (is_before(times.submit, last_submit) ? 1 : 0);
 }
 
+/// Each time is as in `first`, or else `later`.
+RowTimes least_odd(const RowTimes& first, const std::array<Time, kTimeColumns.size()>& later,
+                   std::optional<Duration> runtime, std::optional<Time> last_submit) {
+  RowTimes best = first;
+  for (unsigned choice = 1; choice < 1U << kTimeColumns.size(); ++choice) {
+    RowTimes times = first;
+    for (size_t i = 0; i < kTimeColumns.size(); ++i) {
+      std::optional<Time>& time = times.*kTimeColumns[i].second;
+      if (time && (choice >> i & 1U) != 0) time = later[i];
+    }
+    if (oddness_of(times, runtime, last_submit) < oddness_of(best, runtime, last_submit)) best = times;
+  }
+  return best;
+}
+
 }  // namespace
 
 TraceClock::TraceClock(const std::string& zone, DateOrder order) : zone_name_(zone), given_order_(order) {
@@ -77,25 +92,20 @@ std::array<Time, 2> TraceClock::instants_of(std::string_view text) {
   return {Time(instants[0]), Time(instants[1])};
 }
 
-RowTimes TraceClock::read(const Row& row, std::optional<Duration> runtime) {
-  RowTimes first;
-  RowTimes last;
-  for (const auto& [column, member] : kTimeColumns) {
-    const auto instants = read_value(row, column, [&](std::string_view text) { return instants_of(text); });
-    if (!instants) continue;
-    first.*member = instants->front();
-    last.*member = instants->back();
-    first.is_in_repeated_hour = first.is_in_repeated_hour || instants->front() != instants->back();
+RowTimes TraceClock::read(const Row& row, const std::optional<Duration>& runtime) {
+  RowTimes best;
+  std::array<Time, kTimeColumns.size()> later{};
+  for (size_t i = 0; i < kTimeColumns.size(); ++i) {
+    const auto [column, member] = kTimeColumns[i];
+    if (is_absent(row[column])) continue;
+    const auto [first, last] =
+        parse_value(row[column], column, [&](std::string_view text) { return instants_of(text); });
+    best.*member = first;
+    later[i] = last;
+    best.is_in_repeated_hour = best.is_in_repeated_hour || first != last;
   }
-  RowTimes best = first;
-  for (unsigned choice = 1; first.is_in_repeated_hour && choice < 1U << kTimeColumns.size(); ++choice) {
-    RowTimes times = first;
-    for (size_t i = 0; i < kTimeColumns.size(); ++i) {
-      if ((choice >> i & 1U) != 0) times.*kTimeColumns[i].second = last.*kTimeColumns[i].second;
-    }
-    if (oddness_of(times, runtime, last_submit_) < oddness_of(best, runtime, last_submit_)) best = times;
-  }
-  last_submit_ = best.submit;
+  if (best.is_in_repeated_hour) best = least_odd(best, later, runtime, last_submit_);
+  if (zone_) last_submit_ = best.submit;
   return best;
 }
 

@@ -30,7 +30,7 @@ class TraceClock {
   bool awaits_order(const Row& row);
   [[nodiscard]] bool knows_order() const { return order_ != DateOrder::kUnknown; }
   /// A time that cannot be read is a ColumnError.
-  RowTimes read(const Row& row, std::optional<Duration> runtime);
+  RowTimes read(const Row& row, const std::optional<Duration>& runtime);
   [[nodiscard]] bool lacks_zone() const { return clock_ == Timestamp::Clock::kLocal; }
 
   /// Moves the first submission to time zero, and gives the trace its calendar. Requires jobs, in order.

@@ -18,19 +18,30 @@ class ColumnError : public InputError {
   Column column;
 };
 
-/// `parse(text)`, or none if the value is absent.
+/// `parse(text)`, whose error names the column.
 template <class Parse>
-auto read_value(std::string_view text, Column column, Parse parse) -> std::optional<decltype(parse(text))> {
-  if (is_absent(text)) return std::nullopt;
+auto parse_value(std::string_view text, Column column, Parse parse) {
   try {
     return parse(text);
   } catch (const InputError& error) {
     throw ColumnError(column, error.what());
   }
 }
+
+/// The same, or none if the value is absent.
+template <class Parse>
+auto read_value(std::string_view text, Column column, Parse parse) {
+  return is_absent(text) ? std::nullopt : std::optional(parse_value(text, column, parse));
+}
 template <class Parse>
 auto read_value(const Row& row, Column column, Parse parse) {
   return read_value(row[column], column, parse);
+}
+
+/// For what is read of every row: GCC copies an optional through memory, which stalls.
+template <class Parse, class Value>
+Value read_value_or(const Row& row, Column column, Parse parse, Value absent) {
+  return is_absent(row[column]) ? absent : parse_value(row[column], column, parse);
 }
 
 // Readers of one value of a trace. Each throws InputError.
