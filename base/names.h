@@ -21,10 +21,12 @@ class Names {
 
  private:
   struct Slot {
-    uint32_t hash = 0;
+    /// All of a short text, or the hash of a longer one.
+    uint64_t key = 0;
     NameId id = kNoName;
   };
   NameId find_or_add(std::string_view text);
+  [[nodiscard]] size_t home_of(uint64_t key) const;
   void grow();
 
   std::deque<std::string> texts_{""};

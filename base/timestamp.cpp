@@ -200,11 +200,7 @@ std::optional<Timestamp> to_date(std::string_view text, DateOrder order) {
       " day and month are ambiguous; write the year first, or for a trace give --date-order dmy, mdy or ymd");
 }
 
-}  // namespace
-
-Timestamp parse_timestamp(std::string_view text, DateOrder order) {
-  if (const auto date = to_plain_date(text)) return *date;
-  if (const int64_t whole = to_digits(text); whole >= 0 && text.size() <= 10) return {seconds(whole)};
+[[gnu::noinline]] Timestamp parse_unusual_timestamp(std::string_view text, DateOrder order) {
   if (text.size() == 14 && std::ranges::all_of(text, is_digit)) {
     if (const auto date = to_date(fmt::format("{}T{}", text.substr(0, 8), text.substr(8)), order)) return *date;
   }
@@ -216,6 +212,14 @@ Timestamp parse_timestamp(std::string_view text, DateOrder order) {
   if (const auto date = to_date(text, order)) return *date;
   throw InputError(in_quotes(text) +
                    " is not a time; write seconds, or a date such as 2024-09-01T08:30:00, with any zone as an offset");
+}
+
+}  // namespace
+
+Timestamp parse_timestamp(std::string_view text, DateOrder order) {
+  if (const int64_t whole = text.size() <= 10 ? to_digits(text) : -1; whole >= 0) return {seconds(whole)};
+  if (const auto date = to_plain_date(text)) return *date;
+  return parse_unusual_timestamp(text, order);
 }
 
 std::optional<DateOrder> order_shown_by(std::string_view text) {

@@ -101,16 +101,17 @@ class Engine final : Decisions {
   }
 
   Time next_event() {
-    if (waiting_ == 0 && cluster_.running.empty()) wake_times_.clear();
+    if (!wake_times_.empty() && waiting_ == 0 && cluster_.running.empty()) wake_times_.clear();
     gate_opening_ = kNever;
     for (Gate* gate : policies_.gates)
       gate_opening_ = std::min(gate_opening_, waiting_ > 0 ? gate->next_opening() : kNever);
-    next_aside_ = std::min({gate_opening_, requeues_.empty() ? kNever : requeues_.begin()->first,
-                            withdrawn_ < jobs_.withdrawals.size() ? jobs_.withdrawals[withdrawn_].first : kNever});
+    next_aside_ = gate_opening_;
+    if (!requeues_.empty()) next_aside_ = std::min(next_aside_, requeues_.begin()->first);
+    if (withdrawn_ < jobs_.withdrawals.size()) next_aside_ = std::min(next_aside_, jobs_.withdrawals[withdrawn_].first);
+    Time next = std::min(std::min(next_end(), arrivals_.next_time()), next_aside_);
+    if (!wake_times_.empty()) next = std::min(next, *wake_times_.begin());
     while (!outlivings_.empty() && !is_running(outlivings_.top())) outlivings_.pop();
-    return std::min({next_end(), arrivals_.next_time(), next_aside_,
-                     wake_times_.empty() ? kNever : *wake_times_.begin(),
-                     outlivings_.empty() ? kNever : outlivings_.top().time});
+    return outlivings_.empty() ? next : std::min(next, outlivings_.top().time);
   }
 
   [[nodiscard]] bool is_running(const End& entry) const {

@@ -28,7 +28,7 @@ class Projector {
     result_.jobs.requests.jobs.reserve(trace_.jobs.size());
     result_.jobs.requests.options.reserve(trace_.jobs.size());
     result_.jobs.records.reserve(trace_.jobs.size());
-    result_.as_recorded.reserve(trace_.jobs.size());
+    result_.as_recorded.indices.reserve(trace_.jobs.size());
     for (const Job& job : trace_.jobs) add(job);
     add_details();
     note_unused_rules();
@@ -60,11 +60,32 @@ class Projector {
     note(settings_.restrictions, "restriction ");
   }
 
-  const Plan& plan_of(uint32_t ask, const Circumstances& circumstances) {
-    const auto [entry, is_new] = plans_[ask].try_emplace(circumstances);
-    Plan& plan = entry->second;
-    if (!is_new) return plan;
-    plan = planner_.plan_for(trace_.asks[ask], circumstances);
+  struct KeptPlan : Plan {
+    /// Among the distinct ones, where it has one for each AppSource.
+    uint32_t first_as_recorded = 0;
+  };
+
+  const KeptPlan& plan_of(uint32_t ask, const Circumstances& circumstances) {
+    for (const auto& [its_circumstances, plan] : plans_[ask]) {
+      if (its_circumstances == circumstances) return *plan;
+    }
+    return add_plan(ask, circumstances);
+  }
+
+  const KeptPlan& add_plan(uint32_t ask, const Circumstances& circumstances) {
+    std::vector<Projected::AsRecorded>& distinct = result_.as_recorded.distinct;
+    const KeptPlan& plan =
+        *plans_[ask]
+             .emplace_back(circumstances,
+                           std::make_unique<KeptPlan>(KeptPlan{planner_.plan_for(trace_.asks[ask], circumstances),
+                                                               static_cast<uint32_t>(distinct.size())}))
+             .second;
+    using enum AppSource;
+    for (const AppSource source : {kNone, kColumn, kRule, kMixture}) {
+      distinct.push_back({static_cast<float>(plan.weight), static_cast<float>(plan.cores),
+                          static_cast<float>(plan.gpus), plan.is_modelled ? source : kNone,
+                          static_cast<uint16_t>(plan.recorded_type)});
+    }
     const NameId app = plan.is_modelled ? circumstances.app : kNoName;
     for (const std::vector<Offer>* offers : {&plan.offers, &plan.move_offers, &plan.offers_elsewhere}) {
       for (const Offer& offer : *offers) {
@@ -172,16 +193,14 @@ class Projector {
 
   void add(const Job& job) {
     const Circumstances circumstances = circumstances_of(job);
-    const Plan& plan = plan_of(job.ask, circumstances);
+    const KeptPlan& plan = plan_of(job.ask, circumstances);
     admission_.open_job(job, trace_);
     const std::string obstacle = add_options(job, circumstances, plan);
     admission_.close_job();
-    result_.as_recorded.push_back({static_cast<float>(plan.weight), static_cast<float>(plan.cores),
-                                   static_cast<float>(plan.gpus), plan.is_modelled ? job.app_source : AppSource::kNone,
-                                   static_cast<uint16_t>(plan.recorded_type)});
+    result_.as_recorded.indices.push_back(plan.first_as_recorded + static_cast<uint32_t>(job.app_source));
     if (trace_.details_of(job).withdrawn_after || (settings_.has_opening && ended_before_zero(job))) return;
     if (!obstacle.empty()) {
-      result_.rejections.emplace_back(result_.as_recorded.size() - 1, result_.reasons.intern(obstacle));
+      result_.rejections.emplace_back(result_.jobs.requests.jobs.size() - 1, result_.reasons.intern(obstacle));
       return result_.rejected.add(obstacle, trace_.id_of(job));
     }
     for (const std::string& assumption : plan.assumptions) result_.assumed.add(assumption, trace_.id_of(job));
@@ -219,7 +238,7 @@ class Projector {
   NameMatcher fixed_states_;
   NameMatcher interactive_;
   /// By ask.
-  std::vector<std::map<Circumstances, Plan>> plans_;
+  std::vector<std::vector<std::pair<Circumstances, std::unique_ptr<KeptPlan>>>> plans_;
   /// The site under its former tariff, if it has one, and each side's price there.
   const Platform& today_ = platform_.former ? *platform_.former : platform_;
   std::array<double, 2> hourly_prices_{};

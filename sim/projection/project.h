@@ -4,6 +4,14 @@
 
 namespace tercel {
 
+/// A value for each job, where many have the same.
+template <class Value>
+struct SharedValues {
+  std::vector<Value> distinct;
+  std::vector<uint32_t> indices;
+  const Value& operator[](JobId job) const { return distinct[indices[job]]; }
+};
+
 /// A trace's jobs as a platform would run them, with the same numbering. Ledgers give job ids as examples.
 struct Projected {
   Jobs jobs;
@@ -29,7 +37,7 @@ struct Projected {
     /// Of the platform that it was recorded on.
     uint16_t node_type = 0;
   };
-  std::vector<AsRecorded> as_recorded;
+  SharedValues<AsRecorded> as_recorded;
   /// By application: the weakest basis of any ratio that it was offered.
   std::map<NameId, Basis> bases;
   /// By application, or kNoName for unknown work, and node type: the widest spread of any such ratio.

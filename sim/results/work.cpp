@@ -1,5 +1,7 @@
 #include "sim/results/work.h"
 
+#include <unordered_map>
+
 namespace tercel {
 namespace {
 
@@ -20,17 +22,19 @@ bool is_unmodelled(const Run& run, JobId job) {
   return source == AppSource::kNone || source == AppSource::kMixture;
 }
 
-/// `key_of` gives a job's names, or none to leave it out.
+/// `key_of` gives a job's one or two names, or none to leave it out.
 template <class Order, class KeyOf>
 std::vector<Ranked> rank(const Run& run, size_t most, Order order, KeyOf key_of) {
-  std::map<typename decltype(key_of(JobId()))::value_type, WorkAccount::Hours> groups;
-  auto last = groups.end();
+  std::vector<std::pair<typename decltype(key_of(JobId()))::value_type, WorkAccount::Hours>> groups;
+  std::unordered_map<uint64_t, size_t> numbers;
   for (JobId job = 0; job < run.prepared.trace.jobs.size(); ++job) {
     const auto key = key_of(job);
     if (!key) continue;
-    if (last == groups.end() || last->first != *key) last = groups.try_emplace(*key).first;
-    last->second += hours_of(run, job);
+    const size_t index = numbers.try_emplace(uint64_t{key->front()} << 32 | key->back(), groups.size()).first->second;
+    if (index == groups.size()) groups.emplace_back(*key, WorkAccount::Hours());
+    groups[index].second += hours_of(run, job);
   }
+  std::ranges::sort(groups, {}, [](const auto& group) { return group.first; });
   std::vector<Ranked> ranked;
   for (const auto& [key, hours] : groups) {
     if (order(hours) == 0) continue;

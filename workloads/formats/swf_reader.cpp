@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <boost/endian/conversion.hpp>
-#include <cstring>
-#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -36,35 +34,40 @@ constexpr size_t kStatusField = 11;
 /// a loop over their bytes would mispredict the end of most.
 uint64_t field_bytes_in(std::string_view text) {
   constexpr uint64_t kEach = 0x0101010101010101;
-  std::array<unsigned char, 64> bytes{};
-  std::memcpy(bytes.data(), text.data(), std::min(text.size(), bytes.size()));
+  const auto* const bytes = reinterpret_cast<const unsigned char*>(text.data());
+  const size_t size = std::min<size_t>(text.size(), 64);
   uint64_t bits = 0;
-  for (size_t at = 0; at < bytes.size(); at += 8) {
-    const uint64_t word = boost::endian::load_little_u64(&bytes[at]);
+  size_t at = 0;
+  for (; at + 8 <= size; at += 8) {
+    const uint64_t word = boost::endian::load_little_u64(bytes + at);
     const uint64_t above_space = (((word & 0x7F * kEach) + (0x7F - ' ') * kEach) | word) >> 7 & kEach;
     bits |= above_space * 0x0102040810204080 >> 56 << at;
   }
+  for (; at < size; ++at) bits |= uint64_t{bytes[at] > ' '} << at;
   return bits;
 }
 
 /// Returns how many fields the line has, up to those that are used.
 size_t split_swf(std::string_view line, SwfFields& fields) {
   size_t count = 0;
-  const char* first = nullptr;
-  for (size_t at = 0; at <= line.size() && count < kSwfFieldCount; at += 64) {
-    const uint64_t bits = field_bytes_in(line.substr(at));
-    for (uint64_t edges = bits ^ (bits << 1 | (first != nullptr ? 1 : 0)); edges != 0 && count < kSwfFieldCount;
-         edges &= edges - 1) {
-      const char* const edge = line.data() + at + std::countr_zero(edges);
-      if (first != nullptr) {
-        fields[count++] = {std::exchange(first, nullptr), edge};
-      } else if (*edge == ';' || *edge == '#') {
-        at = line.size();
-        break;
-      } else {
-        first = edge;
-      }
+  const auto add = [&](std::string_view field) {
+    if (field[0] == ';' || field[0] == '#') return false;
+    fields[count++] = field;
+    return count < kSwfFieldCount;
+  };
+  for (bool wants_more = true; wants_more && !line.empty();) {
+    const uint64_t bits = field_bytes_in(line);
+    uint64_t starts = bits & ~(bits << 1);
+    for (uint64_t ends = ~bits & bits << 1; wants_more && ends != 0; ends &= ends - 1, starts &= starts - 1) {
+      const int start = std::countr_zero(starts);
+      wants_more = add({line.data() + start, static_cast<size_t>(std::countr_zero(ends) - start)});
     }
+    // One field may go on past those bytes.
+    line.remove_prefix(std::min<size_t>(std::countr_zero(starts), line.size()));
+    if (!wants_more || starts == 0) continue;
+    const std::string_view field = line.substr(0, line.find_first_of(" \t"));
+    wants_more = add(field);
+    line.remove_prefix(field.size());
   }
   std::fill(fields.begin() + count, fields.end(), std::string_view());
   return count;
@@ -96,7 +99,7 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
   builder.describe("SWF");
   SwfFields fields;
   Row row;
-  std::string last_id;
+  int64_t last_id = -1;
   const size_t expected = split_swf(first, fields);
   for (std::optional line = first; line; line = file.next_line()) {
     const size_t count = split_swf(*line, fields);
@@ -105,11 +108,11 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
       throw InputError(file.where(), fmt::format("{}, where the first job has {}", counted(count, "field"), expected));
     if (count < expected) builder.repair("it lacks its last fields, which are taken as unknown", file.line_number());
     const std::string_view status = fields[kStatusField - 1];
-    if ((status == "2" || status == "3" || status == "4") && to_digits(fields[0]) == to_digits(last_id)) {
+    if ((status == "2" || status == "3" || status == "4") && to_digits(fields[0]) == last_id) {
       builder.pass_over("a part of the job before it", file.line_number());
       continue;
     }
-    last_id = fields[0];
+    last_id = to_digits(fields[0]);
     for (const auto& [number, column] : kSwfColumns) {
       const std::string_view field = fields[number - 1];
       row[column] = {field.data(), field.starts_with('-') ? 0 : field.size()};
