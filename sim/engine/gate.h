@@ -25,6 +25,13 @@ class Gate : public Observer {
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
   [[nodiscard]] virtual uint64_t group_of(OptionId option) const = 0;
 
+  /// Objections have numbered latches, so that a scheduler need not ask again after every end. This is the one that
+  /// holds the option, or kNoLatch.
+  static constexpr uint32_t kNoLatch = UINT32_MAX;
+  [[nodiscard]] virtual uint32_t latch_on(OptionId option) const { return objection(option) ? 0 : kNoLatch; }
+  /// Adds those that the end of this option may open.
+  virtual void list_latches(OptionId /*ended*/, std::vector<uint32_t>& latches) const { latches.push_back(0); }
+
   /// A later time at which it may open by itself. It is asked after each instant in which jobs wait.
   virtual Time next_opening() { return kNever; }
 };

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "sim/scheduling/queue.h"
+#include "sim/scheduling/open_queue.h"
 #include "sim/scheduling/reservation.h"
 #include "sim/scheduling/schedulers.h"
 
@@ -16,24 +16,23 @@ class Fcfs : public Scheduler {
   void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
 
   void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
-  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override { queue_.note_release(attempt); }
+  void on_released(const Cluster& cluster, const Attempt& attempt) override { queue_.note_release(cluster, attempt); }
 
   void on_extended(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override { queue_.forget_refusals(); }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
-      must_repeat_ = has_started_ = false;
-      const std::vector<Bucket*>& startable = queue_.find_startable(cluster, refusals_stand(cluster));
+      must_repeat_ = false;
+      const std::vector<ShapeState*>& startable = queue_.find_startable(cluster, decisions, refusals_stand(cluster));
       if (startable.empty()) return;
-      queue_.wake_for_new_ranks(decisions);
       start_in_order(cluster, decisions);
       if (!must_repeat_ && !heads_.empty()) backfill(cluster, decisions, startable);
     } while (must_repeat_);
   }
 
  protected:
-  virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/, const std::vector<Bucket*>& /*fitting*/) {
-  }
+  virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/,
+                        const std::vector<ShapeState*>& /*fitting*/) {}
   /// Whether the passing of time alone can have let in no job that the last pass refused.
   virtual bool refusals_stand(const Cluster& /*cluster*/) { return true; }
   virtual void on_start_in_order(const Shape& /*shape*/) {}
@@ -42,64 +41,53 @@ class Fcfs : public Scheduler {
     const Request& request = cluster.requests.request_of(option);
     // Another option of this job may be a head, or be next in line for backfilling.
     must_repeat_ = request.end_option - request.first_option > 1 && !heads_.empty();
-    has_started_ = true;
     queue_.remove(cluster, cluster.requests.options[option].job);
     decisions.start(option, chosen_);
   }
 
   const Placement& placement_;
+  OpenQueue queue_;
   std::vector<const Shape*> heads_;
   bool must_repeat_ = false;
-  /// In this pass, so what fitted at its beginning may not now.
-  bool has_started_ = false;
   NodeSet allowed_;
   std::vector<NodeId> chosen_;
 
  private:
   void start_in_order(const Cluster& cluster, Decisions& decisions) {
     heads_.clear();
-    open_ = queue_.occupied();
+    open_.clear();
+    for (ShapeState* state : queue_.waiting_shapes()) {
+      if (const auto& bound = queue_.bound_of(*state)) open_.push_back({*bound, state});
+    }
     while (!must_repeat_ && !open_.empty() && cluster.nodes.has_free_cores()) {
-      const auto next =
-          std::ranges::min_element(open_, std::less(), [](const Bucket* bucket) { return bucket->first; });
-      Bucket& bucket = **next;
-      const Shape& shape = *bucket.shape;
-      if (bucket.places.empty()) {
-        *next = open_.back();
+      Open& next = *std::ranges::min_element(open_, std::less(), &Open::bound);
+      const Shape& shape = *next.state->shape;
+      const std::optional<Place> first = queue_.first_of(cluster, *next.state);
+      if (!first) {
+        next = open_.back();
         open_.pop_back();
-      } else if (cluster.objection(bucket.first.option)) {
-        // Where one is held many are, and one sweep is cheaper than a search for each.
-        std::erase_if(open_, [&](const Bucket* other) {
-          return other->places.empty() || cluster.objection(other->first.option);
-        });
-      } else if (Queue::can_start(cluster, bucket)) {
+      } else if (*first != next.bound) {
+        next.bound = *first;
+      } else if (next.state->fits(cluster.nodes)) {
         chosen_.clear();
         cluster.nodes.find_holders(shape, allowed_);
         placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
-        start(cluster, decisions, bucket.first.option);
+        start(cluster, decisions, first->option);
         on_start_in_order(shape);
       } else {
         heads_.push_back(&shape);
-        close_buckets_behind(cluster, shape);
+        std::erase_if(open_,
+                      [&](const Open& other) { return other.state->shape->eligible.intersects(shape.eligible); });
       }
     }
   }
 
-  /// Under limits each user has a bucket of each shape, so each shape is compared with the head only once.
-  void close_buckets_behind(const Cluster& cluster, const Shape& head) {
-    overlaps_.resize(cluster.requests.shapes.size());
-    std::erase_if(open_, [&](const Bucket* other) {
-      auto& [compared_with, overlaps] = overlaps_[other->shape - cluster.requests.shapes.data()];
-      if (std::exchange(compared_with, &head) != &head) overlaps = other->shape->eligible.intersects(head.eligible);
-      return overlaps;
-    });
-  }
-
-  Queue queue_;
-  /// By shape: the head that it was last compared with, and whether they have a node in common.
-  std::vector<std::pair<const Shape*, bool>> overlaps_;
-  /// Buckets that no head holds back.
-  std::vector<Bucket*> open_;
+  /// A shape that no head holds back, and a place before which it has no option that may start.
+  struct Open {
+    Place bound;
+    ShapeState* state;
+  };
+  std::vector<Open> open_;
 };
 
 /// As Fcfs, but a later job may start if it delays no head.
@@ -121,8 +109,8 @@ class Easy final : public Fcfs {
  private:
   struct Candidate {
     Place place;
-    Bucket* bucket;
-    /// Longer jobs of this bucket are known to delay a head.
+    ShapeState* state;
+    /// Longer jobs of this shape are known to delay a head.
     Duration longest = kForever;
   };
 
@@ -148,28 +136,19 @@ class Easy final : public Fcfs {
     reserved_ = heads_.size();
   }
 
-  void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<Bucket*>& fitting) override {
+  void backfill(const Cluster& cluster, Decisions& decisions, const std::vector<ShapeState*>& fitting) override {
     candidates_.clear();
     least_refused_.reset();
-    refused_.resize(cluster.requests.shapes.size());
-    ++backfills_;
     bool is_reserved = false;
-    std::pair<const Shape*, Duration> roomy;
-    for (Bucket* bucket : fitting) {
-      if (has_started_ && !Queue::can_start(cluster, *bucket)) continue;
+    for (ShapeState* state : fitting) {
+      Candidate candidate{.state = state};
+      if (!state->fits(cluster.nodes) || !advance(cluster, candidate)) continue;
       if (!std::exchange(is_reserved, true)) reserve(cluster);
-      // Most buckets have nothing to offer, and are spared the heap.
-      Candidate candidate{bucket->first, bucket};
-      if (is_shortest_first_) advance(candidate);
-      const Duration length = cluster.requests.options[candidate.place.option].estimate;
-      // A shape's buckets come together, and what is no longer than one that has room has it too.
-      const bool is_known_to_fit = roomy.first == bucket->shape && length <= roomy.second;
-      const bool is_refused =
-          !is_known_to_fit && (is_known_refused(cluster, candidate) || !has_room(cluster, candidate));
-      if (!is_refused && !is_known_to_fit) roomy = {bucket->shape, length};
-      if (is_refused && (!least_refused_ || asks_no_less(*least_refused_->bucket->shape, *bucket->shape)))
+      // Most shapes have nothing to offer, and are spared the heap.
+      const bool is_refused = is_known_refused(cluster, candidate) || !has_room(cluster, candidate);
+      if (is_refused && (!least_refused_ || asks_no_less(*least_refused_->state->shape, *state->shape)))
         least_refused_ = candidate;
-      if (!is_refused || advance(candidate)) candidates_.push_back(candidate);
+      if (!is_refused || advance(cluster, candidate)) candidates_.push_back(candidate);
     }
     const auto is_later = [&](const Candidate& a, const Candidate& b) {
       const auto length = [&](const Candidate& its) { return cluster.requests.options[its.place.option].estimate; };
@@ -191,38 +170,32 @@ class Easy final : public Fcfs {
            larger.per_node.covers(smaller.per_node) && larger.eligible == smaller.eligible;
   }
 
-  /// A job of a refused shape that is as long is refused too. So is one that asks for no less than a refused job, and
-  /// also outlasts the one head's shadow time.
+  /// A job that asks for no less than a refused one, and also outlasts the one head's shadow time, is refused too.
   bool is_known_refused(const Cluster& cluster, Candidate& candidate) const {
-    const auto [pass, longest] = refused_[candidate.bucket->shape - cluster.requests.shapes.data()];
-    if (pass == backfills_ && cluster.requests.options[candidate.place.option].estimate > longest) {
-      candidate.longest = longest;
-      return true;
-    }
-    if (reserved_ != 1 || !least_refused_ || !asks_no_less(*candidate.bucket->shape, *least_refused_->bucket->shape))
+    if (reserved_ != 1 || !least_refused_ || !asks_no_less(*candidate.state->shape, *least_refused_->state->shape))
       return false;
     if (cluster.requests.options[candidate.place.option].estimate <= least_refused_->longest) return false;
     candidate.longest = least_refused_->longest;
     return true;
   }
 
-  /// False when the bucket has no more to offer.
+  /// False when the shape has no more to offer.
   bool try_and_advance(const Cluster& cluster, Decisions& decisions, Candidate& candidate) {
-    if (!Queue::can_start(cluster, *candidate.bucket)) return false;
-    if (!is_known_refused(cluster, candidate) && has_room(cluster, candidate)) {
+    if (!candidate.state->fits(cluster.nodes)) return false;
+    if (!cluster.objection(candidate.place.option) && !is_known_refused(cluster, candidate) &&
+        has_room(cluster, candidate)) {
       const Time end = cluster.now + cluster.requests.options[candidate.place.option].estimate;
-      choose_nodes(cluster.nodes, *candidate.bucket->shape, end);
+      choose_nodes(cluster.nodes, *candidate.state->shape, end);
       for (Reservation& reservation : reservations())
-        reservation.admit(cluster.nodes, *candidate.bucket->shape, chosen_, end);
+        reservation.admit(cluster.nodes, *candidate.state->shape, chosen_, end);
       start(cluster, decisions, candidate.place.option);
     }
-    return advance(candidate);
+    return advance(cluster, candidate);
   }
 
-  bool advance(Candidate& candidate) const {
-    const PlaceTree& places = candidate.bucket->places;
-    const auto next = is_shortest_first_ ? places.next({}, std::min(candidate.longest, places.shortest()))
-                                         : places.next(candidate.place, candidate.longest);
+  bool advance(const Cluster& cluster, Candidate& candidate) {
+    const auto next = is_shortest_first_ ? queue_.shortest_of(cluster, *candidate.state, candidate.longest)
+                                         : queue_.first_of(cluster, *candidate.state, candidate.longest);
     if (next) candidate.place = *next;
     return next.has_value();
   }
@@ -231,7 +204,7 @@ class Easy final : public Fcfs {
   /// it lowers `longest`: free resources only shrink in a pass, so a refusal stands.
   bool has_room(const Cluster& cluster, Candidate& candidate) {
     const NodePool& pool = cluster.nodes;
-    const Shape& shape = *candidate.bucket->shape;
+    const Shape& shape = *candidate.state->shape;
     const Duration length = cluster.requests.options[candidate.place.option].estimate;
     Duration next_longest{};
     pool.find_holders(shape, allowed_);
@@ -247,7 +220,6 @@ class Easy final : public Fcfs {
     }
     if (allowed_.count_common(allowed_, missing) >= missing) return true;
     candidate.longest = next_longest;
-    refused_[&shape - cluster.requests.shapes.data()] = {backfills_, next_longest};
     return false;
   }
 
@@ -268,9 +240,6 @@ class Easy final : public Fcfs {
   size_t reserved_ = 0;
   std::vector<Candidate> candidates_;
   std::optional<Candidate> least_refused_;
-  /// By shape: the backfill in which it was last refused, and the longest that might still start.
-  std::vector<std::pair<uint64_t, Duration>> refused_;
-  uint64_t backfills_ = 0;
   std::vector<NodeSet> spoilt_;
 };
 

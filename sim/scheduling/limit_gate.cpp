@@ -69,11 +69,21 @@ LimitGate::LimitGate(const Platform& platform, const Requests& requests) : Limit
   for (const Limit& limit : platform.limits) reasons_.push_back("the limit " + in_quotes(limit.name));
 }
 
-std::optional<std::string_view> LimitGate::objection(OptionId option) const {
+uint32_t LimitGate::latch_on(OptionId option) const {
   for (const Claim& claim : claims_[kinds_[option]]) {
-    if (running_[claim.tally] > claim.room) return reasons_[tallies_.rules()[claim.tally]];
+    if (running_[claim.tally] > claim.room) return claim.tally;
   }
-  return std::nullopt;
+  return kNoLatch;
+}
+
+std::optional<std::string_view> LimitGate::objection(OptionId option) const {
+  const uint32_t tally = latch_on(option);
+  if (tally == kNoLatch) return std::nullopt;
+  return reasons_[tallies_.rules()[tally]];
+}
+
+void LimitGate::list_latches(OptionId ended, std::vector<uint32_t>& latches) const {
+  for (const Claim& claim : claims_[kinds_[ended]]) latches.push_back(claim.tally);
 }
 
 void LimitGate::count(OptionId option, int sign) {

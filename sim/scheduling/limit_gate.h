@@ -41,6 +41,9 @@ class LimitGate : public Gate, Limits {
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   [[nodiscard]] uint64_t group_of(OptionId option) const override { return kinds_[option]; }
+  /// A latch is a tally.
+  [[nodiscard]] uint32_t latch_on(OptionId option) const final;
+  void list_latches(OptionId ended, std::vector<uint32_t>& latches) const override;
   void on_start(const Attempt& attempt) override { count(attempt.option, 1); }
   void on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) override { count(attempt.option, -1); }
 

@@ -11,6 +11,7 @@ Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
     number = numbers_[i].try_emplace({number, cluster.gates[i]->group_of(option)}, numbers_[i].size()).first->second;
   }
   if (number >= buckets_.size()) buckets_.resize(number + 1);
+  buckets_[number].number = number;
   return buckets_[number];
 }
 
@@ -44,7 +45,8 @@ void Queue::add(const Cluster& cluster, JobId job) {
   if (ranks_.empty()) {
     ranks_.resize(cluster.requests.options.size(), kAbsent);
     homes_.resize(ranks_.size());
-    for (const Shape& shape : cluster.requests.shapes) states_.push_back({&shape});
+    for (const Shape& shape : cluster.requests.shapes)
+      states_.push_back({&shape, static_cast<ShapeId>(states_.size())});
   }
   priority_.settle(cluster.now);
   for (OptionId option = request.first_option; option < request.end_option; ++option) {
@@ -84,7 +86,8 @@ void Queue::note_release(const Attempt& attempt) {
   released_.insert(released_.end(), attempt.nodes.begin(), attempt.nodes.end());
 }
 
-void Queue::rank_afresh(const Cluster& cluster) {
+bool Queue::rank_if_stale(const Cluster& cluster) {
+  if (!are_ranks_stale(cluster.now)) return false;
   ranks_hold_until_ = priority_.settle(cluster.now);
   last_ = {};
   for (Bucket* bucket : occupied_) {
@@ -96,29 +99,36 @@ void Queue::rank_afresh(const Cluster& cluster) {
     }
     bucket->first = *bucket->places.next({});
   }
+  return true;
 }
 
-const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster, bool refusals_stand) {
-  startable_.clear();
-  const bool are_ranks_stale = cluster.now >= ranks_hold_until_ || priority_.drifts();
-  if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale)
+const std::vector<ShapeState*>& Queue::find_fitting(const Cluster& cluster, bool refusals_stand) {
+  fitting_.clear();
+  if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale(cluster.now))
     has_only_lengthened_ = false;
   if (refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1) {
-    if (can_start(cluster, *joined_[0])) startable_.push_back(joined_[0]);
+    if (can_start(cluster, *joined_[0])) fitting_.push_back(joined_[0]->state);
   } else if (cluster.nodes.has_free_cores()) {
     for (ShapeState* state : waiting_shapes_) {
       const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*state->shape, node); };
       state->lacks_nodes = state->lacks_nodes && std::ranges::none_of(released_, helps);
-      if (!state->fits(cluster.nodes)) continue;
-      for (Bucket* bucket : state->buckets) {
-        if (!cluster.objection(bucket->first.option)) startable_.push_back(bucket);
-      }
+      if (state->fits(cluster.nodes)) fitting_.push_back(state);
     }
   }
-  if (are_ranks_stale && !startable_.empty()) rank_afresh(cluster);
   released_.clear();
   joined_.clear();
   has_only_lengthened_ = true;
+  return fitting_;
+}
+
+const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster) {
+  startable_.clear();
+  for (const ShapeState* state : find_fitting(cluster, false)) {
+    for (Bucket* bucket : state->buckets) {
+      if (!cluster.objection(bucket->first.option)) startable_.push_back(bucket);
+    }
+  }
+  if (!startable_.empty()) rank_if_stale(cluster);
   return startable_;
 }
 

@@ -16,6 +16,7 @@ struct Bucket;
 /// What the buckets of one shape have in common. Under limits each user has one.
 struct ShapeState {
   const Shape* shape = nullptr;
+  ShapeId id = 0;
   /// It did not fit when last tried, and nothing has been freed that could change that.
   bool lacks_nodes = false;
   /// The version of the nodes in which it last fitted.
@@ -37,6 +38,8 @@ struct ShapeState {
 struct Bucket {
   const Shape* shape = nullptr;
   ShapeState* state = nullptr;
+  /// From 0, in order of first use.
+  size_t number = 0;
   PlaceTree places;
   /// Valid unless it is empty.
   Place first;
@@ -61,9 +64,13 @@ class Queue {
   void forget_refusals() { has_only_lengthened_ = false; }
   void note_release(const Attempt& attempt);
 
-  /// Begins a pass, and returns the buckets that fit now and that no gate holds. If the
-  /// scheduler's `refusals_stand`, and one job joining the back is all that has happened, only its bucket is tried.
-  const std::vector<Bucket*>& find_startable(const Cluster& cluster, bool refusals_stand = false);
+  /// Begins a pass, and returns the shapes that fit now. If the scheduler's `refusals_stand`, and one job joining the
+  /// back is all that has happened, only its shape is tried.
+  const std::vector<ShapeState*>& find_fitting(const Cluster& cluster, bool refusals_stand);
+  /// Before a pass goes by places. True if they have changed.
+  bool rank_if_stale(const Cluster& cluster);
+  /// Does both, and returns the buckets that fit now and that no gate holds.
+  const std::vector<Bucket*>& find_startable(const Cluster& cluster);
   /// The same test for one bucket, during a pass.
   static bool can_start(const Cluster& cluster, const Bucket& bucket) {
     return !bucket.places.empty() && bucket.state->fits(cluster.nodes) && !cluster.objection(bucket.first.option);
@@ -75,7 +82,11 @@ class Queue {
   }
   [[nodiscard]] bool holds(OptionId option) const { return ranks_[option] != kAbsent; }
 
+  /// Where it waits, or last did.
+  [[nodiscard]] const Bucket& home_of(OptionId option) const { return *homes_[option]; }
+
   /// In no particular order.
+  [[nodiscard]] const std::vector<ShapeState*>& waiting_shapes() const { return waiting_shapes_; }
   [[nodiscard]] const std::vector<Bucket*>& occupied() const { return occupied_; }
 
  private:
@@ -83,7 +94,7 @@ class Queue {
 
   void occupy(Bucket& bucket, ShapeState& state);
   void vacate(Bucket& bucket);
-  void rank_afresh(const Cluster& cluster);
+  [[nodiscard]] bool are_ranks_stale(Time now) const { return now >= ranks_hold_until_ || priority_.drifts(); }
 
   Priority& priority_;
   /// By option, as it was placed; kAbsent unless it waits.
@@ -101,6 +112,7 @@ class Queue {
   std::vector<ShapeState> states_;
   std::vector<ShapeState*> waiting_shapes_;
   std::vector<Bucket*> occupied_;
+  std::vector<ShapeState*> fitting_;
   std::vector<Bucket*> startable_;
   /// Since the last pass.
   std::vector<NodeId> released_;
