@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace tercel {
@@ -10,37 +11,37 @@ namespace tercel {
 /// Nodes are numbered from 0, type after type.
 using NodeId = uint32_t;
 
-/// One bit for each node of a platform; operations are O(m / 64) where the members lie within m nodes. Schedulers spend
-/// much of their time here, and need searches that stop early and counts without a temporary set. Two sets that meet
-/// must be of one platform.
+/// One bit for each node of a platform, and one for each of up to 64 blocks of them that has a member. Operations cost
+/// in proportion to the blocks that are in use. Schedulers spend much of their time here, and need searches that stop
+/// early and counts without a temporary set. Two sets that meet must be of one platform.
 class NodeSet {
  public:
   NodeSet() = default;
-  explicit NodeSet(size_t platform_size) : words_((platform_size + 63) / 64) {}
+  explicit NodeSet(size_t platform_size)
+      : shift_(std::bit_width((std::max<size_t>(platform_size, 1) - 1) / 4096)),
+        words_((platform_size + (64U << shift_) - 1) / (64U << shift_) << shift_) {}
 
   [[nodiscard]] bool contains(NodeId node) const { return (words_[node / 64] >> (node % 64) & 1) != 0; }
   void set(NodeId node, bool is_member = true) {
     words_[node / 64] = (words_[node / 64] & ~(uint64_t{1} << node % 64)) | (is_member ? uint64_t{1} << node % 64 : 0);
-    if (is_member) cover(node / 64, node / 64 + 1);
+    is_member ? static_cast<void>(blocks_ |= uint64_t{1} << (node / 64 >> shift_)) : drop_if_empty(node / 64 >> shift_);
   }
   void set_range(NodeId first, size_t count, bool is_member = true) {
     for (NodeId node = first; node < first + count; ++node) set(node, is_member);
   }
   void clear() {
-    for (size_t i = begin_; i < end_; ++i) words_[i] = 0;
-    begin_ = UINT32_MAX;
-    end_ = 0;
+    any_word(std::exchange(blocks_, 0), [&](size_t i) { return words_[i] = 0, false; });
   }
 
   /// Calls `visit` on the members, lowest first, until it returns true. True if it did.
   template <class Visit>
   bool any_of(Visit visit) const {
-    for (size_t i = begin_; i < end_; ++i) {
+    return any_word(blocks_, [&](size_t i) {
       for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
         if (visit(static_cast<NodeId>(64 * i + std::countr_zero(word)))) return true;
       }
-    }
-    return false;
+      return false;
+    });
   }
   /// `visit` may remove the node that it is given.
   template <class Visit>
@@ -55,14 +56,15 @@ class NodeSet {
     return found;
   }
   [[nodiscard]] int count() const { return count_common(*this); }
-  [[nodiscard]] bool empty() const { return !intersects(*this); }
+  [[nodiscard]] bool empty() const { return blocks_ == 0; }
 
   /// How many are in both sets, counted only until there are `enough`.
   [[nodiscard]] int count_common(const NodeSet& other, int enough = INT32_MAX) const {
     int total = 0;
-    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end && total < enough; ++i) {
+    any_word(blocks_ & other.blocks_, [&](size_t i) {
       if (const uint64_t word = words_[i] & other.words_[i]) total += bits_in(word);
-    }
+      return total >= enough;
+    });
     return total;
   }
   [[nodiscard]] bool has_any_of(NodeId first, size_t count) const {
@@ -74,26 +76,16 @@ class NodeSet {
   }
 
   [[nodiscard]] bool intersects(const NodeSet& other) const {
-    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end; ++i) {
-      if ((words_[i] & other.words_[i]) != 0) return true;
-    }
-    return false;
+    return any_word(blocks_ & other.blocks_, [&](size_t i) { return (words_[i] & other.words_[i]) != 0; });
   }
 
   void assign_common(const NodeSet& a, const NodeSet& b) {
     words_.resize(a.words_.size());
-    const uint32_t from = std::max(a.begin_, b.begin_);
-    const uint32_t to = std::max(from, std::min(a.end_, b.end_));
-    for (size_t i = begin_; i < std::min(end_, from); ++i) words_[i] = 0;
-    for (size_t i = std::max(begin_, to); i < end_; ++i) words_[i] = 0;
-    for (size_t i = from; i < to; ++i) words_[i] = a.words_[i] & b.words_[i];
-    begin_ = from;
-    end_ = to;
-    trim();
+    shift_ = a.shift_;
+    rewrite(blocks_ | (a.blocks_ & b.blocks_), [&](size_t i) { return a.words_[i] & b.words_[i]; });
   }
   NodeSet& operator|=(const NodeSet& other) {
-    for (size_t i = other.begin_; i < other.end_; ++i) words_[i] |= other.words_[i];
-    cover(other.begin_, other.end_);
+    rewrite(other.blocks_, [&](size_t i) { return words_[i] | other.words_[i]; });
     return *this;
   }
   NodeSet& operator&=(const NodeSet& other) {
@@ -101,9 +93,7 @@ class NodeSet {
     return *this;
   }
   NodeSet& operator-=(const NodeSet& other) {
-    for (size_t i = std::max(begin_, other.begin_), end = std::min(end_, other.end_); i < end; ++i)
-      words_[i] &= ~other.words_[i];
-    trim();
+    rewrite(blocks_ & other.blocks_, [&](size_t i) { return words_[i] & ~other.words_[i]; });
     return *this;
   }
   bool operator==(const NodeSet& other) const { return words_ == other.words_; }
@@ -117,20 +107,37 @@ class NodeSet {
     return static_cast<int>(((word + (word >> 4)) & 0x0F0F0F0F0F0F0F0F) * 0x0101010101010101 >> 56);
   }
 
-  void cover(uint32_t begin, uint32_t end) {
-    begin_ = std::min(begin_, begin);
-    end_ = std::max(end_, end);
-  }
-  void trim() {
-    while (begin_ < end_ && words_[end_ - 1] == 0) --end_;
-    while (begin_ < end_ && words_[begin_] == 0) ++begin_;
-    if (begin_ >= end_) clear();
+  /// Calls `visit` with the index of each word of those blocks, until it returns true. True if it did.
+  template <class Visit>
+  bool any_word(uint64_t blocks, Visit visit) const {
+    for (const size_t size = size_t{1} << shift_; blocks != 0; blocks &= blocks - 1) {
+      for (size_t i = std::countr_zero(blocks) * size, end = i + size; i < end; ++i) {
+        if (visit(i)) return true;
+      }
+    }
+    return false;
   }
 
+  template <class NewWord>
+  void rewrite(uint64_t blocks, NewWord new_word) {
+    uint64_t in_use = blocks_ & ~blocks;
+    any_word(blocks, [&](size_t i) {
+      words_[i] = new_word(i);
+      in_use |= uint64_t{words_[i] != 0} << (i >> shift_);
+      return false;
+    });
+    blocks_ = in_use;
+  }
+
+  void drop_if_empty(size_t block) {
+    const uint64_t bit = uint64_t{1} << block;
+    if (!any_word(bit, [&](size_t i) { return words_[i] != 0; })) blocks_ &= ~bit;
+  }
+
+  /// A block is two to this power of words.
+  uint32_t shift_ = 0;
+  uint64_t blocks_ = 0;
   std::vector<uint64_t> words_;
-  /// The words outside these are zero.
-  uint32_t begin_ = UINT32_MAX;
-  uint32_t end_ = 0;
 };
 
 }  // namespace tercel

@@ -9,16 +9,20 @@
 using namespace tercel;
 
 TEST_CASE("a node set holds what a plain set would, after any operations") {
-  CHECK(rc::check([] {
-    constexpr NodeId kSize = 400;
+  // Past 4,096 nodes a block has several words.
+  const NodeId size = GENERATE(400, 9000);
+  CHECK(rc::check([&] {
     const auto below = [](NodeId end) { return *rc::gen::resize(100, rc::gen::inRange<NodeId>(0, end)); };
-    std::array<NodeSet, 3> fast{NodeSet(kSize), NodeSet(kSize), NodeSet(kSize)};
+    std::array<NodeSet, 3> fast{NodeSet(size), NodeSet(size), NodeSet(size)};
     std::array<std::set<NodeId>, 3> plain;
     for (int step = 0; step < 40; ++step) {
-      const std::array pick{below(3), below(3), below(3), below(7), below(kSize - 80), below(80)};
+      const std::array pick{below(3), below(3), below(3), below(7), below(size - 80), below(80)};
       const auto [to, a, b, operation, first, count] = pick;
       std::set<NodeId> next;
-      for (NodeId node = 0; node < kSize; ++node) {
+      std::set<NodeId> involved = plain[to];
+      involved.insert(plain[a].begin(), plain[a].end());
+      for (NodeId node = first; node < first + count; ++node) involved.insert(node);
+      for (const NodeId node : involved) {
         const bool had = plain[to].contains(node);
         const bool is_in_range = node >= first && node < first + count;
         const bool is_in_a = plain[a].contains(node);
@@ -40,6 +44,7 @@ TEST_CASE("a node set holds what a plain set would, after any operations") {
       std::set<NodeId> members;
       fast[to].for_each([&](NodeId node) { members.insert(node); });
       RC_ASSERT(members == plain[to]);
+      RC_ASSERT(fast[to].empty() == members.empty());
       const auto common =
           std::ranges::count_if(members, [&, other = a](NodeId node) { return plain[other].contains(node); });
       RC_ASSERT(fast[to].count_common(fast[a]) == common);

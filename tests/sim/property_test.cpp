@@ -3,7 +3,9 @@
 
 #include "sim/results/explanation.h"
 #include "sim/results/jobs_csv.h"
+#include "sim/results/number_text.h"
 #include "sim/scheduling/policies.h"
+#include "sim/scheduling/schedulers.h"
 #include "tests/sim/plain_scheduler.h"
 #include "tests/sim/plain_slurm.h"
 #include "tests/support/support.h"
@@ -217,6 +219,75 @@ TEST_CASE("a backfilled job never delays the plan that it was tested against") {
 TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
   const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
   CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, false))); }));
+}
+
+TEST_CASE("on a pool, counting cores gives the starts of the plain rule and of the general one") {
+  CHECK(rc::check([&] {
+    const bool has_holds = between(0, 1) == 1;
+    std::string trace = "submit,eligible,runtime,time_limit,cores,user\n";
+    for (int jobs = between(1, 60), now = 0; jobs > 0; --jobs) {
+      now += between(0, 3);
+      const std::array fields{now + (has_holds ? between(0, 1) * between(0, 20) : 0), between(0, 30), 5 * between(1, 6),
+                              between(1, 3) * between(1, 4), between(1, 3)};
+      trace += fmt::format("{},{},{},{},{},u{}\n", now, fields[0], fields[1], fields[2], fields[3], fields[4]);
+    }
+    const std::string estimate = one_of("LIMIT", "LAST_TWO");
+    const Prepared prepared = prepared_of("pool:10", trace,
+                                          {"platform.scheduler.estimate=" + estimate,
+                                           "platform.scheduler.same_instant=" + one_of("TOGETHER", "ONE_BY_ONE")});
+    const Jobs& jobs = prepared.projected.jobs;
+    RC_ASSERT(only_counts_cores(prepared.platform, jobs.requests));
+    // The plain rule takes jobs as they become eligible, and not as they were submitted.
+    if (!has_holds && estimate == "LIMIT") RC_ASSERT(agrees_with_plain(prepared));
+    Auditor counting(prepared);
+    replay(prepared.platform, jobs, {*make_pool_easy()}, counting);
+    Auditor general(prepared);
+    SubmissionOrder order;
+    const FirstFit placement;
+    replay(prepared.platform, jobs, {*make_easy(order, placement)}, general);
+    RC_ASSERT(counting.placed == general.placed);
+  }));
+}
+
+TEST_CASE("running jobs are in the order that sorting gives, whenever that is read") {
+  CHECK(rc::check([&] {
+    const Shape shape;
+    std::array<Attempt, 12> attempts;
+    RunningJobs fast;
+    std::map<uint32_t, std::pair<Time, uint64_t>> plain;
+    for (uint64_t serial = 0; serial < 80; ++serial) {
+      const auto slot = static_cast<uint32_t>(between(0, 11));
+      if (plain.erase(slot) > 0) {
+        fast.remove(slot);
+      } else {
+        plain[slot] = {attempts.at(slot).expected_end = Time(Duration(between(0, 5))), serial};
+        fast.add(slot, serial, shape, attempts.at(slot));
+      }
+      RC_ASSERT(fast.empty() == plain.empty());
+      if (between(0, 3) > 0) continue;
+      std::vector<std::pair<Time, uint64_t>> sorted;
+      std::vector<std::pair<Time, uint64_t>> read;
+      for (const auto& entry : plain) sorted.push_back(entry.second);
+      std::ranges::sort(sorted);
+      for (const RunningJob& job : fast) read.emplace_back(job.expected_end, job.serial);
+      RC_ASSERT((read == sorted));
+    }
+  }));
+}
+
+TEST_CASE("numbers are written as fmt writes them") {
+  CHECK(rc::check([](uint64_t bits) {
+    std::array<char, kRoomForNumber> text{};
+    const auto up_to = [&](char* end) { return std::string(text.data(), end); };
+    const uint64_t value = bits * 0x9E3779B97F4A7C15 >> between(0, 63);
+    RC_ASSERT(up_to(put_digits(text.data(), value)) == fmt::format("{}", value));
+    // Eighths are exact in binary.
+    const double eighths = static_cast<double>(value % 1'000'000'000'000) / 8;
+    RC_ASSERT(up_to(put_rounded(text.data(), eighths, 1'000'000)) == fmt::format("{}", eighths));
+    RC_ASSERT(up_to(put_seconds(text.data(), -from_seconds(eighths + 1))) == fmt::format("{}", -eighths - 1));
+  }));
+  std::array<char, kRoomForNumber> text{};
+  CHECK(std::string(text.data(), put_rounded(text.data(), 9.9996, 1000)) == "10");
 }
 
 TEST_CASE("Slurm's sleeping timers, lanes and lazy planning change no start or node") {

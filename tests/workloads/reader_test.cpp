@@ -121,6 +121,20 @@ TEST_CASE("SWF may have extra fields, lack its last ones, and list a job's parts
   CHECK(trace.rows.repaired.entries().at(0).examples.at(0) == "line 3");
 }
 
+TEST_CASE("SWF fields are found wherever padding puts them in a long line") {
+  for (size_t padding = 0; padding < 140; ++padding) {
+    const std::string gap(padding, ' ');
+    const Trace trace = trace_of(gap + "17\t100 20 50 8 -1 -1 6 600" + gap + " -1 1 " + std::string(padding + 1, '3') +
+                                 " 44\n" + "18 130 -1 9 2 -1 -1 5" + gap + " ;7 7\n");
+    REQUIRE(trace.jobs.size() == 2);
+    CHECK(trace.id_of(trace.jobs[0]) == "17");
+    CHECK(trace.jobs[0].limit == 600s);
+    CHECK(trace.names[trace.jobs[0].user].size() == padding + 1);
+    CHECK(trace.names[trace.jobs[0].account] == "44");
+    CHECK(trace.jobs[1].limit == kForever);
+  }
+}
+
 TEST_CASE("a heading may give its unit") {
   const Trace trace = trace_of("Submit (s),Run time (min),time_limit_hours,CPUs,Memory (GB)\n0,1.5,2,4,3\n");
   CHECK(trace.jobs[0].runtime == 90s);
