@@ -1,13 +1,19 @@
 #include "sim/scheduling/slurm/forecast.h"
 
+#include <utility>
+
 namespace tercel {
 
 using namespace std::chrono_literals;
 
-void Forecast::give_back(const NodePool& pool, const Shape& shape, const Release& release) {
-  const NodeId node = release.node;
+Forecast::Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption)
+    : choice_(choice), preemption_(preemption), vacated_(platform.node_count()), returned_(platform.node_count()) {
+  for (NodeId node = 0; node < platform.node_count(); ++node) cores_.push_back(platform.type_of(node).capacity[kCores]);
+}
+
+void Forecast::give_back_part(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node) {
   touched_.push_back(node);
-  returned_[node] += pool.held(*release.job->shape, node);
+  returned_[node] += pool.held(leaving, node);
   if (holders_.contains(node) || !(pool.free(node) + returned_[node]).covers(pool.held(shape, node))) return;
   holders_.set(node);
   --missing_;
@@ -16,24 +22,37 @@ void Forecast::give_back(const NodePool& pool, const Shape& shape, const Release
 bool Forecast::list_more(const Cluster& cluster) {
   auto next = unlisted_.value_or(cluster.running.begin());
   if (next == cluster.running.end()) return false;
-  for (const NodeId node : next->attempt->nodes) releases_.push_back({next->expected_end, node, &*next});
+  for (const NodeId node : next->attempt->nodes)
+    releases_.push_back({next->expected_end, node, next->shape, next->attempt});
   unlisted_ = ++next;
   return true;
 }
 
-Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest) {
+Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest,
+                        Starts undone) {
   for (const NodeId node : touched_) returned_[node] = {};
   touched_.clear();
-  cluster.nodes.find_holders(shape, holders_);
-  holders_ &= allowed;
+  vacated_.clear();
+  if (std::exchange(free_for_, &shape) != &shape) cluster.nodes.find_holders(shape, free_);
+  holders_.assign_common(free_, allowed);
   missing_ = shape.nodes - holders_.count();
+  for (const Attempt* attempt : undone) {
+    for (const NodeId node : attempt->nodes) {
+      if (allowed.contains(node)) give_back(cluster.nodes, shape, cluster.requests.shape_of(attempt->option), node);
+    }
+  }
   if (missing_ <= 0) return cluster.now;
+  const auto is_in_the_way = [&](const Release& release) {
+    return allowed.contains(release.node) && (undone.empty() || release.attempt->start != cluster.now ||
+                                              std::ranges::find(undone, release.attempt) == undone.end());
+  };
   const bool has_prey = preemption_.has_prey(shape);
   const auto is_prey = [&](const Release& release) {
-    return has_prey && preemption_.may_displace(shape, *release.job->attempt, cluster.now);
+    return has_prey && preemption_.may_displace(shape, *release.attempt, cluster.now);
   };
   for (size_t i = 0; has_prey && has_release(cluster, i); ++i) {
-    if (allowed.contains(releases_[i].node) && is_prey(releases_[i])) give_back(cluster.nodes, shape, releases_[i]);
+    const Release& release = releases_[i];
+    if (is_in_the_way(release) && is_prey(release)) give_back(cluster.nodes, shape, *release.shape, release.node);
   }
   if (missing_ <= 0) return cluster.now;
 
@@ -47,10 +66,10 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
     const Release& release = releases_[i];
     if (base != kNever && missing_ <= 0 && release.end > base + batch) break;
     if (missing_ > 0 && release.end > latest) return kNever;
-    if (!allowed.contains(release.node) || is_prey(release)) continue;
+    if (!is_in_the_way(release) || is_prey(release)) continue;
     if (base == kNever) base = round_down(release.end, kFirstBatch, cluster.requests.origin) + kFirstBatch;
     while (release.end > base + batch) batch *= 2;
-    give_back(cluster.nodes, shape, release);
+    give_back(cluster.nodes, shape, *release.shape, release.node);
     last_end = release.end;
   }
   if (missing_ > 0) return kNever;
@@ -62,8 +81,10 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
 
 void Forecast::choose_nodes(const Cluster& cluster, const Shape& shape, std::vector<NodeId>& chosen) const {
   chosen.clear();
-  choice_.pick_by([&](NodeId node) { return cluster.nodes.free(node)[kCores] + returned_[node][kCores]; }, shape,
-                  holders_, shape.nodes, chosen);
+  const auto free_cores = [&](NodeId node) {
+    return vacated_.contains(node) ? cores_[node] : cluster.nodes.free(node)[kCores] + returned_[node][kCores];
+  };
+  choice_.pick_by(free_cores, shape, holders_, shape.nodes, chosen);
 }
 
 }  // namespace tercel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "sim/scheduling/slurm/preemption.h"
@@ -10,17 +11,20 @@ namespace tercel {
 /// after ever larger batches of ends, and so answers late. A search is linear in the nodes that end by its answer.
 class Forecast {
  public:
-  Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption)
-      : choice_(choice), preemption_(preemption), returned_(platform.node_count()) {}
+  using Starts = std::span<const Attempt* const>;
+
+  Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption);
 
   /// The running jobs have changed.
   void forget() {
     releases_.clear();
     unlisted_.reset();
+    free_for_ = nullptr;
   }
 
-  /// kNever if it does not fit on `allowed` by `latest`.
-  Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest);
+  /// kNever if it does not fit on `allowed` by `latest`. It answers as it would have before the `undone` starts, which
+  /// are of this instant.
+  Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest, Starts undone);
   /// Its nodes, after `earliest` has found a time.
   void choose_nodes(const Cluster& cluster, const Shape& shape, std::vector<NodeId>& chosen) const;
 
@@ -29,20 +33,34 @@ class Forecast {
   struct Release {
     Time end;
     NodeId node;
-    const RunningJob* job;
+    const Shape* shape;
+    const Attempt* attempt;
   };
   /// Whether there is a release of this index. They are listed only as far as a search goes.
   bool has_release(const Cluster& cluster, size_t index) { return index < releases_.size() || list_more(cluster); }
   bool list_more(const Cluster& cluster);
-  void give_back(const NodePool& pool, const Shape& shape, const Release& release);
+  void give_back(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node) {
+    if (!leaving.whole_nodes) return give_back_part(pool, shape, leaving, node);
+    vacated_.set(node);
+    holders_.set(node);
+    --missing_;
+  }
+  void give_back_part(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node);
 
   const Consecutive& choice_;
   const Preemption& preemption_;
   /// In order of end.
   std::vector<Release> releases_;
-  std::optional<std::set<RunningJob>::const_iterator> unlisted_;
+  std::optional<decltype(std::declval<const Cluster&>().running.begin())> unlisted_;
+  /// By node.
+  std::vector<int> cores_;
+  /// What a search has been given back: whole nodes, and by node the parts of those `touched_`.
+  NodeSet vacated_;
   std::vector<Resources> returned_;
   std::vector<NodeId> touched_;
+  /// The nodes that can hold `free_for_` now.
+  NodeSet free_;
+  const Shape* free_for_ = nullptr;
   NodeSet holders_;
   int missing_ = 0;
 };

@@ -1,68 +1,89 @@
 #include "sim/scheduling/slurm/plan.h"
 
+#include <utility>
+
 namespace tercel {
 
 void BackfillPlan::clear() {
   slots_.clear();
-  nodes_.clear();
+  holds_.clear();
   reserved_.clear();
-  searched_to_.clear();
+  search_numbers_.clear();
   forecast_.forget();
 }
 
-Time BackfillPlan::find_open(const Shape& shape, Time from, Duration length) {
-  allowed_ = shape.eligible;
-  calendar_.close(shape, from, length, allowed_);
-  Time later = calendar_.next_edge(from);
-  for (const Slot& slot : slots_) {
-    if (slot.end <= from) continue;
-    if (slot.begin <= from + length) {
-      for (const NodeId node : nodes_of(slot)) allowed_.set(node, false);
+BackfillPlan::Search& BackfillPlan::search_for(const Cluster& cluster, const Option& option) {
+  const auto [number, is_new] = search_numbers_.try_emplace({option.shape, option.estimate}, search_numbers_.size());
+  if (number->second == searches_.size()) searches_.emplace_back();
+  Search& search = searches_[number->second];
+  if (is_new) move_to(search, cluster.requests.shapes[option.shape], cluster.now, option.estimate);
+  return search;
+}
+
+void BackfillPlan::move_to(Search& search, const Shape& shape, Time from, Duration length) const {
+  search.from = from;
+  // A search that has run out of times is never taken up again.
+  if (from == kNever) return;
+  search.seen = 0;
+  search.open = shape.eligible;
+  calendar_.close(shape, from, length, search.open);
+  search.later = calendar_.next_edge(from);
+}
+
+void BackfillPlan::catch_up(Search& search, const Shape& shape, Duration length) const {
+  for (const Slot& slot : std::span(slots_).subspan(std::exchange(search.seen, slots_.size()))) {
+    if (slot.end <= search.from) continue;
+    if (slot.begin <= search.from + length) {
+      for (const Hold& hold : holds_of(slot)) search.open.set(hold.node, false);
     }
-    const auto is_eligible = [&](NodeId node) { return shape.eligible.contains(node); };
-    if (slot.end < later && std::ranges::any_of(nodes_of(slot), is_eligible)) later = slot.end;
+    const auto is_eligible = [&](const Hold& hold) { return shape.eligible.contains(hold.node); };
+    if (slot.end < search.later && std::ranges::any_of(holds_of(slot), is_eligible)) search.later = slot.end;
   }
-  return later;
 }
 
 bool BackfillPlan::are_chosen_open(const Shape& shape, Time begin, Time end) {
-  allowed_.clear();
-  for (const NodeId node : chosen_) allowed_.set(node);
-  const auto overlaps = [&](const Slot& slot) {
-    return slot.end > begin && slot.begin < end &&
-           std::ranges::any_of(nodes_of(slot), [&](NodeId node) { return allowed_.contains(node); });
-  };
-  return std::ranges::none_of(slots_, overlaps) && !calendar_.hindrance_to(shape, begin, end - begin, allowed_);
+  common_.clear();
+  for (const NodeId node : chosen_) {
+    common_.set(node);
+    for (uint32_t hold = last_hold_on(node); hold != kNoHold; hold = holds_[hold].previous) {
+      const Slot& slot = slots_[holds_[hold].slot];
+      if (slot.end > begin && slot.begin < end) return false;
+    }
+  }
+  return !calendar_.hindrance_to(shape, begin, end - begin, common_);
 }
 
 void BackfillPlan::add(JobId job, Time begin, Time end) {
-  slots_.push_back({begin, end, nodes_.size(), chosen_.size()});
+  const auto slot = static_cast<uint32_t>(slots_.size());
+  slots_.push_back({begin, end, holds_.size(), chosen_.size()});
   for (const NodeId node : chosen_) {
-    nodes_.push_back(node);
+    holds_.push_back({node, slot, last_hold_on(node)});
+    last_on_[node] = holds_.size() - 1;
     if (!reserved_.contains(node) || begin < first_on_[node].first) first_on_[node] = {begin, job};
     reserved_.set(node);
   }
 }
 
-bool BackfillPlan::reserve(const Cluster& cluster, OptionId option_id, const NodeSet& watched) {
+bool BackfillPlan::reserve(const Cluster& cluster, OptionId option_id, const NodeSet& watched,
+                           Forecast::Starts undone) {
   const Option& option = cluster.requests.options[option_id];
   const Shape& shape = cluster.requests.shapes[option.shape];
   const Time horizon = cluster.now + settings_.bf_window;
   const auto rounded = [&](Time time) { return round_down(time, settings_.bf_resolution, cluster.requests.origin); };
-  for (Time& from = searched_to_.try_emplace({option.shape, option.estimate}, cluster.now).first->second;
-       from <= horizon;) {
-    const Time later = find_open(shape, from, option.estimate);
-    const Time start = allowed_.count() < shape.nodes
+  for (Search& search = search_for(cluster, option); search.from <= horizon;) {
+    catch_up(search, shape, option.estimate);
+    const Time latest = std::min(search.later, horizon);
+    const Time start = search.open.count_common(search.open, shape.nodes) < shape.nodes
                            ? kNever
-                           : std::max(from, forecast_.earliest(cluster, shape, allowed_, std::min(later, horizon)));
+                           : std::max(search.from, forecast_.earliest(cluster, shape, search.open, latest, undone));
     if (start == kNever) {
-      from = later;
+      move_to(search, shape, search.later, option.estimate);
       continue;
     }
     forecast_.choose_nodes(cluster, shape, chosen_);
     const Time end = rounded(start + option.estimate);
-    if (start > from && !are_chosen_open(shape, rounded(start), end)) {
-      from = start;
+    if (start > search.from && !are_chosen_open(shape, rounded(start), end)) {
+      move_to(search, shape, start, option.estimate);
       continue;
     }
     if (end > cluster.now) add(option.job, rounded(start), end);
@@ -76,6 +97,15 @@ void BackfillPlan::close(Time end, NodeSet& nodes) const {
   common_.for_each([&](NodeId node) {
     if (first_on_[node].first <= end) nodes.set(node, false);
   });
+}
+
+Time BackfillPlan::open_until(const NodeSet& nodes) const {
+  Time last = Time::min();
+  nodes.any_of([&](NodeId node) {
+    last = std::max(last, reserved_.contains(node) ? first_on_[node].first : kNever);
+    return last == kNever;
+  });
+  return last;
 }
 
 JobId BackfillPlan::first_owner(const NodeSet& nodes) const {

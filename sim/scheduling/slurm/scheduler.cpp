@@ -59,10 +59,12 @@ class Slurm final : public Scheduler {
   }
   void on_started(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_start(attempt);
+    passes_.note_start(cluster.requests.options[attempt.option].shape, attempt);
     note_progress(cluster.now);
   }
   void on_released(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_release(attempt);
+    passes_.note_release(cluster.requests.options[attempt.option].shape);
     has_released_ = true;
     note_progress(cluster.now);
   }
