@@ -1,58 +1,80 @@
 #include <utility>
 
+#include "sim/scheduling/gap_lists.h"
+#include "sim/scheduling/hopefuls.h"
 #include "sim/scheduling/queue.h"
+#include "sim/scheduling/regions.h"
 #include "sim/scheduling/schedulers.h"
+#include "sim/scheduling/standing_plan.h"
 #include "sim/scheduling/timeline.h"
 
 namespace tercel {
 namespace {
 
-/// Plans the waiting jobs afresh in each pass, in order, and starts those planned for now. The plan
-/// is then forgotten, so planning stops after the last job that could still start, and is put off for as long as no
-/// unplanned job could want the nodes of the next that can.
+Place just_before(Place place) {
+  return place.option > 0 ? Place{place.rank, place.option - 1} : Place{place.rank - 1, UINT32_MAX};
+}
+
+/// By shape: whether every shape of its region holds whole nodes.
+std::vector<bool> in_whole_regions(const std::vector<Shape>& shapes, const Regions& regions) {
+  std::vector<bool> is_shared(regions.size());
+  for (ShapeId shape = 0; shape < shapes.size(); ++shape) {
+    if (!shapes[shape].whole_nodes) is_shared[regions.of(shape)] = true;
+  }
+  std::vector<bool> is_whole(shapes.size());
+  for (ShapeId shape = 0; shape < shapes.size(); ++shape) is_whole[shape] = !is_shared[regions.of(shape)];
+  return is_whole;
+}
+
+/// Plans the waiting jobs afresh in each pass, in order, and starts those planned for now. The plan is then forgotten,
+/// so only starts matter. The target is the next job that could start as the plan stands, and the jobs ahead of it are
+/// planned only for as long as one of them could take its nodes before it would end.
 class Conservative final : public Scheduler {
  public:
   Conservative(Priority& priority, const Placement& placement, size_t plan_depth)
-      : placement_(placement), plan_depth_(plan_depth), queue_(priority) {}
+      : priority_(priority), placement_(placement), plan_depth_(plan_depth), queue_(priority) {}
 
-  void on_queued(const Cluster& cluster, JobId job) override { queue_.add(cluster, job); }
-  void on_withdrawn(const Cluster& cluster, JobId job) override { queue_.withdraw(cluster, job); }
-  void on_started(const Cluster& cluster, const Attempt& attempt) override { timeline_.note_start(cluster, attempt); }
-  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
+  void on_queued(const Cluster& cluster, JobId job) override {
+    survey(cluster);
+    queue_.add(cluster, job);
+    forget_plan(cluster, cluster.requests.jobs[job].first_option);
+  }
+  void on_withdrawn(const Cluster& cluster, JobId job) override {
+    queue_.withdraw(cluster, job);
+    forget_plan(cluster, cluster.requests.jobs[job].first_option);
+  }
+  void on_started(const Cluster& cluster, const Attempt& attempt) override {
+    survey(cluster);
+    outlook_for(cluster, attempt.option).note_start(cluster, attempt);
+  }
+  void on_extended(const Cluster& cluster, const Attempt& attempt) override {
+    outlook_for(cluster, attempt.option).note_extension(attempt);
+    forget_plan(cluster, attempt.option);
+  }
+  void on_released(const Cluster& cluster, const Attempt& attempt) override {
     queue_.note_release(attempt);
-    timeline_.note_release(attempt);
+    outlook_for(cluster, attempt.option).note_release(attempt);
+    forget_plan(cluster, attempt.option);
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
-    hopeful_ = queue_.find_startable(cluster);
-    if (hopeful_.empty()) return;
+    const std::vector<Bucket*>& startable = queue_.find_startable(cluster);
+    if (startable.empty()) return;
     queue_.wake_for_new_ranks(decisions);
-    open_cursors(cluster);
-    has_timeline_ = false;
-    const bool may_put_off = plan_depth_ == SIZE_MAX && !has_alternatives(cluster);
-    std::optional<Place> target;
-    for (size_t planned = 0; !cursors_.empty() && planned < plan_depth_;) {
-      const Place place = cursors_.front().place;
-      const bool is_new = !target || *target < place;
-      if (is_new) target = next_hopeful(cluster, place);
-      if (!target) return;
-      if (may_put_off && place < *target && (is_new || std::exchange(has_fewer_ahead_, false)) &&
-          start_ahead_of_plan(cluster, decisions, *target)) {
-        target.reset();
-        continue;
-      }
-      take_next_job(cluster, *target);
-      if (options_.empty()) continue;
-      if (try_start(cluster, decisions)) {
-        target.reset();
-        continue;
-      }
-      if (!has_timeline_) {
-        timeline_.reset(cluster);
-        has_timeline_ = true;
-      }
-      ++planned;
-      if (plan(cluster, target)) target.reset();
+    open_regions(cluster, startable);
+    has_plan_ = false;
+    planned_ = 0;
+    decided_ = {};
+    while (planned_ < plan_depth_) {
+      const std::optional<Place> target = next_hopeful(cluster);
+      if (!target) break;
+      decided_ = just_before(*target);
+      open_cursors(cluster, *target);
+      approach(cluster, decisions, *target);
+    }
+    for (Region* region : open_) {
+      if (may_put_off_ && region->planned >= kWorthKeeping)
+        region->plan.keep(cluster, queue_, region->entered, IsIn{*this, cluster, *region});
     }
   }
 
@@ -68,68 +90,149 @@ class Conservative final : public Scheduler {
     bool operator<(const Cursor& other) const { return other.place < place; }
   };
 
-  /// Leaves out jobs that no chain of common nodes links to one that might start: their plans cannot matter.
-  void open_cursors(const Cluster& cluster) {
-    unlinked_ = queue_.occupied();
-    linked_nodes_ = hopeful_[0]->shape->eligible;
-    for (const Bucket* bucket : hopeful_) linked_nodes_ |= bucket->shape->eligible;
+  using Cursors = std::vector<Cursor>;
+  /// Shapes whose plans may bear on each other.
+  struct Region {
+    /// In this pass: whether any of its jobs fits, and how many have been planned.
+    bool is_open = false;
+    size_t planned = 0;
+    /// The version of the nodes in which its plan was last found to stand.
+    uint64_t stood_in = 0;
+    /// The buckets that the pass has come to, and a heap of their next options.
+    std::vector<const Bucket*> entered;
+    Cursors cursors;
+    StandingPlan plan;
+  };
+  struct IsIn {
+    Conservative& scheduler;
+    const Cluster& cluster;
+    const Region& region;
+    bool operator()(const Shape& shape) const { return &scheduler.region_of(cluster, shape) == &region; }
+  };
+  /// A shorter plan is cheaper to make again than to vouch for.
+  static constexpr size_t kWorthKeeping = 4;
+
+  /// Looks the shapes over, the first time.
+  void survey(const Cluster& cluster) {
+    if (!outlooks_.empty()) return;
+    const Requests& requests = cluster.requests;
+    const Regions regions(requests.shapes);
+    const std::vector<bool> is_whole = in_whole_regions(requests.shapes, regions);
+    gap_lists_.emplace(cluster, is_whole);
     // A depth counts every waiting job, and a job's options link their nodes.
-    if (plan_depth_ != SIZE_MAX || has_alternatives(cluster)) linked_nodes_ = cluster.platform.all_nodes();
-    cursors_.clear();
-    const auto link = [&](Bucket* bucket) {
-      if (!bucket->shape->eligible.intersects(linked_nodes_)) return false;
-      linked_nodes_ |= bucket->shape->eligible;
-      cursors_.push_back({bucket->first, bucket});
-      return true;
-    };
-    while (std::erase_if(unlinked_, link) > 0) {
+    may_put_off_ = plan_depth_ == SIZE_MAX && std::ranges::none_of(requests.jobs, [](const Request& job) {
+                     return job.end_option - job.first_option > 1;
+                   });
+    regions_.resize(may_put_off_ ? regions.size() : 1);
+    for (ShapeId shape = 0; shape < requests.shapes.size(); ++shape) {
+      outlooks_.push_back(is_whole[shape] ? static_cast<Outlook*>(&*gap_lists_) : &timeline_);
+      homes_.push_back(&regions_[may_put_off_ ? regions.of(shape) : 0]);
     }
-    std::make_heap(cursors_.begin(), cursors_.end());
   }
 
-  bool has_alternatives(const Cluster& cluster) {
-    if (!has_alternatives_) {
-      has_alternatives_ = std::ranges::any_of(cluster.requests.jobs,
-                                              [](const Request& job) { return job.end_option - job.first_option > 1; });
-    }
-    return *has_alternatives_;
+  Outlook& outlook_for(const Cluster& cluster, OptionId option) {
+    return *outlooks_[cluster.requests.options[option].shape];
+  }
+  Outlook& outlook_for(const Cluster& cluster, const Shape& shape) {
+    return *outlooks_[&shape - cluster.requests.shapes.data()];
+  }
+  Region& region_of(const Cluster& cluster, const Shape& shape) {
+    return *homes_[&shape - cluster.requests.shapes.data()];
   }
 
-  /// The first option, from `from` on, that could start as the plan stands.
-  std::optional<Place> next_hopeful(const Cluster& cluster, Place from) {
-    const Place before = from.option > 0 ? Place{from.rank, from.option - 1} : Place{from.rank - 1, UINT32_MAX};
-    std::optional<Place> first;
-    // Under limits a shape has a bucket for each user, and they come together.
-    std::pair<const Shape*, Duration> last;
-    const auto longest_fit_now = [&](const Shape& shape) {
-      if (last.first != &shape) last = {&shape, timeline_.longest_fit_now(shape)};
-      return last.second;
-    };
-    std::erase_if(hopeful_, [&](Bucket* bucket) {
-      if (!Queue::can_start(cluster, *bucket)) return true;
-      const auto place = bucket->places.next(before, has_timeline_ ? longest_fit_now(*bucket->shape) : kForever);
-      if (place && (!first || *place < *first)) first = place;
-      return !place;
+  void forget_plan(const Cluster& cluster, OptionId option) {
+    homes_[cluster.requests.options[option].shape]->plan.forget();
+  }
+
+  /// Leaves out the regions in which nothing fits: their plans cannot matter.
+  void open_regions(const Cluster& cluster, const std::vector<Bucket*>& startable) {
+    const Time ranks_hold_until = priority_.settle(cluster.now);
+    if (std::exchange(ranks_hold_until_, ranks_hold_until) != ranks_hold_until || priority_.drifts()) {
+      for (Region& region : regions_) region.plan.forget();
+    }
+    for (Region* region : open_) {
+      region->is_open = false;
+      region->stood_in = 0;
+      region->planned = 0;
+      region->entered.clear();
+      region->cursors.clear();
+    }
+    open_.clear();
+    hopefuls_.assign(startable, [&](const Shape& shape) {
+      Region& region = region_of(cluster, shape);
+      if (!std::exchange(region.is_open, true)) open_.push_back(&region);
     });
-    return first;
+    unentered_ = queue_.occupied();
+  }
+
+  /// Enters the buckets that begin by the target. Most passes end long before the last.
+  void open_cursors(const Cluster& cluster, Place target) {
+    const auto is_behind = [&](const Bucket* bucket) { return target < bucket->first; };
+    const auto first =
+        may_put_off_ ? std::partition(unentered_.begin(), unentered_.end(), is_behind) : unentered_.begin();
+    for (Bucket* bucket : std::span(first, unentered_.end())) {
+      Region& region = region_of(cluster, *bucket->shape);
+      if (!region.is_open || (may_put_off_ && cluster.objection(bucket->first.option))) continue;
+      region.entered.push_back(bucket);
+      region.cursors.push_back({bucket->first, bucket});
+      std::push_heap(region.cursors.begin(), region.cursors.end());
+    }
+    unentered_.erase(first, unentered_.end());
+  }
+
+  bool does_plan_stand(const Cluster& cluster, Region& region) {
+    if (region.stood_in != cluster.nodes.version() && region.plan.stands(cluster, queue_, IsIn{*this, cluster, region}))
+      region.stood_in = cluster.nodes.version();
+    return region.stood_in == cluster.nodes.version();
+  }
+
+  /// The first undecided option that could start as the plan stands.
+  std::optional<Place> next_hopeful(const Cluster& cluster) {
+    // Among a job's options, one start may close a gate and the next open it again.
+    return hopefuls_.first(cluster, decided_, !may_put_off_, [&](const Shape& shape) -> std::optional<Duration> {
+      if (does_plan_stand(cluster, region_of(cluster, shape))) return std::nullopt;
+      return has_plan_ ? outlook_for(cluster, shape).longest_fit_now(shape) : kForever;
+    });
+  }
+
+  /// Takes the jobs of the target's region in turn, until one starts or the target may have lost its room.
+  void approach(const Cluster& cluster, Decisions& decisions, Place target) {
+    Region& region = region_of(cluster, cluster.requests.shape_of(target.option));
+    Cursors& cursors = region.cursors;
+    Place rival;
+    for (size_t retry_at = 0; decided_ < target && planned_ < plan_depth_;) {
+      const Place next = cursors.front().place;
+      // The plan may shut a rival out long before its turn, but looking costs as much as planning a few jobs.
+      if (may_put_off_ && next < target && (rival < next || planned_ >= retry_at)) {
+        const std::optional<Place> found = find_rival(cluster, cursors, target);
+        if (!found) return start(cluster, decisions, target);
+        rival = *found;
+        retry_at = 2 * planned_ + 8;
+      }
+      take_next_job(cluster, cursors);
+      if (options_.empty()) continue;
+      if (try_start(cluster, decisions)) return;
+      ++region.planned;
+      if (plan(cluster, target)) return;
+    }
   }
 
   /// Fills `options_` with those of the next job that no gate holds.
-  void take_next_job(const Cluster& cluster, Place target) {
+  void take_next_job(const Cluster& cluster, Cursors& cursors) {
     options_.clear();
-    const JobId job = cluster.requests.options[cursors_.front().place.option].job;
-    while (!cursors_.empty() && cluster.requests.options[cursors_.front().place.option].job == job) {
-      std::pop_heap(cursors_.begin(), cursors_.end());
-      Cursor& cursor = cursors_.back();
+    const JobId job = cluster.requests.options[cursors.front().place.option].job;
+    while (!cursors.empty() && cluster.requests.options[cursors.front().place.option].job == job) {
+      std::pop_heap(cursors.begin(), cursors.end());
+      Cursor& cursor = cursors.back();
+      decided_ = std::max(decided_, cursor.place);
       const bool is_held = cursor.is_held(cluster);
       if (!is_held && queue_.holds(cursor.place.option)) options_.push_back(cursor);
       const auto next = is_held ? std::nullopt : cursor.bucket->places.next(cursor.place);
-      has_fewer_ahead_ = has_fewer_ahead_ || !next || !(*next < target);
       if (next) {
         cursor.place = *next;
-        std::push_heap(cursors_.begin(), cursors_.end());
+        std::push_heap(cursors.begin(), cursors.end());
       } else {
-        cursors_.pop_back();
+        cursors.pop_back();
       }
     }
   }
@@ -137,8 +240,8 @@ class Conservative final : public Scheduler {
   /// Leaves the option's nodes in `chosen_`, and all that it could have in `allowed_`. False if they are too few.
   bool choose_nodes(const Cluster& cluster, OptionId option) {
     const Shape& shape = cluster.requests.shape_of(option);
-    if (has_timeline_) {
-      timeline_.find_holders_now(shape, cluster.requests.options[option].estimate, allowed_);
+    if (has_plan_) {
+      outlook_for(cluster, shape).find_holders_now(shape, cluster.requests.options[option].estimate, allowed_);
     } else {
       cluster.nodes.find_holders(shape, allowed_);
     }
@@ -147,11 +250,18 @@ class Conservative final : public Scheduler {
     return std::ssize(chosen_) == shape.nodes;
   }
 
-  void start(const Cluster& cluster, Decisions& decisions, OptionId id) {
-    const Option& option = cluster.requests.options[id];
-    if (has_timeline_) timeline_.reserve(cluster.requests.shapes[option.shape], chosen_, cluster.now, option.estimate);
+  void start(const Cluster& cluster, Decisions& decisions, Place place) {
+    // This may close a gate, but not on the jobs ahead that are yet to be planned.
+    for (Region* region : open_) {
+      for (Cursor& cursor : region->cursors) {
+        if (cursor.place < place && !cluster.objection(cursor.place.option)) cursor.cleared_until = place;
+      }
+    }
+    const Option& option = cluster.requests.options[place.option];
+    if (has_plan_)
+      outlooks_[option.shape]->reserve_to_start(cluster.requests.shapes[option.shape], chosen_, option.estimate);
     queue_.remove(cluster, option.job);
-    decisions.start(id, chosen_);
+    decisions.start(place.option, chosen_);
   }
 
   bool try_start(const Cluster& cluster, Decisions& decisions) {
@@ -159,60 +269,93 @@ class Conservative final : public Scheduler {
       return Queue::can_start(cluster, *option.bucket) && choose_nodes(cluster, option.place.option);
     };
     const auto found = std::ranges::find_if(options_, can_start);
-    if (found != options_.end()) start(cluster, decisions, found->place.option);
+    if (found != options_.end()) start(cluster, decisions, found->place);
     return found != options_.end();
   }
 
-  /// Starts the target if no job ahead of it could be planned on its nodes.
-  bool start_ahead_of_plan(const Cluster& cluster, Decisions& decisions, Place target) {
-    if (!choose_nodes(cluster, target.option)) return false;
+  /// An unplanned job ahead of the target that could change its nodes, which are left in `chosen_`.
+  std::optional<Place> find_rival(const Cluster& cluster, const Cursors& cursors, Place target) {
+    if (!choose_nodes(cluster, target.option)) return target;
     if (placement_.judges_nodes_alone()) {
       allowed_.clear();
       for (const NodeId node : chosen_) allowed_.set(node);
     }
-    const auto is_rival = [&](const Cursor& cursor) {
-      return cursor.place < target && cursor.bucket->shape->eligible.intersects(allowed_) && !cursor.is_held(cluster);
-    };
-    if (std::ranges::any_of(cursors_, is_rival)) return false;
-    for (Cursor& cursor : cursors_) {
-      if (cursor.place < target && !cluster.objection(cursor.place.option)) cursor.cleared_until = target;
+    rooms_.clear();
+    for (const Cursor& cursor : cursors) {
+      if (!(cursor.place < target) || !cursor.bucket->shape->eligible.intersects(allowed_) || cursor.is_held(cluster))
+        continue;
+      if (const auto rival = has_plan_ ? first_rival(cluster, cursor, target) : cursor.place) return rival;
     }
-    start(cluster, decisions, target.option);
-    return true;
+    return std::nullopt;
+  }
+
+  /// The cursor's first job ahead of the target that could yet be planned on any of `allowed_` before the target ends.
+  std::optional<Place> first_rival(const Cluster& cluster, const Cursor& cursor, Place target) {
+    const Shape& shape = *cursor.bucket->shape;
+    Outlook& outlook = outlook_for(cluster, shape);
+    const Time end = cluster.now + cluster.requests.options[target.option].estimate;
+    auto room = std::ranges::find(rooms_, &shape, &Room::first);
+    if (room == rooms_.end())
+      room = rooms_.emplace(room, &shape, outlook.longest_room(shape, allowed_, cluster.now, end));
+    for (Duration& longest = room->second;;) {
+      const std::optional<Place> place = cursor.bucket->places.next(just_before(cursor.place), longest);
+      if (!place || !(*place < target)) return std::nullopt;
+      // For a job of one node, room on one is proof enough.
+      if (shape.nodes == 1) return place;
+      // Planning others can only put it off, and any longer job too.
+      const Duration length = cluster.requests.options[place->option].estimate;
+      if (outlook.longest_room(shape, allowed_, outlook.earliest_fit(shape, length).start, end) >= length) return place;
+      longest = length - Duration(1);
+    }
   }
 
   /// Reserves the job's earliest option. True if that may have taken room that `target` needs.
-  bool plan(const Cluster& cluster, const std::optional<Place>& target) {
-    const auto slot_of = [&](const Cursor& option) -> const Timeline::Slot& {
-      return timeline_.earliest_fit(*option.bucket->shape, cluster.requests.options[option.place.option].estimate);
+  bool plan(const Cluster& cluster, Place target) {
+    if (!std::exchange(has_plan_, true)) {
+      timeline_.reset(cluster);
+      gap_lists_->reset(cluster);
+    }
+    ++planned_;
+    const auto length_of = [&](Place place) { return cluster.requests.options[place.option].estimate; };
+    const auto slot_of = [&](const Cursor& option) -> const Outlook::Slot& {
+      return outlook_for(cluster, *option.bucket->shape).earliest_fit(*option.bucket->shape, length_of(option.place));
     };
     const Cursor& best =
         *std::ranges::min_element(options_, {}, [&](const Cursor& option) { return slot_of(option).start; });
-    const Timeline::Slot& slot = slot_of(best);
-    timeline_.reserve(*best.bucket->shape, slot.nodes, slot.start,
-                      cluster.requests.options[best.place.option].estimate);
-    if (!target || slot.start >= cluster.now + cluster.requests.options[target->option].estimate) return false;
-    const Shape& wanted = cluster.requests.shape_of(target->option);
+    const Outlook::Slot& slot = slot_of(best);
+    outlook_for(cluster, *best.bucket->shape)
+        .reserve(*best.bucket->shape, slot.nodes, slot.start, length_of(best.place));
+    if (slot.start >= cluster.now + length_of(target)) return false;
+    const Shape& wanted = cluster.requests.shape_of(target.option);
     return std::ranges::any_of(slot.nodes, [&](NodeId node) { return cluster.nodes.can_hold(wanted, node); });
   }
 
+  Priority& priority_;
   const Placement& placement_;
   size_t plan_depth_;
   Queue queue_;
-  std::optional<bool> has_alternatives_;
-
-  /// Built only once a job must wait and a later one might not.
+  Time ranks_hold_until_;
+  /// Whether a job may start before those ahead of it are planned. If not, all shapes count as one region.
+  bool may_put_off_ = false;
+  std::vector<Region> regions_;
   Timeline timeline_;
-  bool has_timeline_ = false;
-  /// A bucket has no more jobs ahead of the target.
-  bool has_fewer_ahead_ = false;
-  /// Buckets that may still hold a job that can start in this pass.
-  std::vector<Bucket*> hopeful_;
-  /// A heap: each bucket's next option.
-  std::vector<Cursor> cursors_;
+  std::optional<GapLists> gap_lists_;
+  /// By shape.
+  std::vector<Outlook*> outlooks_;
+  std::vector<Region*> homes_;
+
+  /// The outlooks are reset only once a job must wait and a later one might not.
+  bool has_plan_ = false;
+  size_t planned_ = 0;
+  /// No more options up to here can start in this pass.
+  Place decided_;
+  Hopefuls hopefuls_;
+  std::vector<Region*> open_;
+  std::vector<Bucket*> unentered_;
   std::vector<Cursor> options_;
-  std::vector<Bucket*> unlinked_;
-  NodeSet linked_nodes_;
+  /// For the shapes that a search for a rival has met: no longer job of the shape can be one.
+  using Room = std::pair<const Shape*, Duration>;
+  std::vector<Room> rooms_;
   NodeSet allowed_;
   std::vector<NodeId> chosen_;
 };

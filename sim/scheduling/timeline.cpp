@@ -5,9 +5,16 @@
 
 namespace tercel {
 
+void Timeline::note_change(NodeId node) {
+  if (!std::exchange(nodes_[node].has_changed, true)) changed_.push_back(node);
+}
+
 void Timeline::note_start(const Cluster& cluster, const Attempt& attempt) {
   nodes_.resize(cluster.nodes.size());
-  for (const NodeId node : attempt.nodes) nodes_[node].attempts.push_back(&attempt);
+  for (const NodeId node : attempt.nodes) {
+    nodes_[node].attempts.push_back(&attempt);
+    note_change(node);
+  }
 }
 
 void Timeline::note_release(const Attempt& attempt) {
@@ -15,6 +22,7 @@ void Timeline::note_release(const Attempt& attempt) {
     std::vector<const Attempt*>& attempts = nodes_[node].attempts;
     *std::ranges::find(attempts, &attempt) = attempts.back();
     attempts.pop_back();
+    note_change(node);
   }
 }
 
@@ -27,6 +35,21 @@ void Timeline::reset(const Cluster& cluster) {
   taken_now_.clear();
   bounds_.resize(cluster.requests.shapes.size());
   ++searches_;
+}
+
+void Timeline::list_first_ends() {
+  if (std::exchange(listed_in_, resets_) == resets_ || changed_.empty()) return;
+  std::erase_if(first_ends_, [&](const auto& end) { return nodes_[end.second].has_changed; });
+  const auto kept = std::ssize(first_ends_);
+  for (const NodeId id : changed_) {
+    Node& node = nodes_[id];
+    node.has_changed = false;
+    if (node.attempts.empty()) continue;
+    first_ends_.emplace_back(std::ranges::min(node.attempts, {}, &Attempt::expected_end)->expected_end, id);
+  }
+  changed_.clear();
+  std::sort(first_ends_.begin() + kept, first_ends_.end());
+  std::inplace_merge(first_ends_.begin(), first_ends_.begin() + kept, first_ends_.end());
 }
 
 std::vector<Timeline::Step>& Timeline::steps_of(NodeId id) {
@@ -79,7 +102,8 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
     // In order, they are a heap already.
     holders_.for_each([&](NodeId node) { bounds.heap.emplace_back(now_, node); });
     (bounds.outside = shape.eligible) -= holders_;
-    bounds.next = cluster_->running.begin();
+    list_first_ends();
+    bounds.next = 0;
   } else if (*shorter != index) {
     bounds = by_length[*shorter];
   }
@@ -88,14 +112,10 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
 }
 
 void Timeline::feed(Bounds& bounds) const {
-  for (auto& next = bounds.next;
-       next != cluster_->running.end() && (bounds.heap.empty() || next->expected_end <= bounds.heap.front().time());
-       ++next) {
-    for (const NodeId node : next->attempt->nodes) {
-      if (!bounds.outside.contains(node)) continue;
-      bounds.outside.set(node, false);
-      bounds.add(end_of(*next->attempt), node);
-    }
+  for (; bounds.next < first_ends_.size(); ++bounds.next) {
+    const auto [end, node] = first_ends_[bounds.next];
+    if (!bounds.heap.empty() && end > bounds.heap.front().time()) return;
+    if (bounds.outside.contains(node)) bounds.add(std::max(end, now_ + Duration(1)), node);
   }
 }
 
@@ -151,6 +171,23 @@ Duration Timeline::longest_fit_now(const Shape& shape) {
   const auto last_needed = room_ends_.begin() + shape.nodes - 1;
   std::ranges::nth_element(room_ends_, last_needed, std::greater());
   return *last_needed - now_;
+}
+
+Duration Timeline::longest_room(const Shape& shape, const NodeSet& nodes, Time from, Time before) {
+  Duration longest{};
+  const bool is_endless = nodes.any_of([&](NodeId node) {
+    if (!shape.eligible.contains(node)) return false;
+    const std::vector<Step>& steps = steps_of(node);
+    Time since = from;
+    for (auto step = std::ranges::upper_bound(steps, from, {}, &Step::from) - 1; since < before; ++step) {
+      if (step == steps.end()) return true;
+      if (step->free.covers(pool_->held(shape, node))) continue;
+      longest = std::max(longest, step->from - since);
+      since = (step + 1)->from;
+    }
+    return false;
+  });
+  return is_endless ? kForever : longest;
 }
 
 size_t Timeline::step_at(std::vector<Step>& steps, Time time) {

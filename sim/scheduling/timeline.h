@@ -2,37 +2,29 @@
 
 #include <vector>
 
-#include "sim/engine/scheduler.h"
+#include "sim/scheduling/outlook.h"
 
 namespace tercel {
 
-/// What is free on each node over future time, as a step function. Conservative backfilling plans on it.
+/// The outlook for any nodes: what is free on each, as a step function.
 /// A node's steps are made only when a search comes to it, and a search comes to nodes in order of their release. So a
-/// fresh start is O(1), and a search is O(log m) for each of the m nodes that it tries.
-class Timeline {
+/// search is O(log m) for each of the m nodes that it tries, and the first after a reset is also linear in the busy
+/// nodes.
+class Timeline final : public Outlook {
  public:
-  struct Slot {
-    Time start;
-    std::vector<NodeId> nodes;
-  };
+  void note_start(const Cluster& cluster, const Attempt& attempt) override;
+  void note_release(const Attempt& attempt) override;
+  void reset(const Cluster& cluster) override;
 
-  /// It must hear of every attempt, and of a start only after any `reserve` for it.
-  void note_start(const Cluster& cluster, const Attempt& attempt);
-  void note_release(const Attempt& attempt);
+  const Slot& earliest_fit(const Shape& shape, Duration length) override;
+  void find_holders_now(const Shape& shape, Duration length, NodeSet& holders) override;
+  Duration longest_fit_now(const Shape& shape) override;
+  Duration longest_room(const Shape& shape, const NodeSet& nodes, Time from, Time before) override;
 
-  /// Starts afresh from the running jobs. One that has overrun is expected to end at any moment.
-  void reset(const Cluster& cluster);
-
-  /// The first time at which the shape fits for `length`, on the lowest-numbered nodes that have room then.
-  const Slot& earliest_fit(const Shape& shape, Duration length);
-
-  /// Sets `holders` to the nodes that have room for the shape from now for `length`.
-  void find_holders_now(const Shape& shape, Duration length, NodeSet& holders);
-  /// The greatest length for which the shape fits from now; zero if it does not fit.
-  [[nodiscard]] Duration longest_fit_now(const Shape& shape);
-
-  /// Requires that each node has room throughout.
-  void reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
+  void reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) override;
+  void reserve_to_start(const Shape& shape, std::span<const NodeId> nodes, Duration length) override {
+    reserve(shape, nodes, now_, length);
+  }
 
   /// Undoes a `reserve`. Later searches start afresh.
   void release(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length);
@@ -49,6 +41,8 @@ class Timeline {
     /// The reset after which the steps were made, and after which it was first reserved.
     uint64_t made_in = 0;
     uint64_t reserved_in = 0;
+    /// Its attempts, since `first_ends_` was made.
+    bool has_changed = false;
   };
   /// A node, and a time before which it is known to be of no use. They are one number, which compares without a branch.
   class Bound {
@@ -68,9 +62,9 @@ class Timeline {
   struct Bounds {
     Duration length{};
     std::vector<Bound> heap;
-    /// The eligible nodes that have yet to enter it, none of which has room before `next` ends.
+    /// The eligible nodes that were not in it at first. Those from `first_ends_[next]` on have yet to enter.
     NodeSet outside;
-    std::set<RunningJob>::const_iterator next;
+    size_t next = 0;
 
     void add(Time time, NodeId node) {
       heap.emplace_back(time, node);
@@ -85,6 +79,8 @@ class Timeline {
   };
 
   [[nodiscard]] Time end_of(const Attempt& attempt) const { return std::max(attempt.expected_end, now_ + Duration(1)); }
+  void note_change(NodeId node);
+  void list_first_ends();
   std::vector<Step>& steps_of(NodeId id);
   Time first_room(NodeId node, const Shape& shape, Time from, Duration length);
   /// Requires that it has room now.
@@ -101,6 +97,10 @@ class Timeline {
   Time now_;
   uint64_t resets_ = 0;
   std::vector<Node> nodes_;
+  /// In order, when each busy node may first free something. It is brought up to date once in each reset that searches.
+  std::vector<std::pair<Time, NodeId>> first_ends_;
+  uint64_t listed_in_ = 0;
+  std::vector<NodeId> changed_;
   /// Those reserved from now. The jobs that start on them may end before a search's `next`.
   std::vector<NodeId> taken_now_;
   /// By shape.
