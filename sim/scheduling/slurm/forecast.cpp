@@ -19,13 +19,27 @@ void Forecast::give_back_part(const NodePool& pool, const Shape& shape, const Sh
   --missing_;
 }
 
-bool Forecast::list_more(const Cluster& cluster) {
-  auto next = unlisted_.value_or(cluster.running.begin());
-  if (next == cluster.running.end()) return false;
-  for (const NodeId node : next->attempt->nodes)
-    releases_.push_back({next->expected_end, node, next->shape, next->attempt});
-  unlisted_ = ++next;
-  return true;
+Forecast::Releases& Forecast::releases_for(const Cluster& cluster, const Shape& shape) {
+  if (!regions_) releases_.resize(regions_.emplace(cluster.requests.shapes).size());
+  const uint32_t region = regions_->of(&shape - cluster.requests.shapes.data());
+  Releases& releases = releases_[region];
+  if (std::exchange(releases.version, version_) != version_) {
+    releases.listed.clear();
+    releases.next = cluster.running.begin();
+    releases.region = region;
+  }
+  return releases;
+}
+
+bool Forecast::list_more(const Cluster& cluster, Releases& releases) {
+  for (const auto end = cluster.running.end(); releases.next != end;) {
+    const RunningJob& job = *releases.next++;
+    if (regions_->of(job.shape - cluster.requests.shapes.data()) != releases.region) continue;
+    for (const NodeId node : job.attempt->nodes)
+      releases.listed.push_back({job.expected_end, node, job.shape, job.attempt});
+    return true;
+  }
+  return false;
 }
 
 Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest,
@@ -42,6 +56,7 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
     }
   }
   if (missing_ <= 0) return cluster.now;
+  Releases& releases = releases_for(cluster, shape);
   const auto is_in_the_way = [&](const Release& release) {
     return allowed.contains(release.node) && (undone.empty() || release.attempt->start != cluster.now ||
                                               std::ranges::find(undone, release.attempt) == undone.end());
@@ -50,8 +65,8 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   const auto is_prey = [&](const Release& release) {
     return has_prey && preemption_.may_displace(shape, *release.attempt, cluster.now);
   };
-  for (size_t i = 0; has_prey && has_release(cluster, i); ++i) {
-    const Release& release = releases_[i];
+  for (size_t i = 0; has_prey && has_release(cluster, releases, i); ++i) {
+    const Release& release = releases.listed[i];
     if (is_in_the_way(release) && is_prey(release)) give_back(cluster.nodes, shape, *release.shape, release.node);
   }
   if (missing_ <= 0) return cluster.now;
@@ -60,10 +75,10 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   Time base = kNever;
   Duration batch = kFirstBatch;
   Time last_end;
-  for (size_t i = 0; has_release(cluster, i); ++i) {
+  for (size_t i = 0; has_release(cluster, releases, i); ++i) {
     // Most are of nodes that are reserved already.
-    while (i + 1 < releases_.size() && !allowed.contains(releases_[i].node)) ++i;
-    const Release& release = releases_[i];
+    while (i + 1 < releases.listed.size() && !allowed.contains(releases.listed[i].node)) ++i;
+    const Release& release = releases.listed[i];
     if (base != kNever && missing_ <= 0 && release.end > base + batch) break;
     if (missing_ > 0 && release.end > latest) return kNever;
     if (!is_in_the_way(release) || is_prey(release)) continue;

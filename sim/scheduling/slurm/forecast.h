@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/scheduling/regions.h"
 #include "sim/scheduling/slurm/preemption.h"
 
 namespace tercel {
@@ -17,8 +18,7 @@ class Forecast {
 
   /// The running jobs have changed.
   void forget() {
-    releases_.clear();
-    unlisted_.reset();
+    ++version_;
     free_for_ = nullptr;
   }
 
@@ -36,9 +36,18 @@ class Forecast {
     const Shape* shape;
     const Attempt* attempt;
   };
-  /// Whether there is a release of this index. They are listed only as far as a search goes.
-  bool has_release(const Cluster& cluster, size_t index) { return index < releases_.size() || list_more(cluster); }
-  bool list_more(const Cluster& cluster);
+  /// Those of one region in order of end, listed only as far as a search has gone.
+  struct Releases {
+    std::vector<Release> listed;
+    decltype(std::declval<const Cluster&>().running.begin()) next;
+    uint32_t region = 0;
+    uint64_t version = 0;
+  };
+  Releases& releases_for(const Cluster& cluster, const Shape& shape);
+  bool has_release(const Cluster& cluster, Releases& releases, size_t index) {
+    return index < releases.listed.size() || list_more(cluster, releases);
+  }
+  bool list_more(const Cluster& cluster, Releases& releases);
   void give_back(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node) {
     if (!leaving.whole_nodes) return give_back_part(pool, shape, leaving, node);
     vacated_.set(node);
@@ -49,9 +58,10 @@ class Forecast {
 
   const Consecutive& choice_;
   const Preemption& preemption_;
-  /// In order of end.
-  std::vector<Release> releases_;
-  std::optional<decltype(std::declval<const Cluster&>().running.begin())> unlisted_;
+  std::optional<Regions> regions_;
+  /// By region.
+  std::vector<Releases> releases_;
+  uint64_t version_ = 1;
   /// By node.
   std::vector<int> cores_;
   /// What a search has been given back: whole nodes, and by node the parts of those `touched_`.
