@@ -200,7 +200,8 @@ std::optional<Timestamp> to_date(std::string_view text, DateOrder order) {
       " day and month are ambiguous; write the year first, or for a trace give --date-order dmy, mdy or ymd");
 }
 
-[[gnu::noinline]] Timestamp parse_unusual_timestamp(std::string_view text, DateOrder order) {
+[[gnu::noinline]] Timestamp parse_date_or_fraction(std::string_view text, DateOrder order) {
+  if (const auto date = to_plain_date(text)) return *date;
   if (text.size() == 14 && std::ranges::all_of(text, is_digit)) {
     if (const auto date = to_date(fmt::format("{}T{}", text.substr(0, 8), text.substr(8)), order)) return *date;
   }
@@ -218,8 +219,7 @@ std::optional<Timestamp> to_date(std::string_view text, DateOrder order) {
 
 Timestamp parse_timestamp(std::string_view text, DateOrder order) {
   if (const int64_t whole = text.size() <= 10 ? to_digits(text) : -1; whole >= 0) return {seconds(whole)};
-  if (const auto date = to_plain_date(text)) return *date;
-  return parse_unusual_timestamp(text, order);
+  return parse_date_or_fraction(text, order);
 }
 
 std::optional<DateOrder> order_shown_by(std::string_view text) {

@@ -90,12 +90,7 @@ std::optional<double> to_seconds(std::string_view text) {
   return days && rest ? std::optional(*days + *rest) : std::nullopt;
 }
 
-}  // namespace
-
-Duration from_seconds(double seconds) { return Duration(std::llround(seconds * 1e3)); }
-
-Duration parse_duration(std::string_view text) {
-  if (const int64_t whole = to_digits(text); whole >= 0 && text.size() <= 8) return std::chrono::seconds(whole);
+[[gnu::noinline]] Duration parse_unusual_duration(std::string_view text) {
   const auto seconds = to_seconds(text);
   if (!seconds || *seconds < 0) {
     throw InputError(in_quotes(text) + " is not a length of time; write seconds, 90m, 4h or 1-12:00:00");
@@ -103,6 +98,15 @@ Duration parse_duration(std::string_view text) {
   if (*seconds > in_seconds(kLongestDuration))
     throw InputError(in_quotes(text) + " is longer than ten years, if it is seconds");
   return from_seconds(*seconds);
+}
+
+}  // namespace
+
+Duration from_seconds(double seconds) { return Duration(std::llround(seconds * 1e3)); }
+
+Duration parse_duration(std::string_view text) {
+  const int64_t whole = text.size() <= 8 ? to_digits(text) : -1;
+  return whole >= 0 ? std::chrono::seconds(whole) : parse_unusual_duration(text);
 }
 
 Duration length_at(const FieldPath& path, const std::string& text, Duration least) {

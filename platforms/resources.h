@@ -25,10 +25,12 @@ struct Resources {
   auto operator<=>(const Resources&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 
   Resources& operator+=(const Resources& other) {
+#pragma GCC unroll 6
     for (int i = 0; i < kResourceCount; ++i) amounts[i] += other[i];
     return *this;
   }
   Resources& operator-=(const Resources& other) {
+#pragma GCC unroll 6
     for (int i = 0; i < kResourceCount; ++i) amounts[i] -= other[i];
     return *this;
   }
@@ -38,6 +40,7 @@ struct Resources {
   [[nodiscard]] bool covers(const Resources& demand) const {
     // Amounts are never negative, so the signs tell, with no branch to mispredict.
     int32_t signs = 0;
+#pragma GCC unroll 6
     for (int i = 0; i < kResourceCount; ++i) signs |= amounts[i] - demand[i];
     return signs >= 0;
   }

@@ -8,7 +8,7 @@
 namespace tercel {
 namespace {
 
-/// One or more fields, each after its comma. It is padded, so that it is copied in whole blocks with no call.
+/// One or more fields, each after its comma. It is padded, so that a short one is copied as one block.
 class Fields {
  public:
   static constexpr size_t kBlock = 16;
@@ -23,9 +23,8 @@ class Fields {
 
   [[nodiscard]] size_t size() const { return size_; }
   char* put(char* at) const {
-    const char* const text = text_.data();
     const size_t size = size_;
-    for (size_t done = 0; done < size; done += kBlock) std::memcpy(at + done, text + done, kBlock);
+    size <= kBlock ? std::memcpy(at, text_.data(), kBlock) : std::memcpy(at, text_.data(), size);
     return at + size;
   }
 
@@ -48,10 +47,8 @@ class JobsWriter {
   }
 
  private:
-  const Fields& name(NameId id) {
-    if (names_[id].size() == 0) names_[id] = Fields::of_name(trace_.names[id]);
-    return names_[id];
-  }
+  const Fields& name(NameId id) { return names_[id].size() > 0 ? names_[id] : add_name(id); }
+  [[gnu::noinline]] const Fields& add_name(NameId id) { return names_[id] = Fields::of_name(trace_.names[id]); }
 
   const Fields& state_of(const Job& job, const Entry& entry) {
     const bool is_as_recorded = entry.fate == Entry::Fate::kFinished || entry.fate == Entry::Fate::kWithdrawn;
@@ -101,7 +98,7 @@ class JobsWriter {
     const Job& job = run_.job_of(entry);
     const Ask& ask = trace_.ask_of(job);
     std::string_view id = trace_.id_of(job);
-    if (!std::ranges::all_of(id, [](char c) { return is_digit(c); })) {
+    if (to_digits(id) < 0) {
       escaped_id_.clear();
       append_csv_text(escaped_id_, id);
       id = escaped_id_;
@@ -110,10 +107,12 @@ class JobsWriter {
                            entry.ran() ? &partitions_[run_.shape_of(entry).partition] : &name(ask.partition),
                            &name(job.app != kNoName ? job.app : ask.app), &state_of(job, entry)};
     size_t bytes = id.size() + 13 * kRoomForNumber;
+#pragma GCC unroll 5
     for (const Fields* text : texts) bytes += text->size();
 
     char* at = static_cast<char*>(std::memcpy(room_for(bytes), id.data(), id.size())) + id.size();
-    at = put_digits(comma(at), entry.attempt);
+    at = entry.attempt == 1 ? first_attempt_.put(at) : put_digits(comma(at), entry.attempt);
+#pragma GCC unroll 5
     for (const Fields* text : texts) at = text->put(at);
     at = put_amounts(put_times(at, job.submit, entry), entry);
     *at++ = '\n';
@@ -128,6 +127,7 @@ class JobsWriter {
   /// Each is made on first need.
   std::vector<Fields> names_ = std::vector<Fields>(trace_.names.size());
   std::vector<Fields> partitions_;
+  Fields first_attempt_{",1"};
   std::array<Fields, 6> fates_{Fields(",PENDING"),   Fields(",REJECTED"),  Fields(",COMPLETED"),
                                Fields(",PREEMPTED"), Fields(",NODE_FAIL"), Fields(",COMPLETED")};
   /// By shape, for what it last held.

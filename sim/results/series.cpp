@@ -122,7 +122,8 @@ std::vector<double> queued_histogram(const Run& run) {
   std::vector<double> counts(kQueuedBinSeconds.size() + 1);
   for (const Entry& entry : run.books.entries) {
     if (!entry.is_last_run()) continue;
-    ++counts[std::ranges::find_if(kQueuedBinSeconds, [&](double edge) { return in_seconds(entry.queued) <= edge; }) -
+    const double queued = in_seconds(entry.queued);
+    ++counts[std::ranges::find_if(kQueuedBinSeconds, [&](double edge) { return queued <= edge; }) -
              kQueuedBinSeconds.begin()];
   }
   return counts;

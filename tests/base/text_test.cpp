@@ -8,6 +8,18 @@
 using namespace tercel;
 using namespace tercel::test;
 
+TEST_CASE("digits of any length are read, and any other byte among them is noticed") {
+  const std::string digits = "908172635445362";
+  for (size_t size = 1; size <= digits.size(); ++size) {
+    const std::string text = digits.substr(0, size);
+    CHECK(to_digits(text) == std::stoll(text));
+    for (size_t at = 0; at < size; ++at) {
+      for (const char other : {'/', ':', ' ', '\0', 'p', '\xB5', '\xCF'})
+        CHECK(to_digits(std::string(text).replace(at, 1, 1, other)) == -1);
+    }
+  }
+}
+
 TEST_CASE("lengths of time are read as seconds, with units, or as sbatch writes them") {
   CHECK(parse_duration("90") == 90s);
   CHECK(parse_duration("1.5") == 1500ms);

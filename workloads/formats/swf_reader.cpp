@@ -38,6 +38,7 @@ uint64_t field_bytes_in(std::string_view text) {
   const size_t size = std::min<size_t>(text.size(), 64);
   uint64_t bits = 0;
   size_t at = 0;
+#pragma GCC unroll 8
   for (; at + 8 <= size; at += 8) {
     const uint64_t word = boost::endian::load_little_u64(bytes + at);
     const uint64_t above_space = (((word & 0x7F * kEach) + (0x7F - ' ') * kEach) | word) >> 7 & kEach;
@@ -113,6 +114,7 @@ void read_swf(InputFile& file, std::string_view first, std::span<const std::stri
       continue;
     }
     last_id = to_digits(fields[0]);
+#pragma GCC unroll 9
     for (const auto& [number, column] : kSwfColumns) {
       const std::string_view field = fields[number - 1];
       row[column] = {field.data(), field.starts_with('-') ? 0 : field.size()};

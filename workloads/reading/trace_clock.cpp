@@ -58,6 +58,7 @@ void TraceClock::begin(const RowSource& source) {
 }
 
 bool TraceClock::awaits_order(const Row& row) {
+  if (clock_ == Timestamp::Clock::kSeconds) return false;
   bool needs_order = false;
   for (const auto& [column, member] : kTimeColumns) {
     const std::string_view text = row[column];
@@ -95,6 +96,7 @@ std::array<Time, 2> TraceClock::instants_of(std::string_view text) {
 RowTimes TraceClock::read(const Row& row, const std::optional<Duration>& runtime) {
   RowTimes best;
   std::array<Time, kTimeColumns.size()> later{};
+#pragma GCC unroll 4
   for (size_t i = 0; i < kTimeColumns.size(); ++i) {
     const auto [column, member] = kTimeColumns[i];
     if (is_absent(row[column])) continue;
