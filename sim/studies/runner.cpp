@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
+#include "sim/studies/identity.h"
 
 namespace tercel {
 namespace {
@@ -12,8 +13,6 @@ namespace {
 /// The first byte of a worker's answer.
 constexpr char kRowFollows = 'R';
 constexpr char kErrorFollows = 'E';
-
-std::string hex_hash(const std::string& bytes) { return fmt::format("{:016x}", stable_hash(0, bytes)); }
 
 /// The part of a scenario that decides what its files give.
 std::string files_of(const config::Scenario& scenario) {
@@ -92,13 +91,23 @@ const Models& Runner::models_of(const LoadedScenario& scenario) {
   return library_.second->models;
 }
 
-Prepared Runner::prepared(const Variant& variant, int replicate) {
+LoadedScenario Runner::scenario_of(const Variant& variant, int replicate) const {
   LoadedScenario scenario = scenario_of(variant);
   if (replicate > 0) {
     // A variant that sets the seed draws apart from the others, as it asked to.
     scenario.message.set_seed(seed_of(replicate) + scenario.message.seed() - seed_of(0));
     if (!scenario.message.workload().trace().empty()) scenario.message.mutable_workload()->set_resample(true);
   }
+  return scenario;
+}
+
+config::Manifest Runner::manifest_of_replay(const Variant& variant, int replicate) {
+  const LoadedScenario scenario = scenario_of(variant, replicate);
+  return manifest_of(scenario.message, trace_of(scenario));
+}
+
+Prepared Runner::prepared(const Variant& variant, int replicate) {
+  const LoadedScenario scenario = scenario_of(variant, replicate);
   return prepare(scenario, Purpose::kReplay, models_of(scenario), [&] { return trace_of(scenario); });
 }
 
@@ -124,12 +133,23 @@ void Runner::fail(VariantId id, const std::string& error) {
   if (variant.error.empty() || error < variant.error) variant.error = error;
 }
 
+std::string Runner::hash_of(const Variant& variant) {
+  LoadedScenario loaded = scenario_of(variant);
+  std::string text = variant.name;
+  if (!loaded.message.workload().trace().empty()) {
+    for (const std::string& hash : trace_of(loaded).hashes) text += hash;
+  }
+  config::Scenario& scenario = loaded.message;
+  forget_paths(scenario);
+  // The study's identity covers its own models, to which a later version may add.
+  if (scenario.models().SerializeAsString() == unedited_.message.models().SerializeAsString()) scenario.clear_models();
+  return fmt::format("{:016x}", stable_hash(0, text + scenario.SerializeAsString()));
+}
+
 void Runner::admit(VariantId id) {
   hashes_.emplace_back();
   try {
-    const LoadedScenario scenario = scenario_of(variants_[id]);
-    if (!scenario.message.workload().trace().empty()) trace_of(scenario);
-    hashes_[id] = hex_hash(variants_[id].name + scenario.message.SerializeAsString());
+    hashes_[id] = hash_of(variants_[id]);
   } catch (const InputError& error) {
     fail(id, error.what());
   }
@@ -145,16 +165,13 @@ config::Manifest Runner::manifest() const {
     if (files != files_of(scenario) && other.ParseFromString(files)) add_inputs(manifest, other.workload(), trace);
   }
   *manifest.mutable_study() = study_.message;
+  if (store_ && store_->other_version()) manifest.set_version(*store_->other_version());
   return manifest;
 }
 
 void Runner::open_store() {
   if (std::ranges::all_of(hashes_, &std::string::empty)) throw InputError(variants_.at(0).error);
-  config::Manifest identity = manifest();
-  // What only words the report may change.
-  identity.mutable_study()->clear_description();
-  identity.mutable_study()->clear_compare();
-  store_ = folder_.empty() ? RowStore() : RowStore(folder_, hex_hash(identity.SerializeAsString()));
+  store_ = folder_.empty() ? RowStore() : RowStore(folder_, manifest());
 }
 
 std::string Runner::key_of(VariantId id, int replicate) const {
@@ -204,7 +221,13 @@ void Runner::run(const std::string& label) {
     return failure.has_value();
   };
   batch.forget_failure = [&](size_t task) { store_->forget_failure(key(task)); };
-  if (!tasks.empty()) executor_.run(batch);
+  if (tasks.empty()) return;
+  if (const auto& other = store_->other_version()) {
+    throw InputError(folder_, fmt::format("lacks {}, and Tercel {} made the others. Two versions' replays cannot be "
+                                          "compared: finish it with that version, or choose another --out",
+                                          counted(tasks.size(), "replay"), *other));
+  }
+  executor_.run(batch);
 }
 
 }  // namespace tercel

@@ -91,10 +91,14 @@ class Runner {
   const Models& models_of(const LoadedScenario& scenario);
 
   [[nodiscard]] config::Manifest manifest() const;
+  /// One replay, as the manifest from which `run` repeats it.
+  [[nodiscard]] config::Manifest manifest_of_replay(const Variant& variant, int replicate);
 
  private:
   void admit(VariantId id);
   void open_store();
+  [[nodiscard]] LoadedScenario scenario_of(const Variant& variant, int replicate) const;
+  [[nodiscard]] std::string hash_of(const Variant& variant);
   void fail(VariantId id, const std::string& error);
   [[nodiscard]] std::string key_of(VariantId id, int replicate) const;
   const Trace& trace_of(const LoadedScenario& scenario);

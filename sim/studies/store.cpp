@@ -1,17 +1,25 @@
 #include "sim/studies/store.h"
 
+#include <fmt/core.h>
+
 #include <fstream>
 
+#include "base/config_file.h"
 #include "base/input_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
+#include "sim/scenario/manifest.h"
+#include "sim/studies/identity.h"
 
 namespace tercel {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// Its first line gives the folder's format, and the rest is the study's identity as JSON.
 const char* const kIdentity = "replays/study";
+constexpr std::string_view kHeading = "Tercel study folder, format ";
+constexpr int kFormat = 1;
 
 void write_whole(const fs::path& path, const std::string& bytes) {
   OutputFile file(path);
@@ -28,21 +36,40 @@ void refuse_others_files(const fs::path& folder) {
   }
 }
 
+config::Manifest read_identity(const fs::path& folder) {
+  const std::string text = read_small_file(folder / kIdentity);
+  const std::string_view line = split(text, '\n')[0];
+  const auto format = line.starts_with(kHeading) ? to_number(line.substr(kHeading.size())) : std::nullopt;
+  if (!format) throw InputError(folder / kIdentity, "is damaged; choose another --out");
+  if (*format > kFormat)
+    throw InputError(folder, fmt::format("is a study folder of format {}, which needs a later Tercel", *format));
+  config::Manifest identity;
+  parse_config({folder / kIdentity, text.substr(line.size())}, identity, FieldPath());
+  return identity;
+}
+
 }  // namespace
 
 bool holds_a_study(const fs::path& folder) { return fs::is_regular_file(folder / kIdentity); }
 
-RowStore::RowStore(const fs::path& folder, const std::string& identity) : replays_(folder / "replays") {
+RowStore::RowStore(const fs::path& folder, const config::Manifest& manifest) : replays_(folder / "replays") {
+  const config::Manifest identity = identity_of(manifest);
   // A study that finished no replay has no claim on its folder.
   if (!holds_a_study(folder) || std::next(fs::directory_iterator(replays_)) == fs::directory_iterator()) {
     refuse_others_files(folder);
     const OutputFolder made(replays_);
-    write_whole(folder / kIdentity, identity + "\n");
+    write_whole(folder / kIdentity, fmt::format("{}{}\n{}", kHeading, kFormat, to_json(identity)));
   }
-  if (trim(read_small_file(folder / kIdentity)) != identity) {
-    throw InputError(folder,
-                     "holds a different study: its file, flags, seed, inputs or version of Tercel differ. "
-                     "Choose another --out, or remove it");
+  const config::Manifest stored = read_identity(folder);
+  if (stored.version() != version()) other_version_ = printable(stored.version());
+  if (const std::optional<std::string> field = difference_between(stored, identity)) {
+    const std::string hint = other_version_ ? fmt::format(
+                                                  ". Tercel {} made it, perhaps with other built-in data; to "
+                                                  "open it as it was, name its manifest.json as the study",
+                                                  *other_version_)
+                                            : "";
+    throw InputError(folder, fmt::format("holds a different study: `{}` differs. Choose another --out, or remove it{}",
+                                         *field, hint));
   }
   const OutputFolder tidied(replays_);
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "sim/scenario/manifest.pb.h"
 #include "sim/studies/row.h"
 
 namespace tercel {
@@ -13,8 +14,11 @@ namespace tercel {
 class RowStore {
  public:
   RowStore() = default;
-  /// Refuses a folder that holds other results, or files that these would replace. `identity` names the study.
-  RowStore(const std::filesystem::path& folder, const std::string& identity);
+  /// Refuses a folder of a later format, one that holds other results, or files that these would replace.
+  RowStore(const std::filesystem::path& folder, const config::Manifest& manifest);
+
+  /// The version of Tercel that made the replays, if it is not this one.
+  [[nodiscard]] const std::optional<std::string>& other_version() const { return other_version_; }
 
   /// None if it is missing, or was cut short.
   [[nodiscard]] std::optional<StudyRow> find(const std::string& key) const;
@@ -28,6 +32,7 @@ class RowStore {
  private:
   std::filesystem::path replays_;
   std::map<std::string, std::string> kept_;
+  std::optional<std::string> other_version_;
 };
 
 bool holds_a_study(const std::filesystem::path& folder);

@@ -179,6 +179,10 @@ void add_study(CLI::App& app, const std::string& name, const std::string& descri
   options.arguments = arguments;
   command.add_flag("--template", options.is_template,
                    "Write a study for --platform and --trace, to standard output or -o FILE");
+  CLI::Option* const scenario_of =
+      command.add_option("--scenario-of", options.scenario_of, "Print the scenario of a row of results.csv, for `run`")
+          ->type_name("VARIANT");
+  command.add_option("--replicate", options.replicate, "Of that row; by default 1")->needs(scenario_of);
 }
 
 void add_studies(CLI::App& app, const std::vector<std::string>& arguments) {

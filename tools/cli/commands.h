@@ -45,6 +45,9 @@ struct StudyOptions : RunOptions {
   size_t workers = 0;
   /// Write a study for the site that the flags name, and run nothing.
   bool is_template = false;
+  /// Print the manifest of this variant's replay, in place of the results. Replicates count from 1.
+  std::string scenario_of;
+  int replicate = 1;
 };
 void sweep_command(const StudyOptions& options);
 void price_command(const StudyOptions& options);

@@ -1,0 +1,52 @@
+#include "sim/studies/identity.h"
+
+#include <google/protobuf/util/message_differencer.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "models/library.h"
+
+namespace tercel {
+
+void forget_paths(config::Scenario& scenario) {
+  if (scenario.platform().has_scheduler()) scenario.mutable_platform()->mutable_scheduler()->clear_folder();
+  if (!scenario.has_workload()) return;
+  config::Workload& workload = *scenario.mutable_workload();
+  for (std::string& path : *workload.mutable_trace()) path.clear();
+  if (workload.has_telemetry()) workload.set_telemetry("");
+  if (workload.recorded_on().has_scheduler()) workload.mutable_recorded_on()->mutable_scheduler()->clear_folder();
+}
+
+config::Manifest identity_of(config::Manifest manifest) {
+  forget_paths(*manifest.mutable_scenario());
+  for (config::Manifest::Input& input : *manifest.mutable_inputs()) input.clear_path();
+  std::ranges::sort(*manifest.mutable_inputs(), {}, &config::Manifest::Input::hash);
+  manifest.mutable_study()->clear_folder();
+  // These only word the report.
+  manifest.mutable_study()->clear_description();
+  manifest.mutable_study()->clear_compare();
+  return manifest;
+}
+
+std::optional<std::string> difference_between(config::Manifest earlier, const config::Manifest& now) {
+  earlier.set_version(now.version());
+  earlier.set_manifest_format(now.manifest_format());
+  add_built_in_models(*earlier.mutable_scenario()->mutable_models());
+  std::string report;
+  {
+    // Its report is whole only once it is destroyed.
+    google::protobuf::util::MessageDifferencer differencer;
+    const google::protobuf::Descriptor& models = *config::Models::descriptor();
+    for (int i = 0; i < models.field_count(); ++i) {
+      if (models.field(i)->is_repeated()) differencer.TreatAsSet(models.field(i));
+    }
+    differencer.set_report_moves(false);
+    differencer.ReportDifferencesToString(&report);
+    if (differencer.Compare(earlier, now)) return std::nullopt;
+  }
+  // Each line is like `modified: seed: 1 -> 2`.
+  return std::string(trim(split(report, ':').at(1)));
+}
+
+}  // namespace tercel
