@@ -73,9 +73,9 @@ double rack_units_of(const config::NodeType& type) {
   return std::max(1.0, accelerators);
 }
 
-double yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs) {
-  return price * costs.maintenance_share() + rack_units_of(type) / kUnitsInRack * costs.space_per_rack_year() +
-         costs.staff_per_node_year();
+Upkeep yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs) {
+  return {price * costs.maintenance_share(), rack_units_of(type) / kUnitsInRack * costs.space_per_rack_year(),
+          costs.staff_per_node_year()};
 }
 
 double energy_cost(double joules, const config::Costs& costs) {

@@ -19,8 +19,16 @@ double price_of(const config::Device& device, const config::Costs& costs);
 /// Its `price_usd`, or else an estimate from its parts.
 double price_of(const config::NodeType& type, const config::Platform& platform, const config::Costs& costs);
 double rack_units_of(const config::NodeType& type);
-/// Maintenance, space and staff for one node.
-double yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs);
+
+struct Upkeep {
+  double maintenance = 0;
+  double space = 0;
+  double staff = 0;
+
+  [[nodiscard]] double total() const { return maintenance + space + staff; }
+};
+/// Of one node.
+Upkeep yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs);
 /// Of nodes that draw this much, with cooling and losses.
 double energy_cost(double joules, const config::Costs& costs);
 

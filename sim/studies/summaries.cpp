@@ -136,7 +136,7 @@ std::string summary_json(const Runner& runner, const Procurement& procurement) {
   for (const char* const key :
        {"work", "saturated_work", "mean_queued_s", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
     json["unchanged"][key] = site[key];
-  json["unused_inputs"] = procurement.notes;
+  json["input_notes"] = procurement.notes;
   if (procurement.search) json["designs_screened"] = procurement.search->designs().size();
   json["assumptions"] = Json::array();
   for (const Sensitivity& one : confidence.sensitivities) {
@@ -183,6 +183,7 @@ std::string summary_json(const Runner& runner, const PriceStudy& price) {
                            {"priced_annual_cost_usd", price.yearly_costs[0]},
                            {"reference_annual_cost_usd", price.yearly_costs[1]},
                            {"recovered_share", price.recovered}};
+  json["ratio_notes"] = price.notes;
   json["slurm"] = json_of(price.lines);
   if (price.finer_lines) json["slurm_in_finer_units"] = json_of(*price.finer_lines);
   for (const PriceStudy::Share& share : price.shares) {

@@ -1,6 +1,6 @@
 #include "sim/studies/procure/procure.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "platforms/build.h"
 #include "platforms/chassis.h"
@@ -345,6 +345,35 @@ TEST_CASE("a timing that changes no job is named") {
                 R"(timings { name: "fluidx3d" size: 1e7 seconds: 20 reference: "old" reference_seconds: 100 })"),
       demand_for(4));
   CHECK_THAT(bought.result.notes.at(0), Contains("changes no job"));
+}
+
+TEST_CASE("a quote that looks mistaken, or that decides porting by omission, is named") {
+  const auto notes_on = [](const std::string& device, double price, const std::string& costs = kFreeToRun) {
+    const Bought bought(
+        "growth: 0 limits { must_add_work: false } " +
+            offer("x", "theirs", 2, price,
+                  R"(devices { name: "theirs" kind: "gpu" memory_gib: 16 fp32_tflops: 60 price_usd: 9000 )" + device +
+                      " }"),
+        demand_for(3), costs);
+    return fmt::format("{}", fmt::join(bought.result.notes, " "));
+  };
+  const std::string sound = R"(family: "a" bandwidth_gb_s: 2000)";
+  CHECK(notes_on(sound, 20000).empty());
+  CHECK_THAT(notes_on("bandwidth_gb_s: 2000", 20000), Contains("theirs has no `family`"));
+  CHECK_THAT(notes_on(R"(family: "a" bandwidth_gb_s: 2)", 20000), Contains("The units are GB/s"));
+  CHECK_THAT(notes_on(sound, 20), Contains("It is for one node"));
+  CHECK_THAT(notes_on(sound, 2e6), Contains("It is for one node"));
+  CHECK_THAT(notes_on(sound, 20000, "costs { life_years: 1 price_per_kwh: 12 } "), Contains("not in cents"));
+}
+
+TEST_CASE("a timing that changes jobs is named as the vendor's, and one of an unknown code is told what to do") {
+  const auto timed = [](const std::string& app) {
+    return "growth: 0 " +
+           offer("x", "quick", 1, 1,
+                 "timings { name: \"" + app + R"(" size: 1e7 seconds: 20 reference: "old" reference_seconds: 100 })");
+  };
+  CHECK_THAT(Bought(timed("fluidx3d"), demand_for(4, "fluidx3d")).result.notes.at(0), Contains("on the vendor's word"));
+  CHECK_THROWS_WITH(Bought(timed("gromacs"), demand_for(4)), Contains("name it in the `suite`"));
 }
 
 TEST_CASE("the share of the work that keeps its length on faster nodes is told") {

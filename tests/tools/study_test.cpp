@@ -1,3 +1,4 @@
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "tests/support/folder.h"
@@ -48,7 +49,7 @@ TEST_CASE_METHOD(Folder, "a study that is stopped carries on, loses no finished 
 
 TEST_CASE_METHOD(Folder, "a study survives a full disk, a cut file and a worker that dies") {
   succeeds(kStudy + R"sh(tercel sweep s.textproto --out whole
-    if (trap '' XFSZ; ulimit -f 20; tercel sweep s.textproto --out full); then exit 1; fi
+    if (trap '' XFSZ; ulimit -f 150; tercel sweep s.textproto --out full); then exit 1; fi
     test ! -e full/results.csv; test "$(stored full)" = 37
     truncate -s 100 "$(ls full/replays/*-3 | head -1)"; tercel sweep s.textproto --out full; diff -r whole full
 
@@ -62,12 +63,59 @@ TEST_CASE_METHOD(Folder, "a folder of other results is refused") {
   succeeds(
       kStudy +
       "tercel sweep s.textproto --set replicates=1 --out a; tercel run --platform pool:4 --trace jobs.csv --out run");
-  refuses("tercel sweep s.textproto --set replicates=1 --seed 2 --out a", "holds a different study");
+  refuses("tercel sweep s.textproto --set replicates=1 --seed 2 --out a", "holds a different study: `seed` differs");
   refuses("tercel sweep s.textproto --out run", "would be replaced");
   refuses("tercel run --platform pool:4 --trace jobs.csv --out a", "holds a study");
   succeeds("tercel sweep s.textproto --set replicates=1 --trace jobs.csv --out b");
   refuses("echo C,7,1,1,x >> jobs.csv; tercel sweep s.textproto --set replicates=1 --trace jobs.csv --out b",
           "a different study");
+}
+
+TEST_CASE_METHOD(Folder, "a study carries on after its folder and its inputs have moved") {
+  succeeds(R"sh(mkdir here; cd here; tercel generate ncsa-ac --jobs 200 -o a.csv; head -100 a.csv > b.csv
+    echo 'scenario { platform { base: "ncsa-ac" } workload { trace: "a.csv" } } replicates: 2
+          variants { name: "other" set: "workload.trace=b.csv" }' > s.textproto
+    tercel sweep s.textproto --out out; cp out/results.csv ..; ls -i out/replays > ../before
+    cd ..; mv here there; tercel sweep there/s.textproto --out there/out
+    tercel sweep there/out/manifest.json --out there/out
+    diff results.csv there/out/results.csv; ls -i there/out/replays | diff - before)sh");
+}
+
+TEST_CASE_METHOD(Folder, "a finished study of another version opens, but two versions' replays are never mixed") {
+  const std::string sweep = "tercel sweep s.textproto --set replicates=1 --out a";
+  // The earlier version also lacked an application.
+  succeeds(kStudy + sweep + R"sh(; cp a/results.csv before; python3 - <<'END'
+import json
+heading, text = open("a/replays/study").read().split("\n", 1)
+identity = json.loads(text)
+identity["version"] = "0.0.0"
+del identity["scenario"]["models"]["applications"][0]
+open("a/replays/study", "w").write(heading + "\n" + json.dumps(identity))
+END)sh");
+  succeeds(sweep +
+           " 2> errors; grep 'Tercel 0.0.0 made' errors; diff before a/results.csv; grep 0.0.0 a/manifest.json");
+  refuses("rm $(ls a/replays/*-1 | head -1); " + sweep, "lacks 1 replay, and Tercel 0.0.0 made the others");
+  refuses("sed -i '1s/format 1/format 2/' a/replays/study; " + sweep, "format 2, which needs a later Tercel");
+  refuses("echo x > a/replays/study; " + sweep, "is damaged");
+  succeeds("diff before a/results.csv");
+}
+
+TEST_CASE_METHOD(Folder, "any row of a study can be repeated by `run`, and its jobs explained") {
+  const std::string study = GENERATE("sweep backfill-policies", "price kestrel-gpu-rate", "procure workstation-gpu");
+  const std::string command = "tercel " + study + " --set replicates=2 --set workload.jobs=3000 --out a";
+  succeeds(command + (study.starts_with("price") ? " --set window.warm_up=10%" : ""));
+  const auto rows = rows_of(path + "/a/results.csv");
+  const CsvRow& row = *std::find_if(rows.rbegin(), rows.rend(), [](const CsvRow& it) {
+    return it.at("replicate") == "2" && it.at("jobs_started") != "0";
+  });
+  const std::string again = "tercel " + study.substr(0, study.find(' ')) + " a/manifest.json --out a --scenario-of ";
+  succeeds(fmt::format("{} '{}' --replicate 2 > row.json; tercel run row.json --out one; tercel explain one 100", again,
+                       row.at("variant")));
+  const auto summary = nlohmann::json::parse(read("one/summary.json"));
+  for (const char* const key : {"mean_queued_s", "node_hours", "energy_j"})
+    CHECK(summary.at(key).get<double>() == Approx(std::stod(row.at(key))));
+  refuses(again + "nothing", "unknown variant");
+  refuses(again + "'" + row.at("variant") + "' --replicate 3", "from 1 to 2");
 }
 
 TEST_CASE_METHOD(Folder, "one failing variant is reported, and does not stop the others") {
@@ -93,6 +141,28 @@ TEST_CASE_METHOD(Folder, "a faulty study gets a message that names the cause") {
           "at most 1,000,000");
   refuses("tercel price kestrel-gpu-rate --platform pool:8", "no GPU nodes");
   refuses("tercel price kestrel-gpu-rate --set price.ratios=-1", "0 or more");
+}
+
+TEST_CASE_METHOD(Folder, "a template moves with its inputs, and billing.conf says what its weights rest on") {
+  succeeds(R"sh(mkdir here; cd here; cat > slurm.conf <<'END'
+NodeName=c1 CPUs=10 RealMemory=1000
+NodeName=a1 CPUs=10 RealMemory=1000 Gres=gpu:a100:1
+NodeName=v1 CPUs=10 RealMemory=1000 Gres=gpu:v100:1
+PartitionName=cpu Nodes=c1 Default=YES TRESBillingWeights="CPU=1"
+PartitionName=gpu Nodes=a1,v1 TRESBillingWeights="CPU=1,GRES/gpu:a100=30,GRES/gpu:v100=10"
+END
+    echo submit,runtime,cores,gpus,partition,account > jobs.csv
+    for i in $(seq 30); do echo ${i}000,500,10,0,cpu,x; echo ${i}000,3000,10,1,gpu,x; done >> jobs.csv
+    tercel price --template --platform slurm.conf --trace jobs.csv -o s.textproto; cd ..; mv here there
+    tercel price there/s.textproto --set replicates=1 --set price.goal=BALANCED_QUEUES --out out)sh");
+  // A node of each kind is billed 10, 40 and 20 an hour.
+  CHECK_THAT(read("out/billing.conf"), Contains("today it is 4.") && Contains("costs 0.5 times as much") &&
+                                           Contains("# Warning: the waits do not cross") &&
+                                           Contains("\nPartitionName=cpu TRESBillingWeights=\"CPU=1\"\n"));
+  succeeds(R"(tercel price there/s.textproto --set replicates=1 \
+    --set 'platform.budgets={ name: "b" of_use: 1.1 }' --set price.goal=COST_RECOVERY --out spent \
+    --set price.response.priced.annual_cost_usd=9e6 --set price.response.reference.annual_cost_usd=1e4)");
+  CHECK_THAT(read("spent/billing.conf"), Contains("Budgets may need raising"));
 }
 
 TEST_CASE_METHOD(Folder, "the template runs on a site's own files, and an account's page names no other") {

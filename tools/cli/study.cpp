@@ -4,6 +4,8 @@
 #include <csignal>
 
 #include "base/text.h"
+#include "sim/scenario/manifest.h"
+#include "sim/studies/price/billing_conf.h"
 #include "sim/studies/summaries.h"
 #include "sim/studies/tables.h"
 #include "tools/cli/commands.h"
@@ -55,14 +57,19 @@ class Session {
         options_(options) {}
 
   /// `add_files` adds the tables, and any files of this kind of study's own.
-  void finish(const Report& report, const std::string& summary,
-              const std::function<void(OutputFolder&)>& add_files) const {
+  void finish(const Report& report, const std::string& summary, const std::function<void(OutputFolder&)>& add_files) {
     if (!options_.shard.empty()) throw ShardDone();
+    const config::Manifest manifest = runner.manifest();
+    if (manifest.version() != version()) {
+      fmt::print(stderr, "These are the replays that Tercel {} made. For this version's, choose another --out.\n",
+                 manifest.version());
+    }
+    if (!options_.scenario_of.empty()) return print_scenario();
     if (!options_.out.empty()) {
       OutputFolder folder(options_.out);
       add_files(folder);
       folder.add("summary.json").write(summary);
-      folder.add("manifest.json").write(to_json(runner.manifest()));
+      folder.add("manifest.json").write(to_json(manifest));
       folder.add("report.html").write(report.html());
       folder.commit();
     }
@@ -86,6 +93,16 @@ class Session {
   Runner runner;
 
  private:
+  void print_scenario() {
+    std::vector<std::string> names;
+    for (const Variant& variant : runner.variants()) names.push_back(variant.name);
+    const VariantId id = std::ranges::find(names, options_.scenario_of) - names.begin();
+    if (id == names.size()) throw InputError("--scenario-of", unknown_name("variant", options_.scenario_of, names));
+    if (options_.replicate < 1 || options_.replicate > runner.replicates_of(id))
+      throw InputError("--replicate", fmt::format("that variant's are from 1 to {}", runner.replicates_of(id)));
+    fmt::print("{}", to_json(runner.manifest_of_replay(runner.variants()[id], options_.replicate - 1)));
+  }
+
   const StudyOptions& options_;
 };
 
@@ -101,8 +118,7 @@ void do_price(const StudyOptions& options) {
   const PriceStudy price = run_price(session.study, session.runner);
   session.finish(price_report(session.runner, price), summary_json(session.runner, price), [&](OutputFolder& folder) {
     write_tables(session.runner, folder);
-    OutputFile& lines = folder.add("billing.conf");
-    for (const std::string& line : price.lines.lines) lines.write(line + '\n');
+    folder.add("billing.conf").write(billing_conf(price));
     fs::create_directories(fs::path(options.out) / "accounts");
     for (const auto& [name, account] : price.accounts) {
       OutputFile& page = folder.add("accounts/" + page_name_of(name));

@@ -8,7 +8,7 @@
 #include "platforms/build.h"
 #include "platforms/slurm/import.h"
 #include "sim/scenario/projection_settings.h"
-#include "sim/studies/price/price.h"
+#include "sim/studies/price/question.h"
 #include "sim/studies/price/repricing.h"
 
 namespace tercel {
@@ -16,9 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A file is named in full, so that the study can be saved anywhere.
-std::string reference_to(const std::string& name) {
-  return as_literal(fs::is_regular_file(name) ? fs::absolute(name).lexically_normal().string() : name);
+/// A file in the study's folder is named from there, so that they can move together. Any other is named in full.
+std::string reference_to(const std::string& name, const std::string& study) {
+  if (!fs::is_regular_file(name)) return as_literal(name);
+  const fs::path file = fs::absolute(name).lexically_normal();
+  if (study.empty()) return as_literal(file.string());
+  const fs::path within = file.lexically_relative(fs::absolute(study).lexically_normal().parent_path());
+  // The dot keeps it from being taken for a built-in name.
+  return as_literal((*within.begin() == ".." ? file : "." / within).string());
 }
 
 std::string literals(const google::protobuf::RepeatedPtrField<std::string>& names) {
@@ -27,11 +32,11 @@ std::string literals(const google::protobuf::RepeatedPtrField<std::string>& name
   return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
-std::string scenario_text(const ScenarioSources& sources, const LoadedScenario& site,
-                          const std::string& more_workload) {
+std::string scenario_text(const ScenarioSources& sources, const LoadedScenario& site, const std::string& more_workload,
+                          const std::string& study) {
   const config::Workload& workload = site.message.workload();
-  const auto line = [](std::string_view opening, const std::string& name, std::string_view closing = "") {
-    return name.empty() ? "" : fmt::format("  {}{}{}\n", opening, reference_to(name), closing);
+  const auto line = [&](std::string_view opening, const std::string& name, std::string_view closing = "") {
+    return name.empty() ? "" : fmt::format("  {}{}{}\n", opening, reference_to(name, study), closing);
   };
   std::string text =
       "scenario {\n" +
@@ -133,7 +138,7 @@ purchase {{
   growth: 0.2  # of demand, each year
   cite {{ of: "growth" basis: ASSUMED source: "the template's" }}
 
-  # Put your quotes in the place of these. Without `price_usd`, a node's price is estimated from its parts.
+  # Put your quotes in the place of these. `price_usd` is for one node; without it, it is estimated from the parts.
   offers {{
     name: "more of the same"
     nodes {{ like: {0} count: {1} }}
@@ -145,6 +150,12 @@ purchase {{
     # limits_grow: true
     # timings {{ name: "vasp" size: 1 seconds: 410 reference: {0} reference_seconds: 1000 }}
   }}
+  # offers {{
+  #   name: "a device that is not built in"
+  #   devices {{ name: "theirs" kind: "gpu" family: "nvidia" fp32_tflops: 75 fp64_tflops: 37 fp16_matrix_tflops: 2200
+  #             memory_gib: 288 bandwidth_gb_s: 8000 tdp_watts: 1100 }}
+  #   nodes {{ like: {0} count: {1} accelerators {{ device: "theirs" count: 4 }} price_usd: 250000 }}
+  # }}
   # offers {{ name: "cloud" nodes {{ like: {0} count: {1} }} rent_per_node_hour: 20 }}
 }}
 # costs {{ life_years: 5 discount_rate: 0.05 price_per_kwh: 0.10 pue: 1.25 kg_co2_per_kwh: 0.3 }}
@@ -166,15 +177,14 @@ void write_template(const StudyOptions& options, TemplateBody body) {
       std::ranges::count(sources.traces, "-") > 0)
     throw InputError(
         "--template takes a site and a trace file, and no study, --set, --policy or --models; `tercel show` prints a "
-        "built-in "
-        "study");
+        "built-in study");
   if (sources.platform.empty() && sources.traces.empty()) sources.platform = "kestrel";
   const LoadedScenario site = load_scenario(sources);
   if (site.message.workload().trace().empty() && !site.message.workload().has_profile())
     throw InputError("--template needs --trace for this site: its `sacct` history, or another trace");
   std::string workload;
   const std::string rest = body(site, workload);
-  const std::string text = scenario_text(sources, site, workload) + rest;
+  const std::string text = scenario_text(sources, site, workload, options.out) + rest;
   if (options.out.empty()) return fmt::print("{}", text);
   if (fs::exists(options.out)) throw InputError(options.out, "exists already; name a new file for the study");
   OutputFile file(options.out);

@@ -64,6 +64,8 @@ struct PriceStudy {
   double route_ratio = 0;
   std::vector<Route> routes;
   std::vector<Candidate> candidates;
+  /// What a reader must know to take the ratios rightly.
+  std::vector<std::string> notes;
 
   [[nodiscard]] const std::array<Ratio, 4>& ratios() const { return shares[assumed].ratios; }
   [[nodiscard]] const Comparison& at(double ratio) const { return shares[assumed].points.at(ratio); }
@@ -71,8 +73,5 @@ struct PriceStudy {
 
 /// `study` is the runner's. Its defaults are written into it.
 PriceStudy run_price(LoadedStudy& study, Runner& runner);
-
-/// Nodes with accelerators against those without; or the last kind of hardware against the first, by device.
-void choose_resources(const Platform& platform, config::Response& response);
 
 }  // namespace tercel

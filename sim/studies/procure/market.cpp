@@ -153,6 +153,7 @@ void Market::add_items(const config::Offer& offer, const FieldPath& path) {
     Item& item = items_.back();
     item.offer = &offer;
     item.path = at;
+    item.offer_path = path;
     if (!item.misfit.empty()) continue;
     const auto is_familiar = [&](const Item& own) {
       return std::ranges::any_of(own.type.accelerators, [&](const Accelerators& group) {

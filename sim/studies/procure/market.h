@@ -12,8 +12,9 @@ struct Item {
   NodeType type;
   /// Null for the site's own.
   const config::Offer* offer = nullptr;
-  /// Of its description within the study.
+  /// Of its description within the study, and of its offer.
   FieldPath path{};
+  FieldPath offer_path{};
   /// Its first accelerator, or else its CPU.
   std::string device;
   double price = 0;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "sim/studies/costs.h"
+#include "sim/studies/procure/input_notes.h"
 
 namespace tercel {
 namespace {
@@ -56,7 +57,7 @@ Procurement::Procurement(LoadedStudy& study, Runner& runner)
   if (const auto most = std::ranges::max_element(offers, {}, peak_for_money); peak_for_money(*most) > 0)
     by_peak = most - offers.begin();
   compare_with_renting();
-  note_unused_timings();
+  notes = notes_on_inputs(market, trials.fluid_of(unchanged.bid, trials.nominal().unknown_work));
   unmodelled_share = unchanged.last_year.value()["unmodelled_share"].own.mean();
   fixed_share = trials.fluid_of(unchanged.bid, trials.nominal().unknown_work).fixed_share();
   if (!best) return;
@@ -200,24 +201,6 @@ void Procurement::appraise(const BidTrial& trial, VariantId saturated, Appraisal
   };
   offer.energy_payback = years_to_repay(before.yearly_energy_cost - value.yearly_energy_cost);
   offer.payback = years_to_repay(before.yearly_cost - value.yearly_cost);
-}
-
-void Procurement::note_unused_timings() {
-  const Fluid& jobs = trials.fluid_of(unchanged.bid, trials.nominal().unknown_work);
-  for (const Item& item : std::span(market.items()).subspan(market.own_items())) {
-    if (!item.misfit.empty()) continue;
-    const bool is_familiar =
-        std::ranges::count(std::span(market.items()).first(market.own_items()), item.device, &Item::device) > 0;
-    for (const auto& [app, correction] : vendor_corrections(market, item)) {
-      const std::string opening = fmt::format("The timing of {} in {} ", app, in_quotes(item.offer->name()));
-      if (!jobs.has_application(app)) {
-        notes.push_back(opening + "changes no job, as none is tagged with it.");
-      } else if (is_familiar) {
-        notes.push_back(opening + "does not change jobs that were recorded on " + item.device +
-                        ", which keep their times.");
-      }
-    }
-  }
 }
 
 void Procurement::compare_with_renting() {

@@ -67,7 +67,7 @@ class Procurement {
   double unmodelled_share = 0;
   /// Of the work, what keeps its length on any hardware.
   double fixed_share = 0;
-  /// Of inputs that have no effect on the replays.
+  /// Of inputs that have no effect, rest on a vendor's word, or look mistaken.
   std::vector<std::string> notes;
 
  private:
@@ -76,7 +76,6 @@ class Procurement {
   [[nodiscard]] std::vector<size_t> worth_trying(size_t leader, const Standing& standing, int round,
                                                  std::span<const size_t> tried) const;
   void replay_offers();
-  void note_unused_timings();
   void appraise(const BidTrial& trial, VariantId saturated, Appraisal& offer);
   void compare_with_renting();
 

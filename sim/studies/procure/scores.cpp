@@ -121,14 +121,17 @@ std::map<std::string, double> vendor_corrections(const Market& market, const Ite
   std::map<std::string, double> corrections;
   if (!is_first_of_its_offer(market, item)) return corrections;
   for (const config::Offer::Timing& timing : item.offer->timings()) {
-    const FieldPath path =
-        FieldPath(item.path.text().substr(0, item.path.text().rfind(".nodes."))) / "timings" / timing.name();
+    const FieldPath path = item.offer_path / "timings" / timing.name();
     const auto* listed = find_element(suite.benchmarks(), timing.name());
     const config::Suite::Benchmark benchmark = listed != nullptr ? *listed : config::Suite::Benchmark();
     if (timing.seconds() == 0) path.fail("a timing needs `seconds`");
     if (listed != nullptr && (!listed->has_size() || find_named(market.models().applications(), timing.name()) < 0))
       continue;
-    path.blame([&] { return index_named(market.models().applications(), timing.name(), "application"); });
+    if (find_named(market.models().applications(), timing.name()) < 0) {
+      path.fail(in_quotes(timing.name()) +
+                " is not among `tercel list applications`. To score it, name it in the `suite`; to let it change the "
+                "replays, describe it in a file for --models, beginning from `tercel show vasp`");
+    }
     const double size = timing.has_size() ? timing.size() : benchmark.size();
     const uint32_t nodes = timing.has_nodes() ? timing.nodes() : benchmark.nodes();
     const uint32_t reference_nodes = timing.has_reference_seconds() || listed == nullptr ? nodes : benchmark.nodes();

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sim/studies/procure/fluid.h"
-#include "sim/studies/procure/valuation.h"
+#include "sim/studies/procure/judge.h"
 
 namespace tercel {
 

@@ -90,7 +90,7 @@ void add_item(const Market& market, const World& world, size_t index, double spr
   const Item& item = market.items()[index];
   const auto price = [index](auto& of) -> auto& { return of.prices[index]; };
   if (item.is_rented()) {
-    const std::string offer = item.path.text().substr(0, item.path.text().rfind(".nodes."));
+    const std::string offer = item.offer_path.text();
     const bool is_assumed = basis_of(*item.offer, {"rent_per_node_hour"}) == Basis::kAssumed;
     dials.push_back(around(dial_on("Rent of " + item.offer->name(), offer + ".rent_per_node_hour=", price), world, 10,
                            kPriceFactor, is_assumed ? offer : ""));

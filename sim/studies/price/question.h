@@ -1,0 +1,41 @@
+#pragma once
+
+#include "sim/studies/price/ratios.h"
+
+namespace tercel {
+
+/// What a price study asks, validated: two resources on a site, and what each costs today.
+class PriceQuestion {
+ public:
+  /// It writes the study's defaults in.
+  PriceQuestion(LoadedStudy& study, Runner& runner);
+
+  /// Why the site's tariff cannot be given this ratio; empty if it can.
+  [[nodiscard]] std::string obstacle_to(double ratio) const;
+  [[nodiscard]] PriceCurve::Costing costing() const;
+  /// Says so if a resource has node types that do not cost what its ratio is quoted for.
+  [[nodiscard]] std::vector<std::string> other_prices() const;
+
+  const LoadedStudy& study;
+  /// With any added hardware, under today's tariff.
+  const LoadedScenario site;
+  const Platform platform;
+  Response response;
+  double today = 0;
+  /// Of users who respond, in rising order. The response's own is among them.
+  std::vector<double> shares;
+
+ private:
+  void read_resources(config::Response& given, Runner& runner);
+  void find_used_partitions(config::Response& given, Runner& runner);
+  void check_tariffs() const;
+  void choose_shares();
+
+  /// The partitions in which much of the priced resource is used.
+  std::vector<int> used_;
+};
+
+/// Nodes with accelerators against those without; or the last kind of hardware against the first, by device.
+void choose_resources(const Platform& platform, config::Response& response);
+
+}  // namespace tercel
