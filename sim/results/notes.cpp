@@ -71,10 +71,9 @@ void add_assumptions(std::vector<std::string>& notes, const Run& run, const Oddi
 }
 
 void add_projection(std::vector<std::string>& notes, const Run& run, const WorkAccount& work) {
-  constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
   if (work.by_app.contains("")) {
     notes.push_back(fmt::format("Unknown work {}, which is an assumption; try the others of projection.unknown_work.",
-                                kTreatments.at(static_cast<size_t>(run.prepared.unknown_work))));
+                                kUnknownWorkPhrases.at(static_cast<size_t>(run.prepared.unknown_work))));
   }
   if (work.kept_length > 0)
     notes.push_back(counted(work.kept_length, "job") +
@@ -183,7 +182,7 @@ void add_warnings(std::vector<std::string>& notes, const Run& run, const Odditie
 std::vector<std::string> notes_on(const Run& run, const WorkAccount& work) {
   const Projected& projected = run.prepared.projected;
   std::vector<std::string> notes;
-  if (run.prepared.trace.is_synthetic) notes.emplace_back("The jobs are synthetic, not a site's history.");
+  if (run.prepared.trace.is_synthetic) notes.emplace_back(kSyntheticNote);
   add_entries(notes, run.prepared.trace.rows.dropped, "row", "dropped: ");
   add_entries(notes, run.prepared.trace.rows.repaired, "row", "used, though ");
   add_entries(notes, projected.rejected, "job", "rejected: ");

@@ -12,6 +12,7 @@
 #include "tools/cli/executors.h"
 #include "tools/cli/results_folder.h"
 #include "tools/cli/study_template.h"
+#include "tools/report/account_report.h"
 #include "tools/report/price_report.h"
 #include "tools/report/procure_report.h"
 #include "tools/report/sweep_report.h"

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/csv.h"
@@ -67,15 +68,16 @@ std::string trials_csv(const std::vector<Score>& scores) {
   return text;
 }
 
-/// Timings, for one way of leaving out, with a series for each application.
+/// Timings, for one way of leaving out. Every application has a series, so that each keeps its colour from chart to
+/// chart.
 Chart agreement_chart(const std::vector<Score>& scores, const std::string& left_out) {
   Chart chart{.kind = Chart::Kind::kAgreement, .x_label = "Measured time (s)", .y_label = "Predicted time (s)"};
   for (const Score& score : scores) {
-    if (score.left_out != left_out) continue;
     for (const Trial& trial : score.trials) {
       if (trial.measurement->quantity != Reading::Quantity::kSeconds) continue;
       const std::string& app = trial.measurement->app->name;
       if (find_named(chart.series, app) < 0) chart.series.push_back({app});
+      if (score.left_out != left_out) continue;
       Chart::Series& series = chart.series[find_named(chart.series, app)];
       series.x.push_back(trial.measurement->value);
       series.y.push_back(trial.predicted);
@@ -84,25 +86,62 @@ Chart agreement_chart(const std::vector<Score>& scores, const std::string& left_
   return chart;
 }
 
-Report report_of(const std::vector<Score>& scores) {
+/// Each application's median error, beside that of scaling by peak.
+Chart error_chart(const std::vector<Score>& scores, const std::string& left_out) {
+  std::map<std::string, Score> by_app;
+  for (const Score& score : scores) {
+    if (score.left_out == left_out) std::ranges::copy(score.trials, std::back_inserter(by_app[score.label].trials));
+  }
+  Chart chart{.kind = Chart::Kind::kBars,
+              .x_label = "Application",
+              .y_label = "Median error (%)",
+              .series = {{"The models"}, {.name = "Scaling by peak FLOP/s", .is_muted = true}}};
+  for (const auto& [app, score] : by_app) {
+    chart.categories.push_back(fmt::format("{} ({})", app, counted(static_cast<double>(score.trials.size()), "point")));
+    chart.series[0].y.push_back(100 * score.median_error());
+    chart.series[1].y.push_back(100 * score.median_error_by_peak().value_or(NAN));
+  }
+  return chart;
+}
+
+void add_pooled_error(Report& report, const std::vector<Score>& scores) {
   Score all;
-  for (const Score& score : scores) all.trials.insert(all.trials.end(), score.trials.begin(), score.trials.end());
-  Report report("Tercel models: error on points that were not fitted");
+  Score new_devices;
+  for (const Score& score : scores) {
+    std::ranges::copy(score.trials, std::back_inserter(all.trials));
+    if (score.left_out == "device") std::ranges::copy(score.trials, std::back_inserter(new_devices.trials));
+  }
   const auto coverage = all.coverage();
-  report.add_answer(fmt::format("Over {} of unseen points the median error is {}{}.",
-                                counted(static_cast<double>(all.trials.size()), "prediction"),
-                                percent(all.median_error()),
-                                coverage ? ", and the 80% intervals hold " + percent(*coverage) : ""));
+  report.add_answer(
+      fmt::format("The median error on unseen points is {}{}.", percent(all.median_error()),
+                  new_devices.trials.empty() ? "" : ", and on unseen devices " + percent(new_devices.median_error())),
+      fmt::format("There are {} in all. A point counts once for each way in which it was left out.{}",
+                  counted(static_cast<double>(all.trials.size()), "prediction"),
+                  coverage ? " The 80% intervals hold " + percent(*coverage) + " of the points that have one." : ""));
+}
+
+Report report_of(const std::vector<Score>& scores) {
+  constexpr std::array<std::pair<const char*, const char*>, 5> kWays{{{"device", "A device that the fit has not seen"},
+                                                                      {"system", "A system that the fit has not seen"},
+                                                                      {"size", "A size that the fit has not seen"},
+                                                                      {"run", "A run that the fit has not seen"},
+                                                                      {"nothing", "The models as they are"}}};
+  Report report("Tercel models: error on points that were not fitted");
+  add_pooled_error(report, scores);
   report.add_text(
       "Errors are in rates, or in watts. Scaling by peak FLOP/s gives every device the share of its peak that the "
-      "other points reach.");
-  report.add_table(kHeadings, rows_of(scores));
-  for (const std::string way : {"system", "device", "run", "size", "nothing"}) {
-    const Chart chart = agreement_chart(scores, way);
-    if (chart.series.empty()) continue;
-    report.add_heading(way == "nothing" ? "Predicted against measured" : "With each " + way + " left out");
-    report.add_chart(chart);
+      "other points reach. On logarithmic axes a large error looks small, so judge by the bars and the table.");
+  for (const auto& [way, heading] : kWays) {
+    const Chart errors = error_chart(scores, way);
+    if (errors.categories.empty()) continue;
+    report.add_heading(heading);
+    report.add_chart(errors);
+    const Chart timings = agreement_chart(scores, way);
+    if (std::ranges::any_of(timings.series, [](const Chart::Series& series) { return !series.x.empty(); }))
+      report.add_chart(timings);
   }
+  report.add_heading("Every score");
+  report.add_table(kHeadings, rows_of(scores));
   return report;
 }
 

@@ -1,9 +1,12 @@
+#include "tools/report/account_report.h"
+
 #include <fmt/core.h>
 
 #include "base/random.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "tools/report/price_report.h"
+#include "tools/report/blocks.h"
+#include "tools/report/estimates.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -45,7 +48,7 @@ std::string history_text(const GroupComparison& account) {
 }
 
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates) {
-  if (seconds.count() == 0) return "";
+  if (seconds.count() == 0) return "never";
   const double day = std::max(0.0, seconds.mean()) / 86400;
   const std::string when = price.origin ? format_date(*price.origin + from_seconds(seconds.mean())).substr(0, 10)
                                         : fmt::format("day {}", std::floor(day) + 1);
@@ -59,11 +62,10 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
   const std::string change = bill_change_text(figures);
   const bool runs_out_sooner = figures[kExhausted].own.count() > figures[kExhausted].baseline.count() ||
                                figures[kExhausted].change.mean() < -3600;
-  report.add_answer(
-      fmt::format("If one {} cost {} times as much as one {}, and not {} times, {}{}.", price.labels[0],
-                  readable(price.recommended), price.labels[1], readable(price.today),
-                  runs_out_sooner ? "your budget would run out sooner, and " : "",
-                  change == "same" ? "your charge would be the same" : "your charge would change by " + change));
+  report.add_answer(change == "same" ? "Your charge would be the same." : "Your charge would change by " + change + ".",
+                    fmt::format("That is if one {} cost {} times as much as one {}, and not {} times.{}",
+                                price.labels[0], readable(price.recommended), price.labels[1], readable(price.today),
+                                runs_out_sooner ? " Your budget would run out sooner." : ""));
   std::vector<Report::Row> rows;
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
            {kCharge, "Charge (" + price.currency + ")", Unit::kCharge},
@@ -75,8 +77,9 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
            {kMedianQueued, "Median time queued", Unit::kSeconds},
            {kP95Queued, "95% of jobs queued under", Unit::kSeconds},
            {kPreemptions, "Preemptions", Unit::kCount},
-           {kHoursLost, "Node-hours lost to them", Unit::kHours}}) {
+           {kHoursLost, "Node-hours lost in stopped runs", Unit::kHours}}) {
     const Compared& compared = figures.at(figure);
+    if (figure != kCharge && compared.baseline.mean() == 0 && compared.own.mean() == 0) continue;
     rows.push_back({label, text_of({compared.baseline.mean()}, unit), text_of({compared.own.mean()}, unit),
                     change_text(compared, unit)});
   }
@@ -84,7 +87,7 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
     rows.push_back({"Budget runs out", exhaustion_text(price, budget.baseline, replicates),
                     exhaustion_text(price, budget.own, replicates), ""});
   report.add_table({"", "Today", "At the new price", "Change"}, rows);
-  if (!runner.unedited().message.workload().trace().empty())
+  if (replays_a_trace(runner))
     report.add_text(
         fmt::format("In the replay of your own history, the cost of all your jobs goes from {} {}; any that fall back "
                     "to a free QOS count as free.",
@@ -100,8 +103,7 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
       fmt::format("These are means over {} of {} of {} jobs, with 95% intervals. They assume that {} of all users "
                   "choose where to run as prices change, which nobody has measured.",
                   counted(replicates, "simulation"), readable_seconds(price.at(price.today)["window_s"].own.mean()),
-                  !runner.unedited().message.workload().trace().empty() ? "past" : "synthetic",
-                  percent(price.shares[price.assumed].share)));
+                  replays_a_trace(runner) ? "past" : "synthetic", percent(price.shares[price.assumed].share)));
   return report;
 }
 

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "sim/scenario/manifest.h"
 #include "sim/scheduling/policies.h"
+#include "tools/report/blocks.h"
 #include "workloads/calendar.h"
 
 namespace tercel {
@@ -14,17 +14,32 @@ using enum BacktestSlice::Side;
 
 constexpr size_t kMostGroups = 60;
 
+std::string headline_of(const Verdict& verdict) {
+  if (verdict.grade == "close") return "The replay is close to what happened.";
+  if (verdict.grade == "fair") return "The replay is only roughly like what happened.";
+  if (verdict.grade == "poor") return "The replay is far from what happened.";
+  return "This history cannot test the replay.";
+}
+
+void add_overall(Report& report, const BacktestSlice& all, const std::string& currency) {
+  std::vector<Report::Row> rows{{"Mean time queued"}, {"Utilisation"}, {"Bill (" + currency + ")"}};
+  for (const auto side : {kRecorded, kSimulated, kBaseline}) {
+    rows[0].push_back(readable_seconds(all.mean_queued(side)));
+    rows[1].push_back(percent(all.utilisation(side)));
+    rows[2].push_back(readable(all.sides.at(side).charge));
+  }
+  report.add_table({counted(all.jobs, "job"), "Recorded", "Replay", "Plain FCFS"}, rows);
+}
+
 Chart queue_chart(const std::string& heading, const std::vector<BacktestSlice>& groups) {
   double longest = 0;
   for (const BacktestSlice& group : groups)
     longest = std::max({longest, group.mean_queued(kRecorded), group.mean_queued(kSimulated)});
-  const auto [unit, seconds] = longest > 7200  ? std::pair("hours", 3600)
-                               : longest > 300 ? std::pair("minutes", 60)
-                                               : std::pair("seconds", 1);
+  const auto [seconds, unit] = time_unit_for(longest);
   Chart chart{.kind = groups.size() > 8 ? Chart::Kind::kBars : Chart::Kind::kColumns,
               .x_label = heading,
               .y_label = fmt::format("Mean time queued ({})", unit),
-              .series = {{"Recorded"}, {"Replay"}, {"Plain FCFS"}}};
+              .series = {{"Recorded"}, {"Replay"}, {.name = "Plain FCFS", .is_muted = true}}};
   for (const BacktestSlice& group : groups) {
     chart.categories.push_back(group.name);
     for (const auto side : {kRecorded, kSimulated, kBaseline})
@@ -45,9 +60,9 @@ void add_tables(Report& report, const std::string& heading, const std::vector<Ba
     for (const auto side : {kRecorded, kSimulated, kBaseline}) row.push_back(percent(group.utilisation(side)));
     for (const auto side : {kRecorded, kSimulated, kBaseline}) row.push_back(readable(group.sides.at(side).charge));
   }
-  report.add_table(
-      {heading, "Utilisation: recorded", "Replay", "FCFS", "Bill (" + currency + "): recorded", "Replay", "FCFS"},
-      rows);
+  report.add_table({heading, "Recorded utilisation", "In the replay", "By FCFS", "Recorded bill (" + currency + ")",
+                    "In the replay", "By FCFS"},
+                   rows);
 }
 
 }  // namespace
@@ -76,28 +91,26 @@ Report backtest_report(const Backtest& backtest, const Verdict& verdict, const R
                        const std::vector<std::string>& notes) {
   const Platform& platform = simulated.prepared.platform;
   Report report(fmt::format("Tercel backtest: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
-  report.add_answer(verdict.answer);
-  report.add_list(verdict.reasons);
-  report.add_heading("Overall");
+  report.add_answer(headline_of(verdict), verdict.answer);
+  add_overall(report, backtest.overall, platform.tariff.currency);
   report.add_text(
       fmt::format("Jobs submitted in the window, {}. Time queued leaves out holds, begin times and dependencies. "
                   "Utilisation is within the window, and of the whole machine except by partition.",
                   window_text(backtest, simulated.prepared.trace)));
-  add_tables(report, "Jobs of", {backtest.overall}, platform.tariff.currency);
+  report.add_list(verdict.reasons);
   for (auto [by, groups] : backtest.breakdowns) {
+    if (groups.size() < 2) continue;
     report.add_heading("By " + by);
     if (groups.size() > kMostGroups) report.add_text(fmt::format("The first {}; comparison.csv has all.", kMostGroups));
     groups.resize(std::min(groups.size(), kMostGroups));
     const std::string heading = by == "size" ? "Size" : by == "week" ? "Week from" : "Partition";
-    if (groups.size() > 1) report.add_chart(queue_chart(heading, groups));
+    report.add_chart(queue_chart(heading, groups));
     add_tables(report, heading, groups, platform.tariff.currency);
   }
-  report.add_heading("Notes");
-  report.add_list(notes);
-  report.add_text(fmt::format(
-      "Tercel {}. `tercel explain` on this folder says why any job waited, and `tercel run` on its manifest.json "
-      "repeats the replay, with --set for a what-if.",
-      version()));
+  add_basis(report,
+            "`tercel explain` on this folder says why any job waited. `tercel run` on its manifest.json repeats the "
+            "replay, with `--set` for a what-if.",
+            notes);
   return report;
 }
 

@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 #include "sim/studies/price/resource_figures.h"
+#include "tools/report/account_report.h"
+#include "tools/report/blocks.h"
+#include "tools/report/estimates.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -26,7 +29,7 @@ class PricePage {
         report_(fmt::format("Tercel price study: {} against {} on {}", price.labels[0], price.labels[1], price.site)) {}
 
   Report draw() && {
-    report_.add_answer(answer());
+    add_answer();
     add_ratios();
     report_.add_list(conditions());
     add_curves();
@@ -35,36 +38,48 @@ class PricePage {
     add_accounts();
     add_candidates();
     add_lines();
-    add_basis(report_, runner_, today_);
+    add_study_basis(report_, runner_, today_);
     return std::move(report_);
   }
 
  private:
-  [[nodiscard]] std::string answer() const {
+  /// The search for balanced queues ended at the edge of its range, which is then no answer.
+  static bool is_end_of_range(size_t goal, const Ratio& ratio) {
+    return goal == config::Price::BALANCED_QUEUES && ratio.exists() && !ratio.has_interval() && !ratio.flag.empty();
+  }
+
+  void add_answer() {
     const Ratio& ratio = price_.ratios().at(price_.goal);
-    const double guessed = today_["both_guessed_share"].own.mean();
     const std::string today = fmt::format(
         "{} {} times as much", study_.price().has_add() ? "Under today's tariff it would cost" : "Today it costs",
         readable(price_.today));
-    if (price_.goal == config::Price::BALANCED_QUEUES && !ratio.has_interval() && !ratio.flag.empty())
-      return fmt::format(
-          "No price of one {} balances the queues: {}. The figures below are for the end of the range, {}. {} as one "
-          "{}.",
-          price_.labels[0], ratio.flag, readable(ratio.value), today, price_.labels[1]);
-    std::string text = fmt::format("So that {}, one {} should cost {} times as much as one {}{}. {}",
-                                   kGoalAims.at(price_.goal), price_.labels[0], readable(ratio.value), price_.labels[1],
-                                   ratio.has_interval() ? " (" + interval_text(ratio) + ")" : "", today);
-    text += ratio.low <= price_.today && price_.today <= ratio.high
-                ? ", which is within that interval, so nothing here calls for a change."
-                : ".";
-    if (!price_.obstacle.empty())
-      text += " But that cannot be deployed: " + price_.obstacle + ". The figures below are for today's.";
-    if (!ratio.flag.empty() && price_.obstacle.empty()) text += " But " + ratio.flag + ".";
-    if (price_.goal == config::Price::EQUAL_WORK && guessed > 0.5)
-      text += " This rests mostly on a guess at what the jobs run.";
+    if (is_end_of_range(price_.goal, ratio)) {
+      return report_.add_answer(
+          fmt::format("No price of one {} balances the queues: {}.", price_.labels[0], ratio.flag),
+          fmt::format("The figures below are for the end of the range, {}. {} as one {}.", readable(ratio.value), today,
+                      price_.labels[1]));
+    }
+    std::string headline = fmt::format("One {} should cost {} times as much as one {}, so that {}.", price_.labels[0],
+                                       readable(ratio.value), price_.labels[1], kGoalAims.at(price_.goal));
+    std::string detail = (ratio.has_interval() ? "The 95% interval is " + interval_text(ratio) + ". " : "") + today;
+    detail += ratio.low <= price_.today && price_.today <= ratio.high
+                  ? ", which is within that interval, so nothing here calls for a change."
+                  : ".";
+    if (!price_.obstacle.empty()) {
+      headline += " But that cannot be deployed.";
+      detail += " The obstacle: " + price_.obstacle + ". The figures below are for today's price.";
+    } else if (!ratio.flag.empty()) {
+      detail += " But " + ratio.flag + ".";
+    }
+    if (price_.goal == config::Price::EQUAL_WORK && today_["both_guessed_share"].own.mean() > 0.5)
+      detail += " This rests mostly on a guess at what the jobs run.";
     if (price_.goal != study_.price().goal())
-      text += fmt::format(" The study's own goal has no answer: {}.", price_.ratios().at(study_.price().goal()).flag);
-    return text;
+      detail += fmt::format(" The study's own goal has no answer: {}.", price_.ratios().at(study_.price().goal()).flag);
+    report_.add_answer(headline, detail);
+  }
+
+  static std::string ratio_text(size_t goal, const Ratio& ratio) {
+    return is_end_of_range(goal, ratio) ? "none" : text_of({ratio.value}, Unit::kRatio);
   }
 
   [[nodiscard]] std::string spread_by_account() const {
@@ -88,10 +103,10 @@ class PricePage {
     std::vector<Report::Row> rows;
     for (size_t i = 0; i < remarks.size(); ++i) {
       const Ratio& ratio = price_.ratios().at(i);
-      rows.push_back({kGoalNames.at(i), text_of({ratio.value}, Unit::kRatio), interval_text(ratio),
+      rows.push_back({kGoalNames.at(i), ratio_text(i, ratio), interval_text(ratio),
                       ratio.flag.empty() ? remarks.at(i) : ratio.flag});
     }
-    report_.add_table({"Goal", "Ratio", "95% interval", ""}, rows);
+    report_.add_table({"Goal", "Price ratio", "95% interval", "Remark"}, rows);
   }
 
   [[nodiscard]] std::vector<std::string> conditions() const {
@@ -135,7 +150,7 @@ class PricePage {
   }
 
   void add_curve(const std::string& key, const std::string& label, double factor) {
-    Chart chart{.kind = Chart::Kind::kPoints, .x_label = ratio_label(), .y_label = label, .is_logarithmic = true};
+    Chart chart = chart_against_price(label);
     for (const int side : {0, 1}) {
       Chart::Series& series =
           chart.series.emplace_back(Chart::Series{.name = price_.labels.at(side), .is_joined = true});
@@ -149,17 +164,24 @@ class PricePage {
     report_.add_chart(chart);
   }
 
-  [[nodiscard]] std::string ratio_label() const {
-    return fmt::format("Price of one {} over that of one {}", price_.labels[0], price_.labels[1]);
+  [[nodiscard]] Chart chart_against_price(const std::string& y_label) const {
+    Chart chart{.kind = Chart::Kind::kPoints,
+                .x_label = fmt::format("Price of one {} over that of one {}", price_.labels[0], price_.labels[1]),
+                .y_label = y_label,
+                .marks = {{price_.today, "today"}},
+                .is_logarithmic = true};
+    if (price_.recommended != price_.today) chart.marks.push_back({price_.recommended, "new price"});
+    return chart;
   }
 
   void add_curves() {
     report_.add_heading("Waits, utilisation and revenue against price");
-    report_.add_text(fmt::format("One {} stays at {} {} an hour. Whiskers are 95% intervals.", price_.labels[1],
-                                 readable(price_.reference_price), price_.currency));
+    report_.add_text(
+        fmt::format("One {} stays at {} {} an hour. In the mean time queued, each job counts by its hours.",
+                    price_.labels[1], readable(price_.reference_price), price_.currency));
     const auto [seconds, unit] =
         time_unit_for(std::max(today_["priced_queued_s"].own.mean(), today_["reference_queued_s"].own.mean()));
-    add_curve("queued_s", "Wait, weighted by hours (" + unit + ")", 1 / seconds);
+    add_curve("queued_s", "Mean time queued (" + unit + ")", 1 / seconds);
     add_curve("utilisation", "Utilisation (%)", 100);
     add_curve("revenue", fmt::format("Revenue ({})", price_.currency), 1);
     std::vector<const Comparison*> points;
@@ -203,16 +225,17 @@ class PricePage {
   void add_shares() {
     if (price_.shares.size() < 2) return;
     report_.add_heading("If more users respond, or fewer");
-    Chart chart{.kind = Chart::Kind::kPoints,
-                .x_label = ratio_label(),
-                .y_label = price_.labels[0] + " utilisation (%)",
-                .is_logarithmic = true};
+    report_.add_text(
+        "The price ratio that meets each goal, by the share of users who choose where to run as prices change.");
+    Chart chart = chart_against_price(price_.labels[0] + " utilisation (%)");
     std::vector<Report::Row> rows;
     for (const PriceStudy::Share& share : price_.shares) {
       Report::Row& row = rows.emplace_back(Report::Row{percent(share.share)});
-      for (const Ratio& ratio : share.ratios)
-        row.push_back(text_of({ratio.value}, Unit::kRatio) +
-                      (ratio.flag.empty() || !ratio.exists() ? "" : " (flagged)"));
+      for (size_t goal = 0; goal < share.ratios.size(); ++goal) {
+        const Ratio& ratio = share.ratios.at(goal);
+        const bool has_caveat = ratio.exists() && !ratio.flag.empty() && !is_end_of_range(goal, ratio);
+        row.push_back(ratio_text(goal, ratio) + (has_caveat ? ", but " + ratio.flag : ""));
+      }
       Chart::Series& series =
           chart.series.emplace_back(Chart::Series{.name = percent(share.share) + " respond", .is_joined = true});
       for (const auto& [ratio, point] : share.points) {
@@ -232,12 +255,13 @@ class PricePage {
     for (const auto& account : price_.accounts) ranked.push_back(&account);
     std::ranges::stable_sort(ranked, std::greater(), [](const auto* account) { return rise_in(account->second); });
     Chart chart{.kind = Chart::Kind::kBars,
+                .x_label = "Account",
                 .y_label = fmt::format("Change in the cost of all its jobs ({})", price_.currency),
                 .series = {{"Change"}}};
     std::vector<Report::Row> ends;
     std::vector<Report::Row> all;
     const auto replicates = static_cast<int>(study_.replicates());
-    const bool has_history = !runner_.unedited().message.workload().trace().empty() && replicates > 1;
+    const bool has_history = replays_a_trace(runner_) && replicates > 1;
     const bool has_budgets = today_["budgets_run_out"].own.mean() + recommended_["budgets_run_out"].own.mean() > 0;
     for (size_t i = 0; i < ranked.size(); ++i) {
       const auto& [name, account] = *ranked[i];
@@ -254,16 +278,20 @@ class PricePage {
       add_point(chart.series[0], account[kUnrunCharge].change.mean() == 0 ? account[kCharge].change.estimate()
                                                                           : Estimate{rise_in(account)});
     }
-    Report::Row headings{"Account", fmt::format("Charge today ({})", price_.currency), "Change", "Time queued"};
+    Report::Row headings{"Account", fmt::format("Charge today ({})", price_.currency), "Change in charge",
+                         "Change in time queued"};
     if (has_history) headings.insert(headings.begin() + 3, "In the history itself");
     if (has_budgets) headings.insert(headings.end(), {"Budget runs out today", "And at the new price"});
-    report_.add_heading("Winners and losers");
+    report_.add_heading("Who would pay more, and who less");
     report_.add_text(fmt::format(
-        "Those whose charge changes most at a ratio of {}. accounts/ has a page for each account that names no "
+        "At a ratio of {}, largest rise first.{} The folder accounts/ has a page to send to each, which names no "
         "other.{}",
         readable(price_.recommended),
+        all.size() > ends.size()
+            ? fmt::format(" These are the first and last {} of {} accounts.", kEachEnd, ranked.size())
+            : "",
         has_budgets ? " A date is the mean over the replicates in which the budget ran out." : " No budget runs out."));
-    if (ranked.size() > 1) report_.add_chart(chart);
+    if (ranked.size() > 1 && std::ranges::any_of(chart.series[0].y, std::identity())) report_.add_chart(chart);
     report_.add_table(headings, ends);
     if (all.size() > ends.size()) report_.add_table(headings, all, counted(static_cast<double>(all.size()), "account"));
   }
@@ -319,8 +347,8 @@ class PricePage {
     if (!price_.finer_lines) return;
     report_.add_text(
         fmt::format("Warning: Slurm drops the fraction of a job's billing, so {} of the trace would be billed zero{}. "
-                    "Fair-share still counts them. "
-                    "These weights are {} times as large; multiply limits and budgets on billing by the same. {}",
+                    "Fair-share still counts them. These weights are {} times as large; multiply limits and budgets on "
+                    "billing by the same. {}",
                     counted(lines.zero_jobs, "job"),
                     lines.zero_partitions.empty()
                         ? ""

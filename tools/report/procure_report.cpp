@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "sim/results/notes.h"
+#include "tools/report/blocks.h"
+#include "tools/report/estimates.h"
 #include "tools/report/procure_words.h"
 #include "tools/report/study_blocks.h"
 
@@ -35,19 +38,19 @@ class ProcurePage {
   }
 
   Report draw() && {
-    report_.add_answer(words_.answer());
+    report_.add_answer(words_.headline(), words_.grounds());
+    add_ranking();
     add_overview();
     report_.add_list(words_.conditions());
-    report_.add_page_break();
+    add_sensitivities();
     add_details();
     add_costs();
     add_front();
     add_search();
     add_scores();
-    add_sensitivities();
     add_work();
     add_inputs();
-    add_basis(report_, runner_, *procurement_.unchanged.last_year);
+    add_study_basis(report_, runner_, *procurement_.unchanged.last_year);
     return std::move(report_);
   }
 
@@ -56,9 +59,42 @@ class ProcurePage {
     return offer.bid.name + (offer.is_feasible() ? "" : " (ruled out)");
   }
   [[nodiscard]] std::string added(const std::string& noun) const { return is_whole_ ? noun : "Added " + lower(noun); }
+  [[nodiscard]] std::string work_label() const {
+    return fmt::format("{} over the service life ({})", added("Work"), words_.unit());
+  }
   [[nodiscard]] const Value& against() const {
     static const Value kNothing;
     return is_whole_ ? kNothing : procurement_.unchanged.standing.value;
+  }
+
+  /// The offers by the study's objective.
+  void add_ranking() {
+    constexpr size_t kMostBars = 12;
+    Chart chart{.kind = Chart::Kind::kBars,
+                .x_label = "Offer",
+                .series = {{"Best"}, {"Other offers"}, {.name = "Ruled out", .is_muted = true}},
+                .is_stacked = true};
+    Estimate Appraisal::*figure = &Appraisal::added_work;
+    double factor = words_.in_unit(1);
+    chart.y_label = work_label();
+    if (market_.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK) {
+      figure = &Appraisal::cost_per_work;
+      factor = 1 / factor;
+      chart.y_label = fmt::format("Lifetime cost of work ($ for each of the {})", words_.unit());
+    } else if (market_.purchase().objective() == config::Purchase::LEAST_WAIT) {
+      const TimeUnit unit = time_unit_for(procurement_.unchanged.standing.value.queued_seconds);
+      figure = &Appraisal::queued_seconds;
+      factor = 1 / unit.seconds;
+      chart.y_label = fmt::format("Mean time queued ({})", unit.name);
+    }
+    for (const Appraisal* offer : replayed_) {
+      if (!(offer->*figure).exists() || chart.categories.size() == kMostBars) continue;
+      const size_t own = !offer->is_feasible() ? 2 : offer == offers_.front() ? 0 : 1;
+      chart.categories.push_back(offer->bid.name);
+      for (size_t i = 0; i < chart.series.size(); ++i)
+        add_point(chart.series[i], i == own ? (offer->*figure).times(factor) : Estimate());
+    }
+    if (chart.categories.size() > 1) report_.add_chart(chart);
   }
 
   void add_overview() {
@@ -71,7 +107,7 @@ class ProcurePage {
                       offer->is_feasible() ? blank_or(std::round(100 * offer->chance) / 100, percent) : ""});
     }
     report_.add_table(
-        {"Offer", "Capital", "Lifetime cost", added("Work"), "Cost for each", "Time queued", "Chance best"}, rows);
+        {"Offer", "Capital", "Lifetime cost", added("Work"), "Cost per hour", "Time queued", "Chance best"}, rows);
     report_.add_text(fmt::format("Work is in {}, over the service life. Costs and work are against {}.", words_.unit(),
                                  is_whole_ ? "having nothing" : "the site as it is"));
   }
@@ -108,10 +144,8 @@ class ProcurePage {
     report_.add_table(headings, rows);
     report_.add_text(fmt::format(
         "As it is, the site does {} {} at expected demand and {} at saturation; its jobs queue for {}, and its power "
-        "costs {} a year. "
-        "Times queued are over the jobs that every feasible offer ran. Where demand outgrows a site, they depend on "
-        "the trace's "
-        "length.",
+        "costs {} a year. Saturation is when there is always work waiting. Times queued are over the jobs that every "
+        "feasible offer ran. Where demand outgrows a site, they depend on the trace's length.",
         words_.work_text(site.standing.value.work), words_.unit(), words_.work_text(site.saturated_work),
         readable_seconds(site.standing.value.queued_seconds), dollars(site.standing.value.yearly_energy_cost)));
   }
@@ -123,14 +157,16 @@ class ProcurePage {
         {"Maintenance", {kMaintenance}}, {"Space and staff", {kSpace, kStaff}},
         {"Porting", {kPorting}},         {"Rent", {kRent}}};
     Chart costs{.kind = Chart::Kind::kBars,
+                .x_label = "Offer",
                 .y_label = added("Cost") + " over the service life ($, discounted)",
                 .is_stacked = true};
     Chart carbon{.kind = Chart::Kind::kBars,
+                 .x_label = "Offer",
                  .y_label = added("Carbon") + " over the service life (tonnes of CO2)",
                  .series = {{"Running"}, {"Embodied"}},
                  .is_stacked = true};
     for (const Appraisal* offer : replayed_) {
-      costs.categories.push_back(account_text(label_of(*offer)));
+      costs.categories.push_back(label_of(*offer));
       carbon.series[0].y.push_back((offer->standing.value.running_kg - against().running_kg) / 1e3);
       carbon.series[1].y.push_back(offer->standing.value.embodied_kg / 1e3);
     }
@@ -144,7 +180,7 @@ class ProcurePage {
     }
     carbon.categories = costs.categories;
     report_.add_heading("Cost and carbon");
-    report_.add_chart(costs);
+    if (!costs.series.empty()) report_.add_chart(costs);
     std::erase_if(carbon.series,
                   [](const Chart::Series& series) { return std::ranges::none_of(series.y, std::identity()); });
     if (!carbon.series.empty()) report_.add_chart(carbon);
@@ -154,11 +190,13 @@ class ProcurePage {
 
   void add_front() {
     constexpr size_t kMostScreened = 400;
-    Chart chart{
-        .kind = Chart::Kind::kPoints,
-        .x_label = "Lifetime cost ($)",
-        .y_label = fmt::format("{} ({})", added("Work"), words_.unit()),
-        .series = {{.name = "Pareto front", .is_joined = true}, {"Others"}, {"Ruled out"}, {"Screened, not replayed"}}};
+    Chart chart{.kind = Chart::Kind::kPoints,
+                .x_label = "Lifetime cost ($)",
+                .y_label = work_label(),
+                .series = {{.name = "Pareto front", .is_joined = true},
+                           {"Other offers"},
+                           {.name = "Ruled out", .is_muted = true},
+                           {"Screened, not replayed"}}};
     std::vector<const Appraisal*> by_cost = replayed_;
     std::ranges::stable_sort(by_cost, {}, [](const Appraisal* offer) { return offer->standing.lifetime_cost; });
     double most = -kUnlimited;
@@ -167,7 +205,7 @@ class ProcurePage {
       if (is_on_front) most = offer->standing.added_work;
       Chart::Series& series = chart.series[is_on_front ? 0 : offer->is_feasible() ? 1 : 2];
       series.x.push_back(offer->standing.lifetime_cost);
-      series.labels.push_back(account_text(offer->bid.name));
+      series.labels.push_back(shortened(offer->bid.name));
       add_point(series, offer->added_work.times(words_.in_unit(1)));
     }
     for (size_t i = 0; procurement_.search && i < procurement_.search->designs().size();
@@ -175,9 +213,9 @@ class ProcurePage {
       chart.series[3].x.push_back(procurement_.search->designs()[i].lifetime_cost);
       chart.series[3].y.push_back(words_.in_unit(procurement_.search->designs()[i].added_work));
     }
-    std::erase_if(chart.series, [](const Chart::Series& series) { return series.x.empty(); });
+    if (by_cost.size() < 2) return;
     report_.add_heading("Cost against work");
-    report_.add_text("On the Pareto front, no feasible offer does more for less.");
+    report_.add_text("An offer is on the Pareto front if no feasible one does more for less.");
     report_.add_chart(chart);
   }
 
@@ -234,10 +272,10 @@ class ProcurePage {
     report_.add_table(headings, rows);
     if (headings.size() > 3) {
       report_.add_text(
-          fmt::format("SSP is the new nodes times the geometric mean of one's rates. SSNI is their number over that of "
-                      "the site's {} nodes, times the weighted geometric mean "
-                      "of one's speed-ups. Both ignore queues, porting and the site's own mix of work, so they may "
-                      "rank the offers otherwise.",
+          fmt::format("Sustained system performance (SSP) is the number of new nodes times the geometric mean of one "
+                      "node's rates. Scalable system node improvement (SSNI) is their number over that of the site's "
+                      "{} nodes, times the weighted geometric mean of one node's speed-ups. Both ignore queues, "
+                      "porting and the site's own mix of work, so they may rank the offers otherwise.",
                       market_.purchase().suite().reference()));
     }
   }
@@ -246,35 +284,47 @@ class ProcurePage {
     constexpr size_t kMostBars = 10;
     const Confidence& confidence = procurement_.confidence;
     if (confidence.sensitivities.empty()) return;
-    std::vector<Report::Row> rows;
+    std::vector<Report::Row> deciding;
+    std::vector<Report::Row> harmless;
     std::vector<const Sensitivity*> movers;
     for (const Sensitivity& one : confidence.sensitivities) {
-      rows.push_back({one.label, readable(one.value), readable(one.range[0]) + " to " + readable(one.range[1]),
-                      words_.flip_text(one.flips[0]), words_.flip_text(one.flips[1])});
+      Report::Row row{one.label, readable(one.value), readable(one.range[0]) + " to " + readable(one.range[1])};
+      const bool decides = one.flips[0] || one.flips[1];
+      if (decides) row.insert(row.end(), {words_.flip_text(one.flips[0]), words_.flip_text(one.flips[1])});
+      (decides ? deciding : harmless).push_back(row);
       if (std::abs(one.leads[1] - one.leads[0]) > 1e-3) movers.push_back(&one);
     }
     std::ranges::stable_sort(movers, std::greater(),
                              [](const Sensitivity* one) { return std::abs(one->leads[1] - one->leads[0]); });
     Chart chart{.kind = Chart::Kind::kBars,
-                .y_label = "Change in the winner's lead (points)",
-                .series = {{"Low end of its 80% interval"}, {"High end"}}};
+                .x_label = "Assumption",
+                .y_label = "Change in the winner's lead (percentage points)",
+                .series = {{"If it is low"}, {"If it is high"}}};
     for (const Sensitivity* one : std::span(movers).first(std::min(movers.size(), kMostBars))) {
       chart.categories.push_back(one->label);
       for (const int side : {0, 1}) chart.series[side].y.push_back(100 * (one->leads.at(side) - confidence.lead));
     }
     report_.add_heading("What would change the answer");
     if (!movers.empty()) {
-      report_.add_text(fmt::format("The winner leads the next by {} of its score. Each assumption moves that by:",
-                                   percent(confidence.lead)));
+      report_.add_text(
+          fmt::format("The winner leads the next by {} of its score. The bars show how far that moves with each "
+                      "assumption at either end of its 80% interval.",
+                      percent(confidence.lead)));
       report_.add_chart(chart);
     }
-    report_.add_table({"Assumption", "Value", "Searched", "Winner below", "Winner above"}, rows);
+    if (!deciding.empty()) {
+      report_.add_text(
+          "Each of these changes the winner by itself, and the nearest to doing so come first. A value marked "
+          "\"about\" is an estimate that ignores queues. Replays confirm the others, and summary.json has the `--set` "
+          "for each.");
+    }
+    report_.add_table({"Assumption", "Value", "Range searched", "Another wins below", "Another wins above"}, deciding);
+    report_.add_table({"Assumption", "Value", "Range searched"}, harmless,
+                      counted(static_cast<double>(harmless.size()), "assumption") +
+                          " with the same winner throughout the range searched");
     report_.add_text(
-        "Those nearest to changing the winner come first, and a blank means that none in the range does. A value "
-        "marked \"about\" is the fluid model's estimate; the others "
-        "are confirmed by replays, and summary.json has the --set for each. Chances come from 1,000 draws of the "
-        "models' errors, estimated prices and costs, growth, the ported "
-        "share and the replicates; under a budget, other prices buy more nodes or fewer.");
+        "Chances come from 1,000 draws of the models' errors, estimated prices and costs, growth, the ported share and "
+        "the replicates. Under a budget, other prices buy more nodes or fewer.");
   }
 
   void add_work() {
@@ -286,18 +336,17 @@ class ProcurePage {
     std::vector<Report::Row> treatments;
     for (int i = 0; i < 3 && procurement_.best && procurement_.unmodelled_share > 0; ++i) {
       const auto winner = procurement_.confidence.winners_by_treatment.at(i);
-      treatments.push_back(
-          {config::Projection::UnknownWork_Name(i), winner ? procurement_.offers[*winner].bid.name : "no offer"});
+      treatments.push_back({kUnknownWorkPhrases.at(i), winner ? procurement_.offers[*winner].bid.name : "no offer"});
     }
     report_.add_heading("The work");
     report_.add_text(
-        "A job's work is its recorded hours x its largest share of its recorded nodes x that node type's weight, which "
-        "is the same for every offer and by default its replacement price.");
+        "A job's work is its recorded hours, times its largest share of its recorded nodes, times their type's weight. "
+        "A weight is the same for every offer, and by default is the price of replacing such a node.");
     report_.add_table({"Recorded on", "Weight", "In " + words_.unit(), "Share of the work"}, rows);
     report_.add_text(
         fmt::format("{} of the work is of no known application, so its speed on other hardware is an assumption.",
                     percent(procurement_.unmodelled_share)));
-    if (!treatments.empty()) report_.add_table({"If that work goes by", "The winner is"}, treatments);
+    report_.add_table({"If that work", "The winner is"}, treatments);
   }
 
   void add_inputs() {
@@ -338,9 +387,8 @@ class ProcurePage {
     report_.add_table({"Figure", "Value", "Basis"}, rows);
     report_.add_text(
         "To retrace a figure, take the rows of results.csv with that `offer` and no `what_if`. Their mean "
-        "`work_per_year` at each `load`, interpolated for the years between, "
-        "adds up to its work; `energy_j` over `window_s` likewise gives its energy, and `common_mean_queued_s` its "
-        "time queued.");
+        "`work_per_year` at each `load`, interpolated for the years between, adds up to its work; `energy_j` over "
+        "`window_s` likewise gives its energy, and `common_mean_queued_s` its time queued.");
   }
 
   const Runner& runner_;

@@ -6,12 +6,11 @@
 
 #include "base/protobuf_lists.h"
 #include "platforms/slurm/import.h"
+#include "sim/results/notes.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
 namespace {
-
-constexpr std::array kTreatments{"is scaled by memory bandwidth", "is scaled by arithmetic rate", "keeps its time"};
 
 std::string exactly(double value) {
   return value >= 1000 && value == std::round(value) ? readable(value) : fmt::format("{}", value);
@@ -46,7 +45,8 @@ ProcureWords::ProcureWords(const Runner& runner, const Procurement& procurement)
 std::string ProcureWords::work_text(double work) const {
   const double hours = in_unit(work);
   return !std::isfinite(hours)    ? ""
-         : std::abs(hours) >= 1e6 ? readable(hours / 1e6) + "M"
+         : std::abs(hours) >= 1e7 ? readable(hours / 1e6) + "M"
+         : std::abs(hours) >= 1e6 ? fmt::format("{:.2f}M", hours / 1e6)
                                   : readable(significant(hours, 3));
 }
 
@@ -60,6 +60,7 @@ std::string ProcureWords::name_of(std::optional<size_t> offer) const {
 
 std::string ProcureWords::merit_of(const Appraisal& offer) const {
   const Standing& standing = offer.standing;
+  const std::string name = in_quotes(offer.bid.name);
   const int years = procurement_.trials.nominal().years();
   const bool is_whole = procurement_.trials.judge().is_against_nothing();
   const std::string work = fmt::format("{} {} {} of work in {}", is_whole ? "does" : "adds",
@@ -68,13 +69,13 @@ std::string ProcureWords::merit_of(const Appraisal& offer) const {
       fmt::format("{} in capital and {} in all", dollars(standing.value.capital), dollars(standing.lifetime_cost));
   switch (procurement_.market.purchase().objective()) {
     case config::Purchase::MOST_WORK:
-      return fmt::format("It {}, the most of any offer, for {}.", work, cost);
+      return fmt::format("{} {}, the most of any feasible offer, for {}.", name, work, cost);
     case config::Purchase::LEAST_WAIT:
-      return fmt::format("Its jobs queue least, for {} against {} without it. It costs {}.",
+      return fmt::format("With {} jobs queue least, for {} against {} without it. It costs {}.", name,
                          readable_seconds(standing.value.queued_seconds),
                          readable_seconds(procurement_.unchanged.standing.value.queued_seconds), cost);
     default:
-      return fmt::format("Its work is the cheapest, at {} for each of the {}. It costs {}.",
+      return fmt::format("{} does the cheapest work, at {} for each of its {}. It costs {}.", name,
                          cost_per_work_text(standing.cost_per_work()), unit(), cost);
   }
 }
@@ -85,39 +86,44 @@ std::string ProcureWords::doubts() const {
   if (confidence.rival) {
     const double its = procurement_.offers[*confidence.rival].chance;
     const double own = procurement_.offers[*procurement_.best].chance;
-    doubts.push_back(fmt::format(
-        "it cannot be told apart from {} ({})", name_of(confidence.rival),
-        2 * its > own ? fmt::format("chances of {:.0f}% and {:.0f}%", std::round(100 * own), std::round(100 * its))
-                      : "its lead is within the replicates' noise"));
+    doubts.push_back(2 * its > own
+                         ? fmt::format("Its chance of being best is {:.0f}%, against {:.0f}% for {}.",
+                                       std::round(100 * own), std::round(100 * its), name_of(confidence.rival))
+                         : "Its lead is within the noise between replicates.");
   }
   std::map<std::string, std::vector<std::string>> treatments;
-  for (size_t i = 0; i < kTreatments.size(); ++i) {
+  for (size_t i = 0; i < kUnknownWorkPhrases.size(); ++i) {
     if (const auto winner = confidence.winners_by_treatment.at(i); winner != procurement_.best)
-      treatments[name_of(winner)].emplace_back(kTreatments.at(i));
+      treatments[name_of(winner)].emplace_back(kUnknownWorkPhrases.at(i));
   }
   for (const auto& [winner, some] : treatments)
-    doubts.push_back(fmt::format("{} wins if work of no known application {}", winner, fmt::join(some, " or ")));
-  return fmt::format("{}", fmt::join(doubts, ", and "));
+    doubts.push_back(fmt::format("If work of no known application {}, {} wins.", fmt::join(some, " or "), winner));
+  return fmt::format("{}", fmt::join(doubts, " "));
 }
 
-std::string ProcureWords::answer() const {
+std::string ProcureWords::headline() const {
+  if (!procurement_.best) return "Buy none of these: no offer is feasible.";
+  const std::string winner = name_of(procurement_.best);
+  const Confidence& confidence = procurement_.confidence;
+  if (confidence.rival)
+    return fmt::format("{} leads, but cannot be told apart from {}.", winner, name_of(confidence.rival));
+  if (!doubts().empty()) return winner + " leads, but that rests on an assumption.";
+  return fmt::format("Choose {}.", winner);
+}
+
+std::string ProcureWords::grounds() const {
   if (!procurement_.best) {
-    const auto first = std::ranges::min_element(procurement_.offers, {},
-                                                [](const Appraisal& offer) { return offer.standing.breaches.size(); });
-    return fmt::format("Buy none of these: no offer is feasible. For {}, {}.", in_quotes(first->bid.name),
-                       first->reason());
+    const auto nearest = std::ranges::min_element(
+        procurement_.offers, {}, [](const Appraisal& offer) { return offer.standing.breaches.size(); });
+    return fmt::format("For {}, {}.", in_quotes(nearest->bid.name), nearest->reason());
   }
   const Appraisal& best = procurement_.offers[*procurement_.best];
-  const std::string doubt = doubts();
-  const bool is_tie =
-      procurement_.confidence.lead < 1e-3 && std::ranges::count_if(procurement_.offers, &Appraisal::is_feasible) > 1;
-  const double share = best.standing.value.work / procurement_.unchanged.standing.value.work;
-  return fmt::format(
-      "{} {}{}{}",
-      doubt.empty() ? fmt::format("Choose {}.", name_of(procurement_.best))
-                    : fmt::format("{} leads, but {}.", name_of(procurement_.best), doubt),
-      is_tie ? "It is the cheapest of those that tie. " : "", merit_of(best),
-      share < 0.98 ? fmt::format(" But it does only {:.0f}% of the work that the site does now.", 100 * share) : "");
+  std::string text = merit_of(best);
+  if (procurement_.confidence.lead < 1e-3 && std::ranges::count_if(procurement_.offers, &Appraisal::is_feasible) > 1)
+    text += " It is the cheapest of those that tie.";
+  if (const double share = best.standing.value.work / procurement_.unchanged.standing.value.work; share < 0.98)
+    text += fmt::format(" But it does only {:.0f}% of the work that the site does now.", 100 * share);
+  return text + " " + doubts();
 }
 
 std::string ProcureWords::flip_text(const std::optional<Sensitivity::Flip>& flip) const {
@@ -144,15 +150,16 @@ void ProcureWords::add_flips(std::vector<std::string>& items) const {
   const auto& winners = procurement_.confidence.winners_by_treatment;
   const bool has_split = std::ranges::count(winners, procurement_.best) < std::ssize(winners);
   const std::string chance = fmt::format(
-      "{}ts chance of being best is {:.0f}%",
-      has_split ? fmt::format("If unknown work {}, i", kTreatments.at(procurement_.trials.nominal().unknown_work))
-                : "I",
+      "{}he winner's chance of being best is {:.0f}%",
+      has_split
+          ? fmt::format("If unknown work {}, t", kUnknownWorkPhrases.at(procurement_.trials.nominal().unknown_work))
+          : "T",
       std::round(100 * procurement_.offers[*procurement_.best].chance));
   items.push_back(
       flips.empty()
           ? fmt::format("{}, and no {} assumption alone changes the winner within the ranges that were searched.",
                         chance, has_split ? "other" : "one")
-          : fmt::format("{}. The winner changes if: {}.", chance, fmt::join(flips, "; or ")));
+          : fmt::format("{}. Another wins if: {}.", chance, fmt::join(flips, "; or ")));
 }
 
 std::string ProcureWords::on_peak() const {
@@ -267,7 +274,7 @@ std::vector<std::string> ProcureWords::conditions() const {
           : "",
       procurement_.unmodelled_share > 0
           ? fmt::format("{} of the work is of no known application, and {}. ", percent(procurement_.unmodelled_share),
-                        kTreatments.at(world.unknown_work))
+                        kUnknownWorkPhrases.at(world.unknown_work))
           : "",
       on_estimates()));
   items.back().resize(trim(items.back()).size());
@@ -275,8 +282,7 @@ std::vector<std::string> ProcureWords::conditions() const {
                           [](const Item& item) { return item.offer == nullptr && is_stand_in(item.device); })) {
     items.emplace_back(
         "Warning: some of the site's own devices are stand-ins, so speed-ups over them, their power and their weights "
-        "are guesses. "
-        "`tercel show slurm.conf` prints a site file in which to name them.");
+        "are guesses. `tercel show slurm.conf` prints a site file in which to name them.");
   }
   if (procurement_.fixed_share > 0.05) {
     items.push_back(percent(procurement_.fixed_share) +

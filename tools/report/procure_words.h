@@ -9,8 +9,10 @@ class ProcureWords {
  public:
   ProcureWords(const Runner& runner, const Procurement& procurement);
 
-  /// Its first sentence says if the winner is in doubt.
-  [[nodiscard]] std::string answer() const;
+  /// The winner, and whether it is in doubt.
+  [[nodiscard]] std::string headline() const;
+  /// Why it wins, and why it may not.
+  [[nodiscard]] std::string grounds() const;
   /// What the answer holds on, and what a reader must know.
   [[nodiscard]] std::vector<std::string> conditions() const;
   [[nodiscard]] std::string on_peak() const;

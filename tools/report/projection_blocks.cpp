@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "tools/report/blocks.h"
 
 namespace tercel {
 namespace {
@@ -17,7 +18,7 @@ void add_ranked(Report& report, Report::Row headings, const std::vector<Ranked>&
   std::vector<Report::Row> rows;
   for (const Ranked& one : ranked) {
     Report::Row& row = rows.emplace_back();
-    for (const std::string& name : one.names) row.push_back(name.empty() ? "(none)" : name.substr(0, 60));
+    for (const std::string& name : one.names) row.push_back(name.empty() ? "(none)" : shortened(name));
     row.insert(row.end(), {readable(one.hours.cores), readable(one.hours.gpus)});
   }
   report.add_table(headings, rows);
@@ -28,7 +29,11 @@ void add_ranked(Report& report, Report::Row headings, const std::vector<Ranked>&
 void add_devices(Report& report, const Run& run) {
   const auto is_used = [](const auto& entry) { return entry.second.in_use + entry.second.stranded > 0; };
   if (std::ranges::none_of(run.devices, is_used)) return;
-  Chart chart{.kind = Chart::Kind::kBars, .y_label = "Share of device-hours (%)", .series = {{"In use"}, {"Stranded"}}};
+  Chart chart{.kind = Chart::Kind::kBars,
+              .x_label = "Model",
+              .y_label = "Share of its hours (%)",
+              .series = {{"In use"}, {"Stranded"}},
+              .is_stacked = true};
   std::vector<Report::Row> rows;
   for (const auto& [name, hours] : run.devices) {
     const double offered = hours.installed * in_hours(run.books.makespan);
@@ -52,7 +57,10 @@ void add_devices(Report& report, const Run& run) {
 
 void add_speedups(Report& report, const Run& run, const WorkAccount& account) {
   if (account.by_app.empty()) return;
-  Chart chart{.kind = Chart::Kind::kBars, .y_label = "Recorded time over projected time", .series = {{"Speed-up"}}};
+  Chart chart{.kind = Chart::Kind::kBars,
+              .x_label = "Application",
+              .y_label = "Speed-up (recorded time over projected time)",
+              .series = {{"Speed-up"}}};
   std::vector<Report::Row> rows;
   for (const auto& [app, change] : account.by_app) {
     if (rows.size() == kMostBars) break;
@@ -66,10 +74,13 @@ void add_speedups(Report& report, const Run& run, const WorkAccount& account) {
                     readable(change.hours_after), readable(speedup), std::string(name_of(basis))});
   }
   report.add_heading("Speed-up by application");
-  report.add_text(fmt::format(
-      "For jobs that ran on other hardware than they were recorded on. {} of the work that ran is of no known "
-      "application, and {} of all work did not run.",
-      share_of(account.unmodelled_work, account.work), share_of(account.rejected.work, account.all.work)));
+  report.add_text(
+      fmt::format("For jobs that ran on other hardware than they were recorded on; below 1 is slower. {} of the work "
+                  "that ran is of no known application{}.",
+                  share_of(account.unmodelled_work, account.work),
+                  account.rejected.work > 0
+                      ? ", and " + share_of(account.rejected.work, account.all.work) + " of all work did not run"
+                      : ""));
   report.add_chart(chart);
   report.add_table({"Application", "Jobs", "Hours recorded", "Hours projected", "Speed-up", "Weakest basis"}, rows);
 }
@@ -85,7 +96,7 @@ void add_tagging(Report& report, const Run& run, const WorkAccount& account) {
   report.add_heading("How applications are known");
   report.add_table({"Source", "Core-hours", "GPU-hours"}, rows);
   if (const auto groups = worth_tagging(run, account, kMostRanked); !groups.empty()) {
-    report.add_text("These are most worth tagging:");
+    report.add_text("Naming the applications of these jobs would improve the projection most:");
     add_ranked(report, {"User", "Job name"}, groups);
   }
 }

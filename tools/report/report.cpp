@@ -40,7 +40,9 @@ Report::Report(const std::string& title) : content_(std::make_unique<Content>())
 Report::Report(Report&&) noexcept = default;
 Report::~Report() = default;
 
-void Report::add_answer(const std::string& text) { content_->blocks.push_back({{"type", "answer"}, {"text", text}}); }
+void Report::add_answer(const std::string& headline, const std::string& detail) {
+  content_->blocks.push_back({{"type", "answer"}, {"headline", headline}, {"detail", trim(detail)}});
+}
 
 void Report::add_heading(const std::string& text) { content_->blocks.push_back({{"type", "heading"}, {"text", text}}); }
 
@@ -55,6 +57,7 @@ void Report::add_figures(const std::vector<Row>& figures) {
 }
 
 void Report::add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title) {
+  if (rows.empty()) return;
   content_->blocks.push_back({{"type", "table"}, {"headings", headings}, {"rows", rows}, {"folded", folded_title}});
 }
 
@@ -68,8 +71,11 @@ void Report::add_chart(const Chart& chart) {
                       {"low", rounded(one.low)},
                       {"high", rounded(one.high)},
                       {"labels", one.labels},
-                      {"joined", one.is_joined}});
+                      {"joined", one.is_joined},
+                      {"muted", one.is_muted}});
   }
+  json marks = json::array();
+  for (const auto& [x, name] : chart.marks) marks.push_back({{"x", x}, {"name", name}});
   content_->blocks.push_back({{"type", "chart"},
                               {"kind", kKinds.at(static_cast<size_t>(chart.kind))},
                               {"xLabel", chart.x_label},
@@ -77,6 +83,7 @@ void Report::add_chart(const Chart& chart) {
                               {"categories", chart.categories},
                               {"logarithmic", chart.is_logarithmic},
                               {"stacked", chart.is_stacked},
+                              {"marks", marks},
                               {"series", series}});
   content_->has_charts = true;
 }
@@ -85,19 +92,25 @@ void Report::add_code(const std::vector<std::string>& lines) {
   content_->blocks.push_back({{"type", "code"}, {"lines", lines}});
 }
 
-void Report::add_page_break() { content_->blocks.push_back({{"type", "page"}}); }
-
 void Report::print_lead() const {
   for (const json& block : content_->blocks) {
-    if (block["type"] == "heading") return;
-    if (block.contains("text")) print_paragraph(block["text"]);
-    for (const std::string item : block.value("items", json::array())) print_paragraph(item, "- ");
-    if (block["type"] == "table") {
+    const std::string type = block["type"];
+    if (type == "heading") return;
+    if (type == "answer") {
+      print_paragraph(block["headline"]);
+      if (const std::string detail = block["detail"]; !detail.empty()) print_paragraph(detail);
+    } else if (type == "text") {
+      print_paragraph(block["text"]);
+    } else if (type == "list") {
+      for (const std::string item : block["items"]) print_paragraph(item, "- ");
+    } else if (type == "table") {
       std::vector<Row> rows = block["rows"];
       rows.insert(rows.begin(), block["headings"].get<Row>());
       print_table(rows);
+    } else {
+      continue;
     }
-    if (block.contains("text") || block.contains("items") || block["type"] == "table") fmt::print("\n");
+    fmt::print("\n");
   }
 }
 
@@ -108,6 +121,7 @@ std::string Report::html() const {
   boost::replace_all(data, "<", "\\u003c");
   return fmt::format(fmt::runtime(asset("page")), fmt::arg("style", asset("style")), fmt::arg("data", data),
                      fmt::arg("chart_js", content_->has_charts ? asset("chart.min") : ""),
+                     fmt::arg("charts", content_->has_charts ? asset("charts") : ""),
                      fmt::arg("script", asset("script")));
 }
 

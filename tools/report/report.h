@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tercel {
@@ -15,19 +16,29 @@ struct Chart {
     std::vector<double> x;
     /// NaN leaves a gap.
     std::vector<double> y;
-    /// The ends of each y's interval, if it has one.
+    /// The ends of each y's 95% interval, if it has one.
     std::vector<double> low;
     std::vector<double> high;
     /// For points: what each is called.
     std::vector<std::string> labels;
     /// For points: a line joins them.
     bool is_joined = false;
+    /// It is there only for comparison, and is drawn in grey.
+    bool is_muted = false;
+  };
+  /// A named line across the chart.
+  struct Mark {
+    double x;
+    std::string name;
   };
   Kind kind = Kind::kLines;
+  /// Both are required, with any unit. For bars, which lie on their side, x is still the categories' axis.
   std::string x_label;
   std::string y_label;
   std::vector<std::string> categories;
   std::vector<Series> series;
+  /// For points.
+  std::vector<Mark> marks;
   /// For points: the x axis is logarithmic, with a tick at each point.
   bool is_logarithmic = false;
   bool is_stacked = false;
@@ -45,20 +56,18 @@ class Report {
   Report(Report&&) noexcept;
   ~Report();
 
-  /// The sentence that the page opens with.
-  void add_answer(const std::string& text);
+  /// What the page opens with: one short sentence, and what qualifies it.
+  void add_answer(const std::string& headline, const std::string& detail = {});
   void add_heading(const std::string& text);
   void add_text(const std::string& text);
   void add_list(const std::vector<std::string>& items);
   /// Pairs of a label and a figure.
   void add_figures(const std::vector<Row>& figures);
-  /// A table with a `folded_title` is closed until the reader opens it.
+  /// A table with a `folded_title` is closed until the reader opens it. One without rows is left out.
   void add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title = {});
   void add_chart(const Chart& chart);
   /// Lines to be copied.
   void add_code(const std::vector<std::string>& lines);
-  /// In print, what follows begins a page.
-  void add_page_break();
 
   /// Prints what comes before the first heading, for a terminal.
   void print_lead() const;

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "sim/results/series.h"
-#include "sim/scenario/manifest.h"
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
+#include "tools/report/blocks.h"
 #include "tools/report/projection_blocks.h"
 #include "workloads/calendar.h"
 
@@ -17,28 +17,27 @@ namespace {
 constexpr size_t kSteps = 300;
 constexpr size_t kMostLines = 6;
 constexpr size_t kMostRows = 15;
-constexpr size_t kMostAssumptions = 500;
-constexpr size_t kLongestName = 40;
 
-std::string shortened(const std::string& name) {
-  return name.size() > kLongestName ? name.substr(0, kLongestName) + "..." : name;
-}
-
-std::string answer(const Run& run, const Metrics& metrics) {
+void add_run_answer(Report& report, const Run& run, const Metrics& metrics) {
   const Platform& platform = run.prepared.platform;
   const double started = metrics["jobs_started"].value.value_or(0);
+  if (started == 0)
+    return report.add_answer(fmt::format("No job could run on {}.", platform.name), "The notes below say why.");
+  const auto& recorded_on = run.prepared.recorded_on;
   const double left_out =
       *metrics["jobs_dropped"].value + *metrics["jobs_rejected"].value + *metrics["jobs_pending"].value;
-  if (started == 0) return fmt::format("No job could run on {}; the notes below say why.", platform.name);
-  return fmt::format("On {}, {}{} queued for {} on average and cost {}{}.", platform.name,
-                     counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
-                     run.prepared.recorded_on && run.prepared.recorded_on->name != platform.name
-                         ? " from " + run.prepared.recorded_on->name
-                         : "",
-                     metrics.text_of("mean_queued_s"), metrics.text_of("total_charge"),
-                     left_out > 0 ? fmt::format("; {} more, {} of the work, did not run", readable(left_out),
-                                                metrics.text_of("rejected_share"))
-                                  : "");
+  std::string detail;
+  if (left_out > 0)
+    detail +=
+        fmt::format("{} more, {} of the work, did not run. ", readable(left_out), metrics.text_of("rejected_share"));
+  if (const WorkAccount& work = metrics.work(); work.by_app.contains(""))
+    detail += fmt::format("{} of the work is of no known application, so its time on other hardware is an assumption.",
+                          metrics.text_of("unmodelled_share"));
+  report.add_answer(fmt::format("On {}, {}{} queued for {} on average and cost {}.", platform.name,
+                                counted(started, run.prepared.trace.is_synthetic ? "synthetic job" : "job"),
+                                recorded_on && recorded_on->name != platform.name ? " from " + recorded_on->name : "",
+                                metrics.text_of("mean_queued_s"), metrics.text_of("total_charge")),
+                    detail);
 }
 
 /// The first groups, and the rest as one.
@@ -98,7 +97,11 @@ void add_time_charts(Report& report, const Run& run, const std::vector<Group>& p
                   run.prepared.projected.jobs.opening.running.empty() ? "starts empty, and " : ""));
   report.add_chart(busy);
   report.add_heading("Backlog");
-  report.add_chart(waiting);
+  if (std::ranges::any_of(waiting.series.back().y, std::identity())) {
+    report.add_chart(waiting);
+  } else {
+    report.add_text("No job queued.");
+  }
   if (run.prepared.platform.is_pool) return;
   Chart power{
       .x_label = axis, .y_label = "Power of the nodes (kW)", .series = {{"Drawn", times, power_series(run, kSteps)}}};
@@ -111,10 +114,11 @@ void add_time_charts(Report& report, const Run& run, const std::vector<Group>& p
 
 void add_waits(Report& report, const Run& run, const std::vector<Group>& partitions) {
   Chart chart{.kind = Chart::Kind::kColumns, .x_label = "Time queued", .y_label = "Jobs", .categories = {"none"}};
-  for (const double seconds : std::span(kQueuedBinSeconds).subspan(1)) {
-    chart.categories.push_back("up to " + readable_seconds(seconds));
+  for (size_t i = 1; i < kQueuedBinSeconds.size(); ++i) {
+    const std::string from = i == 1 ? "up" : readable_seconds(kQueuedBinSeconds.at(i - 1));
+    chart.categories.push_back(from + " to " + readable_seconds(kQueuedBinSeconds.at(i)));
   }
-  chart.categories.emplace_back("longer");
+  chart.categories.push_back("over " + readable_seconds(kQueuedBinSeconds.back()));
   chart.series.push_back({.name = "Jobs", .y = queued_histogram(run)});
   report.add_heading("Waits");
   report.add_chart(chart);
@@ -123,33 +127,30 @@ void add_waits(Report& report, const Run& run, const std::vector<Group>& partiti
 
 void add_charges(Report& report, const Run& run) {
   const std::vector<Group> accounts = groups_by_account(run);
-  Chart chart{.kind = Chart::Kind::kBars, .y_label = run.prepared.platform.tariff.currency, .series = {{"Charge"}}};
+  Chart chart{.kind = Chart::Kind::kBars,
+              .x_label = "Account",
+              .y_label = fmt::format("Charge ({})", run.prepared.platform.tariff.currency),
+              .series = {{"Charge"}}};
   for (const Group& account : std::span(accounts).first(std::min(kMostRows, accounts.size()))) {
     chart.categories.push_back(shortened(account.name));
     chart.series[0].y.push_back(account.charge);
   }
   report.add_heading("Charges by account");
-  if (accounts.size() > 1) report.add_chart(chart);
+  if (accounts.size() > 1 && std::ranges::any_of(chart.series[0].y, std::identity())) report.add_chart(chart);
   add_group_table(report, run.prepared.platform, "Account", accounts);
 }
 
-void add_assumptions(Report& report, const config::Scenario& scenario, const WorkAccount& work) {
+void add_run_basis(Report& report, const config::Scenario& scenario, const WorkAccount& work) {
   config::Scenario used = scenario;
   auto& applications = *used.mutable_models()->mutable_applications();
   const auto is_unused = [&](const config::Application& app) { return !work.by_app.contains(app.name()); };
   applications.erase(std::remove_if(applications.begin(), applications.end(), is_unused), applications.end());
-  std::vector<Report::Row> rows;
-  for (const Assumption& assumption : assumptions_in(used, FieldPath())) {
-    if (rows.size() < kMostAssumptions) rows.push_back({assumption.field, assumption.value, assumption.reason});
-  }
-  report.add_heading("What this rests on");
-  report.add_text(
-      fmt::format("Tercel {}, seed {}. manifest.json holds every figure with its source, and running "
-                  "it repeats the replay.",
-                  version(), scenario.seed()));
-  if (!rows.empty()) {
-    report.add_table({"Field", "Value", "Why"}, rows, counted(static_cast<double>(rows.size()), "assumed figure"));
-  }
+  add_basis(
+      report,
+      fmt::format(
+          "manifest.json holds the seed, {}, and every figure with its source. `tercel run` on it repeats the replay.",
+          scenario.seed()),
+      {}, assumptions_in(used, FieldPath()));
 }
 
 }  // namespace
@@ -157,7 +158,7 @@ void add_assumptions(Report& report, const config::Scenario& scenario, const Wor
 Report run_report(const config::Scenario& scenario, const Run& run, const Metrics& metrics) {
   const Platform& platform = run.prepared.platform;
   Report report(fmt::format("Tercel replay: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
-  report.add_answer(answer(run, metrics));
+  add_run_answer(report, run, metrics);
   std::vector<Report::Row> figures;
   for (const Metric& metric : metrics.all()) {
     if (metric.is_headline) figures.push_back({std::string(metric.label), metrics.text_of(metric)});
@@ -172,7 +173,7 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
     add_tagging(report, run, metrics.work());
     add_charges(report, run);
   }
-  add_assumptions(report, scenario, metrics.work());
+  add_run_basis(report, scenario, metrics.work());
   return report;
 }
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/basis.h"
 #include "base/protobuf_lists.h"
 #include "base/text.h"
 #include "sim/results/notes.h"
-#include "sim/scenario/manifest.h"
+#include "tools/report/blocks.h"
 
 namespace tercel {
 namespace {
@@ -21,61 +20,7 @@ std::string some_of(std::vector<std::string> names) {
 
 }  // namespace
 
-std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency) {
-  if (!estimate.exists()) return "none";
-  const double half = (estimate.high - estimate.low) / 2;
-  const bool is_exact = !estimate.has_interval() || half <= 1e-9 * std::abs(estimate.value);
-  return is_exact ? text_in(unit, estimate.value, currency)
-                  : text_in(unit, estimate.value) + " ± " + text_in(unit, significant(half, 2), currency);
-}
-
-std::string interval_text(const Estimate& estimate) {
-  return estimate.has_interval() ? readable(estimate.low) + " to " + readable(estimate.high) : "";
-}
-
-std::string change_text(const Compared& compared, Unit unit) {
-  const Estimate change = compared.change.estimate();
-  if (!change.exists()) return "none";
-  const double rounding = 1e-12 * std::abs(compared.baseline.mean());
-  if (std::abs(change.value) <= rounding && compared.change.standard_error() <= rounding) return "same";
-  const auto in_hundredths = [](double value) {
-    return fmt::format("{:+.{}f}", 100 * value, std::abs(value) < 0.0995 ? 1 : 0);
-  };
-  const auto absolute = [&](double value) {
-    return unit == Unit::kShare ? in_hundredths(value) : (value > 0 ? "+" : "") + text_in(unit, value);
-  };
-  const Estimate relative = compared.relative_change();
-  // Past ten times, a percentage is harder to read than the amount.
-  const bool is_relative = unit != Unit::kShare && relative.value < 10;
-  std::string text = is_relative ? in_hundredths(relative.value) + "%"
-                                 : absolute(change.value) + (unit == Unit::kShare ? " points" : "");
-  if (!change.has_interval()) return text;
-  if (change.is_within_noise()) return text + ", within noise";
-  if (is_relative && relative.has_interval())
-    return fmt::format("{} ({}% to {}%)", text, in_hundredths(relative.low), in_hundredths(relative.high));
-  return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
-}
-
-std::string account_text(const std::string& name) {
-  constexpr size_t kLongest = 40;
-  return name.empty() ? "(no account)" : name.size() > kLongest ? name.substr(0, kLongest) + "..." : name;
-}
-
-void add_point(Chart::Series& series, const Estimate& estimate) {
-  series.y.push_back(estimate.value);
-  series.low.push_back(estimate.low);
-  series.high.push_back(estimate.high);
-}
-
-Estimate in_percent(const Estimate& share) {
-  return Estimate{share.value, std::max(share.low, 0.0), std::min(share.high, 1.0)}.times(100);
-}
-
-std::pair<double, std::string> time_unit_for(double seconds) {
-  if (seconds > 2 * 3600) return {3600, "hours"};
-  if (seconds > 120) return {60, "minutes"};
-  return {1, "seconds"};
-}
+bool replays_a_trace(const Runner& runner) { return !runner.unedited().message.workload().trace().empty(); }
 
 std::vector<std::string> doubts_about(const Runner& runner, const std::vector<const Comparison*>& comparisons) {
   std::vector<std::string> growing;
@@ -117,33 +62,25 @@ std::vector<std::string> warnings_on(const Runner& runner, const std::vector<con
   }
   if (runner.study().message.replicates() == 1)
     warnings.emplace_back("With one replicate there are no intervals, and any difference may be noise.");
-  if (runner.unedited().message.workload().trace().empty() ||
-      runner.row(comparisons.at(0)->id, 0).value_or(StudyRow()).synthetic())
-    warnings.emplace_back("The jobs are synthetic, not a site's history.");
+  if (!replays_a_trace(runner) || runner.row(comparisons.at(0)->id, 0).value_or(StudyRow()).synthetic())
+    warnings.emplace_back(kSyntheticNote);
   return warnings;
 }
 
-void add_basis(Report& report, const Runner& runner, const Comparison& baseline) {
-  constexpr size_t kMostShown = 500;
+void add_study_basis(Report& report, const Runner& runner, const Comparison& baseline) {
   const config::Study& study = runner.study().message;
   config::Scenario scenario = runner.unedited().message;
-  report.add_heading("What this rests on");
-  report.add_text(fmt::format(
-      "Tercel {}, seed {}. Each figure is a mean over {}, {}, and each is a row of results.csv. Variants share their "
-      "random numbers, so a change is the mean of paired differences. Intervals, and ±, are 95%. They tell how much "
-      "workloads like this one vary, and not how far the simulator is from the site, which `tercel backtest` tells.",
-      version(), scenario.seed(), counted(study.replicates(), "replicate"),
-      !scenario.workload().trace().empty() ? "of which the first is the trace itself and the others resample it"
-                                           : "generated from different seeds"));
-  report.add_list(baseline.notes);
   scenario.clear_models();
   std::vector<Assumption> assumptions = assumptions_in(study, FieldPath());
   for (Assumption& assumption : assumptions_in(scenario, FieldPath())) assumptions.push_back(std::move(assumption));
-  std::vector<Report::Row> rows;
-  for (const auto& [field, value, reason] : std::span(assumptions).first(std::min(assumptions.size(), kMostShown)))
-    rows.push_back({field, value, reason});
-  if (!rows.empty())
-    report.add_table({"Field", "Value", "Why"}, rows, counted(static_cast<double>(rows.size()), "assumed figure"));
+  const std::string method = fmt::format(
+      "The seed is {}. Each figure is a mean over {}, {}; results.csv has a row for each. Variants share their random "
+      "numbers, so a change is the mean of paired differences. Intervals, whiskers and ± are 95%. They tell how much "
+      "workloads like this one vary, and not how far the simulator is from the site, which `tercel backtest` tells.",
+      scenario.seed(), counted(study.replicates(), "replicate"),
+      replays_a_trace(runner) ? "of which the first is the trace itself and the others resample it"
+                              : "whose jobs are generated afresh");
+  add_basis(report, method, baseline.notes, assumptions);
 }
 
 }  // namespace tercel

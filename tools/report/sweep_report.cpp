@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "tools/report/blocks.h"
+#include "tools/report/estimates.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -12,6 +14,27 @@ namespace {
 constexpr size_t kMostVariants = 60;
 constexpr size_t kMostContests = 3;
 constexpr size_t kMostPartitions = 6;
+
+/// What to divide a metric of up to `most` by for a chart, and the name of the result's unit, if the metric's own lacks
+/// it.
+std::pair<double, std::string> axis_unit_of(Unit unit, double most) {
+  switch (unit) {
+    case Unit::kSeconds:
+      return {time_unit_for(most).seconds, time_unit_for(most).name};
+    case Unit::kShare:
+      return {0.01, "%"};
+    case Unit::kJoules:
+      return {3.6e6, "kWh"};
+    case Unit::kKilograms:
+      return {1, "kg"};
+    case Unit::kCharge:
+      return {1, "in the tariff's unit"};
+    case Unit::kMoney:
+      return {1, "in the energy price's currency"};
+    default:
+      return {1, ""};
+  }
+}
 
 class SweepPage {
  public:
@@ -27,11 +50,9 @@ class SweepPage {
   }
 
   Report draw() && {
-    std::vector<std::string> answers;
     for (const Sweep::Contest& contest :
          std::span(sweep_.contests).first(std::min(sweep_.contests.size(), kMostContests)))
-      answers.push_back(answer_to(contest));
-    report_.add_answer(fmt::format("{}", fmt::join(answers, " ")));
+      add_answer(contest);
     add_overview();
     add_job_groups();
     std::vector<std::string> warnings = warnings_on(runner_, ran_);
@@ -42,7 +63,7 @@ class SweepPage {
     add_partitions();
     add_accounts();
     add_all_metrics();
-    add_basis(report_, runner_, *ran_[0]);
+    add_study_basis(report_, runner_, *ran_[0]);
     add_variants_notes();
     return std::move(report_);
   }
@@ -50,7 +71,7 @@ class SweepPage {
  private:
   [[nodiscard]] const std::string& name_of(VariantId id) const { return runner_.variants()[id].name; }
   static std::string change_in(const Comparison& comparison, const Compared& figure, Unit unit) {
-    return comparison.id == comparison.baseline ? "" : change_text(figure, unit);
+    return comparison.id == comparison.baseline ? "baseline" : change_text(figure, unit);
   }
 
   /// Without the condition, which the sentence opens with.
@@ -62,30 +83,30 @@ class SweepPage {
     return in_quotes(name.substr(2, name.size() - 4));
   }
 
-  [[nodiscard]] std::string answer_to(const Sweep::Contest& contest) const {
+  void add_answer(const Sweep::Contest& contest) {
     const std::string opening = contest.condition.empty() ? "" : "At " + contest.condition + ": ";
-    if (!contest.best) return opening + "No variant ran.";
+    if (!contest.best) return report_.add_answer(opening + "No variant ran.");
     const Comparison& best = sweep_.comparisons[*contest.best];
     const Comparison::Figure& figure = best[key_];
-    const std::string value = text_in(figure.unit, figure.own.mean());
     if (contest.variants.size() == 1)
-      return fmt::format("{}{}: {}.", opening, figure.label, text_of(figure.own.estimate(), figure.unit));
+      return report_.add_answer(
+          fmt::format("{}{}: {}.", opening, figure.label, text_of(figure.own.estimate(), figure.unit)));
     const bool all_alike = std::ranges::all_of(contest.variants, [&](VariantId id) {
       return sweep_.comparisons[id][key_].change.estimate().is_within_noise();
     });
     if (all_alike && figure.own.count() > 1)
-      return fmt::format("{}{} differs from the baseline's by no more than noise in any variant.", opening,
-                         figure.label);
+      return report_.add_answer(
+          fmt::format("{}{} differs from the baseline's by no more than noise in any variant.", opening, figure.label));
     const bool is_baseline = best.id == best.baseline;
+    const bool is_tied = contest.tied && *contest.tied != best.baseline && figure.own.count() > 1;
     const std::string against =
         is_baseline || figure.change.count() == 0
             ? ""
-            : fmt::format("; against {}, {}", short_name(best.baseline, contest), change_text(figure, figure.unit));
-    const std::string tie = !contest.tied || *contest.tied == best.baseline || figure.own.count() == 1
-                                ? ""
-                                : fmt::format(" It cannot be told from {}.", short_name(*contest.tied, contest));
-    return fmt::format("{}{} is least with {}{}, at {}{}.{}", opening, figure.label,
-                       is_baseline ? "the baseline, " : "", short_name(best.id, contest), value, against, tie);
+            : fmt::format(" Against {}: {}.", short_name(best.baseline, contest), change_text(figure, figure.unit));
+    report_.add_answer(fmt::format("{}{} is least with {}{}{}.", opening, figure.label,
+                                   is_baseline ? "the baseline, " : "", short_name(best.id, contest),
+                                   is_tied ? ", which cannot be told from " + short_name(*contest.tied, contest) : ""),
+                       fmt::format("It is {}.{}", text_in(figure.unit, figure.own.mean()), against));
   }
 
   void add_overview() {
@@ -124,7 +145,7 @@ class SweepPage {
     Report::Row headings{are_partitions ? "Partition" : "Jobs", "Variant", "Mean time queued", "Change"};
     if (are_partitions) headings.emplace_back("Held by its jobs");
     if (has_stops) headings.insert(headings.end(), {"Preemptions", "Node-hours lost"});
-    if (!rows.empty()) report_.add_table(headings, rows, folded_title);
+    report_.add_table(headings, rows, folded_title);
   }
 
   void add_job_groups() {
@@ -137,14 +158,17 @@ class SweepPage {
     const Comparison::Figure& first = (*ran_[0])[key_];
     double most = 0;
     for (const Comparison* comparison : shown_) most = std::max(most, (*comparison)[key_].own.mean());
-    const auto [divisor, unit] = first.unit == Unit::kSeconds ? time_unit_for(most)
-                                 : first.unit == Unit::kShare ? std::pair(0.01, std::string("%"))
-                                                              : std::pair(1.0, key_);
-    Chart values{
-        .kind = Chart::Kind::kBars, .y_label = fmt::format("{} ({})", first.label, unit), .series = {{first.label}}};
-    Chart changes{.kind = Chart::Kind::kBars, .y_label = "Change from its baseline (%)", .series = {{"Change"}}};
+    const auto [divisor, unit] = axis_unit_of(first.unit, most);
+    Chart values{.kind = Chart::Kind::kBars,
+                 .x_label = "Variant",
+                 .y_label = unit.empty() ? first.label : fmt::format("{} ({})", first.label, unit),
+                 .series = {{first.label}}};
+    Chart changes{.kind = Chart::Kind::kBars,
+                  .x_label = "Variant",
+                  .y_label = "Change from its baseline (%)",
+                  .series = {{"Change"}}};
     for (const Comparison* comparison : shown_) {
-      values.categories.push_back(account_text(name_of(comparison->id)));
+      values.categories.push_back(name_of(comparison->id));
       add_point(values.series[0], (*comparison)[key_].own.estimate().times(1 / divisor));
       if (comparison->id == comparison->baseline) continue;
       changes.categories.push_back(values.categories.back());
@@ -194,7 +218,7 @@ class SweepPage {
       if (accounts.size() < 2) continue;
       rows.push_back({name_of(comparison->id), readable(worse_and_better[1]), readable(worse_and_better[0]),
                       readable(static_cast<double>(accounts.size()) - worse_and_better[0] - worse_and_better[1]),
-                      worst == nullptr ? ""
+                      worst == nullptr ? "none"
                                        : fmt::format("{}: {} to {}", account_text(worst->first),
                                                      readable_seconds(worst->second[kMeanQueued].baseline.mean()),
                                                      readable_seconds(worst->second[kMeanQueued].own.mean()))});
@@ -213,9 +237,10 @@ class SweepPage {
       std::vector<Report::Row> rows;
       for (const auto& [key, figure] : comparison->figures) {
         if (figure.own.count() == 0 || (figure.own.mean() == 0 && figure.baseline.mean() == 0)) continue;
-        rows.push_back({key, text_of(figure.own.estimate(), figure.unit), change_in(*comparison, figure, figure.unit)});
+        rows.push_back({figure.label, key, text_of(figure.own.estimate(), figure.unit),
+                        change_in(*comparison, figure, figure.unit)});
       }
-      report_.add_table({"Metric", "Mean", "Change"}, rows, name_of(comparison->id));
+      report_.add_table({"Metric", "Column of results.csv", "Mean", "Change"}, rows, name_of(comparison->id));
     }
   }
 
@@ -226,7 +251,7 @@ class SweepPage {
         if (std::ranges::count(ran_[0]->notes, note) == 0) rows.push_back({name_of(comparison->id), note});
       }
     }
-    if (!rows.empty()) report_.add_table({"Variant", "Note"}, rows, "Notes on the other variants' first replicates");
+    report_.add_table({"Variant", "Note"}, rows, "Notes on the other variants' first replicates");
   }
 
   const Runner& runner_;

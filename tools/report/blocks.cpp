@@ -1,0 +1,43 @@
+#include "tools/report/blocks.h"
+
+#include <fmt/core.h>
+
+#include <span>
+
+#include "base/text.h"
+#include "sim/scenario/manifest.h"
+
+namespace tercel {
+
+std::string shortened(const std::string& name) {
+  constexpr size_t kLongest = 60;
+  if (name.size() <= kLongest) return name;
+  size_t end = kLongest;
+  // A letter of several bytes is kept whole or not at all.
+  while (end > 0 && (name[end] & 0xC0) == 0x80) --end;
+  return name.substr(0, end) + "...";
+}
+
+std::string account_text(const std::string& name) { return name.empty() ? "(no account)" : shortened(name); }
+
+TimeUnit time_unit_for(double longest_seconds) {
+  if (longest_seconds > 2 * 3600) return {3600, "hours"};
+  if (longest_seconds > 5 * 60) return {60, "minutes"};
+  return {1, "seconds"};
+}
+
+void add_basis(Report& report, const std::string& method, const std::vector<std::string>& notes,
+               const std::vector<Assumption>& assumptions) {
+  constexpr size_t kMostShown = 500;
+  report.add_heading("What this rests on");
+  report.add_text(fmt::format("Tercel {}. {}", version(), method));
+  report.add_list(notes);
+  std::vector<Report::Row> rows;
+  for (const auto& [field, value, reason] : std::span(assumptions).first(std::min(assumptions.size(), kMostShown)))
+    rows.push_back({field, value, reason});
+  std::string title = counted(static_cast<double>(assumptions.size()), "assumed figure");
+  if (rows.size() < assumptions.size()) title = fmt::format("The first {} of {}", rows.size(), title);
+  report.add_table({"Field", "Value", "Why"}, rows, title);
+}
+
+}  // namespace tercel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/basis.h"
+#include "tools/report/report.h"
+
+namespace tercel {
+
+// What reports of every kind show in the same way.
+
+/// Short enough for a table or a chart.
+std::string shortened(const std::string& name);
+/// The same, with words for the empty name.
+std::string account_text(const std::string& name);
+
+struct TimeUnit {
+  double seconds;
+  std::string name;
+};
+/// For a chart of lengths of time of up to `longest_seconds`.
+TimeUnit time_unit_for(double longest_seconds);
+
+/// The last section: the version, `method`, `notes`, and a folded table of the assumed figures.
+void add_basis(Report& report, const std::string& method, const std::vector<std::string>& notes,
+               const std::vector<Assumption>& assumptions = {});
+
+}  // namespace tercel

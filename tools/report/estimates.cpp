@@ -1,0 +1,54 @@
+#include "tools/report/estimates.h"
+
+#include <fmt/core.h>
+
+#include "base/text.h"
+
+namespace tercel {
+
+std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency) {
+  if (!estimate.exists()) return "none";
+  const double half = (estimate.high - estimate.low) / 2;
+  const bool is_exact = !estimate.has_interval() || half <= 1e-9 * std::abs(estimate.value);
+  return is_exact ? text_in(unit, estimate.value, currency)
+                  : text_in(unit, estimate.value) + " ± " + text_in(unit, significant(half, 2), currency);
+}
+
+std::string interval_text(const Estimate& estimate) {
+  return estimate.has_interval() ? readable(estimate.low) + " to " + readable(estimate.high) : "";
+}
+
+std::string change_text(const Compared& compared, Unit unit) {
+  const Estimate change = compared.change.estimate();
+  if (!change.exists()) return "none";
+  const double rounding = 1e-12 * std::abs(compared.baseline.mean());
+  if (std::abs(change.value) <= rounding && compared.change.standard_error() <= rounding) return "same";
+  const auto in_hundredths = [](double value) {
+    return fmt::format("{:+.{}f}", 100 * value, std::abs(value) < 0.0995 ? 1 : 0);
+  };
+  const auto absolute = [&](double value) {
+    return unit == Unit::kShare ? in_hundredths(value) : (value > 0 ? "+" : "") + text_in(unit, value);
+  };
+  const Estimate relative = compared.relative_change();
+  // Past ten times, a percentage is harder to read than the amount.
+  const bool is_relative = unit != Unit::kShare && relative.value < 10;
+  std::string text = is_relative ? in_hundredths(relative.value) + "%"
+                                 : absolute(change.value) + (unit == Unit::kShare ? " points" : "");
+  if (!change.has_interval()) return text;
+  if (change.is_within_noise()) return text + ", within noise";
+  if (is_relative && relative.has_interval())
+    return fmt::format("{} ({}% to {}%)", text, in_hundredths(relative.low), in_hundredths(relative.high));
+  return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
+}
+
+void add_point(Chart::Series& series, const Estimate& estimate) {
+  series.y.push_back(estimate.value);
+  series.low.push_back(estimate.low);
+  series.high.push_back(estimate.high);
+}
+
+Estimate in_percent(const Estimate& share) {
+  return Estimate{share.value, std::max(share.low, 0.0), std::min(share.high, 1.0)}.times(100);
+}
+
+}  // namespace tercel
