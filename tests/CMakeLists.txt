@@ -31,3 +31,5 @@ set_tests_properties("the Python package" PROPERTIES
 
 add_test(NAME "a study runs on a real Slurm" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/job_array_test $<TARGET_FILE:tercel>)
 set_tests_properties("a study runs on a real Slurm" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 400)
+
+add_subdirectory(browser)
