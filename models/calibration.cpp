@@ -7,11 +7,6 @@
 #include "models/models.pb.h"
 
 namespace tercel {
-namespace {
-
-double rounded(double value, int digits) { return parse_number(fmt::format("{:.{}g}", value, digits)); }
-
-}  // namespace
 
 Calibration Calibration::from(const config::Models& models, const FieldPath& path) {
   Calibration calibration;
@@ -41,13 +36,13 @@ void Calibration::write_to(config::Models& models, const Calibration& base) cons
     constexpr std::array kSetters{&config::Fit::set_rate, &config::Fit::set_overhead, &config::Fit::set_shape,
                                   &config::Fit::set_power};
     for (int knob = 0; knob < kKnobCount; ++knob) {
-      if (const double factor = rounded(fit.factors[knob], 4); factor != 1) (written.*kSetters[knob])(factor);
+      if (const double factor = significant(fit.factors[knob], 4); factor != 1) (written.*kSetters[knob])(factor);
     }
     written.set_points(fit.points);
     written.set_basis(static_cast<config::Citation::Basis>(fit.basis));
     if (fit.is_relative) written.set_relative(true);
-    written.set_spread(rounded(fit.spread, 3));
-    written.set_most_overhead(rounded(fit.most_overhead, 2));
+    written.set_spread(significant(fit.spread, 3));
+    written.set_most_overhead(significant(fit.most_overhead, 2));
     if (fit.most_devices > 0) written.set_most_devices(fit.most_devices);
     if (fit.most_size > 0) {
       written.set_least_size(fit.least_size);

@@ -4,6 +4,7 @@
 
 #include "base/config_edit.h"
 #include "base/input_file.h"
+#include "base/protobuf_lists.h"
 #include "models/models.pb.h"
 #include "platforms/platform.pb.h"
 #include "platforms/sources.h"
@@ -15,14 +16,9 @@ namespace {
 constexpr uint32_t kFormat = 1;
 
 template <class Elements>
-auto find_element(Elements& elements, const std::string& name) {
-  return std::find_if(elements.begin(), elements.end(), [&](const auto& element) { return element.name() == name; });
-}
-
-template <class Elements>
 void add_missing(const Elements& from, Elements& to) {
   for (const auto& element : from) {
-    if (find_element(to, element.name()) == to.end()) *to.Add() = element;
+    if (find_element(to, element.name()) == nullptr) *to.Add() = element;
   }
 }
 

@@ -1,7 +1,6 @@
 #include "models/machines.h"
 
 #include <fmt/format.h>
-#include "models/library.h"
 
 #include "base/text.h"
 #include "models/library.h"

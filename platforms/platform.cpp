@@ -29,6 +29,12 @@ int Platform::resource_of(std::string_view kind) const {
                                           : kFirstAccelerator + static_cast<int>(found - accelerator_kinds.begin());
 }
 
+double Platform::capacity(int resource) const {
+  double total = 0;
+  for (const NodeType& type : node_types) total += 1.0 * type.capacity[resource] * type.count;
+  return total;
+}
+
 double Platform::reported_size(const NodeSet& nodes) const {
   return nodes.count() * (is_pool ? node_types[0].capacity[kCores] : 1.0);
 }

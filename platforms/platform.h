@@ -144,6 +144,8 @@ struct Platform {
   }
   /// The resource number of an accelerator kind, or -1.
   [[nodiscard]] int resource_of(std::string_view kind) const;
+  /// Of one resource over all nodes, in the units of `Resources`.
+  [[nodiscard]] double capacity(int resource) const;
   /// The size of `nodes` as results count it: a pool's processors are its nodes.
   [[nodiscard]] double reported_size(const NodeSet& nodes) const;
 };

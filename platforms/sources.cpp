@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/config_edit.h"
+#include "base/protobuf_lists.h"
 #include "base/text.h"
 #include "platforms/platform.pb.h"
 #include "platforms/slurm/import.h"
@@ -39,8 +40,7 @@ Document open_device(const std::string& name, const std::string& folder) {
 }
 
 void add_if_built_in(config::Platform& platform, const std::string& name) {
-  const auto is_it = [&](const config::Device& device) { return device.name() == name; };
-  if (find_named(built_in_devices(), name) < 0 || std::ranges::any_of(platform.devices(), is_it)) return;
+  if (find_named(built_in_devices(), name) < 0 || find_element(platform.devices(), name) != nullptr) return;
   config::Device& device = *platform.add_devices();
   device.set_name(name);
   device.set_base(name);

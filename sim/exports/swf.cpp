@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sim/exports/exports.h"
 #include "workloads/calendar.h"
+#include "workloads/dependencies.h"
 
 namespace tercel {
 namespace {
@@ -40,10 +41,9 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
   const Platform& platform = schedule.platform();
   // A replay that opens in the middle has jobs from before its time zero.
   const Time zero = std::min(Time(), trace.jobs[schedule.run.books.entries.front().job].submit);
-  double processors = 0;
-  for (const NodeType& type : platform.node_types) processors += 1.0 * type.count * type.capacity[kCores];
   write(fmt::format("; Version: 2.2\n; Computer: {}\n; Note: Simulated by Tercel{}\n; MaxProcs: {:.0f}\n",
-                    printable(platform.name), trace.is_synthetic ? ", from synthetic jobs" : "", processors));
+                    printable(platform.name), trace.is_synthetic ? ", from synthetic jobs" : "",
+                    platform.capacity(kCores)));
   if (trace.origin) write(fmt::format("; UnixStartTime: {}\n", swf_seconds(unix_time_of(trace, zero))));
   for (size_t i = 0; i < platform.partitions.size(); ++i)
     write(fmt::format("; Partition: {} {}\n", i + 1, printable(platform.partitions[i].name)));
@@ -63,10 +63,10 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
       continue;
     }
     const std::string state = lower(trace.names[job.state]);
-    const int status = entry.fate != Entry::Fate::kFinished    ? 0
-                       : state.empty() || state == "completed" ? 1
-                       : state.starts_with("cancel")           ? 5
-                                                               : 0;
+    const int status = entry.fate != Entry::Fate::kFinished ? 0
+                       : is_success(state)                  ? 1
+                       : state.starts_with("cancel")        ? 5
+                                                            : 0;
     write(fmt::format("{0} {1} {2} {3} {4:.0f} -1 -1 {4:.0f} {5} -1 {6} {7} {8} -1 -1 {9} -1 -1\n", id, submit,
                       swf_seconds(entry.start - zero) - submit, swf_seconds(entry.length), entry.held->cores,
                       swf_seconds(schedule.requests().options[entry.option].limit), status, user(job), group(job),
