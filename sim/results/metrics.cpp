@@ -34,6 +34,7 @@ struct Sums {
   double charge = 0;
   /// Within the window, whenever the job was submitted.
   double share_hours = 0;
+  double window_core_hours = 0;
   double joules = 0;
   double displaced_idle_joules = 0;
 };
@@ -46,6 +47,7 @@ Sums sums_of(const Run& run) {
     if (entry.ran()) {
       const double share = run.share_in_window(entry);
       sums.share_hours += share * in_hours(entry.length) * entry.held->node_share;
+      sums.window_core_hours += share * in_hours(entry.length) * entry.held->cores;
       sums.joules += share * entry.joules;
       sums.displaced_idle_joules += share * in_seconds(entry.length) * entry.held->idle_watts;
     }
@@ -92,6 +94,18 @@ std::optional<double> price_of(const Platform& platform) {
   return total;
 }
 
+/// Jobs that share a node may each have their largest share in another resource, so these can add to over one node.
+bool may_share_nodes(const Run& run) {
+  return !run.prepared.platform.is_pool &&
+         !std::ranges::all_of(run.prepared.projected.jobs.requests.shapes, &Shape::whole_nodes);
+}
+
+std::string note_on_overlap(const Run& run, const Sums& sums) {
+  const double cores = run.prepared.platform.capacity(kCores);
+  return "Utilisation passes 100% because each job on a shared node counts as its largest share of it. The jobs held " +
+         percent(sums.window_core_hours / (cores * in_hours(run.window().length()))) + " of the cores.";
+}
+
 }  // namespace
 
 std::optional<double> quantile(std::vector<double>& values, double share) {
@@ -126,6 +140,8 @@ Metrics::Metrics(const Run& run)
   double stranded = 0;
   for (const auto& [model, hours] : run.devices) stranded += hours.stranded;
   const bool is_projected = work_.projected_jobs > 0;
+  const auto utilisation = ratio(sums.share_hours, offered_hours);
+  if (is_replay && utilisation > 1.001) notes_.push_back(note_on_overlap(run, sums));
   metrics_ = {
       {"jobs_read", "Jobs read", kCount,
        has_window ? sums.read + dropped : static_cast<double>(run.prepared.trace.jobs_read())},
@@ -150,7 +166,8 @@ Metrics::Metrics(const Run& run)
       {"makespan_s", "First submission to last end", kSeconds, in_seconds(run.books.makespan),
        is_replay && !has_window},
       {"window_s", "Time measured", kSeconds, in_seconds(run.window().length()), has_window},
-      {"utilisation", "Utilisation over that time", kShare, ratio(sums.share_hours, offered_hours), is_replay},
+      {"utilisation", may_share_nodes(run) ? "Utilisation, by largest shares" : "Utilisation over that time", kShare,
+       utilisation, is_replay},
       {"node_hours", platform.is_pool ? "Processor-hours" : "Node-hours", kHours, sums.node_hours},
       {"core_hours", "Core-hours", kHours, sums.core_hours, false},
       {"gpu_hours", "GPU-hours", kHours, sums.gpu_hours, sums.gpu_hours > 0},

@@ -34,7 +34,7 @@ class Metrics {
 
   [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
   [[nodiscard]] const WorkAccount& work() const { return work_; }
-  /// As `notes_on` gives them.
+  /// Those of `notes_on`, and any on the metrics themselves.
   [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
   /// Requires a key that exists.
   [[nodiscard]] const Metric& operator[](std::string_view key) const;
