@@ -8,6 +8,8 @@ target_link_libraries(tercel-network PRIVATE tercel_network_protocol PkgConfig::
 
 add_library(tercel_models)
 tercel_sources(tercel_models . kernels network)
+tercel_table(tercel_models FUNCTION kernel_types TYPE KernelType HEADER models/kernels/kernel.h
+  SUFFIX kernel PROTO models/application.proto ENUM Type)
 tercel_protos(tercel_models application.proto models.proto)
 tercel_embed(tercel_models built_in_applications applications/*.textproto)
 tercel_embed(tercel_models model_data calibration.textproto generic_cluster.textproto)

@@ -12,7 +12,7 @@ Kernel build_kernel(const config::Kernel& description, const FieldPath& path) {
   if (description.type() == config::Kernel::STENCIL && description.bytes_per_cell() == 0) {
     path.fail("a stencil needs `bytes_per_cell`");
   }
-  return {.type = static_cast<KernelType>(description.type()),
+  return {.type = kernel_named(lower(config::Kernel::Type_Name(description.type()))),
           .calls = description.calls(),
           .size_scale = description.size_scale(),
           .size_exponent = description.size_exponent(),
@@ -41,13 +41,8 @@ bool Application::is_offloaded() const { return std::ranges::any_of(kernels, &Ke
 
 std::string Application::obstacle_to(const Problem& problem) const {
   if (problem.precision.value_or(precision) == precision) return {};
-  // Other codes are defined, or were timed, in one precision.
-  const auto takes_any = [&](const Kernel& kernel) {
-    return kernel.type == KernelType::kGemm ||
-           ((kernel.type == KernelType::kStream || kernel.type == KernelType::kFft) &&
-            problem.precision <= Precision::kFp32);
-  };
-  if ((is_benchmark || is_offloaded()) && std::ranges::all_of(kernels, takes_any)) return {};
+  const auto takes_it = [&](const Kernel& kernel) { return problem.precision <= type_of(kernel).narrowest; };
+  if ((is_benchmark || is_offloaded()) && std::ranges::all_of(kernels, takes_it)) return {};
   return name + " does not run in " + std::string(name_of(*problem.precision));
 }
 

@@ -132,10 +132,11 @@ const Models::Lineages& Models::lineages_of(const Device& device) const {
     if (known->second.device == device) return known->second;
   }
   Lineages lineages{.device = device, .datasheet = Calibration::datasheet_of(device)};
-  for (int type = 0; type < kKernelTypeCount; ++type) {
+  lineages.kernels.resize(kernel_types().size());
+  for (KernelId type = 0; type < kernel_types().size(); ++type) {
     for (int precision = 0; precision < kPrecisionCount; ++precision) {
-      lineages.kernels[type][precision] = calibration_->lineage(
-          tercel::subject_of(static_cast<KernelType>(type), static_cast<Precision>(precision)), device);
+      lineages.kernels[type][precision] =
+          calibration_->lineage(tercel::subject_of(type, static_cast<Precision>(precision)), device);
     }
   }
   for (const Application& app : *applications_) {
@@ -145,17 +146,20 @@ const Models::Lineages& Models::lineages_of(const Device& device) const {
 }
 
 Cost Models::kernels_cost(const Application& app, const Problem& problem, const Hardware& hardware) const {
+  static const KernelId kStream = kernel_named("stream");
+  static const KernelId kGemm = kernel_named("gemm");
+  static const KernelId kTransfer = kernel_named("transfer");
   const Precision precision = problem.precision.value_or(app.precision);
   const Lineages& lineages = lineages_of(hardware.device());
   const auto cost_at = [&](const Kernel& kernel, double size) {
-    return cost_of({kernel, problem, size, precision, hardware, lineages.of(kernel.type, precision),
-                    lineages.of(KernelType::kStream, precision), lineages.of(KernelType::kGemm, precision), *network_});
+    return type_of(kernel).cost({kernel, problem, size, precision, hardware, lineages.of(kernel.type, precision),
+                                 lineages.of(kStream, precision), lineages.of(kGemm, precision), *network_});
   };
   Cost total;
   for (const Kernel& kernel : app.kernels) {
     Cost cost = cost_at(kernel, kernel.size_scale * power_of_size(problem.size, kernel.size_exponent));
     if (kernel.is_offloaded && hardware.accelerators != nullptr) {
-      const Cost one_way = cost_at({KernelType::kTransfer}, cost.footprint / 2);
+      const Cost one_way = cost_at({kTransfer}, cost.footprint / 2);
       cost.transfers = 2 * one_way.busy;
       cost.overhead += cost.transfers + 2 * one_way.overhead;
     }

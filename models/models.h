@@ -72,13 +72,13 @@ class Models {
  private:
   /// Every subject's lineage on one device.
   struct Lineages {
-    std::array<std::array<Lineage, kPrecisionCount>, kKernelTypeCount> kernels;
+    std::vector<std::array<Lineage, kPrecisionCount>> kernels;
     std::vector<Lineage> applications;
     Device device;
     std::string datasheet;
 
-    [[nodiscard]] const Lineage& of(KernelType type, Precision precision) const {
-      return kernels[static_cast<size_t>(type)][static_cast<size_t>(precision)];
+    [[nodiscard]] const Lineage& of(KernelId type, Precision precision) const {
+      return kernels[type][static_cast<size_t>(precision)];
     }
   };
 

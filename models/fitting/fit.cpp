@@ -21,8 +21,8 @@ constexpr Knobs kLoneDevicePriors{2, 1.5, 0.5, 1};
 /// Kernels come before those that build on them, and applications last.
 int stage_of(const Measurement& measurement) {
   if (!measurement.app->is_benchmark) return 3;
-  const KernelType type = measurement.app->kernels[0].type;
-  return type == KernelType::kStream ? 0 : type == KernelType::kGemm ? 1 : 2;
+  const std::string_view kernel = type_of(measurement.app->kernels[0]).name;
+  return kernel == "stream" ? 0 : kernel == "gemm" ? 1 : 2;
 }
 
 /// Fits one subject on one kind of device.

@@ -84,8 +84,6 @@ double hpl_rate(const Call& call) {
          call.fit.factor(kRate, kDevice);
 }
 
-}  // namespace
-
 Cost gemm_cost(const Call& call) {
   const double operations = 2 * call.size * call.size * call.size;
   const double matrix_bytes = bytes_of(call.precision) * call.size * call.size;
@@ -182,5 +180,13 @@ Cost transformer_cost(const Call& call) {
           .tokens = tokens,
           .footprint = kBytesPerParameter * call.size};
 }
+
+}  // namespace
+
+KernelType gemm_kernel() { return {.cost = gemm_cost, .is_fitted_by_precision = true, .narrowest = Precision::kFp8}; }
+KernelType hpl_kernel() { return {.cost = hpl_cost}; }
+KernelType hpl_mxp_kernel() { return {.cost = hpl_mxp_cost}; }
+KernelType hpl_mxp_refinement_kernel() { return {.cost = hpl_mxp_refinement_cost}; }
+KernelType transformer_kernel() { return {.cost = transformer_cost, .is_size_per_device = true}; }
 
 }  // namespace tercel

@@ -10,8 +10,6 @@ using enum Exchange::Pattern;
 /// Cells on one face of one rank's box.
 double face_of(const Call& call) { return std::pow(call.size / call.hardware.ranks(), 2.0 / 3); }
 
-}  // namespace
-
 Cost hpcg_cost(const Call& call) {
   constexpr double kOperationsPerPoint = 372;
   constexpr double kOperationsPerByte = 0.17;
@@ -66,6 +64,14 @@ Cost fft_cost(const Call& call) {
           .least_seconds = operations / call.devices() / peak,
           .operations = operations,
           .footprint = 2 * data};
+}
+
+}  // namespace
+
+KernelType hpcg_kernel() { return {.cost = hpcg_cost, .is_size_per_device = true}; }
+KernelType stencil_kernel() { return {.cost = stencil_cost, .is_size_per_device = true}; }
+KernelType fft_kernel() {
+  return {.cost = fft_cost, .is_fitted_by_precision = true, .narrowest = Precision::kFp32, .is_size_per_device = true};
 }
 
 }  // namespace tercel

@@ -5,26 +5,6 @@
 namespace tercel {
 namespace {
 
-struct Definition {
-  std::string_view name;
-  Cost (*cost)(const Call&);
-  /// Its efficiency differs enough between precisions to be fitted for each.
-  bool is_by_precision = false;
-};
-
-constexpr std::array<Definition, kKernelTypeCount> kKernels{{
-    {"stream", stream_cost},
-    {"gemm", gemm_cost, true},
-    {"hpl", hpl_cost},
-    {"hpl-mxp", hpl_mxp_cost},
-    {"hpl-mxp-refinement", hpl_mxp_refinement_cost},
-    {"hpcg", hpcg_cost},
-    {"stencil", stencil_cost},
-    {"fft", fft_cost, true},
-    {"transformer", transformer_cost},
-    {"transfer", transfer_cost},
-}};
-
 constexpr std::array<std::string_view, kPrecisionCount> kPrecisions{"fp64", "fp32", "fp16", "fp8"};
 
 // Nominal figures, which the fits correct.
@@ -75,11 +55,13 @@ double Call::all_reduce() const {
   return std::ceil(std::log2(ranks)) * exchange(Exchange::Pattern::kShift, ranks / 2).seconds(8);
 }
 
-Cost cost_of(const Call& call) { return kKernels[static_cast<size_t>(call.kernel.type)].cost(call); }
+KernelId kernel_named(std::string_view name) { return index_named(kernel_types(), name, "kernel"); }
 
-std::string subject_of(KernelType type, Precision precision) {
-  const Definition& kernel = kKernels.at(static_cast<size_t>(type));
-  return std::string(kernel.name) + (kernel.is_by_precision ? "-" + std::string(name_of(precision)) : "");
+std::string subject_of(KernelId type, Precision precision) {
+  const KernelType& kernel = kernel_types().at(type);
+  std::string subject(kernel.name);
+  std::ranges::replace(subject, '_', '-');
+  return kernel.is_fitted_by_precision ? subject + "-" + std::string(name_of(precision)) : subject;
 }
 
 }  // namespace tercel

@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "models/calibration.h"
 #include "models/hardware.h"
@@ -10,22 +11,13 @@
 
 namespace tercel {
 
-// These three mirror application.proto.
+/// An index into `kernel_types()`.
+using KernelId = size_t;
+
+// These two mirror application.proto.
 enum class Precision { kFp64, kFp32, kFp16, kFp8 };
-enum class KernelType {
-  kStream,
-  kGemm,
-  kHpl,
-  kHplMxp,
-  kHplMxpRefinement,
-  kHpcg,
-  kStencil,
-  kFft,
-  kTransformer,
-  kTransfer
-};
 struct Kernel {
-  KernelType type = KernelType::kStream;
+  KernelId type = 0;
   double calls = 1;
   double size_scale = 1;
   double size_exponent = 1;
@@ -35,7 +27,6 @@ struct Kernel {
   double halo_bytes_per_cell = 0;
 };
 inline constexpr int kPrecisionCount = 4;
-inline constexpr int kKernelTypeCount = 10;
 
 std::string_view name_of(Precision precision);
 Precision parse_precision(std::string_view text);
@@ -101,21 +92,25 @@ struct Cost {
   double footprint = 0;
 };
 
-Cost cost_of(const Call& call);
+/// A kind of kernel. docs/models.md explains each one's formula.
+struct KernelType {
+  Cost (*cost)(const Call&) = nullptr;
+  /// Its efficiency differs enough between precisions to be fitted for each.
+  bool is_fitted_by_precision = false;
+  /// It runs in any precision down to this. None if it is defined, or was timed, in one.
+  std::optional<Precision> narrowest;
+  /// Its size can be quoted for each device, as a count of cells can and a matrix's order cannot.
+  bool is_size_per_device = false;
+  /// The table sets it.
+  std::string_view name;
+};
 
-/// What the kernel's fits are filed under: `hpl`, `gemm-fp16`.
-std::string subject_of(KernelType type, Precision precision);
+/// One for each `Kernel.Type` in application.proto. That of HPL is what `KernelType hpl_kernel()` returns.
+const std::vector<KernelType>& kernel_types();
+inline const KernelType& type_of(const Kernel& kernel) { return kernel_types()[kernel.type]; }
+KernelId kernel_named(std::string_view name);
 
-// The formulas, which docs/models.md explains.
-Cost stream_cost(const Call& call);
-Cost transfer_cost(const Call& call);
-Cost gemm_cost(const Call& call);
-Cost hpl_cost(const Call& call);
-Cost hpl_mxp_cost(const Call& call);
-Cost hpl_mxp_refinement_cost(const Call& call);
-Cost transformer_cost(const Call& call);
-Cost hpcg_cost(const Call& call);
-Cost stencil_cost(const Call& call);
-Cost fft_cost(const Call& call);
+/// What the kernel's fits are filed under: `hpl-mxp`, `gemm-fp16`.
+std::string subject_of(KernelId type, Precision precision);
 
 }  // namespace tercel

@@ -3,6 +3,7 @@
 #include "models/kernels/kernel.h"
 
 namespace tercel {
+namespace {
 
 Cost stream_cost(const Call& call) {
   const double bytes = 3 * bytes_of(call.precision) * call.size;
@@ -26,5 +27,10 @@ Cost transfer_cost(const Call& call) {
           .bytes = call.size,
           .footprint = call.size};
 }
+
+}  // namespace
+
+KernelType stream_kernel() { return {.cost = stream_cost, .narrowest = Precision::kFp32}; }
+KernelType transfer_kernel() { return {.cost = transfer_cost, .is_size_per_device = true}; }
 
 }  // namespace tercel

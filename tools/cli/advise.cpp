@@ -73,7 +73,7 @@ std::vector<std::string> describe(const AgainstCpu& comparison, const Applicatio
     lines.emplace_back("A node of them repays its price at no size that fits in it.");
   } else if (*comparison.break_even < 1) {
     lines.emplace_back("A node of them repays its price at every size.");
-  } else if (app.kernels[0].size_exponent == 1 && app.kernels[0].type >= KernelType::kHpcg) {
+  } else if (app.kernels[0].size_exponent == 1 && type_of(app.kernels[0]).is_size_per_device) {
     lines.push_back(fmt::format("It repays its price from about {} {} for each device.",
                                 readable(parse_number(fmt::format("{:.2g}", *comparison.break_even))), app.size_means));
   } else {
