@@ -22,9 +22,7 @@ JobFilter::JobFilter(const config::JobFilter& description, const FieldPath& path
 
 bool JobFilter::is_small_enough(const Job& job) const {
   const Ask& ask = trace_.ask_of(job);
-  double gpus = 0;
-  for (const AcceleratorAsk& some : trace_.accelerator_lists[ask.accelerators])
-    gpus += some.kind == "gpu" ? some.count : 0;
+  const double gpus = trace_.gpus_of(ask);
   return ask.nodes <= max_nodes_ && (!max_cores_ || (ask.cores <= *max_cores_ && (ask.cores > 0 || gpus > 0))) &&
          gpus <= max_gpus_.value_or(gpus) && (job.limit != kForever ? job.limit : job.runtime) <= max_time_;
 }

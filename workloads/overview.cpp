@@ -26,11 +26,8 @@ constexpr std::array<std::pair<double, std::string_view>, 8> kLengthClasses{{{60
 
 std::vector<Amounts> amounts_by_ask(const Trace& trace) {
   std::vector<Amounts> amounts;
-  for (const Ask& ask : trace.asks) {
-    Amounts& held = amounts.emplace_back(Amounts{static_cast<double>(ask.nodes), static_cast<double>(ask.cores), 0});
-    for (const AcceleratorAsk& accelerator : trace.accelerator_lists[ask.accelerators])
-      held[TraceOverview::kGpuCount] += accelerator.kind == "gpu" ? accelerator.count : 0;
-  }
+  amounts.reserve(trace.asks.size());
+  for (const Ask& ask : trace.asks) amounts.push_back({1.0 * ask.nodes, 1.0 * ask.cores, trace.gpus_of(ask)});
   return amounts;
 }
 

@@ -209,6 +209,11 @@ struct Trace {
     return owner != kNoName ? names[real(owner)] : id_of(job);
   }
   [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
+  [[nodiscard]] double gpus_of(const Ask& ask) const {
+    double gpus = 0;
+    for (const AcceleratorAsk& some : accelerator_lists[ask.accelerators]) gpus += some.kind == "gpu" ? some.count : 0;
+    return gpus;
+  }
   [[nodiscard]] const JobDetails& details_of(const Job& job) const { return details[job.details]; }
   JobDetails& edit_details(Job& job) {
     if (job.details == 0) job.details = static_cast<uint32_t>(details.size());

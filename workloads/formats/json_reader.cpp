@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "workloads/formats/formats.h"
 #include "workloads/formats/json_stream.h"
+#include "workloads/formats/trace_format.h"
 
 namespace tercel {
 namespace {
@@ -179,8 +179,6 @@ class BatsimJobs {
 
 bool is_sacct_job(const json& job) { return at_path(job, {"time"}).contains("submission"); }
 
-}  // namespace
-
 bool opens_json(std::string_view bytes) {
   bytes = trim(without_byte_order_mark(bytes));
   if (bytes.starts_with('[')) bytes = trim(bytes.substr(1));
@@ -222,5 +220,10 @@ void read_json(InputFile& file, JobBuilder& builder) {
   // A file without jobs still has its name in messages.
   if (!has_begun) builder.begin({.name = file.name()});
 }
+
+}  // namespace
+
+/// `sacct --json` or a Batsim workload, in memory that grows with the jobs alone.
+TraceFormat json_format() { return {.opens = opens_json, .read = read_json}; }
 
 }  // namespace tercel

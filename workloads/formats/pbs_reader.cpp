@@ -6,7 +6,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "workloads/formats/formats.h"
+#include "workloads/formats/trace_format.h"
 #include "workloads/reading/values.h"
 
 namespace tercel {
@@ -174,8 +174,6 @@ MadeRow pbs_row(char type, std::string_view id, const PbsAttributes& job) {
   return row;
 }
 
-}  // namespace
-
 bool is_pbs_record(std::string_view line) {
   return line.size() > kPbsTypeAt + 1 && is_digit(line[0]) && line[2] == '/' && line[5] == '/' && line[13] == ':' &&
          line[kPbsTypeAt - 1] == ';' && !is_digit(line[kPbsTypeAt]) && line[kPbsTypeAt + 1] == ';';
@@ -207,5 +205,9 @@ void read_pbs(InputFile& file, std::string_view first, JobBuilder& builder) {
     }
   }
 }
+
+}  // namespace
+
+TraceFormat pbs_format() { return {.is_record = is_pbs_record, .read_from = read_pbs}; }
 
 }  // namespace tercel

@@ -6,9 +6,10 @@
 
 #include "base/text.h"
 #include "workloads/attempts.h"
-#include "workloads/formats/formats.h"
 #include "workloads/formats/stored_trace.h"
+#include "workloads/formats/swf_reader.h"
 #include "workloads/formats/table_reader.h"
+#include "workloads/formats/trace_format.h"
 
 namespace tercel {
 namespace {
@@ -35,6 +36,13 @@ void refuse_other_formats(InputFile& file) {
   }
 }
 
+const TraceFormat* format_opening(std::string_view bytes) {
+  for (const TraceFormat& format : trace_formats()) {
+    if (format.opens != nullptr && format.opens(bytes)) return &format;
+  }
+  return nullptr;
+}
+
 /// Finds the line with which a file's jobs open, and has its format's reader go on from there.
 class TextReader {
  public:
@@ -56,8 +64,9 @@ class TextReader {
 
  private:
   bool read_from(std::string_view line) {
-    if (is_pbs_record(line)) {
-      read_pbs(file_, line, builder_);
+    for (const TraceFormat& format : trace_formats()) {
+      if (format.is_record == nullptr || !format.is_record(line)) continue;
+      format.read_from(file_, line, builder_);
       return true;
     }
     if (read_as(layout_named_in(line, mappings_), line) || read_as(layout_fitting(line, columns_), line)) return true;
@@ -72,8 +81,10 @@ class TextReader {
     const bool is_surely_header = !layout->has_header || 2 * layout->known > layout->headings.size() ||
                                   (!layout->delimiter.empty() && layout->headings.size() > 4);
     std::string lack;
+    ColumnMap map;
     try {
-      lack = what_is_lacking(*layout, mappings_.map(layout->headings));
+      map = mappings_.map(layout->headings);
+      lack = what_is_lacking(*layout, map);
     } catch (const InputError& error) {
       lack = error.what();
     }
@@ -83,7 +94,7 @@ class TextReader {
       has_met_header_ = has_met_header_ || is_surely_header;
       return false;
     }
-    read_table(file_, line, *layout, mappings_, builder_);
+    read_table(file_, line, *layout, std::move(map), mappings_, builder_);
     for (size_t i = 0; i < preamble_.size(); ++i) {
       if (looks_like_row(preamble_[i], layout->headings.size()))
         builder_.drop("it is above the table", preamble_lines_[i]);
@@ -171,8 +182,8 @@ class HistoryReader {
                          "options to `tercel import`");
       }
       stored_ = read_stored_trace(file);
-    } else if (opens_json(file.peek(1000))) {
-      read_json(file, builder_);
+    } else if (const TraceFormat* format = format_opening(file.peek(1000))) {
+      format->read(file, builder_);
     } else {
       TextReader(file, mappings_, columns_, builder_).read();
     }

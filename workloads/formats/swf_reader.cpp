@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "workloads/formats/formats.h"
+#include "workloads/formats/swf_reader.h"
 
 namespace tercel {
 namespace {

@@ -22,12 +22,12 @@ bool is_rule(std::string_view line) {
 /// Reads the rows under a layout, in one of three ways.
 class TableReader {
  public:
-  TableReader(InputFile& file, const TableLayout& layout, const Mappings& mappings, JobBuilder& builder)
+  TableReader(InputFile& file, const TableLayout& layout, ColumnMap map, const Mappings& mappings, JobBuilder& builder)
       : file_(file),
         layout_(layout),
         mappings_(mappings),
         builder_(builder),
-        map_(map_of(layout.headings)),
+        map_(with_decimal_mark(std::move(map))),
         surplus_(map_, layout.delimiter, layout.is_csv()),
         csv_(file, layout.is_csv() ? layout.delimiter[0] : ',') {
     RowSource source{.name = file.name(),
@@ -110,7 +110,10 @@ class TableReader {
   [[nodiscard]] std::string where() const { return fmt::format("{}:{}", file_.name(), line_number_); }
 
   [[nodiscard]] ColumnMap map_of(const std::vector<std::string>& headings) const {
-    ColumnMap map = at_place([&] { return file_.where(); }, [&] { return mappings_.map(headings); });
+    return with_decimal_mark(at_place([&] { return file_.where(); }, [&] { return mappings_.map(headings); }));
+  }
+
+  [[nodiscard]] ColumnMap with_decimal_mark(ColumnMap map) const {
     map.has_decimal_commas = layout_.delimiter == ";";
     return map;
   }
@@ -247,17 +250,17 @@ std::string what_is_lacking(const TableLayout& layout, const ColumnMap& map) {
                      kSacctCommand);
 }
 
-void read_table(InputFile& file, std::string_view first, const TableLayout& layout, const Mappings& mappings,
-                JobBuilder& builder) {
-  TableReader reader(file, layout, mappings, builder);
+void read_table(InputFile& file, std::string_view first, const TableLayout& layout, ColumnMap map,
+                const Mappings& mappings, JobBuilder& builder) {
+  TableReader reader(file, layout, std::move(map), mappings, builder);
   if (layout.has_keys) return reader.read_keyed(first);
   std::optional line = first;
   if (layout.has_header) {
     while ((line = file.next_line()) && is_blank(*line)) {
     }
   }
-  line&& layout.delimiter.empty() && is_rule(*line) ? reader.read_fixed_width(std::string(*line))
-                                                    : reader.read_delimited(line);
+  const bool has_rule = line.has_value() && layout.delimiter.empty() && is_rule(*line);
+  has_rule ? reader.read_fixed_width(std::string(*line)) : reader.read_delimited(line);
 }
 
 }  // namespace tercel

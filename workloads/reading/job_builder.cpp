@@ -71,12 +71,7 @@ std::string JobBuilder::place_of(size_t line, size_t source) const {
 }
 
 void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> repairs) {
-  const std::string_view name = row[Column::kName];
-  if (source_.is_slurm && (name == "batch" || name == "extern") && !source_.has[Column::kJobId] &&
-      !source_.has[Column::kUser] && !source_.has[Column::kPartition])
-    throw InputError(fmt::format("{}:{}", source_.name, line),
-                     "it has steps, but no JobID to tell them from jobs; add that, or -X");
-  if (steps_.is_step(row, source_)) return pass_over(kStepReason, line);
+  if (steps_.is_step(row, source_, line)) return pass_over(kStepReason, line);
   for (const std::string& what : repairs) repair(what, line);
   if (clock_.awaits_order(row)) {
     HeldRow& held = held_.emplace_back(HeldRow{.line = line});

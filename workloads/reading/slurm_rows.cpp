@@ -1,10 +1,17 @@
 #include "workloads/reading/slurm_rows.h"
 
+#include "base/error.h"
 #include "base/text.h"
 
 namespace tercel {
 
-bool StepFinder::is_step(const Row& row, const RowSource& source) {
+bool StepFinder::is_step(const Row& row, const RowSource& source, size_t line) {
+  const std::string_view name = row[Column::kName];
+  if (source.is_slurm && (name == "batch" || name == "extern") && !source.has[Column::kJobId] &&
+      !source.has[Column::kUser] && !source.has[Column::kPartition]) {
+    throw InputError(source.name + ":" + std::to_string(line),
+                     "it has steps, but no JobID to tell them from jobs; add that, or -X");
+  }
   const std::string_view id = row[Column::kJobId];
   if (!source.is_slurm && !source.may_have_steps) return false;
   const size_t dot = id.find('.');

@@ -14,8 +14,8 @@ inline constexpr std::string_view kSacctCommand =
 /// Tells the steps of a job from jobs, also after pandas has made `12.0` of `12`, or a spreadsheet `12` of `12.0`.
 class StepFinder {
  public:
-  /// For each row in order.
-  bool is_step(const Row& row, const RowSource& source);
+  /// For each row in order. Steps that nothing can tell from jobs are an InputError.
+  bool is_step(const Row& row, const RowSource& source, size_t line);
 
  private:
   std::string last_job_;
