@@ -34,14 +34,7 @@ void make_key(const std::filesystem::path& path) {
              path.string());
 }
 
-}  // namespace
-
-Pseudonyms::Pseudonyms(std::string_view key) {
-  if (key.size() < 16) throw InputError("a key for anonymising has at least 16 characters, or it could be guessed");
-  crypto_generichash(key_.data(), key_.size(), as_bytes(key), key.size(), nullptr, 0);
-}
-
-Pseudonyms Pseudonyms::with_own_key() {
+Pseudonyms with_users_key() {
   if (sodium_init() < 0) throw std::runtime_error("libsodium cannot start");
   if (const std::string key = environment("TERCEL_KEY"); !key.empty()) return Pseudonyms(key);
   std::filesystem::path folder = environment("XDG_CONFIG_HOME");
@@ -50,6 +43,13 @@ Pseudonyms Pseudonyms::with_own_key() {
   const std::filesystem::path path = folder / "tercel/key";
   if (!std::filesystem::exists(path)) make_key(path);
   return Pseudonyms(trim(read_small_file(path)));
+}
+
+}  // namespace
+
+Pseudonyms::Pseudonyms(std::string_view key) {
+  if (key.size() < 16) throw InputError("a key for anonymising has at least 16 characters, or it could be guessed");
+  crypto_generichash(key_.data(), key_.size(), as_bytes(key), key.size(), nullptr, 0);
 }
 
 std::string Pseudonyms::hash_of(std::string_view text) const {
@@ -65,6 +65,11 @@ std::string Pseudonyms::of(Kind kind, std::string_view name) const {
   // The root of the accounts is told by its name.
   if (name.empty() || is_pseudonym || (kind == kAccount && lower(name) == "root")) return std::string(name);
   return prefix + hash_of(prefix + lower(name));
+}
+
+const Pseudonyms& UserKey::pseudonyms() const {
+  std::optional<Pseudonyms>& read = *read_;
+  return read ? *read : read.emplace(with_users_key());
 }
 
 }  // namespace tercel

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,8 +14,6 @@ class Pseudonyms {
   enum Kind : char { kUser = 'u', kAccount = 'a', kJob = 'j' };
 
   explicit Pseudonyms(std::string_view key);
-  /// With TERCEL_KEY, or else the key in `tercel/key` of the user's configuration folder, which is made if need be.
-  static Pseudonyms with_own_key();
 
   /// Such as `u-3f09a1c27be4`, whatever the name's letter case. A pseudonym stays as it is.
   [[nodiscard]] std::string of(Kind kind, std::string_view name) const;
@@ -24,6 +24,16 @@ class Pseudonyms {
   [[nodiscard]] std::string hash_of(std::string_view text) const;
 
   std::array<unsigned char, 32> key_{};
+};
+
+/// TERCEL_KEY, or else `tercel/key` in the user's configuration folder, which is made if need be. It is read when it is
+/// first needed, once for all copies.
+class UserKey {
+ public:
+  [[nodiscard]] const Pseudonyms& pseudonyms() const;
+
+ private:
+  std::shared_ptr<std::optional<Pseudonyms>> read_ = std::make_shared<std::optional<Pseudonyms>>();
 };
 
 }  // namespace tercel

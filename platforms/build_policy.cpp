@@ -78,39 +78,24 @@ SlurmSettings build_slurm(const config::Slurm& description, const FieldPath& pat
           .requeue_delay = length_at(path / "requeue_delay", description.requeue_delay())};
 }
 
-/// A study would otherwise compare a scheduler with itself, under another name.
-void refuse_unheeded(const config::Scheduler& description, const FieldPath& path) {
-  using config::Scheduler;
-  const Scheduler::Kind kind = description.kind();
-  const auto refuse = [&](bool is_set, const char* field, const std::string& cause) {
-    if (is_set) (path / field).fail(cause + ", and this one is " + lower(Scheduler::Kind_Name(kind)));
-  };
-  refuse(description.shortest_backfilled_first() && kind != Scheduler::EASY, "shortest_backfilled_first",
-         "only the easy scheduler backfills the shortest first");
-  refuse(description.order() > Scheduler::PRIORITY && kind > Scheduler::CONSERVATIVE, "order",
-         "that order is for the fcfs, easy and conservative schedulers");
-  refuse(description.order() == Scheduler::PRIORITY && kind > Scheduler::SLURM, "order",
-         "that order is for the fcfs, easy, conservative and slurm schedulers");
-  refuse(description.estimate() != Scheduler::LIMIT && kind == Scheduler::SLURM, "estimate",
-         "estimates are for schedulers other than slurm");
-}
-
 SchedulerSettings build_scheduler(const config::Scheduler& description, const FieldPath& path) {
-  refuse_unheeded(description, path);
-  const bool is_slurm = description.kind() == config::Scheduler::SLURM;
-  SchedulerSettings settings{static_cast<SchedulerSettings::Kind>(description.kind()),
+  SchedulerSettings settings{lower(config::Scheduler::Kind_Name(description.kind())),
                              static_cast<SchedulerSettings::SameInstant>(description.same_instant())};
   if (description.plan_depth() > 0) settings.plan_depth = description.plan_depth();
-  settings.placement = is_slurm && !description.has_placement()
+  settings.placement = settings.is_slurm() && !description.has_placement()
                            ? SchedulerSettings::Placement::kConsecutive
                            : static_cast<SchedulerSettings::Placement>(description.placement());
-  settings.order = is_slurm && !description.has_order() ? SchedulerSettings::Order::kPriority
-                                                        : static_cast<SchedulerSettings::Order>(description.order());
+  settings.order = settings.is_slurm() && !description.has_order()
+                       ? SchedulerSettings::Order::kPriority
+                       : static_cast<SchedulerSettings::Order>(description.order());
   settings.backfills_shortest_first = description.shortest_backfilled_first();
   settings.estimate = static_cast<SchedulerSettings::Estimate>(description.estimate());
+  // As in the published schedules of EASY++.
+  settings.passes_at_every_arrival =
+      settings.backfills_shortest_first && settings.estimate != SchedulerSettings::Estimate::kLimit;
   settings.correction = static_cast<SchedulerSettings::Correction>(description.correction());
   settings.slurm = build_slurm(description.slurm(), path / "slurm");
-  if (description.kind() == config::Scheduler::CUSTOM) {
+  if (settings.is_custom()) {
     if (description.has_policy() == description.has_command())
       (path / "kind").fail("a CUSTOM scheduler has either a `policy` or a `command`");
     settings.custom = {description.policy(), description.command(), description.folder(),

@@ -42,7 +42,6 @@ struct CustomSettings {
 };
 
 struct SchedulerSettings {
-  enum class Kind { kEasy, kFcfs, kConservative, kSlurm, kClassicalConservative, kCustom };
   enum class Order { kSubmission, kPriority, kSjf, kSmallestArea, kWfp3 };
   enum class Estimate { kLimit, kLastTwo, kClairvoyant };
   enum class Correction { kToLimit, kSteps, kDoubling };
@@ -57,8 +56,11 @@ struct SchedulerSettings {
     kEarliestFinish,
     kConsecutive
   };
-  Kind kind = Kind::kEasy;
+  /// In lower case.
+  std::string kind = "easy";
   SameInstant same_instant = SameInstant::kTogether;
+  /// Under kOneByOne; otherwise only an arrival that fits is followed by a pass.
+  bool passes_at_every_arrival = false;
   size_t plan_depth = std::numeric_limits<size_t>::max();
   Placement placement = Placement::kFirstFit;
   Order order = Order::kSubmission;
@@ -68,6 +70,8 @@ struct SchedulerSettings {
   SlurmSettings slurm;
   CustomSettings custom;
 
+  [[nodiscard]] bool is_slurm() const { return kind == "slurm"; }
+  [[nodiscard]] bool is_custom() const { return kind == "custom"; }
   [[nodiscard]] bool is_by_priority() const { return order == Order::kPriority; }
 };
 

@@ -1,5 +1,9 @@
 add_library(tercel_sim)
-tercel_sources(tercel_sim accounting contention custom engine projection results scenario scheduling scheduling/slurm)
+tercel_sources(tercel_sim accounting contention custom engine projection results scenario scheduling/slurm)
+# Together, so that the queue and the gates can be inlined into these schedulers.
+tercel_unit(tercel_sim scheduling scheduling/conservative scheduling/easy scheduling/gates)
+tercel_table(tercel_sim FUNCTION scheduler_types TYPE SchedulerType HEADER sim/scheduling/scheduler_type.h
+  SUFFIX scheduler PROTO platforms/policy.proto ENUM Kind)
 tercel_protos(tercel_sim custom/policy_protocol.proto scenario/manifest.proto scenario/purchase.proto
   scenario/scenario.proto scenario/study.proto)
 tercel_embed(tercel_sim built_in_scenarios scenario/built_in/*.textproto)

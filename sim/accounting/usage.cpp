@@ -25,6 +25,10 @@ Usage usage_of(const Platform& platform, const Shape& shape, std::span<const Nod
   return usage;
 }
 
+Usage first_usage(const Platform& platform, const Shape& shape) {
+  return usage_of(platform, shape, std::vector(shape.nodes, shape.eligible.first()));
+}
+
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape) {
   std::vector<Usage> usages;
   shape.eligible.for_each([&](NodeId node) {

@@ -29,7 +29,8 @@ struct Usage {  // NOLINT(bugprone-exception-escape): it mistakes small_vector's
 
 /// Requires that `nodes` is sorted.
 Usage usage_of(const Platform& platform, const Shape& shape, std::span<const NodeId> nodes);
-/// Before its nodes are known: its usage on each type of node that it could get.
+/// Before its nodes are known: its usage on the first type of node that it could get, and on each.
+Usage first_usage(const Platform& platform, const Shape& shape);
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape);
 
 /// The nodes' worth that a part holds, by its largest share of them.

@@ -186,11 +186,10 @@ class Engine final : Decisions {
       if (estimates_) ended.push_back(slots_[slot]->attempt);
       if (slots_[slot]->attempt.expected_end <= cluster_.now) finish(std::exchange(slot, kAbsent));
     }
-    const bool is_easy_plus_plus = estimates_ && cluster_.platform.scheduler.backfills_shortest_first;
     while (arrivals_.next_time() <= cluster_.now) {
       const JobId job = arrivals_.take_next();
       admit(job);
-      if (is_easy_plus_plus || fits_now(job)) pass();
+      if (cluster_.platform.scheduler.passes_at_every_arrival || fits_now(job)) pass();
     }
     for (size_t i = 0; i < due_.size(); ++i) {
       if (estimates_) estimates_->on_finished(ended[i], cluster_.now);

@@ -39,6 +39,9 @@ struct Shape {
   [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
 };
 
+/// On each of its nodes.
+inline int cores_of(const Shape& shape) { return shape.per_node[kCores]; }
+
 /// One way in which a job is willing to run.
 struct Option {
   JobId job = 0;

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
-#include "sim/scheduling/power_cap.h"
+#include "sim/scheduling/gates/power_cap.h"
 
 namespace tercel {
 namespace {
@@ -250,9 +250,7 @@ void Admission::drop_options(OptionId from, OptionId to) {
 }
 
 double Admission::quote(const Platform& priced, OptionId option, Duration length) const {
-  const Shape& its_shape = jobs_.requests.shape_of(option);
-  return charge_for(priced, usage_of(priced, its_shape, std::vector(its_shape.nodes, its_shape.eligible.first())),
-                    {length});
+  return charge_for(priced, first_usage(priced, jobs_.requests.shape_of(option)), {length});
 }
 
 void Admission::order_options(const Request& request, Goal goal) {

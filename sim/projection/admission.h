@@ -8,7 +8,7 @@
 #include "sim/engine/jobs.h"
 #include "sim/projection/ranking.h"
 #include "sim/projection/sizing.h"
-#include "sim/scheduling/limit_gate.h"
+#include "sim/scheduling/gates/limit_gate.h"
 
 namespace tercel {
 

@@ -86,7 +86,7 @@ class Opener {
     for (JobId id = 0; id < trace_.jobs.size(); ++id) {
       if (!has_options(id) || trace_.jobs[id].submit < from) continue;
       const Shape& shape = first_shape(id);
-      const Usage usage = usage_of(platform_, shape, std::vector(shape.nodes, shape.eligible.first()));
+      const Usage usage = first_usage(platform_, shape);
       associations[jobs_.requests.jobs[id].association].usage +=
           weight * usage_rate_of(platform_.seen_by(Route::kFairShare), usage) * in_seconds(trace_.jobs[id].runtime);
     }

@@ -114,7 +114,7 @@ class Projector {
       const int type = platform_.node_type_indices[shape.eligible.first()];
       const auto side = settings_.response->side_of(shape, type);
       if (!side) return;
-      Usage usage = usage_of(today_, shape, std::vector(shape.nodes, shape.eligible.first()));
+      Usage usage = first_usage(today_, shape);
       usage.qos = 0;
       comparison.hours.at(*side) = static_cast<float>(usage_rate_of(today_, usage) / hourly_prices_.at(*side) *
                                                       in_hours(result_.jobs.records[option].runtime));

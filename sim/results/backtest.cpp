@@ -24,7 +24,7 @@ Run replay_with(const Prepared& prepared, const Platform& platform) {
 }
 
 Platform under_plain_fcfs(Platform platform) {
-  platform.scheduler = {.kind = SchedulerSettings::Kind::kFcfs};
+  platform.scheduler = {.kind = "fcfs"};
   platform.limits.clear();
   platform.budgets.clear();
   return platform;
@@ -151,7 +151,7 @@ class Comparer {
     constexpr size_t kMostJobs = 20'000;
     constexpr int kOthers = 4;
     result_.phases = {result_.overall.mean_queued(kSimulated)};
-    if (platform_.scheduler.kind != SchedulerSettings::Kind::kSlurm || trace_.jobs.size() > kMostJobs) return;
+    if (!platform_.scheduler.is_slurm() || trace_.jobs.size() > kMostJobs) return;
     Platform platform = platform_;
     for (int i = 0; i < kOthers; ++i) {
       platform.scheduler.slurm.timer_offset += 67s;

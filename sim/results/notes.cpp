@@ -48,8 +48,7 @@ struct Oddities {
 void add_assumptions(std::vector<std::string>& notes, const Run& run, const Oddities& odd) {
   const Trace& trace = run.prepared.trace;
   const Platform& platform = run.prepared.platform;
-  if (odd.unlimited > 0 && run.purpose == Purpose::kReplay &&
-      platform.scheduler.kind != SchedulerSettings::Kind::kFcfs) {
+  if (odd.unlimited > 0 && run.purpose == Purpose::kReplay && platform.scheduler.kind != "fcfs") {
     notes.push_back(fmt::format("{} gave no time limit; each is assumed to be {}.", counted(odd.unlimited, "job"),
                                 describe(run.prepared.assumed_limit)));
   }
@@ -132,7 +131,7 @@ void add_unheeded(std::vector<std::string>& notes, const Run& run) {
   if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kNone) ignored.emplace_back("preemption");
   if (!platform.reservations.empty()) ignored.emplace_back("reservations");
   if (platform.failures.mean_time_between != kForever) ignored.emplace_back("node failures");
-  if (!ignored.empty() && platform.scheduler.kind != SchedulerSettings::Kind::kSlurm)
+  if (!ignored.empty() && !platform.scheduler.is_slurm())
     notes.push_back(fmt::format("Only the slurm scheduler heeds the site's {}.", fmt::join(ignored, " and ")));
 }
 

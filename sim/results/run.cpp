@@ -60,7 +60,7 @@ Run run_replay(const Prepared& prepared, const Platform& platform, Policies poli
     policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
   }
   const Outcome outcome = replay(platform, jobs, policies, observers);
-  if (platform.scheduler.kind == SchedulerSettings::Kind::kCustom) refuse_idle_queue(outcome);
+  if (platform.scheduler.is_custom()) refuse_idle_queue(outcome);
   Run run{prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
   for (const Entry& entry : run.books.entries) {
     if (entry.fate != Entry::Fate::kPending) continue;

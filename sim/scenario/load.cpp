@@ -90,11 +90,18 @@ void apply_trace_flags(const ScenarioSources& sources, LoadedScenario& loaded) {
   }
 }
 
-void resolve_trace(config::Workload& workload, const std::string& folder, Locations& locations) {
+void refuse_unnamed_traces(const config::Workload& workload) {
+  if (std::ranges::any_of(workload.trace(), &std::string::empty)) throw InputError("the name of a trace is empty");
+}
+
+void make_paths_absolute(config::Workload& workload, const fs::path& folder) {
+  if (workload.has_telemetry()) workload.set_telemetry(fs::absolute(folder / workload.telemetry()).lexically_normal());
   for (std::string& path : *workload.mutable_trace()) {
-    if (path.empty()) throw InputError("the name of a trace is empty");
-    if (path != "-") path = fs::absolute(fs::path(folder) / path).lexically_normal();
+    if (path != "-") path = fs::absolute(folder / path).lexically_normal();
   }
+}
+
+void resolve_mapping(config::Workload& workload, const std::string& folder, Locations& locations) {
   if (!workload.reading().has_mapping()) return;
   const auto open = [](const std::string& name, const std::string& its_folder) {
     return find_document(name, built_in_mappings(), "mapping", its_folder);
@@ -145,9 +152,9 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
     lend_devices(scenario.models(), *workload.mutable_recorded_on());
     resolve_bases(*workload.mutable_recorded_on(), FieldPath("workload.recorded_on"), folder, loaded.locations);
   }
-  if (workload.has_telemetry())
-    workload.set_telemetry(fs::absolute(fs::path(folder) / workload.telemetry()).lexically_normal());
-  resolve_trace(workload, folder, loaded.locations);
+  refuse_unnamed_traces(workload);
+  make_paths_absolute(workload, folder);
+  resolve_mapping(workload, folder, loaded.locations);
   if (!workload.trace().empty()) {
     workload.clear_profile();
     workload.clear_jobs();
@@ -181,9 +188,9 @@ void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool 
   loaded.message.set_seed(loaded.message.seed());
 }
 
-void anonymise(config::Scenario& scenario) {
+void anonymise(config::Scenario& scenario, const UserKey& key) {
   if (!scenario.anonymise()) return;
-  const Pseudonyms pseudonyms = Pseudonyms::with_own_key();
+  const Pseudonyms& pseudonyms = key.pseudonyms();
   if (scenario.has_key_fingerprint() && scenario.key_fingerprint() != pseudonyms.fingerprint())
     FieldPath("key_fingerprint").fail("its names were anonymised with another key; set TERCEL_KEY to that one");
   scenario.set_key_fingerprint(pseudonyms.fingerprint());
@@ -200,7 +207,7 @@ void complete(LoadedScenario& loaded) {
       complete(*scenario.mutable_workload()->mutable_recorded_on(), FieldPath("workload.recorded_on"));
     check_config(scenario, FieldPath());
     if (scenario.platform().has_scheduler()) fingerprint_policy(*scenario.mutable_platform()->mutable_scheduler());
-    anonymise(scenario);
+    anonymise(scenario, loaded.key);
   });
 }
 
@@ -208,9 +215,8 @@ LoadedScenario load_workload(const ScenarioSources& sources) {
   LoadedScenario loaded;
   apply_trace_flags(sources, loaded);
   config::Workload& workload = *loaded.message.mutable_workload();
-  const auto as_typed = workload.trace();
-  resolve_trace(workload, "", loaded.locations);
-  *workload.mutable_trace() = as_typed;
+  refuse_unnamed_traces(workload);
+  resolve_mapping(workload, "", loaded.locations);
   return loaded;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/config_file.h"
+#include "base/pseudonyms.h"
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scenario/scenario_sources.h"
 
@@ -20,6 +21,7 @@ struct LoadedScenario {
   std::string expected_policy;
   /// The version that wrote the manifest, if it is not this one.
   std::string other_version;
+  UserKey key;
 };
 
 LoadedScenario load_scenario(const ScenarioSources& sources);
@@ -37,7 +39,7 @@ void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool 
 void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
                      std::string_view source);
 /// Gives the platforms their pseudonyms, if the scenario asks for them.
-void anonymise(config::Scenario& scenario);
+void anonymise(config::Scenario& scenario, const UserKey& key);
 /// Writes the defaults and pseudonyms in.
 void complete(LoadedScenario& loaded);
 

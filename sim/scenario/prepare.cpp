@@ -8,6 +8,7 @@
 #include "sim/scenario/feedback.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/projection_settings.h"
+#include "sim/scheduling/policies.h"
 #include "workloads/anonymise.h"
 #include "workloads/attempts.h"
 #include "workloads/calendar.h"
@@ -52,7 +53,7 @@ Trace read_jobs(const LoadedScenario& scenario, Purpose purpose, std::optional<H
                   purpose == Purpose::kBill ? Sizes::kAllocated : Sizes::kRequested);
   Trace trace =
       generate_trace(workload.profile(), FieldPath("workload.profile"), workload.jobs(), scenario.message.seed());
-  if (scenario.message.anonymise()) anonymise(trace, Pseudonyms::with_own_key());
+  if (scenario.message.anonymise()) anonymise(trace, scenario.key.pseudonyms());
   return trace;
 }
 
@@ -123,6 +124,7 @@ Prepared prepare_platforms(const config::Scenario& message) {
                     .assumed_limit = static_cast<AssumedLimit>(workload.assumed_limit()),
                     .unknown_work = static_cast<UnknownWork>(message.projection().unknown_work()),
                     .seed = message.seed()};
+  refuse_unheeded(prepared.platform.scheduler, FieldPath("platform.scheduler"));
   if (workload.has_recorded_on()) {
     prepared.recorded_on = build_platform(workload.recorded_on(), FieldPath("workload.recorded_on"));
     if (prepared.recorded_on->is_pool != prepared.platform.is_pool)
@@ -155,7 +157,7 @@ History load_history(const LoadedScenario& scenario) {
         "has changed since the manifest was written; to replay it as it is, add --set workload.trace=PATH");
   }
   if (scenario.message.anonymise())
-    at_place([&] { return history.name; }, [&] { anonymise(history.trace, Pseudonyms::with_own_key()); });
+    at_place([&] { return history.name; }, [&] { anonymise(history.trace, scenario.key.pseudonyms()); });
   return history;
 }
 

@@ -6,6 +6,7 @@
 #include "base/input_file.h"
 #include "base/text.h"
 #include "sim/custom/registry.h"
+#include "sim/scheduling/scheduler_type.h"
 
 namespace tercel {
 namespace {
@@ -37,8 +38,9 @@ void choose_scheduler(const ScenarioSources& sources, LoadedScenario& loaded) {
     return resolve_policy(scheduler, "");
   }
   std::vector<std::string> names = custom_policy_names();
-  for (int kind = 0; kind < config::Scheduler::CUSTOM; ++kind)
-    names.push_back(lower(config::Scheduler::Kind_Name(kind)));
+  for (const SchedulerType& type : scheduler_types()) {
+    if (type.name != "custom") names.emplace_back(type.name);
+  }
   if (std::ranges::count(names, lower(sources.scheduler)) == 0)
     throw InputError("--scheduler", unknown_name("scheduler", sources.scheduler, names));
   set_field(loaded.message, "platform.scheduler.kind=" + sources.scheduler, loaded.locations);

@@ -43,7 +43,7 @@ Usage whole_of(const Platform& platform, int partition, const NodeSet& nodes) {
 
 /// A waiting job counts for what it asked, even where it will be given whole nodes.
 Usage asked_by(const Platform& platform, const Shape& shape) {
-  Usage usage = usage_of(platform, shape, std::vector(shape.nodes, shape.eligible.first()));
+  Usage usage = first_usage(platform, shape);
   usage.parts[0].held = shape.asked;
   return usage;
 }

@@ -1,15 +1,22 @@
 #include "sim/scheduling/policies.h"
 
-#include "sim/custom/custom.h"
-#include "sim/scheduling/budget_gate.h"
-#include "sim/scheduling/chooser.h"
-#include "sim/scheduling/limit_gate.h"
+#include "base/error.h"
+#include "sim/scheduling/gates/budget_gate.h"
+#include "sim/scheduling/gates/chooser.h"
+#include "sim/scheduling/gates/limit_gate.h"
+#include "sim/scheduling/gates/power_cap.h"
 #include "sim/scheduling/multifactor.h"
 #include "sim/scheduling/orders.h"
-#include "sim/scheduling/power_cap.h"
-#include "sim/scheduling/schedulers.h"
+#include "sim/scheduling/scheduler_type.h"
 
 namespace tercel {
+namespace {
+
+const SchedulerType& type_of(const SchedulerSettings& settings) {
+  return scheduler_types()[index_named(scheduler_types(), settings.kind, "scheduler")];
+}
+
+}  // namespace
 
 SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed)
     : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
@@ -28,31 +35,7 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, u
   if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
   const bool picks_earliest = platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish;
   if (picks_earliest || !requests.charge_elsewhere.empty()) gates_.push_back(std::make_unique<Chooser>(picks_earliest));
-  const bool is_plain = gates_.empty() && !platform.scheduler.is_by_priority() &&
-                        platform.scheduler.order == SchedulerSettings::Order::kSubmission &&
-                        !platform.scheduler.backfills_shortest_first;
-  switch (platform.scheduler.kind) {
-    case SchedulerSettings::Kind::kFcfs:
-      scheduler_ = make_fcfs(*priority_, *placement_);
-      break;
-    case SchedulerSettings::Kind::kEasy:
-      scheduler_ = is_plain && only_counts_cores(platform, requests)
-                       ? make_pool_easy()
-                       : make_easy(*priority_, *placement_, platform.scheduler.backfills_shortest_first);
-      break;
-    case SchedulerSettings::Kind::kConservative:
-      scheduler_ = make_conservative(*priority_, *placement_, platform.scheduler.plan_depth);
-      break;
-    case SchedulerSettings::Kind::kClassicalConservative:
-      scheduler_ = make_classical_conservative();
-      break;
-    case SchedulerSettings::Kind::kCustom:
-      scheduler_ = make_custom(platform.scheduler.custom, *placement_, seed);
-      break;
-    case SchedulerSettings::Kind::kSlurm:
-      scheduler_ = make_slurm(platform, requests, *priority_, *placement_, seed);
-      break;
-  }
+  scheduler_ = type_of(platform.scheduler).make({platform, requests, *priority_, *placement_, !gates_.empty(), seed});
 }
 
 std::map<std::string, Time> SitePolicies::exhausted_budgets() const {
@@ -65,13 +48,28 @@ Policies SitePolicies::borrow() const {
   return policies;
 }
 
+void refuse_unheeded(const SchedulerSettings& settings, const FieldPath& path) {
+  const auto require = [&](bool is_set, bool SchedulerType::*heeds, const char* field) {
+    if (!is_set || type_of(settings).*heeds) return;
+    std::string others;
+    for (const SchedulerType& type : scheduler_types()) {
+      if (type.*heeds) others.append(others.empty() ? "" : ", ").append(type.name);
+    }
+    (path / field)
+        .fail("this `" + std::string(field) + "` is for schedulers other than " + settings.kind + ": " + others);
+  };
+  require(settings.backfills_shortest_first, &SchedulerType::heeds_shortest_first, "shortest_backfilled_first");
+  require(settings.order > SchedulerSettings::Order::kPriority, &SchedulerType::heeds_scored_orders, "order");
+  require(settings.is_by_priority(), &SchedulerType::heeds_priority, "order");
+  require(settings.estimate != SchedulerSettings::Estimate::kLimit, &SchedulerType::heeds_estimates, "estimate");
+}
+
 std::string name_of(const SchedulerSettings& settings) {
-  constexpr std::array kKinds{"easy", "fcfs", "conservative", "slurm", "classical_conservative", "custom"};
   constexpr std::array kOrders{"", "", "SJF ", "smallest-area ", "WFP3 "};
   constexpr std::array kEstimates{"", "predicting ", "clairvoyant "};
   return std::string(kEstimates.at(static_cast<size_t>(settings.estimate))) +
          kOrders.at(static_cast<size_t>(settings.order)) +
-         (settings.custom.policy.empty() ? kKinds.at(static_cast<size_t>(settings.kind)) : settings.custom.policy) +
+         (settings.custom.policy.empty() ? settings.kind : settings.custom.policy) +
          (settings.backfills_shortest_first ? "-SJBF" : "");
 }
 

@@ -9,6 +9,7 @@
 namespace tercel {
 
 class BudgetGate;
+class FieldPath;
 
 /// Owns the policies that a platform describes, for one replay.
 class SitePolicies {
@@ -26,6 +27,9 @@ class SitePolicies {
   std::vector<std::unique_ptr<Gate>> gates_;
   const BudgetGate* budgets_ = nullptr;
 };
+
+/// Fails at a setting that the scheduler would ignore, with which a study would compare it with itself.
+void refuse_unheeded(const SchedulerSettings& settings, const FieldPath& path);
 
 /// For a title: `easy`, `clairvoyant SJF fcfs`.
 std::string name_of(const SchedulerSettings& settings);

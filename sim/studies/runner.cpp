@@ -157,7 +157,7 @@ void Runner::admit(VariantId id) {
 
 config::Manifest Runner::manifest() const {
   config::Scenario scenario = study_.scenario.message;
-  anonymise(scenario);
+  anonymise(scenario, study_.scenario.key);
   const auto own = files_.find(files_of(scenario));
   config::Manifest manifest = own != files_.end() ? manifest_of(scenario, own->second) : manifest_of(scenario, Trace());
   for (const auto& [files, trace] : files_) {

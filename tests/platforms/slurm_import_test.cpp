@@ -37,7 +37,7 @@ TEST_CASE_METHOD(Folder, "a slurm.conf is read with its includes, defaults, node
   CHECK(platform.partitions[1].whole_nodes.count() == 4);
   CHECK(platform.partitions[1].max_time == 90min);
   CHECK(platform.fabric.leaves == std::vector<uint32_t>{0, 1, 0, 2, 1});
-  CHECK(platform.scheduler.kind == SchedulerSettings::Kind::kSlurm);
+  CHECK(platform.scheduler.is_slurm());
 }
 
 TEST_CASE("GRES types map to the catalogue, and others to a stand-in") {

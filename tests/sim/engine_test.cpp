@@ -1,5 +1,5 @@
 #include "sim/engine/replay.h"
-#include "sim/scheduling/schedulers.h"
+#include "sim/scheduling/easy/easy.h"
 #include "tests/support/support.h"
 
 using namespace tercel;

@@ -92,7 +92,7 @@ Time shadow_time(const Cluster& cluster, const Shape& shape) {
 }
 
 void PlainScheduler::decide(const Cluster& cluster, Decisions& decisions) {
-  if (kind_ == SchedulerSettings::Kind::kConservative) return decide_conservative(cluster, decisions);
+  if (kind_ == "conservative") return decide_conservative(cluster, decisions);
   std::vector<const Shape*> heads;
   std::erase_if(waiting_, [&](JobId job) {
     const OptionId option = cluster.requests.jobs[job].first_option;
@@ -103,7 +103,7 @@ void PlainScheduler::decide(const Cluster& cluster, Decisions& decisions) {
     heads.push_back(&shape);
     return false;
   });
-  if (kind_ == SchedulerSettings::Kind::kFcfs) return;
+  if (kind_ == "fcfs") return;
   std::erase_if(waiting_, [&](JobId job) {
     const OptionId option = cluster.requests.jobs[job].first_option;
     return !cluster.objection(option) &&

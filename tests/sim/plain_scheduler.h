@@ -10,7 +10,7 @@ namespace tercel::test {
 /// It takes only jobs of one option.
 class PlainScheduler : public Scheduler {
  public:
-  explicit PlainScheduler(SchedulerSettings::Kind kind) : kind_(kind) {}
+  explicit PlainScheduler(std::string kind) : kind_(std::move(kind)) {}
 
   void on_queued(const Cluster& /*cluster*/, JobId job) override { waiting_.push_back(job); }
   void on_withdrawn(const Cluster& /*cluster*/, JobId job) override { std::erase(waiting_, job); }
@@ -20,7 +20,7 @@ class PlainScheduler : public Scheduler {
  private:
   void decide_conservative(const Cluster& cluster, Decisions& decisions);
 
-  SchedulerSettings::Kind kind_;
+  std::string kind_;
   std::vector<JobId> waiting_;
 };
 

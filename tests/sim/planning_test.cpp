@@ -4,11 +4,11 @@
 #include <random>
 #include <set>
 
-#include "sim/scheduling/gap_lists.h"
+#include "sim/scheduling/conservative/gap_lists.h"
+#include "sim/scheduling/conservative/timeline.h"
 #include "sim/scheduling/policies.h"
 #include "sim/scheduling/regions.h"
 #include "sim/scheduling/slurm/lanes.h"
-#include "sim/scheduling/timeline.h"
 #include "tests/sim/plain_scheduler.h"
 #include "tests/sim/plain_slurm.h"
 #include "tests/support/support.h"
@@ -333,7 +333,7 @@ TEST_CASE("on a deep queue, what conservative backfilling leaves unplanned chang
   const std::string limit = fmt::format(R"( limits {{ name: "few" jobs: {} }})", 2 + seed % 3 * 2);
   const Prepared prepared = prepared_of(site(seed % 4 == 0 ? "SHARED" : "WHOLE_NODES") + limit, busy_trace(dice, 70),
                                         {"platform.scheduler.kind=conservative"});
-  PlainScheduler plain(SchedulerSettings::Kind::kConservative);
+  PlainScheduler plain("conservative");
   CHECK(replays_alike(prepared, plain));
 }
 

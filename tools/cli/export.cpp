@@ -30,7 +30,7 @@ constexpr std::array<ExportFormat, 4> kExportFormats{{
 
 /// A policy may draw on chance, or on files that no hash covers.
 void require_same_results(const std::filesystem::path& folder, const Run& run) {
-  if (run.prepared.platform.scheduler.kind != SchedulerSettings::Kind::kCustom) return;
+  if (!run.prepared.platform.scheduler.is_custom()) return;
   const auto first = nlohmann::json::parse(read_small_file(folder / "summary.json"));
   const auto again = nlohmann::json::parse(summary_json(run, Metrics(run)));
   if (first != again)

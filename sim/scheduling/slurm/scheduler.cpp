@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "sim/scheduling/schedulers.h"
+#include "sim/scheduling/scheduler_type.h"
 #include "sim/scheduling/slurm/passes.h"
 
 namespace tercel {
@@ -148,9 +148,11 @@ class Slurm final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_slurm(const Platform& platform, const Requests& requests, Priority& priority,
-                                      const Placement& placement, uint64_t seed) {
-  return std::make_unique<Slurm>(platform, requests, priority, placement, seed);
+SchedulerType slurm_scheduler() {
+  const auto make = [](const SchedulerParts& parts) -> std::unique_ptr<Scheduler> {
+    return std::make_unique<Slurm>(parts.platform, parts.requests, parts.priority, parts.placement, parts.seed);
+  };
+  return {.make = make, .heeds_scored_orders = false, .heeds_estimates = false};
 }
 
 }  // namespace tercel

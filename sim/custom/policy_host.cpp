@@ -1,5 +1,3 @@
-#include "sim/custom/custom.h"
-
 #include <fmt/core.h>
 
 #include <unordered_map>
@@ -9,6 +7,7 @@
 #include "sim/custom/child_policy.h"
 #include "sim/custom/registry.h"
 #include "sim/scheduling/reservation.h"
+#include "sim/scheduling/scheduler_type.h"
 
 namespace tercel {
 namespace {
@@ -19,7 +18,7 @@ policy::Amounts amounts_of(const Resources& per_node, double nodes = 1) {
 }
 
 /// Shows a policy the cluster in the public interface's terms, and checks each decision so that it can say what was
-/// wrong.
+/// wrong, as an InputError.
 class PolicyHost final : public Scheduler, policy::Machine {
  public:
   PolicyHost(std::unique_ptr<policy::Policy> policy, const Placement& placement, uint64_t seed)
@@ -178,9 +177,7 @@ class PolicyHost final : public Scheduler, policy::Machine {
 
   [[nodiscard]] policy::Amounts free() const override {
     const auto left = [&](int resource) {
-      int64_t total = -held_[resource];
-      for (const NodeType& type : cluster_->platform.node_types) total += int64_t{type.capacity[resource]} * type.count;
-      return static_cast<double>(total);
+      return cluster_->platform.capacity(resource) - static_cast<double>(held_[resource]);
     };
     return {left(kCores), left(kMemory), left(kGpus) / kSharesPerDevice};
   }
@@ -266,15 +263,23 @@ class PolicyHost final : public Scheduler, policy::Machine {
   mutable Reservation reservation_;
 };
 
-}  // namespace
-
-std::unique_ptr<Scheduler> make_custom(const CustomSettings& settings, const Placement& placement, uint64_t seed) {
-  if (!settings.command.empty()) return std::make_unique<PolicyHost>(make_child_policy(settings), placement, seed);
+/// In a child process, or in this one.
+std::unique_ptr<policy::Policy> make_policy(const CustomSettings& settings) {
+  if (!settings.command.empty()) return make_child_policy(settings);
   const auto found = custom_policies().find(settings.policy);
   if (found == custom_policies().end())
     throw InputError("the policy " + in_quotes(settings.policy) +
                      " is not in this program; run the one that was built with it");
-  return std::make_unique<PolicyHost>(found->second(), placement, seed);
+  return found->second();
+}
+
+}  // namespace
+
+SchedulerType custom_scheduler() {
+  const auto make = [](const SchedulerParts& parts) -> std::unique_ptr<Scheduler> {
+    return std::make_unique<PolicyHost>(make_policy(parts.platform.scheduler.custom), parts.placement, parts.seed);
+  };
+  return {.make = make, .heeds_priority = false, .heeds_scored_orders = false};
 }
 
 }  // namespace tercel

@@ -1,4 +1,4 @@
-#include "sim/scheduling/gap_lists.h"
+#include "sim/scheduling/conservative/gap_lists.h"
 
 #include <functional>
 #include <map>

@@ -1,4 +1,4 @@
-#include "sim/scheduling/chooser.h"
+#include "sim/scheduling/gates/chooser.h"
 
 #include <cmath>
 

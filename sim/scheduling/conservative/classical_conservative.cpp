@@ -1,7 +1,7 @@
 #include <utility>
 
-#include "sim/scheduling/schedulers.h"
-#include "sim/scheduling/timeline.h"
+#include "sim/scheduling/conservative/timeline.h"
+#include "sim/scheduling/scheduler_type.h"
 
 namespace tercel {
 namespace {
@@ -117,6 +117,11 @@ class ClassicalConservative final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_classical_conservative() { return std::make_unique<ClassicalConservative>(); }
+SchedulerType classical_conservative_scheduler() {
+  const auto make = [](const SchedulerParts& /*parts*/) -> std::unique_ptr<Scheduler> {
+    return std::make_unique<ClassicalConservative>();
+  };
+  return {.make = make, .heeds_priority = false, .heeds_scored_orders = false};
+}
 
 }  // namespace tercel

@@ -1,8 +1,8 @@
 #include <utility>
 
-#include "sim/scheduling/open_queue.h"
+#include "sim/scheduling/easy/easy.h"
+#include "sim/scheduling/easy/open_queue.h"
 #include "sim/scheduling/reservation.h"
-#include "sim/scheduling/schedulers.h"
 
 namespace tercel {
 namespace {
@@ -251,6 +251,22 @@ std::unique_ptr<Scheduler> make_fcfs(Priority& priority, const Placement& placem
 
 std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placement, bool is_shortest_first) {
   return std::make_unique<Easy>(priority, placement, is_shortest_first);
+}
+
+SchedulerType fcfs_scheduler() {
+  return {.make = [](const SchedulerParts& parts) { return make_fcfs(parts.priority, parts.placement); }};
+}
+
+SchedulerType easy_scheduler() {
+  const auto make = [](const SchedulerParts& parts) {
+    const SchedulerSettings& settings = parts.platform.scheduler;
+    const bool is_plain = !parts.has_gates && settings.order == SchedulerSettings::Order::kSubmission &&
+                          !settings.backfills_shortest_first;
+    return is_plain && only_counts_cores(parts.platform, parts.requests)
+               ? make_pool_easy()
+               : make_easy(parts.priority, parts.placement, settings.backfills_shortest_first);
+  };
+  return {.make = make, .heeds_shortest_first = true};
 }
 
 }  // namespace tercel

@@ -6,7 +6,7 @@
 
 #include "sim/accounting/usage.h"
 #include "sim/engine/scheduler.h"
-#include "sim/scheduling/tallies.h"
+#include "sim/scheduling/gates/tallies.h"
 
 namespace tercel {
 

@@ -1,4 +1,4 @@
-#include "sim/scheduling/limit_gate.h"
+#include "sim/scheduling/gates/limit_gate.h"
 
 #include "base/text.h"
 #include "sim/accounting/tariff.h"

@@ -1,4 +1,4 @@
-#include "sim/scheduling/power_cap.h"
+#include "sim/scheduling/gates/power_cap.h"
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/scheduling/outlook.h"
+#include "sim/scheduling/conservative/outlook.h"
 
 namespace tercel {
 

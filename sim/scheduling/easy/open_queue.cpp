@@ -1,4 +1,4 @@
-#include "sim/scheduling/open_queue.h"
+#include "sim/scheduling/easy/open_queue.h"
 
 #include <utility>
 

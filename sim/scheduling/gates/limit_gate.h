@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sim/engine/gate.h"
-#include "sim/scheduling/tallies.h"
+#include "sim/scheduling/gates/tallies.h"
 
 namespace tercel {
 

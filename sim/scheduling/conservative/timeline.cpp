@@ -1,4 +1,4 @@
-#include "sim/scheduling/timeline.h"
+#include "sim/scheduling/conservative/timeline.h"
 
 #include <functional>
 #include <utility>

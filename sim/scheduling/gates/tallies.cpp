@@ -1,4 +1,4 @@
-#include "sim/scheduling/tallies.h"
+#include "sim/scheduling/gates/tallies.h"
 
 namespace tercel {
 

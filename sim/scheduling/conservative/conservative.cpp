@@ -1,12 +1,12 @@
 #include <utility>
 
-#include "sim/scheduling/gap_lists.h"
-#include "sim/scheduling/hopefuls.h"
+#include "sim/scheduling/conservative/gap_lists.h"
+#include "sim/scheduling/conservative/hopefuls.h"
+#include "sim/scheduling/conservative/standing_plan.h"
+#include "sim/scheduling/conservative/timeline.h"
 #include "sim/scheduling/queue.h"
 #include "sim/scheduling/regions.h"
-#include "sim/scheduling/schedulers.h"
-#include "sim/scheduling/standing_plan.h"
-#include "sim/scheduling/timeline.h"
+#include "sim/scheduling/scheduler_type.h"
 
 namespace tercel {
 namespace {
@@ -362,8 +362,11 @@ class Conservative final : public Scheduler {
 
 }  // namespace
 
-std::unique_ptr<Scheduler> make_conservative(Priority& priority, const Placement& placement, size_t plan_depth) {
-  return std::make_unique<Conservative>(priority, placement, plan_depth);
+SchedulerType conservative_scheduler() {
+  const auto make = [](const SchedulerParts& parts) -> std::unique_ptr<Scheduler> {
+    return std::make_unique<Conservative>(parts.priority, parts.placement, parts.platform.scheduler.plan_depth);
+  };
+  return {.make = make};
 }
 
 }  // namespace tercel

@@ -1,4 +1,4 @@
-#include "sim/scheduling/budget_gate.h"
+#include "sim/scheduling/gates/budget_gate.h"
 
 #include <cmath>
 #include <numbers>
