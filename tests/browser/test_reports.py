@@ -13,10 +13,11 @@ WIDE, NARROW = 1280, 400
 CHART_FAULTS = (Path(__file__).parent / "chart_faults.js").read_text()
 AWKWARD_NAME = "=<img src=a.png></script>" + "w" * 60
 
-# Each kind of report, from inputs that take a second or two.
+# Each kind of report, from small inputs.
 COMMANDS = {
     "run": "run --platform kestrel --trace history.csv",
     "projected": "run --platform kempner --trace synthetic.csv --recorded-on kestrel",
+    "instant": "run --platform kestrel --trace instant.csv",
     "backtest": "backtest --platform kestrel --trace history.csv",
     "sweep": "sweep backfill-policies --set replicates=2 --set workload.jobs=1000",
     "price": "price kestrel-gpu-rate --set replicates=2 --set workload.jobs=1500 --set window.warm_up=2h"
@@ -41,6 +42,7 @@ class Reports:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         (folder / "history.csv").write_text(history())
+        (folder / "instant.csv").write_text("submit,runtime,nodes\n0,0,1\n")
         self._tercel("generate kestrel --jobs 500 -o synthetic.csv")
 
     def __getitem__(self, kind: str) -> Path:

@@ -72,7 +72,7 @@ class ProcurePage {
     constexpr size_t kMostBars = 12;
     Chart chart{.kind = Chart::Kind::kBars,
                 .x_label = "Offer",
-                .series = {{"Best"}, {"Other offers"}, {.name = "Ruled out", .is_muted = true}},
+                .series = {{"Leader"}, {"Other offers"}, {.name = "Ruled out", .is_muted = true}},
                 .is_stacked = true};
     Estimate Appraisal::*figure = &Appraisal::added_work;
     double factor = words_.in_unit(1);
@@ -80,7 +80,7 @@ class ProcurePage {
     if (market_.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK) {
       figure = &Appraisal::cost_per_work;
       factor = 1 / factor;
-      chart.y_label = fmt::format("Lifetime cost of work ($ for each of the {})", words_.unit());
+      chart.y_label = fmt::format("Lifetime cost of work ($ per {})", words_.one_unit());
     } else if (market_.purchase().objective() == config::Purchase::LEAST_WAIT) {
       const TimeUnit unit = time_unit_for(procurement_.unchanged.standing.value.queued_seconds);
       figure = &Appraisal::queued_seconds;

@@ -75,8 +75,8 @@ std::string ProcureWords::merit_of(const Appraisal& offer) const {
                          readable_seconds(standing.value.queued_seconds),
                          readable_seconds(procurement_.unchanged.standing.value.queued_seconds), cost);
     default:
-      return fmt::format("{} does the cheapest work, at {} for each of its {}. It costs {}.", name,
-                         cost_per_work_text(standing.cost_per_work()), unit(), cost);
+      return fmt::format("{} does the cheapest work, at {} per {}. It costs {}.", name,
+                         cost_per_work_text(standing.cost_per_work()), one_unit(), cost);
   }
 }
 

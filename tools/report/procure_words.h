@@ -20,7 +20,8 @@ class ProcureWords {
 
   /// Work is shown in hours of the node type whose nodes are worth most.
   [[nodiscard]] double in_unit(double work) const { return work / unit_weight_; }
-  [[nodiscard]] std::string unit() const { return unit_type_ + " node-hours"; }
+  [[nodiscard]] std::string unit() const { return one_unit() + "s"; }
+  [[nodiscard]] std::string one_unit() const { return unit_type_ + " node-hour"; }
   [[nodiscard]] std::string work_text(double work) const;
   [[nodiscard]] std::string cost_per_work_text(double cost_per_work) const;
 

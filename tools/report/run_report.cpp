@@ -166,7 +166,7 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
   report.add_figures(figures);
   report.add_list(metrics.notes());
   if (const std::vector<Group> partitions = groups_by_partition(run); !partitions.empty()) {
-    add_time_charts(report, run, partitions);
+    if (run.books.makespan > Duration()) add_time_charts(report, run, partitions);
     add_waits(report, run, partitions);
     add_devices(report, run);
     add_speedups(report, run, metrics.work());
