@@ -36,6 +36,12 @@ void refuse_others_files(const fs::path& folder) {
   }
 }
 
+config::Manifest parse_identity(const fs::path& folder, const std::string& json) {
+  config::Manifest identity;
+  parse_config({folder / kIdentity, json}, identity, FieldPath());
+  return identity;
+}
+
 config::Manifest read_identity(const fs::path& folder) {
   const std::string text = read_small_file(folder / kIdentity);
   const std::string_view line = split(text, '\n')[0];
@@ -43,9 +49,7 @@ config::Manifest read_identity(const fs::path& folder) {
   if (!format) throw InputError(folder / kIdentity, "is damaged; choose another --out");
   if (*format > kFormat)
     throw InputError(folder, fmt::format("is a study folder of format {}, which needs a later Tercel", *format));
-  config::Manifest identity;
-  parse_config({folder / kIdentity, text.substr(line.size())}, identity, FieldPath());
-  return identity;
+  return parse_identity(folder, text.substr(line.size()));
 }
 
 }  // namespace
@@ -53,16 +57,17 @@ config::Manifest read_identity(const fs::path& folder) {
 bool holds_a_study(const fs::path& folder) { return fs::is_regular_file(folder / kIdentity); }
 
 RowStore::RowStore(const fs::path& folder, const config::Manifest& manifest) : replays_(folder / "replays") {
-  const config::Manifest identity = identity_of(manifest);
+  const std::string identity = to_json(identity_of(manifest));
   // A study that finished no replay has no claim on its folder.
   if (!holds_a_study(folder) || std::next(fs::directory_iterator(replays_)) == fs::directory_iterator()) {
     refuse_others_files(folder);
     const OutputFolder made(replays_);
-    write_whole(folder / kIdentity, fmt::format("{}{}\n{}", kHeading, kFormat, to_json(identity)));
+    write_whole(folder / kIdentity, fmt::format("{}{}\n{}", kHeading, kFormat, identity));
   }
   const config::Manifest stored = read_identity(folder);
   if (stored.version() != version()) other_version_ = printable(stored.version());
-  if (const std::optional<std::string> field = difference_between(stored, identity)) {
+  // Both pass through JSON, which does not keep text that is not UTF-8.
+  if (const std::optional<std::string> field = difference_between(stored, parse_identity(folder, identity))) {
     const std::string hint = other_version_ ? fmt::format(
                                                   ". Tercel {} made it, perhaps with other built-in data; to "
                                                   "open it as it was, name its manifest.json as the study",

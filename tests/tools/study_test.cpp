@@ -81,6 +81,12 @@ TEST_CASE_METHOD(Folder, "a study carries on after its folder and its inputs hav
     diff results.csv there/out/results.csv; ls -i there/out/replays | diff - before)sh");
 }
 
+TEST_CASE_METHOD(Folder, "a study whose names are not UTF-8 knows its own folder") {
+  succeeds(kStudy + R"sh(printf 'variants { name: "caf\351" set: "seed=2" }' >> s.textproto
+    for _ in 1 2; do tercel sweep s.textproto --set replicates=1 --set workload.jobs=200 --out a > /dev/null; done)sh");
+  CHECK(rows_of(path + "/a/results.csv").size() == 6);
+}
+
 TEST_CASE_METHOD(Folder, "a finished study of another version opens, but two versions' replays are never mixed") {
   const std::string sweep = "tercel sweep s.textproto --set replicates=1 --out a";
   // The earlier version also lacked an application.
