@@ -13,3 +13,9 @@ install(DIRECTORY examples DESTINATION share/tercel PATTERN __pycache__ EXCLUDE)
 install(EXPORT Tercel NAMESPACE Tercel:: FILE TercelConfig.cmake DESTINATION lib/cmake/Tercel)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/TercelConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/TercelConfigVersion.cmake DESTINATION lib/cmake/Tercel)
+
+install(FILES tools/completion.bash DESTINATION share/bash-completion/completions RENAME tercel)
+install(FILES README.md LICENSE NOTICE.md CITATION.cff DESTINATION share/doc/tercel)
+install(DIRECTORY docs DESTINATION share/doc/tercel)
+
+include(cmake/package.cmake)

@@ -14,7 +14,7 @@ if(TERCEL_SANITIZE)
 else()
   tercel_sources(tercel-tests studies tools)
   target_link_libraries(tercel-tests PRIVATE tercel_tools)
-  add_dependencies(tercel-tests tercel tercel_library)
+  add_dependencies(tercel-tests tercel tercel-probe tercel_library)
 endif()
 
 add_executable(tercel-energy-oracle support/energy_oracle_main.cpp)
@@ -33,3 +33,6 @@ add_test(NAME "a study runs on a real Slurm" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}
 set_tests_properties("a study runs on a real Slurm" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 400)
 
 add_subdirectory(browser)
+add_test(NAME "earlier releases' commands and files" COMMAND ${TERCEL_PYTHON} -B -m pytest -q -p no:cacheprovider
+  ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/test_releases.py)
+set_tests_properties("earlier releases' commands and files" PROPERTIES ENVIRONMENT TERCEL_BUILD=${PROJECT_BINARY_DIR})

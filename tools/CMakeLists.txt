@@ -26,7 +26,7 @@ target_link_libraries(tercel_probing PUBLIC tercel_base)
 add_executable(tercel-probe probe/cpu_main.cpp)
 target_link_libraries(tercel-probe PRIVATE tercel_probing PkgConfig::OpenBLAS PkgConfig::FFTW fftw3_threads fftw3f_threads)
 
-add_dependencies(tercel tercel-fit tercel-network tercel-probe)
+add_dependencies(tercel tercel-fit tercel-network)
 
 # nvcc is called directly, since CMake's own CUDA support lags behind its releases.
 find_package(CUDAToolkit QUIET)
@@ -39,7 +39,6 @@ if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cufft)
     VERBATIM)
   add_executable(tercel-probe-cuda cuda_main.o)
   target_link_libraries(tercel-probe-cuda PRIVATE tercel_probing CUDA::cublas CUDA::cudart CUDA::cufft)
-  add_dependencies(tercel tercel-probe-cuda)
 endif()
 
 add_executable(tercel-time-predict EXCLUDE_FROM_ALL time_predict.cpp)

@@ -74,3 +74,21 @@ TEST_CASE_METHOD(Folder, "names stay text in a report, which stays small however
   CHECK(page.find("\\u003c/script>\\u003cb>") != std::string::npos);
   CHECK(page.size() < 500'000);
 }
+
+TEST_CASE_METHOD(Folder, "bash completes commands, flags and built-in names") {
+  const auto completions = [&](const std::string& line) {
+    return run(fmt::format(R"(source {}/tools/completion.bash; COMP_WORDS=({}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+      _tercel tercel "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}" || true; echo -n "${{COMPREPLY[*]}}")", TERCEL_SOURCE, line)).out;
+  };
+  CHECK(completions("tercel proc") == "procure");
+  CHECK(completions("tercel run --rec") == "--recorded-on");
+  CHECK(completions("tercel import --o") == "--out");
+  CHECK(completions("tercel run --platform ke") == "kempner kestrel");
+  CHECK(completions("tercel price kestrel-g") == "kestrel-gpu-rate");
+  CHECK(completions("tercel run --trace jo").empty());
+}
+
+TEST_CASE_METHOD(Folder, "each command's help has an example of it") {
+  succeeds(R"sh(commands="$(tercel --help | awk '/^  [a-z]/ { print $1 }')"; test "$(wc -l <<< "$commands")" -ge 18
+    for command in $commands; do tercel "$command" --help > help; grep -A 1 '^Example' help | grep "tercel $command "; done)sh");
+}

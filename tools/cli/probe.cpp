@@ -11,6 +11,8 @@ void probe_command(const ProbeOptions& options) {
   if (options.gpu && !std::filesystem::exists(companion_path(program))) {
     throw InputError("--gpu", "this Tercel has no CUDA probe; build it where nvcc, cuBLAS and cuFFT are installed");
   }
+  if (!std::filesystem::exists(companion_path(program)))
+    throw std::runtime_error("tercel-probe is not beside this program; `tools/build` makes it, and the demo does not");
   if (options.name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_") != std::string::npos) {
     throw InputError("--name", "use only lower-case letters, digits, - and _");
   }
