@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "base/config_edit.h"
+#include "base/csv.h"
 #include "base/text.h"
 #include "models/library.h"
 #include "platforms/anonymise.h"
@@ -163,9 +164,15 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
   }
 }
 
+std::string_view path_set_by(const std::string& setting) { return trim(split(setting, '=')[0]); }
+
+bool sets_a_base(const std::string& setting) {
+  return path_set_by(setting) == "platform.base" || path_set_by(setting) == "workload.profile.base";
+}
+
 void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
                      std::string_view source) {
-  const std::string_view path = trim(split(setting, '=')[0]);
+  const std::string_view path = path_set_by(setting);
   // A base would otherwise give only what the old one left out.
   if (path == "platform.base") loaded.message.clear_platform();
   if (path == "workload.profile.base") {
@@ -182,9 +189,19 @@ void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const s
 }
 
 void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool has_platform) {
-  apply_flags(sources, has_platform, loaded);
+  ScenarioSources flags = sources;
+  std::ranges::stable_partition(flags.settings, sets_a_base);
+  // Another platform must also come before the flags that edit it.
+  std::erase_if(flags.settings, [&](const std::string& setting) {
+    const std::string_view value = unquoted(std::string_view(setting).substr(setting.find('=') + 1));
+    if (path_set_by(setting) != "platform.base" || value.empty()) return false;
+    flags.platform = value;
+    has_platform = false;
+    return true;
+  });
+  apply_flags(flags, has_platform, loaded);
   add_built_in_models(*loaded.message.mutable_models());
-  for (const std::string& setting : sources.settings) set_in_scenario(loaded, setting, "", "--set");
+  for (const std::string& setting : flags.settings) set_in_scenario(loaded, setting, "", "--set");
   loaded.message.set_seed(loaded.message.seed());
 }
 

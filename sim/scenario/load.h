@@ -35,6 +35,9 @@ LoadedScenario load_workload(const ScenarioSources& sources);
 void resolve(LoadedScenario& loaded, const std::string& folder);
 /// The flags and settings. `has_platform` says that `sources.platform` has been read already.
 void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool has_platform = false);
+std::string_view path_set_by(const std::string& setting);
+/// Such a setting replaces the whole platform or profile, and so goes before all others.
+bool sets_a_base(const std::string& setting);
 /// One `PATH=VALUE`. Errors name `source`.
 void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const std::string& folder,
                      std::string_view source);

@@ -28,6 +28,7 @@ LoadedStudy read_study(const std::string& name) {
   }
   study.locations = parse_config(document, study.message, FieldPath());
   study.scenario = {study.message.scenario(), study.locations.within(FieldPath("scenario"))};
+  if (study.message.scenario().platform().has_scheduler()) study.platform_choice = "the scenario's `scheduler`";
   study.message.clear_scenario();
   if (find_named(built_in_studies(), name) < 0)
     study.message.set_folder((fs::absolute(name).parent_path() / study.message.folder()).lexically_normal());
@@ -52,6 +53,39 @@ void lay_over(const config::Scenario& edits, const FieldPath& path, const Loaded
   resolve(loaded, study.message.folder());
 }
 
+/// Those parts of an edit that name a base, or the others.
+void set_fields(const config::Edit& edit, const FieldPath& path, bool are_bases, const LoadedStudy& study,
+                LoadedScenario& scenario) {
+  const config::Scenario& over = edit.scenario();
+  const bool has_platform =
+      over.platform().has_base() || std::ranges::count(edit.set(), "platform.base", path_set_by) > 0;
+  study.locations.explain([&] {
+    if (has_platform && !study.platform_choice.empty())
+      path.fail("its new platform would lose " + study.platform_choice + "; set that in the variants, or in an axis");
+  });
+  if (edit.has_scenario() && are_bases == (over.platform().has_base() || over.workload().profile().has_base()))
+    lay_over(over, path / "scenario", study, scenario);
+  study.locations.explain([&] {
+    for (const std::string& setting : edit.set()) {
+      if (sets_a_base(setting) == are_bases)
+        (path / "set").blame([&] { set_in_scenario(scenario, setting, study.message.folder(), "set"); });
+    }
+  });
+}
+
+void edit_partitions(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study,
+                     LoadedScenario& scenario) {
+  if (edit.move_nodes().empty() && edit.remove_partitions().empty()) return;
+  complete(scenario);
+  config::Platform& platform = *scenario.message.mutable_platform();
+  study.locations.explain([&] {
+    for (int i = 0; i < edit.move_nodes_size(); ++i)
+      move_nodes(edit.move_nodes(i), (path / "move_nodes").element("", i), platform);
+    for (const std::string& name : edit.remove_partitions())
+      (path / "remove_partitions").blame([&] { remove_partition(name, platform); });
+  });
+}
+
 }  // namespace
 
 LoadedStudy load_study(const ScenarioSources& sources) {
@@ -67,6 +101,12 @@ LoadedStudy load_study(const ScenarioSources& sources) {
       set_field(study.message, setting, study.locations);
     }
   }
+  for (const std::string& setting : flags.settings) {
+    if (path_set_by(setting).starts_with("platform.") && !sets_a_base(setting))
+      study.platform_choice = "--set " + printable(setting);
+  }
+  if (!(flags.scheduler + flags.policy).empty())
+    study.platform_choice = flags.policy.empty() ? "--scheduler" : "--policy";
   apply_sources(flags, study.scenario);
   study.scenario.message.mutable_window();
   study.locations.explain([&] {
@@ -80,21 +120,12 @@ LoadedStudy load_study(const ScenarioSources& sources) {
   return study;
 }
 
-void apply_edit(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study, LoadedScenario& scenario) {
-  if (edit.has_scenario()) lay_over(edit.scenario(), path / "scenario", study, scenario);
-  study.locations.explain([&] {
-    for (const std::string& setting : edit.set())
-      (path / "set").blame([&] { set_in_scenario(scenario, setting, study.message.folder(), "set"); });
-  });
-  if (edit.move_nodes().empty() && edit.remove_partitions().empty()) return;
-  complete(scenario);
-  config::Platform& platform = *scenario.message.mutable_platform();
-  study.locations.explain([&] {
-    for (int i = 0; i < edit.move_nodes_size(); ++i)
-      move_nodes(edit.move_nodes(i), (path / "move_nodes").element("", i), platform);
-    for (const std::string& name : edit.remove_partitions())
-      (path / "remove_partitions").blame([&] { remove_partition(name, platform); });
-  });
+void apply_edits(const std::vector<PlacedEdit>& edits, const LoadedStudy& study, LoadedScenario& scenario) {
+  for (const auto& [edit, path] : edits) set_fields(*edit, path, true, study, scenario);
+  for (const auto& [edit, path] : edits) {
+    set_fields(*edit, path, false, study, scenario);
+    edit_partitions(*edit, path, study, scenario);
+  }
 }
 
 }  // namespace tercel

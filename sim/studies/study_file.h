@@ -13,13 +13,17 @@ struct LoadedStudy {
   Locations locations;
   /// Bases are resolved, but defaults are not yet written in, so that they follow from each variant's edits.
   LoadedScenario scenario;
+  /// What the user chose for the platform, and a variant with another would lose; empty for nothing.
+  std::string platform_choice;
 };
 
 /// `sources.scenario` names a built-in study, a study file or a study's manifest. The other flags edit its scenario,
 /// and a setting may name a field of either.
 LoadedStudy load_study(const ScenarioSources& sources);
 
-/// `path` is the edit's within the study.
-void apply_edit(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study, LoadedScenario& scenario);
+/// An edit, and its path within the study.
+using PlacedEdit = std::pair<const config::Edit*, FieldPath>;
+/// In order, except that a new platform or profile comes first, so that it undoes no other edit.
+void apply_edits(const std::vector<PlacedEdit>& edits, const LoadedStudy& study, LoadedScenario& scenario);
 
 }  // namespace tercel

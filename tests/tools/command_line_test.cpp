@@ -78,7 +78,9 @@ TEST_CASE_METHOD(Folder, "names stay text in a report, which stays small however
 TEST_CASE_METHOD(Folder, "bash completes commands, flags and built-in names") {
   const auto completions = [&](const std::string& line) {
     return run(fmt::format(R"(source {}/tools/completion.bash; COMP_WORDS=({}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-      _tercel tercel "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}" || true; echo -n "${{COMPREPLY[*]}}")", TERCEL_SOURCE, line)).out;
+      _tercel tercel "${{COMP_WORDS[-1]}}" "${{COMP_WORDS[-2]}}" || true; echo -n "${{COMPREPLY[*]}}")",
+                           TERCEL_SOURCE, line))
+        .out;
   };
   CHECK(completions("tercel proc") == "procure");
   CHECK(completions("tercel run --rec") == "--recorded-on");
@@ -91,4 +93,22 @@ TEST_CASE_METHOD(Folder, "bash completes commands, flags and built-in names") {
 TEST_CASE_METHOD(Folder, "each command's help has an example of it") {
   succeeds(R"sh(commands="$(tercel --help | awk '/^  [a-z]/ { print $1 }')"; test "$(wc -l <<< "$commands")" -ge 18
     for command in $commands; do tercel "$command" --help > help; grep -A 1 '^Example' help | grep "tercel $command "; done)sh");
+}
+
+TEST_CASE_METHOD(Folder, "a new platform undoes no flag, setting or variant that was written before it") {
+  // On four processors FCFS makes the jobs wait 0, 10 and 20 s, where EASY would start the third at once.
+  const std::string files = R"sh(printf 'submit,runtime,time_limit,cores\n0,10,10,3\n0,10,10,4\n0,5,5,1\n' > log.csv
+    echo 'scenario { platform { base: "pool:8" } workload { trace: "log.csv" } window { warm_up: "0" cool_down: "0" } }
+      replicates: 1 variants { name: "fcfs" set: "platform.scheduler.kind=FCFS" }
+      axes { field: "platform.base" values: "pool:4" }' > s.textproto
+  )sh";
+  for (const char* choice : {"--scheduler fcfs", "--set platform.scheduler.kind=FCFS"}) {
+    CHECK_THAT(
+        run(files + "tercel run --platform pool:8 --trace log.csv --json " + choice + " --set platform.base=pool:4")
+            .out,
+        Contains("\"mean_wait_s\": 10.0"));
+    refuses(std::string("tercel sweep s.textproto ") + choice, "would lose --s");
+  }
+  succeeds("tercel sweep s.textproto --out out");
+  CHECK(std::stod(rows_of(path + "/out/results.csv").at(1).at("mean_wait_s")) == 10);
 }

@@ -16,7 +16,7 @@ PriceQuestion::PriceQuestion(LoadedStudy& its_study, Runner& runner)
     : study(its_study),
       site(runner.scenario_of({.edit =
                                    [&](LoadedScenario& scenario) {
-                                     apply_edit(study.message.price().add(), FieldPath("price.add"), study, scenario);
+                                     apply_edits({{&study.message.price().add(), FieldPath("price.add")}}, study, scenario);
                                    }})),
       platform(site.locations.explain([&] { return build_platform(site.message.platform(), FieldPath("platform")); })) {
   study.locations.explain([&] {
