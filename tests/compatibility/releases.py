@@ -79,7 +79,11 @@ def keys_in(value: Any, path: str = "") -> Iterator[str]:
 
 def fields_of_protos() -> Iterator[str]:
     """With their numbers and types, on which stored files and the policies' protocol depend."""
-    protos = [path for folder in ("base", "platforms", "workloads", "models", "sim") for path in (SOURCE / folder).rglob("*.proto")]
+    protos = [
+        path
+        for folder in ("base", "platforms", "workloads", "models", "sim")
+        for path in (SOURCE / folder).rglob("*.proto")
+    ]
     described = subprocess.check_output(["protoc", "-I", SOURCE, "--descriptor_set_out=/dev/stdout", *protos])
 
     def walk(scope: str, messages: Any, enums: Any) -> Iterator[str]:

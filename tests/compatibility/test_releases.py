@@ -21,4 +21,4 @@ def test_what_worked_in_a_release_still_works(release, tmp_path):
 def test_the_version_is_the_same_everywhere():
     version = subprocess.check_output([BUILD / "bin/tercel", "--version"], text=True).split()[1]
     for name in ("pyproject.toml", "CITATION.cff"):
-        assert re.search(r'^version\W+([\d.]+)', (SOURCE / name).read_text(), re.MULTILINE)[1] == version
+        assert re.search(r"^version\W+([\d.]+)", (SOURCE / name).read_text(), re.MULTILINE)[1] == version
