@@ -65,9 +65,11 @@ void add_waits(const Backtest& backtest, double error, std::vector<std::string>&
                       : ""));
   if (backtest.phases.size() > 1) {
     const auto [least, most] = std::ranges::minmax(backtest.phases);
+    const std::string low = readable_seconds(least);
+    const std::string high = readable_seconds(most);
     reasons.push_back(fmt::format(
-        "With Slurm's timers in {} other phases, which no trace records, the replay's mean lies between {} and {}.",
-        backtest.phases.size() - 1, readable_seconds(least), readable_seconds(most)));
+        "With Slurm's timers in {} other phases, which no trace records, the replay's mean {}.",
+        backtest.phases.size() - 1, low == high ? "is still " + low : "lies between " + low + " and " + high));
   }
   add_weak_groups(backtest, reasons);
 }

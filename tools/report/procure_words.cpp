@@ -29,6 +29,24 @@ double bandwidth_of(const Market& market, const Bid& bid) {
   return total;
 }
 
+std::set<std::string> devices_added_by(const Market& market, const Bid& bid) {
+  std::set<std::string> devices;
+  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
+    if (bid.counts[i] > 0) devices.insert(market.items()[i].device);
+  }
+  return devices;
+}
+
+/// What rules out a larger offer of the same devices, as a clause; empty if there is none.
+std::string bar_to_more(const Procurement& procurement, const Appraisal& offer) {
+  for (const Appraisal& other : procurement.offers) {
+    if (!other.is_feasible() && other.standing.value.capital > offer.standing.value.capital &&
+        devices_added_by(procurement.market, other.bid) == devices_added_by(procurement.market, offer.bid))
+      return ", and with more of those nodes " + other.reason();
+  }
+  return {};
+}
+
 }  // namespace
 
 ProcureWords::ProcureWords(const Runner& runner, const Procurement& procurement)
@@ -187,7 +205,9 @@ std::string ProcureWords::on_peak() const {
                     percent(best.new_utilisation),
                     picked.standing.value.costs[kPorting] > 0 ? ", and only ported codes can use them" : ""));
   }
-  if (capital < 0.9) reasons.push_back(fmt::format("it spends only {:.0f}% as much", 100 * capital));
+  if (capital < 0.9)
+    reasons.push_back(
+        fmt::format("it spends only {:.0f}% as much{}", 100 * capital, bar_to_more(procurement_, picked)));
   if (picked.standing.lifetime_cost / best.standing.lifetime_cost > 1.05 * capital &&
       procurement_.market.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK)
     reasons.emplace_back("it costs more to run");
