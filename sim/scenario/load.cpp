@@ -36,7 +36,9 @@ void read_scenario(const std::string& name, LoadedScenario& loaded) {
   const Document document = find_document(name, built_in_scenarios(), "scenario");
   if (is_manifest(document)) {
     const config::Manifest manifest = parse_manifest(document);
-    if (manifest.has_study()) throw InputError(document.origin, "is a study's; give it to the command that wrote it");
+    if (manifest.has_study())
+      throw InputError(document.origin,
+                       "is a study's; give it to the command that wrote it, whose --scenario-of prints one replay's");
     loaded = scenario_in(manifest, document.origin);
   } else {
     loaded.locations = parse_config(document, loaded.message, FieldPath());

@@ -144,6 +144,7 @@ class PricePage {
     for (std::string& warning : warnings_on(
              runner_, price_.recommended == price_.today ? std::vector{&today_} : std::vector{&today_, &recommended_}))
       items.push_back(std::move(warning));
+    items.insert(items.end(), price_.notes.begin(), price_.notes.end());
     if (price_.finer_lines)
       items.emplace_back("Slurm's truncation would bill some small jobs zero; see the lines to deploy.");
     return items;

@@ -206,8 +206,8 @@ std::string ProcureWords::on_peak() const {
                     picked.standing.value.costs[kPorting] > 0 ? ", and only ported codes can use them" : ""));
   }
   if (capital < 0.9)
-    reasons.push_back(
-        fmt::format("it spends only {:.0f}% as much{}", 100 * capital, bar_to_more(procurement_, picked)));
+    reasons.push_back(fmt::format("it spends only {} as much{}", percent(significant(capital, 2)),
+                                  bar_to_more(procurement_, picked)));
   if (picked.standing.lifetime_cost / best.standing.lifetime_cost > 1.05 * capital &&
       procurement_.market.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK)
     reasons.emplace_back("it costs more to run");

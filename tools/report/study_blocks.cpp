@@ -80,7 +80,10 @@ void add_study_basis(Report& report, const Runner& runner, const Comparison& bas
       scenario.seed(), counted(study.replicates(), "replicate"),
       replays_a_trace(runner) ? "of which the first is the trace itself and the others resample it"
                               : "whose jobs are generated afresh");
-  add_basis(report, method, baseline.notes, assumptions);
+  std::vector<std::string> notes = baseline.notes;
+  if (const std::string made_by = runner.manifest().version(); made_by != version())
+    notes.push_back("The replays were made by Tercel " + made_by + ".");
+  add_basis(report, method, notes, assumptions);
 }
 
 }  // namespace tercel
