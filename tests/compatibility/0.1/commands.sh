@@ -48,7 +48,7 @@ for folder in sweep stored/sweep; do test "$(wc -l < "$folder/results.csv")" = 5
 tercel price price.textproto --out price
 tercel procure purchase.textproto --out purchase
 
-# In order of arrival, jobs 3 and 4 wait until job 2 ends and starts.
+# In order of arrival, jobs 3 and 4 wait until job 2 ends.
 c++ -std=c++20 policy.cpp -I "$TERCEL_PREFIX/include" -L "$TERCEL_PREFIX/lib" -Wl,-rpath,"$TERCEL_PREFIX/lib" -ltercel -o own
 ./own run scenario.textproto --scheduler in-order --json > own.json
 has own.json mean_wait_s 3510
