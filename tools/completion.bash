@@ -14,14 +14,16 @@ _tercel() {
     words="$(_tercel_listed "$program" "$command")"
   else
     case "$before" in
-      --platform | --recorded-on) words="$(_tercel_names "$program" platforms)" ;;
-      --device | --cpu) words="$(_tercel_names "$program" devices)" ;;
-      --scheduler) words="fcfs easy conservative classical_conservative slurm" ;;
-      --format) words="evalys swf sacct perfetto" ;;
-      run) words="$(_tercel_names "$program" scenarios)" ;;
-      sweep | price | procure) words="$(_tercel_names "$program" studies)" ;;
-      predict | advise) words="$(_tercel_names "$program" applications)" ;;
-      generate) words="$(_tercel_names "$program" profiles)" ;;
+      --platform | --recorded-on | platform) words="$(_tercel_names "$program" platforms)" ;;
+      --device | --cpu | device) words="$(_tercel_names "$program" devices)" ;;
+      # The help of these opens with their choices.
+      --scheduler | --format)
+        words="$("$program" "$command" --help | sed -nE "/^  $before /{ s/^  [^ ]+ TEXT( REQUIRED)?//; s/;.*//; s/,| or / /gp }")"
+        ;;
+      run | scenario) words="$(_tercel_names "$program" scenarios)" ;;
+      sweep | price | procure | study) words="$(_tercel_names "$program" studies)" ;;
+      predict | advise | application) words="$(_tercel_names "$program" applications)" ;;
+      generate | profile) words="$(_tercel_names "$program" profiles)" ;;
       show) words="$("$program" list 2> /dev/null | awk '/^  / { print $1 }')" ;;
       list) words="$("$program" list 2> /dev/null | grep '^[a-z]')" ;;
     esac

@@ -19,7 +19,8 @@ class Gate : public Observer {
   /// Comes before any event. The cluster stays valid until the replay ends.
   virtual void on_open(const Cluster& /*cluster*/) {}
 
-  /// Why the option may not start now; none if it may. Only some job's end, or `next_opening`, can open a gate.
+  /// Why the option may not start now; none if it may. Only some job's end, or `next_opening`, can open a gate,
+  /// unless it `drifts`.
   [[nodiscard]] virtual std::optional<std::string_view> objection(OptionId option) const = 0;
 
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
@@ -32,6 +33,8 @@ class Gate : public Observer {
   /// Adds those that the end of this option may open.
   virtual void list_latches(OptionId /*ended*/, std::vector<uint32_t>& latches) const { latches.push_back(0); }
 
+  /// It may open at any moment, so each pass must ask it afresh, though only `next_opening` calls for one.
+  [[nodiscard]] virtual bool drifts() const { return false; }
   /// A later time at which it may open by itself. It is asked after each instant in which jobs wait.
   virtual Time next_opening() { return kNever; }
 };

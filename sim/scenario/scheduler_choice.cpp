@@ -20,6 +20,14 @@ std::string hash_of_file(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::string> scheduler_names() {
+  std::vector<std::string> names = custom_policy_names();
+  for (const SchedulerType& type : scheduler_types()) {
+    if (type.name != "custom") names.emplace_back(type.name);
+  }
+  return names;
+}
+
 void choose_custom(LoadedScenario& loaded, bool is_command) {
   config::Scheduler& scheduler = *loaded.message.mutable_platform()->mutable_scheduler();
   if (is_command ? !scheduler.has_command() : !scheduler.has_policy()) return;
@@ -37,10 +45,7 @@ void choose_scheduler(const ScenarioSources& sources, LoadedScenario& loaded) {
     choose_custom(loaded, !sources.policy.empty());
     return resolve_policy(scheduler, "");
   }
-  std::vector<std::string> names = custom_policy_names();
-  for (const SchedulerType& type : scheduler_types()) {
-    if (type.name != "custom") names.emplace_back(type.name);
-  }
+  const std::vector<std::string> names = scheduler_names();
   if (std::ranges::count(names, lower(sources.scheduler)) == 0)
     throw InputError("--scheduler", unknown_name("scheduler", sources.scheduler, names));
   set_field(loaded.message, "platform.scheduler.kind=" + sources.scheduler, loaded.locations);

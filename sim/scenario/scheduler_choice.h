@@ -4,6 +4,8 @@
 
 namespace tercel {
 
+/// What `--scheduler` takes: this program's own policies, and then those built in.
+std::vector<std::string> scheduler_names();
 /// Applies `--scheduler` and `--policy`.
 void choose_scheduler(const ScenarioSources& sources, LoadedScenario& loaded);
 /// After a `command` or a `policy` has been set: it is the scheduler, in place of any other.

@@ -67,14 +67,15 @@ class Trial:
                 yield from (f"key {name} {key}" for key in keys_in(json.loads(path.read_text())))
 
 
-def keys_in(value: Any, path: str = "") -> Iterator[str]:
+def keys_in(value: Any, parent: str = "") -> Iterator[str]:
+    """Each with the key that it is under."""
     if isinstance(value, list):
         for item in value:
-            yield from keys_in(item, path)
+            yield from keys_in(item, parent)
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield path + key
-            yield from keys_in(item, f"{path}{key}.")
+            yield parent + key
+            yield from keys_in(item, f"{key}.")
 
 
 def fields_of_protos() -> Iterator[str]:

@@ -64,6 +64,15 @@ TEST_CASE("a budget that decays lets jobs in again") {
         Approx(900 + 27.7 * 60 + 30).margin(35));
 }
 
+TEST_CASE("a job that a decaying budget held goes before one that arrives once it has decayed") {
+  // The first job spends 1.076 after decay, which a half-life of 3 h takes below 1 about 1,140 s after its end.
+  const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
+  CHECK(starts_of(books_of(prepared_of(
+            R"(base: "pool:4" priority { half_life: "3h" } budgets { name: "b" amount: 1 decays: true })",
+            "account,submit,runtime,time_limit,cores\nx,0,1000,1000,4\nx,1100,60,60,1\nx,2200,3000,3000,4\n",
+            {"platform.scheduler.kind=" + scheduler})))[1] == 2200);
+}
+
 TEST_CASE("on Kestrel a spent allocation sends jobs to standby, free and behind all others") {
   const Books books = books_of(prepared_of(
       R"(base: "kestrel" budgets { name: "allocation" amount: 100 then_qos: "standby" })",

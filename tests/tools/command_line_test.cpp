@@ -87,6 +87,8 @@ TEST_CASE_METHOD(Folder, "bash completes commands, flags and built-in names") {
   CHECK(completions("tercel import --o") == "--out");
   CHECK(completions("tercel run --platform ke") == "kempner kestrel");
   CHECK(completions("tercel price kestrel-g") == "kestrel-gpu-rate");
+  CHECK(completions("tercel run --scheduler s") == "slurm");
+  CHECK(completions("tercel export out --format p") == "perfetto");
   CHECK(completions("tercel run --trace jo").empty());
 }
 

@@ -1,12 +1,14 @@
 #include "tools/cli/command_line.h"
 
+#include <fmt/format.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sim/custom/registry.h"
 #include "sim/scenario/manifest.h"
+#include "sim/scenario/scheduler_choice.h"
 
 namespace tercel {
 namespace {
@@ -70,10 +72,8 @@ CLI::Option* add_trace(CLI::App& command, ScenarioSources& sources, const std::s
 }
 
 void add_scheduler(CLI::App& command, ScenarioSources& sources) {
-  std::string own;
-  for (const std::string& name : custom_policy_names()) own += name + ", ";
   command.add_option("--scheduler", sources.scheduler,
-                     own + "fcfs, easy, conservative, classical_conservative or slurm; by default the platform's");
+                     fmt::format("{}; by default the platform's", fmt::join(scheduler_names(), ", ")));
   command.add_option("--policy", sources.policy, "A program of your own that is the scheduler, as \"python3 easy.py\"")
       ->type_name("COMMAND");
 }

@@ -198,7 +198,9 @@ std::string ProcureWords::on_peak() const {
   const double work = picked.standing.added_work / best.standing.added_work / capital;
   std::vector<std::string> reasons;
   if (bandwidth < 0.95 * peak && work < 0.95 * peak)
-    reasons.push_back(fmt::format("it has only {} times the memory bandwidth for a dollar", readable(bandwidth)));
+    reasons.push_back(
+        fmt::format("its memory bandwidth for a dollar is only {} times the winner's{}", readable(bandwidth),
+                    bandwidth > 1 && work < 1 ? ", and the site's own mix of work reaches less of that" : ""));
   if (picked.new_utilisation < best.new_utilisation - 0.05) {
     reasons.push_back(
         fmt::format("the site's jobs keep its nodes {} busy, against {}{}", percent(picked.new_utilisation),

@@ -82,10 +82,10 @@ bool OpenQueue::set_aside(const Cluster& cluster, const Bucket& bucket) {
 
 const std::vector<ShapeState*>& OpenQueue::find_startable(const Cluster& cluster, Decisions& decisions,
                                                           bool refusals_stand) {
-  if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings) {
-    for (auto& by_latch : set_aside_) {
-      for (auto& held : by_latch) move_all(held, unlatched_);
-    }
+  const bool may_have_opened = std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings;
+  for (size_t gate = 0; gate < set_aside_.size(); ++gate) {
+    if (!may_have_opened && !cluster.gates[gate]->drifts()) continue;
+    for (auto& held : set_aside_[gate]) move_all(held, unlatched_);
   }
   for (const Bucket* bucket : unlatched_) {
     fronts_[bucket->number].state = Front::State::kAbsent;

@@ -24,6 +24,9 @@ class BudgetGate : public Gate {
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   [[nodiscard]] uint64_t group_of(OptionId option) const override;
+  [[nodiscard]] bool drifts() const override {
+    return std::ranges::any_of(platform_.budgets, [&](const Budget& budget) { return can_decay(budget); });
+  }
   Time next_opening() override;
 
   /// By account, in lower case: when a budget of its own first ran out, or was too short for a job.
