@@ -14,10 +14,11 @@ namespace tercel {
 
 PriceQuestion::PriceQuestion(LoadedStudy& its_study, Runner& runner)
     : study(its_study),
-      site(runner.scenario_of({.edit =
-                                   [&](LoadedScenario& scenario) {
-                                     apply_edits({{&study.message.price().add(), FieldPath("price.add")}}, study, scenario);
-                                   }})),
+      site(runner.scenario_of(
+          {.edit =
+               [&](LoadedScenario& scenario) {
+                 apply_edits({{&study.message.price().add(), FieldPath("price.add")}}, study, scenario);
+               }})),
       platform(site.locations.explain([&] { return build_platform(site.message.platform(), FieldPath("platform")); })) {
   study.locations.explain([&] {
     read_resources(*its_study.message.mutable_price()->mutable_response(), runner);
