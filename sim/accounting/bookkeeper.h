@@ -76,7 +76,7 @@ class Bookkeeper : public Observer {
 
  private:
   /// What follows from an attempt's shape and nodes alone.
-  struct Working {
+  struct Working {  // NOLINT(bugprone-exception-escape): as for Usage
     Usage usage;
     Charger charger;
     const Holding* held = nullptr;

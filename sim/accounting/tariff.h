@@ -37,7 +37,7 @@ struct ChargeItem {
 };
 
 /// The tariff for one allocation, worked out as far as it can be without a run. The platform must outlive it.
-class Charger {
+class Charger {  // NOLINT(bugprone-exception-escape): as for Usage
  public:
   /// `items`, if given, are told each rate's terms.
   Charger(const Platform& platform, const Usage& usage, std::vector<ChargeItem>* items = nullptr);
@@ -51,7 +51,7 @@ class Charger {
 
  private:
   /// One rate, for the parts that it covers.
-  struct Share {
+  struct Share {  // NOLINT(bugprone-exception-escape): as for Usage
     const Rate* rate = nullptr;
     double nodes = 0;
     double exact_units = 0;

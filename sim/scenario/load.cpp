@@ -192,7 +192,7 @@ void set_in_scenario(LoadedScenario& loaded, const std::string& setting, const s
 
 void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool has_platform) {
   ScenarioSources flags = sources;
-  std::ranges::stable_partition(flags.settings, sets_a_base);
+  std::stable_partition(flags.settings.begin(), flags.settings.end(), sets_a_base);
   // Another platform must also come before the flags that edit it.
   std::erase_if(flags.settings, [&](const std::string& setting) {
     const std::string_view value = unquoted(std::string_view(setting).substr(setting.find('=') + 1));

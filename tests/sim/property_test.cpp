@@ -267,6 +267,7 @@ TEST_CASE("running jobs are in the order that sorting gives, whenever that is re
       if (between(0, 3) > 0) continue;
       std::vector<std::pair<Time, uint64_t>> sorted;
       std::vector<std::pair<Time, uint64_t>> read;
+      sorted.reserve(plain.size());
       for (const auto& entry : plain) sorted.push_back(entry.second);
       std::ranges::sort(sorted);
       for (const RunningJob& job : fast) read.emplace_back(job.expected_end, job.serial);

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "base/error.h"
 #include "base/timestamp.h"
 #include "tests/support/support.h"
@@ -124,8 +126,9 @@ TEST_CASE("SWF may have extra fields, lack its last ones, and list a job's parts
 TEST_CASE("SWF fields are found wherever padding puts them in a long line") {
   for (size_t padding = 0; padding < 140; ++padding) {
     const std::string gap(padding, ' ');
-    const Trace trace = trace_of(gap + "17\t100 20 50 8 -1 -1 6 600" + gap + " -1 1 " + std::string(padding + 1, '3') +
-                                 " 44\n" + "18 130 -1 9 2 -1 -1 5" + gap + " ;7 7\n");
+    const Trace trace =
+        trace_of(fmt::format("{0}17\t100 20 50 8 -1 -1 6 600{0} -1 1 {1} 44\n18 130 -1 9 2 -1 -1 5{0} ;7 7\n", gap,
+                             std::string(padding + 1, '3')));
     REQUIRE(trace.jobs.size() == 2);
     CHECK(trace.id_of(trace.jobs[0]) == "17");
     CHECK(trace.jobs[0].limit == 600s);
