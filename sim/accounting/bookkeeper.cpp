@@ -1,6 +1,5 @@
 #include "sim/accounting/bookkeeper.h"
 
-#include "base/large_vector.h"
 #include "sim/accounting/power.h"
 #include "sim/accounting/tariff.h"
 
@@ -8,7 +7,7 @@ namespace tercel {
 
 Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
     : platform_(platform), jobs_(jobs), workings_(jobs.requests.shapes.size()) {
-  reserve_large(latest_, jobs.requests.jobs.size());
+  latest_.reserve(jobs.requests.jobs.size());
   for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) latest_.push_back({job});
   for (const auto& [time, job] : jobs.withdrawals) latest_[job].fate = Entry::Fate::kWithdrawn;
 }

@@ -1,6 +1,5 @@
 #include "sim/projection/project.h"
 
-#include "base/large_vector.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
@@ -26,10 +25,10 @@ class Projector {
   }
 
   Projected run() && {
-    reserve_large(result_.jobs.requests.jobs, trace_.jobs.size());
-    reserve_large(result_.jobs.requests.options, trace_.jobs.size());
-    reserve_large(result_.jobs.records, trace_.jobs.size());
-    reserve_large(result_.as_recorded.indices, trace_.jobs.size());
+    result_.jobs.requests.jobs.reserve(trace_.jobs.size());
+    result_.jobs.requests.options.reserve(trace_.jobs.size());
+    result_.jobs.records.reserve(trace_.jobs.size());
+    result_.as_recorded.indices.reserve(trace_.jobs.size());
     for (const Job& job : trace_.jobs) add(job);
     add_details();
     note_unused_rules();

@@ -7,7 +7,6 @@
 #include <filesystem>
 #include <utility>
 
-#include "base/large_vector.h"
 #include "base/text.h"
 #include "workloads/dependencies.h"
 #include "workloads/reading/values.h"
@@ -41,7 +40,7 @@ void put_in_order(Trace& trace, bool are_records) {
 
 /// Room that is never used costs nothing, but each move to more touches fresh pages.
 void make_room(std::vector<Job>& jobs) {
-  if (jobs.size() == 1U << 10 || jobs.size() == 1U << 15) reserve_large(jobs, 32 * jobs.size());
+  if (jobs.size() == 1U << 10 || jobs.size() == 1U << 15) jobs.reserve(32 * jobs.size());
 }
 
 void add_once(std::vector<std::string>& list, const std::string& text) {
