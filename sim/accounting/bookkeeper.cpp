@@ -9,67 +9,98 @@ Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
     : platform_(platform), jobs_(jobs), workings_(jobs.requests.shapes.size()) {
   latest_.reserve(jobs.requests.jobs.size());
   for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) latest_.push_back({job});
-  for (const auto& [time, job] : jobs.withdrawals) latest_[job].fate = Entry::Fate::kWithdrawn;
+  for (const auto& [time, job] : jobs.withdrawals) latest_.set(job, {.job = job, .fate = Entry::Fate::kWithdrawn});
 }
 
-void Bookkeeper::on_queued(JobId job, Time since) { latest_[job].start = since; }
+void Bookkeeper::on_queued(JobId job, Time since) {
+  if (since != jobs_.requests.jobs[job].eligible || (!waits_.empty() && waits_.contains(job)))
+    waits_[job].since = since;
+}
 
 void Bookkeeper::on_rejected(JobId job, Time /*now*/) {
-  if (latest_[job].fate != Entry::Fate::kWithdrawn) latest_[job].fate = Entry::Fate::kRejected;
+  if (latest_[job].fate != Entry::Fate::kWithdrawn) latest_.set(job, {.job = job, .fate = Entry::Fate::kRejected});
 }
 
-void Bookkeeper::on_start(const Attempt& attempt) {
-  Entry& entry = latest_[attempt.job];
-  entry.queued += attempt.start - (entry.start == kNever ? jobs_.requests.jobs[attempt.job].eligible : entry.start);
-  entry.start = attempt.start;
+Bookkeeper::Wait Bookkeeper::take_wait(JobId job) {
+  if (!waits_.empty()) {
+    if (const auto taken = waits_.extract(job)) return taken.mapped();
+  }
+  return {jobs_.requests.jobs[job].eligible};
 }
 
 const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
-  std::unique_ptr<Working>& last = workings_[jobs_.requests.options[attempt.option].shape];
-  const auto is_as_last = [&](NodeId node) { return platform_.node_type_indices[node] == last->held->node_type; };
-  if (last && last->usage.parts.size() == 1 && is_as_last(attempt.nodes.front()) && is_as_last(attempt.nodes.back()))
-    return *last;
+  const int type = platform_.node_type_indices[attempt.nodes.front()];
+  if (platform_.node_type_indices[attempt.nodes.back()] == type) {
+    for (const Working& working : workings_[jobs_.requests.options[attempt.option].shape]) {
+      if (working.usage.parts[0].node_type == type) return working;
+    }
+  }
+  return add_working(attempt);
+}
 
-  const Usage usage = usage_of(platform_, jobs_.requests.shape_of(attempt.option), attempt.nodes);
-  Holding& held = holdings_->emplace_back(Holding{usage.held(kCores), usage.held(kGpus)});
+const Bookkeeper::Working& Bookkeeper::add_working(const Attempt& attempt) {
+  const ShapeId shape = jobs_.requests.options[attempt.option].shape;
+  const Usage usage = usage_of(platform_, jobs_.requests.shapes[shape], attempt.nodes);
+  const Charger charger(platform_, usage);
+  const Power power = power_of(platform_, usage);
+  Holding held{.cores = usage.held(kCores), .gpus = usage.held(kGpus), .idle_watts = power.idle};
   for (const Usage::Part& part : usage.parts) held.node_share += node_share(platform_, part);
-  held.idle_watts = power_of(platform_, usage).idle;
-  if (has_billing_) held.billing = static_cast<uint32_t>(std::min(billing_of(platform_, usage), 1.0 * UINT32_MAX));
+  if (has_billing_) held.billing = static_cast<uint32_t>(std::min(charger.units(), 1.0 * UINT32_MAX));
   held.node_type = static_cast<uint16_t>(usage.parts[0].node_type);
-  last = std::make_unique<Working>(Working{usage, Charger(platform_, usage), &held});
-  return *last;
+  const Working working{usage, charger, &*holdings_->insert(held).first, power.busy};
+  return usage.parts.size() == 1 ? workings_[shape].emplace_back(working) : mixed_.emplace(working);
+}
+
+double Bookkeeper::watts_of(const Working& working, const Record& record) const {
+  if (record.watts > 0) return record.watts;
+  return record.device_watts == 0 && record.busy_share == 1 ? working.usual_watts
+                                                            : power_of(platform_, working.usage, record).busy;
 }
 
 void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
-  const Record& record = jobs_.records[attempt.option];
+  const Wait wait = take_wait(attempt.job);
+  const Record record = jobs_.records[attempt.option];
   if (record.never_starts) return;
-  const auto& [usage, charger, held] = working_for(attempt);
-  Entry& entry = latest_[attempt.job];
-  entry.option = attempt.option;
-  entry.fate = ending == Ending::kFinished    ? Entry::Fate::kFinished
-               : ending == Ending::kPreempted ? Entry::Fate::kPreempted
-                                              : Entry::Fate::kNodeFailed;
-  entry.is_last = !attempt.is_followed;
-  entry.held = held;
-  entry.length = now - attempt.start;
-  entry.joules = (record.watts > 0 ? record.watts : power_of(platform_, usage, record).busy) * in_seconds(entry.length);
-  entry.charge = charger.charge(entry.metered(phase_));
-  displaced_idle_joules_ += held->idle_watts * in_seconds(now - std::max(attempt.start, Time()));
+  const Working& working = working_for(attempt);
+  Entry entry{.job = attempt.job,
+              .option = attempt.option,
+              .attempt = wait.attempt,
+              .fate = ending == Ending::kFinished    ? Entry::Fate::kFinished
+                      : ending == Ending::kPreempted ? Entry::Fate::kPreempted
+                                                     : Entry::Fate::kNodeFailed,
+              .is_last = !attempt.is_followed,
+              .held = working.held,
+              .start = attempt.start,
+              .length = now - attempt.start,
+              .queued = wait.earlier + (attempt.start - wait.since)};
+  entry.joules = watts_of(working, record) * in_seconds(entry.length);
+  entry.charge = working.charger.charge(entry.metered(phase_));
+  displaced_idle_joules_ += working.held->idle_watts * in_seconds(now - std::max(attempt.start, Time()));
   last_end_ = std::max(last_end_, now);
   if (attempt.is_followed) {
     preempted_.push_back(entry);
+    waits_[entry.job] = {now, entry.queued, entry.attempt + 1};
     entry = {.job = entry.job, .attempt = entry.attempt + 1, .queued = entry.queued};
   }
+  latest_.set(entry.job, entry);
+}
+
+Entries Bookkeeper::take_entries() {
+  const std::vector<bool>& is_past = jobs_.opening.is_past;
+  if (is_past.empty() && preempted_.empty()) return std::move(latest_);
+  std::ranges::stable_sort(preempted_, {}, &Entry::job);
+  Entries entries;
+  entries.reserve(latest_.size() + preempted_.size());
+  auto earlier = preempted_.begin();
+  for (const Entry& latest : latest_) {
+    for (; earlier != preempted_.end() && earlier->job == latest.job; ++earlier) entries.push_back(*earlier);
+    if (is_past.empty() || !is_past[latest.job]) entries.push_back(latest);
+  }
+  return entries;
 }
 
 Books Bookkeeper::close() && {
-  Books books{std::move(latest_), last_end_.time_since_epoch(), 0, holdings_};
-  if (!jobs_.opening.is_past.empty())
-    std::erase_if(books.entries, [&](const Entry& entry) { return jobs_.opening.is_past[entry.job]; });
-  if (!preempted_.empty()) {
-    books.entries.insert(books.entries.end(), preempted_.begin(), preempted_.end());
-    std::ranges::sort(books.entries, {}, [](const Entry& entry) { return std::pair(entry.job, entry.attempt); });
-  }
+  Books books{take_entries(), last_end_.time_since_epoch(), 0, holdings_};
   books.idle_joules = std::max(0.0, idle_power_of(platform_) * in_seconds(books.makespan) - displaced_idle_joules_);
   return books;
 }

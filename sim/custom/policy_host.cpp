@@ -99,7 +99,7 @@ class PolicyHost final : public Scheduler, policy::Machine {
             shape.nodes,
             shape.whole_nodes,
             amounts_of(cluster_->nodes.held(shape, shape.eligible.first()), shape.nodes),
-            in_seconds(option.limit),
+            in_seconds(cluster_->requests.limit_of(id)),
             in_seconds(option.estimate)};
   }
 

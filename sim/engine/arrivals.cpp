@@ -3,7 +3,7 @@
 namespace tercel {
 
 EligibleArrivals::EligibleArrivals(const Jobs& jobs) : jobs_(jobs), is_irregular_(jobs.opening.is_past) {
-  const std::vector<Request>& requests = jobs.requests.jobs;
+  const auto& requests = jobs.requests.jobs;
   is_irregular_.resize(requests.size());
   for (const EarlierRun& run : jobs.opening.running) {
     const JobId job = jobs.requests.options[run.option].job;

@@ -11,8 +11,7 @@ namespace tercel {
 /// Gives jobs other estimates than their limits, in a copy of the requests that policies then read.
 class Estimates {
  public:
-  Estimates(const Jobs& jobs, const SchedulerSettings& settings)
-      : jobs_(jobs), kind_(settings.estimate), correction_(settings.correction), requests_(jobs.requests) {}
+  Estimates(const Jobs& jobs, const SchedulerSettings& settings);
 
   [[nodiscard]] const Requests& requests() const { return requests_; }
 

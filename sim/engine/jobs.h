@@ -28,6 +28,27 @@ struct Record {
   bool keeps_length = false;
   /// It was cancelled while it waited. If it is chosen to start, it leaves the queue then.
   bool never_starts = false;
+
+  bool operator==(const Record&) const = default;
+};
+
+struct PackedRecord {
+  Duration runtime{};
+  float watts = 0;
+  uint32_t rest = 0;
+
+  static PackedRecord take_from(Record& record) {
+    return {std::exchange(record.runtime, {}), std::exchange(record.watts, 0)};
+  }
+  void restore(Record& record) const {
+    record.runtime = runtime;
+    record.watts = watts;
+  }
+  static uint64_t hash_of(const Record& record) {
+    const auto bits = [](float value) { return std::bit_cast<uint32_t>(value); };
+    return hash_of_fields(bits(record.device_watts), bits(record.busy_share), bits(record.network_share),
+                          bits(record.host_link_share), record.keeps_length);
+  }
 };
 
 /// A run that began before time zero.
@@ -51,7 +72,7 @@ struct Opening {
 struct Jobs {
   Requests requests;
   /// One for each option.
-  std::vector<Record> records;
+  PackedVector<Record, PackedRecord> records;
   /// When each job that never started leaves the queue, in order of time.
   std::vector<std::pair<Time, JobId>> withdrawals;
   /// By job, or empty if none has any.

@@ -23,8 +23,10 @@ void NodePool::change(NodeId node, const Resources& amount, int sign) {
   const int after = before + sign * amount[kCores];
   sign > 0 ? free_[node] += amount : free_[node] -= amount;
   ++version_;
-  idle_.set(node, after == all);
-  idle_count_ += static_cast<int>(after == all) - static_cast<int>(before == all);
+  if ((before == all) != (after == all)) {
+    idle_.set(node, after == all);
+    idle_count_ += sign;
+  }
   const bool was_listed = before > 0 && before < all;
   const bool is_listed = after > 0 && after < all;
   if (is_listed && !was_listed) {

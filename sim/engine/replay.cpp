@@ -225,7 +225,7 @@ class Engine final : Decisions {
 
   void enqueue(JobId job, Time since) {
     whereabouts_[job] = kWaiting;
-    __builtin_prefetch(&jobs_.records[jobs_.requests.jobs[job].first_option]);
+    jobs_.records.prefetch(jobs_.requests.jobs[job].first_option);
     ++waiting_;
     if (estimates_) estimates_->on_queued(job);
     observers_.on_queued(job, since);

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "base/names.h"
+#include "base/packed_vector.h"
 #include "platforms/platform.h"
 
 namespace tercel {
@@ -46,7 +48,6 @@ inline int cores_of(const Shape& shape) { return shape.per_node[kCores]; }
 struct Option {
   JobId job = 0;
   ShapeId shape = 0;
-  Duration limit{};
   /// What schedulers plan with; above zero.
   Duration estimate{};
 };
@@ -62,12 +63,38 @@ struct Request {
   OptionId end_option = 0;
   AssociationId association = 0;
   NameId array = kNoName;
+
+  bool operator==(const Request&) const = default;
+};
+
+struct PackedRequest {
+  Time submit;
+  OptionId first_option = 0;
+  uint32_t rest = 0;
+
+  static PackedRequest take_from(Request& request) {
+    request.eligible -= request.submit.time_since_epoch();
+    request.end_option -= request.first_option;
+    return {std::exchange(request.submit, {}), std::exchange(request.first_option, 0)};
+  }
+  void restore(Request& request) const {
+    request.submit = submit;
+    request.eligible += submit.time_since_epoch();
+    request.first_option = first_option;
+    request.end_option += first_option;
+  }
+  static uint64_t hash_of(const Request& request) {
+    return hash_of_fields(request.association, request.array, request.end_option,
+                          request.eligible.time_since_epoch().count());
+  }
 };
 
 /// All that policies may know of the jobs. Nothing here leads to a true run time.
 struct Requests {
-  std::vector<Request> jobs;
+  PackedVector<Request, PackedRequest> jobs;
   std::vector<Option> options;
+  /// By option, or empty if they are the estimates.
+  std::vector<Duration> limits;
   std::vector<Shape> shapes;
   /// The platform's, and those that only the jobs name.
   Associations associations;
@@ -82,7 +109,10 @@ struct Requests {
   std::map<std::string, double> use_by_account;
 
   [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
-  [[nodiscard]] const Request& request_of(OptionId option) const { return jobs[options[option].job]; }
+  [[nodiscard]] Request request_of(OptionId option) const { return jobs[options[option].job]; }
+  [[nodiscard]] Duration limit_of(OptionId option) const {
+    return limits.empty() ? options[option].estimate : limits[option];
+  }
 };
 
 /// One run of a job.

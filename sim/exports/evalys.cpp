@@ -96,7 +96,7 @@ void export_evalys(const Schedule& schedule, const TextSink& write) {
     row += ',';
     append_csv_text(row, schedule.platform().name);
     write(row + fmt::format(",{},{},{},{:d},{},{},{},{},{},{},{}\n", in_seconds(job.submit), count,
-                            in_seconds(schedule.requests().options[attempt.option].limit),
+                            in_seconds(schedule.requests().limit_of(attempt.option)),
                             placed.ending == Ending::kFinished && is_success(schedule.trace().names[job.state]),
                             in_seconds(attempt.start), length, in_seconds(placed.end),
                             in_seconds(attempt.start - job.submit), turnaround,

@@ -84,9 +84,8 @@ class SacctWriter {
 
   void write_row(const Entry& entry, Time submit, Time eligible) const {
     const Job& job = schedule_.run.job_of(entry);
-    const Option& option =
-        schedule_.requests().options[entry.ran() ? entry.option : schedule_.requests().jobs[entry.job].first_option];
-    const Shape& shape = schedule_.requests().shapes[option.shape];
+    const OptionId option = entry.ran() ? entry.option : schedule_.requests().jobs[entry.job].first_option;
+    const Shape& shape = schedule_.requests().shape_of(option);
     Totals asked = shape.asked;
     if (asked[kCores] == 0) asked[kCores] = 1.0 * shape.nodes * shape.per_node[kCores];
     Totals held{};
@@ -127,7 +126,7 @@ class SacctWriter {
         asked[kMemory] > 0 && !platform_.is_pool ? fmt::format("{:.0f}M", asked[kMemory]) : "",
         tres(asked, shape.nodes),
         entry.ran() ? tres(held, shape.nodes) : "",
-        sacct_length(option.limit),
+        sacct_length(schedule_.requests().limit_of(option)),
         entry.ran() ? compress_hosts(hosts) : "None assigned",
         sacct_text(trace_.names[job.name])};
     write_(fmt::format("{}\n", fmt::join(fields, "|")));

@@ -40,7 +40,7 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
   const Trace& trace = schedule.trace();
   const Platform& platform = schedule.platform();
   // A replay that opens in the middle has jobs from before its time zero.
-  const Time zero = std::min(Time(), trace.jobs[schedule.run.books.entries.front().job].submit);
+  const Time zero = std::min(Time(), trace.jobs[schedule.run.books.entries[0].job].submit);
   write(fmt::format("; Version: 2.2\n; Computer: {}\n; Note: Simulated by Tercel{}\n; MaxProcs: {:.0f}\n",
                     printable(platform.name), trace.is_synthetic ? ", from synthetic jobs" : "",
                     platform.capacity(kCores)));
@@ -69,7 +69,7 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
                                                             : 0;
     write(fmt::format("{0} {1} {2} {3} {4:.0f} -1 -1 {4:.0f} {5} -1 {6} {7} {8} -1 -1 {9} -1 -1\n", id, submit,
                       swf_seconds(entry.start - zero) - submit, swf_seconds(entry.length), entry.held->cores,
-                      swf_seconds(schedule.requests().options[entry.option].limit), status, user(job), group(job),
+                      swf_seconds(schedule.requests().limit_of(entry.option)), status, user(job), group(job),
                       schedule.run.shape_of(entry).partition + 1));
   }
 }

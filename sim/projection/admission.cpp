@@ -141,8 +141,7 @@ Duration Admission::assumed_limit(const Job& job, const Offer& offer, double rat
 std::string Admission::settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed,
                                     Duration& limit) {
   const int partition = shape(*offer.shape.value).partition;
-  const Limit* tightest =
-      rules_.enforces_limits ? limits_.on_time(*offer.shape.value, jobs_.requests.jobs.back().association) : nullptr;
+  const Limit* tightest = rules_.enforces_limits ? limits_.on_time(*offer.shape.value, open_.association) : nullptr;
   const Duration of_partition = platform_.partitions[partition].max_time;
   const Duration longest =
       tightest != nullptr ? std::min(of_partition, from_seconds(3600 * tightest->most)) : of_partition;
@@ -158,12 +157,12 @@ std::string Admission::settle_limit(const Job& job, const Offer& offer, const Re
 
 std::string Admission::refusal_of_account(const Partition& partition) const {
   const Associations& tree = jobs_.requests.associations;
-  const AssociationId association = jobs_.requests.jobs.back().association;
+  const AssociationId association = open_.association;
   const auto covers_it = [&](const std::vector<std::string>& accounts) {
     return std::ranges::any_of(accounts,
                                [&](const std::string& account) { return tree.is_within(association, account); });
   };
-  if (jobs_.requests.jobs.back().account == kNoName ||
+  if (open_.account == kNoName ||
       (partition.allow_accounts.empty() ? !covers_it(partition.deny_accounts) : covers_it(partition.allow_accounts)))
     return {};
   return fmt::format("partition {} does not allow its account", in_quotes(partition.name));
@@ -185,7 +184,7 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
   if (rules_.enforces_limits) {
     if (std::string refusal = refusal_of_account(platform_.partitions[its_shape.partition]); !refusal.empty())
       return refusal;
-    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, jobs_.requests.jobs.back().association))
+    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, open_.association))
       return "larger than the limit " + in_quotes(passed->name) + " allows";
   }
 
@@ -199,8 +198,7 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
                    : its_shape.whole_nodes ? job.watts_per_node * static_cast<float>(its_shape.nodes)
                                            : 0;
   }
-  jobs_.requests.options.push_back(
-      {static_cast<JobId>(jobs_.requests.jobs.size() - 1), *offer.shape.value, limit, std::max(limit, Duration(1))});
+  jobs_.requests.options.push_back({open_id(), *offer.shape.value, std::max(limit, Duration(1))});
   jobs_.records.push_back(record);
   return {};
 }
@@ -246,7 +244,7 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
 
 void Admission::drop_options(OptionId from, OptionId to) {
   jobs_.requests.options.erase(jobs_.requests.options.begin() + from, jobs_.requests.options.begin() + to);
-  jobs_.records.erase(jobs_.records.begin() + from, jobs_.records.begin() + to);
+  jobs_.records.erase(from, to);
 }
 
 double Admission::quote(const Platform& priced, OptionId option, Duration length) const {
@@ -263,7 +261,7 @@ void Admission::order_options(const Request& request, Goal goal) {
     const size_t best = i + best_of(std::span(quotes).subspan(i), goal, 0);
     std::swap(quotes[i], quotes[best]);
     std::swap(options[request.first_option + i], options[request.first_option + best]);
-    std::swap(jobs_.records[request.first_option + i], jobs_.records[request.first_option + best]);
+    jobs_.records.swap(request.first_option + i, request.first_option + best);
   }
 }
 
@@ -278,7 +276,7 @@ void Admission::add_fallbacks(const Request& request) {
       fallback.is_fallback = true;
       option.shape = id_of(std::move(fallback));
       jobs_.requests.options.push_back(option);
-      jobs_.records.push_back(Record(jobs_.records[id]));
+      jobs_.records.push_back(jobs_.records[id]);
     }
     return;
   }
@@ -294,26 +292,24 @@ AssociationId Admission::association_of(const Job& job) {
 
 void Admission::open_job(const Job& job, const Trace& trace) {
   trace_ = &trace;
-  std::vector<Request>& requests = jobs_.requests.jobs;
-  const bool is_as_last =
-      !requests.empty() && requests.back().user == job.user && requests.back().account == job.account;
-  const AssociationId association = is_as_last ? requests.back().association : association_of(job);
+  const bool is_as_last = open_id() > 0 && open_.user == job.user && open_.account == job.account;
+  const AssociationId association = is_as_last ? open_.association : association_of(job);
   const JobDetails& details = trace.details_of(job);
   const auto first = static_cast<OptionId>(jobs_.records.size());
-  requests.push_back(
-      {job.submit, job.submit + details.hold, job.user, job.account, first, first, association, details.array});
+  open_ = {job.submit, job.submit + details.hold, job.user, job.account, first, first, association, details.array};
 }
 
 void Admission::close_job() {
-  Request& request = jobs_.requests.jobs.back();
-  request.end_option = static_cast<OptionId>(jobs_.records.size());
-  if (request.end_option - request.first_option > 1) {
-    if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(request, Goal::kTime);
-    if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(request, Goal::kCharge);
+  open_.end_option = static_cast<OptionId>(jobs_.records.size());
+  if (open_.end_option - open_.first_option > 1) {
+    if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(open_, Goal::kTime);
+    if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(open_, Goal::kCharge);
   }
-  if (platform_.budgets.empty() || !rules_.enforces_limits || request.first_option == request.end_option) return;
-  add_fallbacks(request);
-  request.end_option = static_cast<OptionId>(jobs_.records.size());
+  if (!platform_.budgets.empty() && rules_.enforces_limits && open_.first_option < open_.end_option) {
+    add_fallbacks(open_);
+    open_.end_option = static_cast<OptionId>(jobs_.records.size());
+  }
+  jobs_.requests.jobs.push_back(open_);
 }
 
 }  // namespace tercel

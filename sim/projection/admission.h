@@ -78,6 +78,8 @@ class Admission {
 
   /// Begins a job, whose options follow.
   void open_job(const Job& job, const Trace& trace);
+  [[nodiscard]] JobId open_id() const { return static_cast<JobId>(jobs_.requests.jobs.size()); }
+  [[nodiscard]] AssociationId open_association() const { return open_.association; }
   /// Gives it an option for each offer that admits it, on only the first such partition if `takes_first`.
   /// Returns why none does; empty if one does. `job` is itself or an alternative.
   std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, bool keeps_length);
@@ -110,7 +112,8 @@ class Admission {
   const Platform& platform_;
   Rules rules_;
   Jobs& jobs_;
-  /// That of the open job.
+  /// The open job, or else the last, and its trace.
+  Request open_;
   const Trace* trace_ = nullptr;
   std::vector<Sizer> sizers_;
   std::vector<std::vector<const NodeType*>> hardware_;

@@ -1,5 +1,6 @@
 #include "sim/projection/project.h"
 
+#include "base/fresh_pages.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
@@ -26,9 +27,9 @@ class Projector {
 
   Projected run() && {
     result_.jobs.requests.jobs.reserve(trace_.jobs.size());
-    result_.jobs.requests.options.reserve(trace_.jobs.size());
+    reserve_to_fill(result_.jobs.requests.options, trace_.jobs.size());
     result_.jobs.records.reserve(trace_.jobs.size());
-    result_.as_recorded.indices.reserve(trace_.jobs.size());
+    reserve_to_fill(result_.as_recorded.indices, trace_.jobs.size());
     for (const Job& job : trace_.jobs) add(job);
     add_details();
     note_unused_rules();
@@ -140,13 +141,12 @@ class Projector {
     Requests& requests = result_.jobs.requests;
     requests.time_weight = response.time_weight;
     requests.charge_elsewhere.resize(trace_.jobs.size());
-    requests.charge_elsewhere[requests.jobs.size() - 1] = static_cast<float>(ratio);
+    requests.charge_elsewhere[admission_.open_id()] = static_cast<float>(ratio);
   }
 
   void count_use(OptionId home) {
-    const Requests& requests = result_.jobs.requests;
-    result_.jobs.requests.use_by_account[requests.associations[requests.jobs.back().association].account] +=
-        charge_of(today_, home);
+    Requests& requests = result_.jobs.requests;
+    requests.use_by_account[requests.associations[admission_.open_association()].account] += charge_of(today_, home);
   }
 
   bool try_move(const Job& job, const Plan& plan, bool keeps_length) {
@@ -224,7 +224,7 @@ class Projector {
       jobs.withdrawals.emplace_back(
           *details.withdrawn_after >= kForever ? trace_.jobs.back().submit : job.submit + *details.withdrawn_after, id);
       for (OptionId option = jobs.requests.jobs[id].first_option; option < jobs.requests.jobs[id].end_option; ++option)
-        jobs.records[option] = {.never_starts = true};
+        jobs.records.set(option, {.never_starts = true});
     }
     std::ranges::sort(jobs.withdrawals);
   }

@@ -37,7 +37,7 @@ std::string asked_text(const Prepared& prepared, JobId id) {
                               : fmt::format("{} and {} GiB on {}", counted(shape.asked[kCores], "core"),
                                             readable(shape.asked[kMemory] / kMiBPerGiB), counted(shape.nodes, "node")));
   if (shape.asked[kGpus] > 0) text += ", with " + counted(shape.asked[kGpus], "GPU");
-  return text + fmt::format(", for at most {}{}.", length_text(requests.options[request.first_option].limit),
+  return text + fmt::format(", for at most {}{}.", length_text(requests.limit_of(request.first_option)),
                             job.limit == kForever ? " (assumed)" : "");
 }
 

@@ -72,7 +72,7 @@ Sums sums_of(const Run& run) {
     if (!entry.is_last) continue;
     ++sums.started;
     if (entry.start == kNever) continue;
-    const double wait = in_seconds(entry.start - run.job_of(entry).submit);
+    const double wait = in_seconds(entry.start - run.request_of(entry).submit);
     const double length = in_seconds(entry.length);
     sums.wait += wait;
     sums.queued_total += sums.queued.emplace_back(in_seconds(entry.queued));

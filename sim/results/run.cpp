@@ -86,17 +86,18 @@ Run run_bill(const Prepared& prepared) {
     Attempt attempt{id, request.first_option, 1, job.recorded_start != kNever ? job.recorded_start : job.submit};
     attempt.nodes = likely_nodes(prepared.trace, job, prepared.platform, jobs.requests.shape_of(attempt.option));
     if (jobs.records[attempt.option].never_starts) continue;
-    bookkeeper.on_start(attempt);
     bookkeeper.on_end(attempt, attempt.start + job.runtime, Ending::kFinished);
   }
   Run run{prepared, Purpose::kBill, std::move(bookkeeper).close()};
-  for (Entry& entry : run.books.entries) {
+  for (size_t i = 0; i < run.books.entries.size(); ++i) {
+    Entry entry = run.books.entries[i];
     const Job& job = run.job_of(entry);
     const JobDetails& details = prepared.trace.details_of(job);
     entry.start = job.recorded_start;
     entry.queued = entry.start == kNever ? Duration::zero() : entry.start - job.submit - details.unqueued;
     entry.attempt = details.attempt;
     entry.is_last = details.is_last_attempt;
+    run.books.entries.set(i, entry);
   }
   // A history may hold any part of the machine's work, so it does not tell how long nodes stood idle.
   run.books.idle_joules = 0;

@@ -23,13 +23,17 @@ struct Run {
   [[nodiscard]] Window window() const { return prepared.window.value_or(Window{Time(), Time(books.makespan)}); }
   /// Whether the metrics cover its job.
   [[nodiscard]] bool counts(const Entry& entry) const {
-    return !prepared.window || prepared.window->contains(job_of(entry).submit);
+    return !prepared.window || prepared.window->contains(request_of(entry).submit);
   }
   /// How much of an attempt that ran they cover, for what goes by the clock.
   [[nodiscard]] double share_in_window(const Entry& entry) const {
     return prepared.window ? prepared.window->share_of(entry.start, entry.length) : 1;
   }
   [[nodiscard]] const Job& job_of(const Entry& entry) const { return prepared.trace.jobs[entry.job]; }
+  /// It is quicker to read than the job, for what both have.
+  [[nodiscard]] Request request_of(const Entry& entry) const {
+    return prepared.projected.jobs.requests.jobs[entry.job];
+  }
   /// These two require that the entry ran.
   [[nodiscard]] const Shape& shape_of(const Entry& entry) const {
     return prepared.projected.jobs.requests.shape_of(entry.option);

@@ -77,7 +77,7 @@ std::vector<Group> groups_by_account(const Run& run) {
   std::vector<Group> groups{{"(no account)"}};
   for (NameId name = 1; name < names.size(); ++name) groups.push_back({names[name]});
   add_entries(
-      run, groups, [&](const Entry& entry) { return run.job_of(entry).account; }, &Group::charge);
+      run, groups, [&](const Entry& entry) { return run.request_of(entry).account; }, &Group::charge);
   return groups;
 }
 
@@ -86,14 +86,14 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
   const size_t machine = platform.partitions.size();
   std::vector<StepMeans> busy(machine + 1, StepMeans(run.books.makespan, steps));
   std::vector<StepMeans> waiting = busy;
-  const Entry* previous = nullptr;
+  Duration queued_before{};
   for (const Entry& entry : run.books.entries) {
     if (!entry.ran()) continue;
-    const Time since = entry.start - entry.queued + (entry.attempt > 1 ? previous->queued : Duration::zero());
+    const Time since = entry.start - entry.queued + (entry.attempt > 1 ? queued_before : Duration::zero());
     const int partition = run.shape_of(entry).partition;
     busy[partition].add(entry.start, entry.start + entry.length, entry.held->node_share);
     waiting[partition].add(since, entry.start, 1);
-    previous = &entry;
+    queued_before = entry.queued;
   }
   for (size_t i = 0; i < machine; ++i) {
     busy[machine].add(busy[i]);
@@ -123,8 +123,7 @@ std::vector<double> queued_histogram(const Run& run) {
   for (const Entry& entry : run.books.entries) {
     if (!entry.is_last_run()) continue;
     const double queued = in_seconds(entry.queued);
-    ++counts[std::ranges::find_if(kQueuedBinSeconds, [&](double edge) { return queued <= edge; }) -
-             kQueuedBinSeconds.begin()];
+    ++counts[std::ranges::count_if(kQueuedBinSeconds, [&](double edge) { return edge < queued; })];
   }
   return counts;
 }

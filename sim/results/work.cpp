@@ -27,10 +27,12 @@ template <class Order, class KeyOf>
 std::vector<Ranked> rank(const Run& run, size_t most, Order order, KeyOf key_of) {
   std::vector<std::pair<typename decltype(key_of(JobId()))::value_type, WorkAccount::Hours>> groups;
   std::unordered_map<uint64_t, size_t> numbers;
+  size_t index = 0;
   for (JobId job = 0; job < run.prepared.trace.jobs.size(); ++job) {
     const auto key = key_of(job);
     if (!key) continue;
-    const size_t index = numbers.try_emplace(uint64_t{key->front()} << 32 | key->back(), groups.size()).first->second;
+    if (groups.empty() || groups[index].first != *key)
+      index = numbers.try_emplace(uint64_t{key->front()} << 32 | key->back(), groups.size()).first->second;
     if (index == groups.size()) groups.emplace_back(*key, WorkAccount::Hours());
     groups[index].second += hours_of(run, job);
   }

@@ -87,9 +87,10 @@ class FeedbackArrivals final : public Arrivals {
   /// And each later job of its user whose time is now known.
   void submit(JobId id, Time time) {
     while (time != kNever) {
-      Request& request = requests_.jobs[id];
+      Request request = requests_.jobs[id];
       request.eligible += time - request.submit;
       request.submit = links_[id].submit = time;
+      requests_.jobs.set(id, request);
       links_[id].is_submitted = true;
       ready_.emplace(request.eligible, id);
       id = links_[id].next;

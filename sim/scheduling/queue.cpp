@@ -11,8 +11,8 @@ Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
     number = numbers_[i].try_emplace({number, cluster.gates[i]->group_of(option)}, numbers_[i].size()).first->second;
   }
   if (number >= buckets_.size()) buckets_.resize(number + 1);
-  buckets_[number].number = number;
-  return buckets_[number];
+  if (!buckets_[number]) buckets_[number] = std::make_unique<Bucket>(Bucket{.number = number});
+  return *buckets_[number];
 }
 
 void Queue::occupy(Bucket& bucket, ShapeState& state) {
@@ -51,7 +51,8 @@ void Queue::add(const Cluster& cluster, JobId job) {
   priority_.settle(cluster.now);
   for (OptionId option = request.first_option; option < request.end_option; ++option) {
     const Place place{ranks_[option] = priority_.rank(cluster.requests, option), option};
-    Bucket& bucket = *(homes_[option] = &bucket_of(cluster, option));
+    Bucket& bucket = bucket_of(cluster, option);
+    homes_[option] = static_cast<uint32_t>(bucket.number);
     if (bucket.places.empty()) {
       bucket.first = place;
       occupy(bucket, states_[cluster.requests.options[option].shape]);
@@ -70,7 +71,7 @@ void Queue::remove(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
   for (OptionId option = request.first_option; option < request.end_option; ++option) {
     const Place place{std::exchange(ranks_[option], kAbsent), option};
-    Bucket& bucket = *homes_[option];
+    Bucket& bucket = *buckets_[homes_[option]];
     bucket.places.erase(place);
     if (bucket.places.empty()) {
       vacate(bucket);
@@ -121,15 +122,12 @@ const std::vector<ShapeState*>& Queue::find_fitting(const Cluster& cluster, bool
   return fitting_;
 }
 
-const std::vector<Bucket*>& Queue::find_startable(const Cluster& cluster) {
-  startable_.clear();
-  for (const ShapeState* state : find_fitting(cluster, false)) {
-    for (Bucket* bucket : state->buckets) {
-      if (!cluster.objection(bucket->first.option)) startable_.push_back(bucket);
-    }
-  }
-  if (!startable_.empty()) rank_if_stale(cluster);
-  return startable_;
+const std::vector<ShapeState*>& Queue::find_startable(const Cluster& cluster) {
+  find_fitting(cluster, false);
+  const auto is_held = [&](const Bucket* bucket) { return cluster.objection(bucket->first.option).has_value(); };
+  std::erase_if(fitting_, [&](const ShapeState* state) { return std::ranges::all_of(state->buckets, is_held); });
+  if (!fitting_.empty()) rank_if_stale(cluster);
+  return fitting_;
 }
 
 }  // namespace tercel

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <boost/container_hash/hash.hpp>
-#include <deque>
+#include <memory>
 #include <unordered_map>
 #include <vector>
 
@@ -69,8 +69,8 @@ class Queue {
   const std::vector<ShapeState*>& find_fitting(const Cluster& cluster, bool refusals_stand);
   /// Before a pass goes by places. True if they have changed.
   bool rank_if_stale(const Cluster& cluster);
-  /// Does both, and returns the buckets that fit now and that no gate holds.
-  const std::vector<Bucket*>& find_startable(const Cluster& cluster);
+  /// Does both, and returns the shapes that fit now and have a bucket that no gate holds.
+  const std::vector<ShapeState*>& find_startable(const Cluster& cluster);
   /// The same test for one bucket, during a pass.
   static bool can_start(const Cluster& cluster, const Bucket& bucket) {
     return !bucket.places.empty() && bucket.state->fits(cluster.nodes) && !cluster.objection(bucket.first.option);
@@ -83,7 +83,7 @@ class Queue {
   [[nodiscard]] bool holds(OptionId option) const { return ranks_[option] != kAbsent; }
 
   /// Where it waits, or last did.
-  [[nodiscard]] const Bucket& home_of(OptionId option) const { return *homes_[option]; }
+  [[nodiscard]] const Bucket& home_of(OptionId option) const { return *buckets_[homes_[option]]; }
 
   /// In no particular order.
   [[nodiscard]] const std::vector<ShapeState*>& waiting_shapes() const { return waiting_shapes_; }
@@ -102,18 +102,17 @@ class Queue {
   std::vector<int64_t> ranks_;
   Time ranks_hold_until_;
   uint64_t gate_openings_ = 0;
-  std::deque<Bucket> buckets_;
+  std::vector<std::unique_ptr<Bucket>> buckets_;
   /// For each gate, numbers the pairs of a bucket number so far and that gate's group.
   using Key = std::pair<size_t, uint64_t>;
   std::vector<std::unordered_map<Key, size_t, boost::hash<Key>>> numbers_;
-  /// By option, while it waits.
-  std::vector<Bucket*> homes_;
+  /// By option, while it waits: its bucket's number.
+  std::vector<uint32_t> homes_;
   /// By shape.
   std::vector<ShapeState> states_;
   std::vector<ShapeState*> waiting_shapes_;
   std::vector<Bucket*> occupied_;
   std::vector<ShapeState*> fitting_;
-  std::vector<Bucket*> startable_;
   /// Since the last pass.
   std::vector<NodeId> released_;
   std::vector<Bucket*> joined_;

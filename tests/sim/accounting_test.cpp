@@ -14,7 +14,7 @@ namespace {
 double charge(const std::string& platform, const std::string& job) {
   const Prepared prepared =
       prepared_of(platform, "submit,partition,qos,nodes,cores,gpus,memory,runtime\n0," + job, {}, Purpose::kBill);
-  return run_bill(prepared).books.entries.at(0).charge;
+  return run_bill(prepared).books.entries[0].charge;
 }
 
 std::string with_tariff(const std::string& tariff) {

@@ -13,10 +13,10 @@ TEST_CASE("a job without a partition goes to the first default that admits it") 
 }
 
 TEST_CASE("an assumed limit is never above the partition's") {
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").option().limit == 12h);
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").option().limit == 4h);
-  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h", {"workload.assumed_limit=PARTITION"}).option().limit == 48h);
-  CHECK(Admitted("pool:1", "nodes,runtime", "1,241h").option().limit == 480h);
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h").limit() == 12h);
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,4h5m").limit() == 4h);
+  CHECK(Admitted("kestrel", "nodes,runtime", "1,5h", {"workload.assumed_limit=PARTITION"}).limit() == 48h);
+  CHECK(Admitted("pool:1", "nodes,runtime", "1,241h").limit() == 480h);
 }
 
 TEST_CASE("what a job leaves out is filled in from the node") {

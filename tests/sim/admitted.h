@@ -13,10 +13,11 @@ struct Admitted {
                      : prepared_of(platform, "submit," + columns + "\n0," + values, settings)) {}
 
   [[nodiscard]] const Option& option() const { return prepared.projected.jobs.requests.options.at(0); }
+  [[nodiscard]] Duration limit() const { return option().estimate; }
   [[nodiscard]] const Shape& shape() const { return prepared.projected.jobs.requests.shapes[option().shape]; }
   [[nodiscard]] std::string partition() const { return prepared.platform.partitions[shape().partition].name; }
   [[nodiscard]] std::string obstacle() const { return prepared.projected.rejected.entries().at(0).reason; }
-  [[nodiscard]] double seconds() const { return in_seconds(prepared.projected.jobs.records.at(0).runtime); }
+  [[nodiscard]] double seconds() const { return in_seconds(prepared.projected.jobs.records[0].runtime); }
 
   Prepared prepared;
 };

@@ -131,7 +131,7 @@ double charge_of(const Example& example) {
       platform_with(example.tariff),
       "submit,partition,qos,nodes,cores,gpus,memory,runtime,licences,watts_per_node\n0," + example.job + blanks, {},
       Purpose::kBill);
-  const Entry entry = run_bill(prepared).books.entries.at(0);
+  const Entry entry = run_bill(prepared).books.entries[0];
   REQUIRE(entry.ran());
   return entry.charge;
 }

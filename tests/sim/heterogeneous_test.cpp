@@ -157,8 +157,8 @@ TEST_CASE("SimGrid shares a link as worked by hand") {
   const auto ends_at = [](float first, float second) {
     Prepared prepared = prepared_of(kTwoSwitches, "submit,runtime,nodes,partition\n0,100,2,odd\n0,100,2,even\n",
                                     {"contention={ enabled: true already_in_recorded_times: false }"});
-    prepared.projected.jobs.records[0].network_share = first / 25;
-    prepared.projected.jobs.records[1].network_share = second / 25;
+    prepared.projected.jobs.records.set(0, {.runtime = 100s, .network_share = first / 25});
+    prepared.projected.jobs.records.set(1, {.runtime = 100s, .network_share = second / 25});
     const Books books = books_of(prepared);
     return Times{in_seconds(books.entries[0].length), in_seconds(books.entries[1].length)};
   };

@@ -39,7 +39,7 @@ TEST_CASE("unknown work scales by bandwidth or by arithmetic, or not at all, and
     return Admitted("ncsa-ac", "gpus,time_limit", "4,200", {kFromKestrel, "projection.unknown_work=" + rule});
   };
   CHECK(on_teslas("BANDWIDTH").seconds() == Approx(100 * kH100OverTesla));
-  CHECK(in_seconds(on_teslas("BANDWIDTH").option().limit) == Approx(200 * kH100OverTesla));
+  CHECK(in_seconds(on_teslas("BANDWIDTH").limit()) == Approx(200 * kH100OverTesla));
   CHECK(on_teslas("ARITHMETIC").seconds() == Approx(100 * 67 / 0.622));
   CHECK(on_teslas("UNCHANGED").seconds() == 100);
   // A core of a Xeon 8470Q has 307.2 / 52 GB/s, and one of an EPYC 9454 has 460.8 / 48.
@@ -152,7 +152,7 @@ TEST_CASE("an ERF job moved to a GPU node speeds up as its manual says") {
     const Admitted job("kestrel", "nodes,time_limit,app,size", "1,200,erf," + cells,
                        {R"(projection.moves={ name: "erf" partitions: "gpu-h100" gpus_per_node: 4 })"});
     CHECK(job.partition() == "gpu-h100");
-    CHECK(in_seconds(job.option().limit) == Approx(2 * job.seconds()).margin(0.002));
+    CHECK(in_seconds(job.limit()) == Approx(2 * job.seconds()).margin(0.002));
     return 100 / job.seconds();
   };
   CHECK(speedup("1.2e6") < 10);

@@ -61,7 +61,7 @@ TEST_CASE("a job is replayed from its request, on more nodes if it needs them, a
   CHECK(shape_of_first(replayed("10:00|cpu=6,node=1|cpu=6,node=3")).nodes == 2);
   CHECK(shape_of_first(replayed("10:00|cpu=2,node=2|cpu=8,node=2")).whole_nodes);
   CHECK(shape_of_first(replayed("10:00|cpu=1,node=1|cpu=2,node=1")).per_node[kCores] == 2);
-  CHECK(replayed("Partition_Limit|cpu=1,node=1|cpu=1,node=1").projected.jobs.requests.options[0].limit == 24h);
+  CHECK(replayed("Partition_Limit|cpu=1,node=1|cpu=1,node=1").projected.jobs.requests.limit_of(0) == 24h);
 }
 
 TEST_CASE("an allocation is billed as it was, across types and beyond today's nodes") {
@@ -87,10 +87,10 @@ TEST_CASE("recorded hardware comes from the node list, then the typed GRES, then
       "0|1555|cpu=1,gres/gpu=1|cpu=1,gres/gpu=1,gres/gpu:v100=1|gone\n0|1555|cpu=1,gres/gpu=1|cpu=1,gres/gpu=1|\n",
       {"workload.recorded_on.base=" + conf});
   // A V100 moves 900 GB/s, and this A100 1,555.
-  const std::vector<Record>& records = prepared.projected.jobs.records;
-  CHECK(in_seconds(records.at(0).runtime) == Approx(900));
-  CHECK(in_seconds(records.at(1).runtime) == Approx(900));
-  CHECK(in_seconds(records.at(2).runtime) == Approx(1555));
+  const auto& records = prepared.projected.jobs.records;
+  CHECK(in_seconds(records[0].runtime) == Approx(900));
+  CHECK(in_seconds(records[1].runtime) == Approx(900));
+  CHECK(in_seconds(records[2].runtime) == Approx(1555));
 }
 
 TEST_CASE("each form of a recording gives the published totals") {
@@ -143,7 +143,7 @@ TEST_CASE("what a replay of sacct leaves out is noted") {
 
 TEST_CASE("a window opens with a requeued job as it then was") {
   const auto first_entry = [](const std::string& opens_at) {
-    return SlurmSite{plain_conf(2), "", "", {"workload.opens_at=" + opens_at}}.books(kRequeued).entries.at(0);
+    return SlurmSite{plain_conf(2), "", "", {"workload.opens_at=" + opens_at}}.books(kRequeued).entries[0];
   };
   CHECK(first_entry("20s").start == Time(-10s));
   CHECK(first_entry("100s").start == Time(51s));

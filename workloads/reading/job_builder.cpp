@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/fresh_pages.h"
 #include "base/text.h"
 #include "workloads/dependencies.h"
 #include "workloads/reading/values.h"
@@ -40,7 +41,9 @@ void put_in_order(Trace& trace, bool are_records) {
 
 /// Room that is never used costs nothing, but each move to more touches fresh pages.
 void make_room(std::vector<Job>& jobs) {
+  constexpr size_t kStep = 1 << 13;
   if (jobs.size() == 1U << 10 || jobs.size() == 1U << 15) jobs.reserve(32 * jobs.size());
+  if (jobs.size() % kStep == 0 && jobs.size() + kStep <= jobs.capacity()) reserve_to_fill(jobs, jobs.size() + kStep);
 }
 
 void add_once(std::vector<std::string>& list, const std::string& text) {
@@ -89,9 +92,10 @@ void JobBuilder::add_now(const Row& row, size_t line) {
   const auto place = [&] { return fmt::format("{}:{}", source_.name, line); };
   if (trace_.rows.used == kMostJobs || trace_.ids.size() > UINT32_MAX)
     throw InputError(place(), "a trace may hold at most 50,000,000 jobs, with 4 GiB of ids");
-  if (cluster_.empty()) cluster_ = row[Column::kCluster];
-  if (!row[Column::kCluster].empty() && row[Column::kCluster] != cluster_)
-    throw InputError(place(), "it has jobs of several clusters; choose one with `sacct -M`");
+  if (const std::string_view cluster = row[Column::kCluster]; !cluster.empty() && cluster != cluster_) {
+    if (!cluster_.empty()) throw InputError(place(), "it has jobs of several clusters; choose one with `sacct -M`");
+    cluster_ = cluster;
+  }
   try {
     if (const char* const reason = try_add(row, line)) return drop(reason, line);
     ++trace_.rows.used;

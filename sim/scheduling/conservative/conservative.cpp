@@ -58,7 +58,7 @@ class Conservative final : public Scheduler {
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
-    const std::vector<Bucket*>& startable = queue_.find_startable(cluster);
+    const std::vector<ShapeState*>& startable = queue_.find_startable(cluster);
     if (startable.empty()) return;
     queue_.wake_for_new_ranks(decisions);
     open_regions(cluster, startable);
@@ -145,7 +145,7 @@ class Conservative final : public Scheduler {
   }
 
   /// Leaves out the regions in which nothing fits: their plans cannot matter.
-  void open_regions(const Cluster& cluster, const std::vector<Bucket*>& startable) {
+  void open_regions(const Cluster& cluster, const std::vector<ShapeState*>& startable) {
     const Time ranks_hold_until = priority_.settle(cluster.now);
     if (std::exchange(ranks_hold_until_, ranks_hold_until) != ranks_hold_until || priority_.drifts()) {
       for (Region& region : regions_) region.plan.forget();
@@ -158,11 +158,14 @@ class Conservative final : public Scheduler {
       region->cursors.clear();
     }
     open_.clear();
-    hopefuls_.assign(startable, [&](const Shape& shape) {
-      Region& region = region_of(cluster, shape);
-      if (!std::exchange(region.is_open, true)) open_.push_back(&region);
-    });
-    unentered_ = queue_.occupied();
+    hopefuls_.assign(cluster, startable, !may_put_off_);
+    for (const ShapeState* state : startable) {
+      if (!std::exchange(homes_[state->id]->is_open, true)) open_.push_back(homes_[state->id]);
+    }
+    unentered_.clear();
+    for (const ShapeState* state : queue_.waiting_shapes()) {
+      if (homes_[state->id]->is_open) unentered_.insert(unentered_.end(), state->buckets.begin(), state->buckets.end());
+    }
   }
 
   /// Enters the buckets that begin by the target. Most passes end long before the last.
@@ -172,7 +175,7 @@ class Conservative final : public Scheduler {
         may_put_off_ ? std::partition(unentered_.begin(), unentered_.end(), is_behind) : unentered_.begin();
     for (Bucket* bucket : std::span(first, unentered_.end())) {
       Region& region = region_of(cluster, *bucket->shape);
-      if (!region.is_open || (may_put_off_ && cluster.objection(bucket->first.option))) continue;
+      if (may_put_off_ && cluster.objection(bucket->first.option)) continue;
       region.entered.push_back(bucket);
       region.cursors.push_back({bucket->first, bucket});
       std::push_heap(region.cursors.begin(), region.cursors.end());

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "sim/scheduling/queue.h"
@@ -11,17 +10,14 @@ namespace tercel {
 /// user. A search is linear in the shapes, and in the buckets of those that still fit.
 class Hopefuls {
  public:
-  /// Calls `visit` on each of their shapes.
-  template <class Visit>
-  void assign(const std::vector<Bucket*>& startable, Visit visit) {
-    buckets_ = startable;
-    runs_.clear();
-    for (auto first = buckets_.begin(); first != buckets_.end();) {
-      ShapeState* state = (*first)->state;
-      const auto last = std::find_if(first, buckets_.end(), [&](const Bucket* one) { return one->state != state; });
-      visit(*state->shape);
-      runs_.push_back({state, {first, last}});
-      first = last;
+  /// Where one start may close a gate and the next open it again, a bucket that is held now is out of the pass.
+  void assign(const Cluster& cluster, const std::vector<ShapeState*>& startable, bool may_gates_open) {
+    runs_.resize(startable.size());
+    for (size_t i = 0; i < startable.size(); ++i) {
+      runs_[i].state = startable[i];
+      runs_[i].buckets = startable[i]->buckets;
+      if (may_gates_open)
+        std::erase_if(runs_[i].buckets, [&](const Bucket* bucket) { return cluster.objection(bucket->first.option); });
     }
   }
 
@@ -30,9 +26,9 @@ class Hopefuls {
   /// `asks_all`, so are those that begin after the answer.
   template <class LongestFor>
   std::optional<Place> first(const Cluster& cluster, Place after, bool asks_all, LongestFor longest_for) {
-    std::erase_if(runs_, [&](const Run& run) { return run.buckets.empty() || !run.state->fits(cluster.nodes); });
     std::optional<Place> best;
     for (auto& [state, buckets] : runs_) {
+      if (buckets.empty() || !state->fits(cluster.nodes)) continue;
       const std::optional<Duration> longest = longest_for(*state->shape);
       for (size_t i = 0; longest && i < buckets.size();) {
         if (!asks_all && best && *best < buckets[i]->first) {
@@ -42,7 +38,7 @@ class Hopefuls {
           ++i;
         } else {
           buckets[i] = buckets.back();
-          buckets = buckets.first(buckets.size() - 1);
+          buckets.pop_back();
         }
       }
     }
@@ -51,8 +47,8 @@ class Hopefuls {
 
  private:
   struct Run {
-    ShapeState* state;
-    std::span<Bucket*> buckets;
+    ShapeState* state = nullptr;
+    std::vector<Bucket*> buckets;
   };
 
   static std::optional<Place> first_in(const Cluster& cluster, const Bucket& bucket, Place after, Duration longest) {
@@ -61,7 +57,6 @@ class Hopefuls {
     return longest == kForever && after < bucket.first ? bucket.first : bucket.places.next(after, longest);
   }
 
-  std::vector<Bucket*> buckets_;
   std::vector<Run> runs_;
 };
 

@@ -8,7 +8,7 @@ namespace tercel {
 
 /// Knows when a conservative plan for one region would be the last one over again, and so start nothing. Each job that
 /// was left waiting is planned for a running job's end or later, so time alone changes nothing until the first of
-/// those. Events elsewhere can only move gates. While a plan stands, a check is linear in the queue's buckets.
+/// those. Events elsewhere can only move gates. While a plan stands, a check is linear in the region's buckets.
 class StandingPlan {
  public:
   /// A job of the region has come, gone or been extended, or the ranks have changed.
@@ -45,8 +45,11 @@ class StandingPlan {
   static void find_held(const Cluster& cluster, const Queue& queue, IsIn is_in, std::vector<const Bucket*>& held) {
     held.clear();
     if (cluster.gates.empty()) return;
-    for (const Bucket* bucket : queue.occupied()) {
-      if (is_in(*bucket->shape) && is_held(cluster, *bucket)) held.push_back(bucket);
+    for (const ShapeState* state : queue.waiting_shapes()) {
+      if (!is_in(*state->shape)) continue;
+      for (const Bucket* bucket : state->buckets) {
+        if (is_held(cluster, *bucket)) held.push_back(bucket);
+      }
     }
   }
 

@@ -101,7 +101,7 @@ bool BudgetGate::is_short(const Tallies::Entry& entry, OptionId option) const {
   const Purse& purse = purses_[entry.tally];
   if (!budget.is_safe) return spent >= purse.amount * (1 - kCrumbs);
   const double committed = std::max(0.0, purse.rate_times_end - purse.rate * in_hours(cluster_->now - Time()));
-  return spent + committed + least->second * in_hours(requests_.options[option].limit) > purse.amount * (1 + kCrumbs);
+  return spent + committed + least->second * in_hours(requests_.limit_of(option)) > purse.amount * (1 + kCrumbs);
 }
 
 void BudgetGate::on_queued(JobId job, Time /*since*/) {
@@ -142,7 +142,7 @@ std::optional<std::string_view> BudgetGate::objection(OptionId option) const {
 uint64_t BudgetGate::group_of(OptionId option) const {
   const auto is_safe = [&](const Tallies::Entry& entry) { return platform_.budgets[entry.rule].is_safe; };
   const int64_t limit =
-      std::ranges::any_of(tallies_[groups_[option]], is_safe) ? requests_.options[option].limit.count() : 0;
+      std::ranges::any_of(tallies_[groups_[option]], is_safe) ? requests_.limit_of(option).count() : 0;
   return is_passed_over(option) ? UINT64_MAX : static_cast<uint64_t>(limit) << 24 | groups_[option];
 }
 

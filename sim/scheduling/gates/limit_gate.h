@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,7 @@ class LimitGate : public Gate, Limits {
     int64_t shares;
     int64_t room;
   };
-  using Claims = std::vector<Claim>;
+  using Claims = boost::container::small_vector<Claim, 1>;
   Claims claims_of(ShapeId shape, uint32_t group);
   void count(OptionId option, int sign);
 
