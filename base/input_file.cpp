@@ -37,6 +37,7 @@ bool InputFile::refill() {
   if (buffer_.size() < end_ + kChunk) buffer_.resize(end_ + kChunk);
   const size_t count = at_place([&] { return name_; }, [&] { return source_->bytes->read({&buffer_[end_], kChunk}); });
   XXH3_128bits_update(source_->hash.get(), &buffer_[end_], count);
+  has_met_zero_ = has_met_zero_ || std::memchr(&buffer_[end_], 0, count) != nullptr;
   end_ += count;
   return count > 0;
 }
@@ -62,7 +63,7 @@ std::optional<std::string_view> InputFile::next_line() {
   position_ = std::min(position_ + line.size() + 1, end_);
   ++line_number_;
   has_line_ending_ = length != std::string::npos;
-  if (line.find('\0') != std::string_view::npos)
+  if (has_met_zero_ && line.find('\0') != std::string_view::npos)
     throw InputError(where(),
                      "is in a format that Tercel does not read; it needs UTF-8 text, plain or in gzip or zstd");
   if (line.size() > kLongestLine) throw InputError(where(), "the line is over 1 MiB long");

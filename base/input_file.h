@@ -48,6 +48,8 @@ class InputFile {
   size_t end_ = 0;
   size_t line_number_ = 0;
   bool has_line_ending_ = true;
+  /// Until then, no line need be searched for a zero byte.
+  bool has_met_zero_ = false;
 };
 
 /// The whole of a configuration file, which may be at most 16 MiB.

@@ -34,6 +34,10 @@ NameId Names::find_or_add(std::string_view text) {
     if (slots_[at].key == key && (text.size() <= kLongestShortName || texts_[slots_[at].id] == text))
       return slots_[at].id;
   }
+  return add(text, key, at);
+}
+
+[[gnu::noinline]] NameId Names::add(std::string_view text, uint64_t key, size_t at) {
   const auto id = static_cast<NameId>(texts_.size());
   texts_.emplace_back(text);
   slots_[at] = {key, id};

@@ -26,6 +26,7 @@ class Names {
     NameId id = kNoName;
   };
   NameId find_or_add(std::string_view text);
+  NameId add(std::string_view text, uint64_t key, size_t at);
   [[nodiscard]] size_t home_of(uint64_t key) const;
   void grow();
 

@@ -40,10 +40,6 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view s
   return words;
 }
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
-}
-
 std::string printable(std::string_view text) {
   std::string result(text);
   std::ranges::replace_if(

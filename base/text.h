@@ -22,7 +22,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 void split_into(std::string_view text, std::string_view separator, std::vector<std::string_view>& parts);
 /// The parts between runs of any of these characters.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators = " \t");
-std::string_view without_byte_order_mark(std::string_view text);
+inline std::string_view without_byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
 
 /// Text that is safe to print on a terminal: control characters become `?`.
 std::string printable(std::string_view text);

@@ -5,7 +5,7 @@
 
 namespace tercel {
 
-Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
+[[gnu::flatten]] Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
     : platform_(platform), jobs_(jobs), workings_(jobs.requests.shapes.size()) {
   latest_.reserve(jobs.requests.jobs.size());
   for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) latest_.push_back({job});
@@ -38,7 +38,7 @@ const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
   return add_working(attempt);
 }
 
-const Bookkeeper::Working& Bookkeeper::add_working(const Attempt& attempt) {
+[[gnu::noinline]] const Bookkeeper::Working& Bookkeeper::add_working(const Attempt& attempt) {
   const ShapeId shape = jobs_.requests.options[attempt.option].shape;
   const Usage usage = usage_of(platform_, jobs_.requests.shapes[shape], attempt.nodes);
   const Charger charger(platform_, usage);
@@ -57,7 +57,7 @@ double Bookkeeper::watts_of(const Working& working, const Record& record) const 
                                                             : power_of(platform_, working.usage, record).busy;
 }
 
-void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
+[[gnu::flatten]] void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
   const Wait wait = take_wait(attempt.job);
   const Record record = jobs_.records[attempt.option];
   if (record.never_starts) return;

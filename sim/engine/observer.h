@@ -27,7 +27,12 @@ class Observer {
 /// Passes each event to several observers.
 class Observers : public Observer {
  public:
-  void add(Observer& observer) { observers_.push_back(&observer); }
+  /// Of other `Observers`, it takes those that they have now, which spares each event a call.
+  void add(Observer& observer) {
+    const auto* const several = dynamic_cast<Observers*>(&observer);
+    if (several == nullptr) return observers_.push_back(&observer);
+    observers_.insert(observers_.end(), several->observers_.begin(), several->observers_.end());
+  }
 
   void on_past(const Attempt& attempt, Time end) override {
     for (Observer* observer : observers_) observer->on_past(attempt, end);

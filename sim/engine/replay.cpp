@@ -40,7 +40,7 @@ class Engine final : Decisions {
     observers_.add(observer);
   }
 
-  Outcome run() {
+  [[gnu::flatten]] Outcome run() {
     for (const EarlierRun& job : jobs_.opening.running) begin(job.option, job.nodes, job.start);
     if (!cluster_.running.empty()) wake_times_.insert(Time());
     const bool is_one_by_one = cluster_.platform.scheduler.same_instant == SchedulerSettings::SameInstant::kOneByOne;
@@ -64,7 +64,7 @@ class Engine final : Decisions {
   struct Slot {
     Attempt attempt;
     const Shape* shape = nullptr;
-    uint64_t serial = 0;
+    uint32_t serial = 0;
     /// kNever once it has ended, which voids its entries in `ends_`.
     Time end = kNever;
     int corrections = 0;
@@ -72,7 +72,7 @@ class Engine final : Decisions {
 
   struct End {
     Time time;
-    uint64_t serial;
+    uint32_t serial;
     uint32_t slot;
     /// As one number, which compares without a branch.
     [[nodiscard]] auto key() const {
@@ -178,7 +178,7 @@ class Engine final : Decisions {
     pass();
   }
 
-  void handle_one_by_one() {
+  [[gnu::noinline]] void handle_one_by_one() {
     collect_due_ends();
     // A slot that is released may be taken again before its completion's turn.
     std::vector<Attempt> ended;
@@ -232,7 +232,7 @@ class Engine final : Decisions {
     scheduler_.on_queued(cluster_, job);
   }
 
-  void start(OptionId option, std::span<const NodeId> nodes) override {
+  [[gnu::flatten]] void start(OptionId option, std::span<const NodeId> nodes) override {
     if (option >= jobs_.requests.options.size()) throw std::logic_error("the scheduler started an unknown option");
     const JobId job = jobs_.requests.options[option].job;
     if (whereabouts_[job] != kWaiting) refuse(job, "start it while it is not waiting");
@@ -368,7 +368,7 @@ class Engine final : Decisions {
   Time gate_opening_ = kNever;
   Time next_aside_ = kNever;
   size_t waiting_ = 0;
-  uint64_t starts_ = 0;
+  uint32_t starts_ = 0;
 };
 
 }  // namespace

@@ -251,7 +251,7 @@ double Admission::quote(const Platform& priced, OptionId option, Duration length
   return charge_for(priced, first_usage(priced, jobs_.requests.shape_of(option)), {length});
 }
 
-void Admission::order_options(const Request& request, Goal goal) {
+[[gnu::noinline]] void Admission::order_options(const Request& request, Goal goal) {
   std::vector<Option>& options = jobs_.requests.options;
   std::vector<Quote> quotes;
   for (OptionId id = request.first_option; id < request.end_option; ++id)
@@ -265,7 +265,7 @@ void Admission::order_options(const Request& request, Goal goal) {
   }
 }
 
-void Admission::add_fallbacks(const Request& request) {
+[[gnu::noinline]] void Admission::add_fallbacks(const Request& request) {
   for (const Tallies::Entry& entry :
        budgets_[budgets_.group_of(jobs_.requests.shape_of(request.first_option), request.association)]) {
     if (platform_.budgets[entry.rule].then_qos < 0) continue;

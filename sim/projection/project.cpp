@@ -30,7 +30,7 @@ class Projector {
     reserve_to_fill(result_.jobs.requests.options, trace_.jobs.size());
     result_.jobs.records.reserve(trace_.jobs.size());
     reserve_to_fill(result_.as_recorded.indices, trace_.jobs.size());
-    for (const Job& job : trace_.jobs) add(job);
+    add_jobs();
     add_details();
     note_unused_rules();
     if (settings_.has_opening) result_.left_waiting = open_window(trace_, platform_, result_.jobs);
@@ -73,7 +73,7 @@ class Projector {
     return add_plan(ask, circumstances);
   }
 
-  const KeptPlan& add_plan(uint32_t ask, const Circumstances& circumstances) {
+  [[gnu::noinline]] const KeptPlan& add_plan(uint32_t ask, const Circumstances& circumstances) {
     std::vector<Projected::AsRecorded>& distinct = result_.as_recorded.distinct;
     const KeptPlan& plan =
         *plans_[ask]
@@ -125,7 +125,7 @@ class Projector {
   }
 
   /// Leaves the job with its options at home, elsewhere, or both if the queue is to decide.
-  void respond(const Job& job, const Plan& plan, OptionId home) {
+  [[gnu::noinline]] void respond(const Job& job, const Plan& plan, OptionId home) {
     const Response& response = *settings_.response;
     const OptionId away = next_option();
     if (!admission_.add_options(job, plan.offers_elsewhere, true, false).empty()) return;
@@ -204,6 +204,10 @@ class Projector {
       return result_.rejected.add(obstacle, trace_.id_of(job));
     }
     for (const std::string& assumption : plan.assumptions) result_.assumed.add(assumption, trace_.id_of(job));
+  }
+
+  [[gnu::flatten]] void add_jobs() {
+    for (const Job& job : trace_.jobs) add(job);
   }
 
   void add_details() {

@@ -40,7 +40,7 @@ class JobsWriter {
       partitions_.push_back(Fields::of_name(partition.name));
   }
 
-  void write() {
+  [[gnu::flatten]] void write() {
     file_.write(std::string(kJobsCsvHeadings) + (has_billing_ ? ",billing\n" : "\n"));
     for (const Entry& entry : run_.books.entries) add_row(entry);
     file_.write({buffer_.data(), used_});

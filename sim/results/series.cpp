@@ -123,7 +123,8 @@ std::vector<double> queued_histogram(const Run& run) {
   for (const Entry& entry : run.books.entries) {
     if (!entry.is_last_run()) continue;
     const double queued = in_seconds(entry.queued);
-    ++counts[std::ranges::count_if(kQueuedBinSeconds, [&](double edge) { return edge < queued; })];
+    ++counts[std::ranges::find_if(kQueuedBinSeconds, [&](double edge) { return queued <= edge; }) -
+             kQueuedBinSeconds.begin()];
   }
   return counts;
 }

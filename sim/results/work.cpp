@@ -5,7 +5,7 @@
 namespace tercel {
 namespace {
 
-WorkAccount::Hours hours_of(const Run& run, JobId job) {
+inline WorkAccount::Hours hours_of(const Run& run, JobId job) {
   const Projected::AsRecorded& held = run.prepared.projected.as_recorded[job];
   const double length = in_hours(run.prepared.trace.jobs[job].runtime);
   return {held.weight * length, held.cores * length, held.gpus * length};

@@ -31,47 +31,53 @@ constexpr std::array<std::pair<size_t, Column>, 9> kSwfColumns{{
 constexpr size_t kStatusField = 11;
 
 /// A bit for each of the first 64 bytes, set where it is part of a field. Fields differ in length from line to line, so
-/// a loop over their bytes would mispredict the end of most.
+/// a loop over their bytes would mispredict the end of most. Requires 8 bytes or more.
 uint64_t field_bytes_in(std::string_view text) {
   constexpr uint64_t kEach = 0x0101010101010101;
   const auto* const bytes = reinterpret_cast<const unsigned char*>(text.data());
-  const size_t size = std::min<size_t>(text.size(), 64);
-  uint64_t bits = 0;
-  size_t at = 0;
-#pragma GCC unroll 8
-  for (; at + 8 <= size; at += 8) {
+  const auto eight_from = [&](size_t at) {
     const uint64_t word = boost::endian::load_little_u64(bytes + at);
-    const uint64_t above_space = (((word & 0x7F * kEach) + (0x7F - ' ') * kEach) | word) >> 7 & kEach;
-    bits |= above_space * 0x0102040810204080 >> 56 << at;
-  }
-  for (; at < size; ++at) bits |= uint64_t{bytes[at] > ' '} << at;
+    const uint64_t above_space = (((word & 0x7F * kEach) + (0x7F - ' ') * kEach) | word) & 0x80 * kEach;
+    return above_space * 0x0002040810204081 >> 56 << at;
+  };
+  const size_t size = std::min<size_t>(text.size(), 64);
+  uint64_t bits = eight_from(size - 8);
+#pragma GCC unroll 7
+  for (size_t at = 0; at < 56; at += 8) bits |= at + 8 < size ? eight_from(at) : 0;
   return bits;
+}
+
+bool is_comment(std::string_view field) { return field[0] == ';' || field[0] == '#'; }
+
+/// Sets the fields after the first `count` from the rest of their line, and returns how many there then are.
+[[gnu::noinline]] size_t split_rest(std::string_view rest, size_t count, SwfFields& fields) {
+  const auto is_gap = [](unsigned char byte) { return byte <= ' '; };
+  std::fill(fields.begin() + count, fields.end(), std::string_view());
+  for (; count < kSwfFieldCount; ++count) {
+    const char* const start = std::ranges::find_if_not(rest, is_gap);
+    const std::string_view field(start, std::find_if(start, rest.end(), is_gap));
+    if (field.empty() || is_comment(field)) break;
+    fields[count] = field;
+    rest = {field.end(), rest.end()};
+  }
+  return count;
 }
 
 /// Returns how many fields the line has, up to those that are used.
 size_t split_swf(std::string_view line, SwfFields& fields) {
-  size_t count = 0;
-  const auto add = [&](std::string_view field) {
-    if (field[0] == ';' || field[0] == '#') return false;
-    fields[count++] = field;
-    return count < kSwfFieldCount;
-  };
-  for (bool wants_more = true; wants_more && !line.empty();) {
-    const uint64_t bits = field_bytes_in(line);
-    uint64_t starts = bits & ~(bits << 1);
-    for (uint64_t ends = ~bits & bits << 1; wants_more && ends != 0; ends &= ends - 1, starts &= starts - 1) {
-      const int start = std::countr_zero(starts);
-      wants_more = add({line.data() + start, static_cast<size_t>(std::countr_zero(ends) - start)});
-    }
-    // One field may go on past those bytes.
-    line.remove_prefix(std::min<size_t>(std::countr_zero(starts), line.size()));
-    if (!wants_more || starts == 0) continue;
-    const std::string_view field = line.substr(0, line.find_first_of(" \t"));
-    wants_more = add(field);
-    line.remove_prefix(field.size());
+  if (line.size() < 8) return split_rest(line, 0, fields);
+  const uint64_t bits = field_bytes_in(line);
+  uint64_t starts = bits & ~(bits << 1);
+  uint64_t ends = ~bits & bits << 1;
+  size_t end = 0;
+#pragma GCC unroll 13
+  for (size_t count = 0; count < kSwfFieldCount; ++count, starts &= starts - 1, ends &= ends - 1) {
+    if (ends == 0) return split_rest(line.substr(end), count, fields);
+    end = __builtin_ctzll(ends);
+    fields[count] = {line.data() + __builtin_ctzll(starts), line.data() + end};
+    if (is_comment(fields[count])) return split_rest({}, count, fields);
   }
-  std::fill(fields.begin() + count, fields.end(), std::string_view());
-  return count;
+  return kSwfFieldCount;
 }
 
 std::optional<Duration> zero_in(std::span<const std::string> preamble) {
@@ -92,7 +98,8 @@ bool is_swf_job(std::string_view line) {
          std::all_of(fields.begin(), fields.begin() + kFewestSwfFields, [](auto field) { return to_number(field); });
 }
 
-void read_swf(InputFile& file, std::string_view first, std::span<const std::string> preamble, JobBuilder& builder) {
+[[gnu::flatten]] void read_swf(InputFile& file, std::string_view first, std::span<const std::string> preamble,
+                               JobBuilder& builder) {
   RowSource source{.name = file.name(), .zero = zero_in(preamble)};
   for (const auto& [number, column] : kSwfColumns) source.has[column] = true;
   source.has[Column::kState] = true;

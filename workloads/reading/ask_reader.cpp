@@ -116,7 +116,7 @@ const AskReader::Sized& AskReader::read(const Row& row, bool has_started) {
   return by_wording_[index];
 }
 
-AskReader::Sized AskReader::read_anew(const Row& row, bool has_started) {
+[[gnu::noinline]] AskReader::Sized AskReader::read_anew(const Row& row, bool has_started) {
   Sized sized;
   Ask request = read_demands(row);
   Ask allocation = request;

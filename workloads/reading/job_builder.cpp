@@ -72,7 +72,7 @@ std::string JobBuilder::place_of(size_t line, size_t source) const {
   return fmt::format("line {} of {}", line, std::filesystem::path(source_names_[source]).filename().string());
 }
 
-void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> repairs) {
+[[gnu::flatten]] void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> repairs) {
   if (steps_.is_step(row, source_, line)) return pass_over(kStepReason, line);
   for (const std::string& what : repairs) repair(what, line);
   if (clock_.awaits_order(row)) {
@@ -84,7 +84,7 @@ void JobBuilder::add(const Row& row, size_t line, std::span<const std::string> r
   add_now(row, line);
 }
 
-void JobBuilder::release_held_rows() {
+[[gnu::noinline]] void JobBuilder::release_held_rows() {
   for (const HeldRow& held : std::exchange(held_, {})) add_now(held.row.view(), held.line);
 }
 

@@ -31,8 +31,8 @@ int oddness_of(const RowTimes& times, std::optional<Duration> runtime, std::opti
 }
 
 /// Each time is as in `first`, or else `later`.
-RowTimes least_odd(const RowTimes& first, const std::array<Time, kTimeColumns.size()>& later,
-                   std::optional<Duration> runtime, std::optional<Time> last_submit) {
+[[gnu::noinline]] RowTimes least_odd(const RowTimes& first, const std::array<Time, kTimeColumns.size()>& later,
+                                     std::optional<Duration> runtime, std::optional<Time> last_submit) {
   RowTimes best = first;
   for (unsigned choice = 1; choice < 1U << kTimeColumns.size(); ++choice) {
     RowTimes times = first;
@@ -98,7 +98,7 @@ RowTimes TraceClock::read(const Row& row, const std::optional<Duration>& runtime
   std::array<Time, kTimeColumns.size()> later{};
 #pragma GCC unroll 4
   for (size_t i = 0; i < kTimeColumns.size(); ++i) {
-    const auto [column, member] = kTimeColumns[i];
+    const auto& [column, member] = kTimeColumns[i];
     if (is_absent(row[column])) continue;
     const auto [first, last] =
         parse_value(row[column], column, [&](std::string_view text) { return instants_of(text); });

@@ -31,7 +31,7 @@ class PoolEasy final : public Scheduler {
     refusals_stand_ = false;
   }
 
-  void decide(const Cluster& cluster, Decisions& decisions) override {
+  [[gnu::flatten]] void decide(const Cluster& cluster, Decisions& decisions) override {
     if (!queue_) return;
     if (is_reserved_ && reservation_.shadow() < cluster.now) is_reserved_ = refusals_stand_ = false;
     if (!std::exchange(refusals_stand_, true)) {
