@@ -1,5 +1,9 @@
 #include "models/library.h"
 
+#include <google/protobuf/text_format.h>
+
+#include <stdexcept>
+
 #include <filesystem>
 
 #include "base/config_edit.h"
@@ -55,11 +59,13 @@ void add_models_file(const std::string& file, config::Models& models, const Fiel
 
 void add_built_in_models(config::Models& models) {
   config::Models built_in;
-  parse_config({"calibration", std::string(model_data()[find_named(model_data(), "calibration")].text)}, built_in,
-               FieldPath());
-  for (const EmbeddedFile& file : built_in_applications()) {
-    parse_config({std::string(file.name), std::string(file.text)}, *built_in.add_applications(), FieldPath());
-  }
+  // Every command pays for this, so it does without the lines and checks that a user's file needs.
+  const auto parse = [](const EmbeddedFile& file, google::protobuf::Message& message) {
+    if (!google::protobuf::TextFormat::ParseFromString(std::string(file.text), &message))
+      throw std::logic_error("the built-in model " + std::string(file.name) + " is malformed");
+  };
+  parse(model_data()[find_named(model_data(), "calibration")], built_in);
+  for (const EmbeddedFile& file : built_in_applications()) parse(file, *built_in.add_applications());
   add_missing(built_in, models);
 }
 

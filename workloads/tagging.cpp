@@ -86,6 +86,8 @@ void tag_jobs(Trace& trace, const config::Tagging& tagging, const FieldPath& pat
               const std::vector<std::string>& known, uint64_t seed) {
   constexpr size_t kMostNamed = 10;
   check(tagging, path, known);
+  const auto names_app = [](const Ask& ask) { return ask.app != kNoName; };
+  if (tagging.rules().empty() && tagging.mixture().empty() && std::ranges::none_of(trace.asks, names_app)) return;
   // What each name in the column stands for: a known application in any letter case, or none.
   std::map<NameId, NameId> known_as;
   size_t unknown = 0;
