@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <queue>
 #include <set>
 #include <stdexcept>
 #include <utility>
 
+#include "sim/engine/end_queue.h"
 #include "sim/engine/estimates.h"
 #include "sim/engine/progress.h"
 
@@ -68,17 +68,6 @@ class Engine final : Decisions {
     /// kNever once it has ended, which voids its entries in `ends_`.
     Time end = kNever;
     int corrections = 0;
-  };
-
-  struct End {
-    Time time;
-    uint32_t serial;
-    uint32_t slot;
-    /// As one number, which compares without a branch.
-    [[nodiscard]] auto key() const {
-      return __extension__(static_cast<__int128>(time.time_since_epoch().count()) << 64 | serial);
-    }
-    bool operator>(const End& other) const { return key() > other.key(); }
   };
 
   void note_stranded() {
@@ -354,9 +343,9 @@ class Engine final : Decisions {
   /// The cluster points at the attempts.
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<uint32_t> free_slots_;
-  std::priority_queue<End, std::vector<End>, std::greater<>> ends_;
+  EndQueue ends_;
   /// When each estimate that could be corrected runs out.
-  std::priority_queue<End, std::vector<End>, std::greater<>> outlivings_;
+  EndQueue outlivings_;
   /// Until an end is moved or cancelled, none need be checked.
   bool has_void_ends_ = policies_.pacer != nullptr;
   std::vector<uint32_t> due_;
