@@ -37,7 +37,7 @@ LoadedStudy read_study(const std::string& name) {
 }
 
 bool is_of_scenario(const std::string& setting) {
-  const std::string first(trim(split(split(setting, '=')[0], '.')[0]));
+  const std::string first(trim(split(path_set_by(setting), '.')[0]));
   return first != "description" && config::Scenario::descriptor()->FindFieldByName(first) != nullptr;
 }
 
@@ -53,16 +53,19 @@ void lay_over(const config::Scenario& edits, const FieldPath& path, const Loaded
   resolve(loaded, study.message.folder());
 }
 
-/// Those parts of an edit that name a base, or the others.
-void set_fields(const config::Edit& edit, const FieldPath& path, bool are_bases, const LoadedStudy& study,
-                LoadedScenario& scenario) {
-  const config::Scenario& over = edit.scenario();
+void refuse_to_lose_choice(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study) {
   const bool has_platform =
-      over.platform().has_base() || std::ranges::count(edit.set(), "platform.base", path_set_by) > 0;
+      edit.scenario().platform().has_base() || std::ranges::count(edit.set(), "platform.base", path_set_by) > 0;
   study.locations.explain([&] {
     if (has_platform && !study.platform_choice.empty())
       path.fail("its new platform would lose " + study.platform_choice + "; set that in the variants, or in an axis");
   });
+}
+
+/// Those parts of an edit that name a base, or the others.
+void set_fields(const config::Edit& edit, const FieldPath& path, bool are_bases, const LoadedStudy& study,
+                LoadedScenario& scenario) {
+  const config::Scenario& over = edit.scenario();
   if (edit.has_scenario() && are_bases == (over.platform().has_base() || over.workload().profile().has_base()))
     lay_over(over, path / "scenario", study, scenario);
   study.locations.explain([&] {
@@ -121,7 +124,10 @@ LoadedStudy load_study(const ScenarioSources& sources) {
 }
 
 void apply_edits(const std::vector<PlacedEdit>& edits, const LoadedStudy& study, LoadedScenario& scenario) {
-  for (const auto& [edit, path] : edits) set_fields(*edit, path, true, study, scenario);
+  for (const auto& [edit, path] : edits) {
+    refuse_to_lose_choice(*edit, path, study);
+    set_fields(*edit, path, true, study, scenario);
+  }
   for (const auto& [edit, path] : edits) {
     set_fields(*edit, path, false, study, scenario);
     edit_partitions(*edit, path, study, scenario);
