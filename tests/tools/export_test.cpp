@@ -40,6 +40,14 @@ TEST_CASE_METHOD(Folder, "SWF and sacct read back to the same jobs, and to the s
   CHECK(nlohmann::json::parse(read("recorded.json"))["mean_wait_s"].get<double>() == Approx(wait));
 }
 
+TEST_CASE_METHOD(Folder, "an export warns that it loses the label of synthetic jobs") {
+  succeeds(
+      "tercel run --platform kempner --set workload.profile.base=kempner --set workload.jobs=20 --out made\n"
+      "tercel run --platform pool:4 --trace jobs.csv --out real");
+  CHECK_THAT(run("tercel export made --format sacct").errors, Contains("The jobs are synthetic"));
+  CHECK_THAT(run("tercel export real --format sacct").errors, !Contains("synthetic"));
+}
+
 TEST_CASE_METHOD(Folder, "evalys gets cores where nodes are shared") {
   replay_sharers(*this);
   succeeds("tercel export out --format evalys -o e.csv; tercel export out --format evalys -o e.csv");

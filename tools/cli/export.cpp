@@ -6,6 +6,7 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "sim/exports/exports.h"
+#include "sim/results/notes.h"
 #include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "tools/cli/commands.h"
@@ -60,6 +61,8 @@ void export_command(const ExportOptions& options) {
   if (format.name == "swf" &&
       std::ranges::any_of(run.books.entries, [](const Entry& entry) { return entry.held->gpus; }))
     fmt::print(stderr, "SWF has no GPUs, so these jobs come back with only their cores; sacct keeps them.\n");
+  if (prepared.trace.is_synthetic)
+    fmt::print(stderr, "{} Tercel will not know that when it reads this export.\n", kSyntheticNote);
   if (options.out.empty()) return format.write(schedule, [](std::string_view text) { fmt::print("{}", text); });
   OutputFile file(options.out);
   format.write(schedule, [&](std::string_view text) { file.write(text); });
