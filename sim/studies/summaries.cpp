@@ -29,6 +29,7 @@ Json json_of(const Runner& runner, const Comparison& comparison) {
             {"replays", comparison.replays},
             {"error", variant.error.empty() ? Json() : Json(variant.error)},
             {"growing_queues", comparison.growing_queues()},
+            {"notes", comparison.notes},
             {"metrics", Json::object()}};
   for (const auto& [column, value] : variant.values) json["values"][column] = value;
   for (const auto& [key, figure] : comparison.figures) {

@@ -59,6 +59,17 @@ TEST_CASE_METHOD(Folder, "a study survives a full disk, a cut file and a worker 
     tercel sweep s.textproto --out died; diff -r whole died)sh");
 }
 
+TEST_CASE_METHOD(Folder, "the summary of a sweep over logs has the notes on each") {
+  succeeds(R"(printf 'submit,runtime,cores,time_limit\n0,10,1,60\n' > limited.csv
+    printf 'submit,runtime,cores\n0,10,1\n' > unlimited.csv
+    echo 'scenario { platform { base: "pool:4" } workload { trace: "limited.csv" } } replicates: 1
+      axes { field: "workload.trace" values: ["limited.csv", "unlimited.csv"] apart: true }' > s.textproto
+    tercel sweep s.textproto --out out)");
+  const auto variants = nlohmann::json::parse(read("out/summary.json"))["variants"];
+  CHECK_THAT(variants.at(0).at("notes").dump(), !Contains("no time limit"));
+  CHECK_THAT(variants.at(1).at("notes").dump(), Contains("1 job gave no time limit"));
+}
+
 TEST_CASE_METHOD(Folder, "a folder of other results is refused") {
   succeeds(
       kStudy +
