@@ -11,12 +11,14 @@ namespace tercel {
 /// each. Huge pages would cost more where a virtual machine's host backs them on demand.
 template <class Value>
 void reserve_to_fill(std::vector<Value>& values, size_t count) {
-  constexpr size_t kLargestPage = 1 << 16;
   values.reserve(count);
+#ifdef MADV_POPULATE_WRITE  // Since Linux 5.14.
+  constexpr size_t kLargestPage = 1 << 16;
   char* const from = reinterpret_cast<char*>(values.data() + values.size());
   const size_t size = (count - values.size()) * sizeof(Value);
   const size_t unaligned = -reinterpret_cast<uintptr_t>(from) % kLargestPage;
   if (size > unaligned) madvise(from + unaligned, size - unaligned, MADV_POPULATE_WRITE);
+#endif
 }
 
 }  // namespace tercel
