@@ -110,6 +110,7 @@ struct Requests {
 
   [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
   [[nodiscard]] Request request_of(OptionId option) const { return jobs[options[option].job]; }
+  /// At least a millisecond.
   [[nodiscard]] Duration limit_of(OptionId option) const {
     return limits.empty() ? options[option].estimate : limits[option];
   }
