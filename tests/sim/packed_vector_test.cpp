@@ -58,7 +58,8 @@ TEST_CASE("packed requests read back as from a plain vector") {
   check_against_plain_vector<decltype(Requests::jobs)>([](std::mt19937& random) {
     const auto few = [&] { return static_cast<uint32_t>(random() % 3); };
     const auto first = static_cast<OptionId>(random());
-    return Request{Time(any_duration(random)), Time(any_duration(random)), few(), few(), first, first + few(), few(), few()};
+    return Request{
+        Time(any_duration(random)), Time(any_duration(random)), few(), few(), first, first + few(), few(), few()};
   });
 }
 
