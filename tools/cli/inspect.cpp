@@ -5,6 +5,7 @@
 
 #include "base/output_file.h"
 #include "base/text.h"
+#include "sim/results/notes.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/prepare.h"
 #include "tools/cli/commands.h"
@@ -25,7 +26,7 @@ constexpr std::array kResourceWords{"node", "core", "GPU"};
 /// What the numbers rest on, beside the repairs of single rows.
 std::vector<std::string> assumptions_in(const Trace& trace) {
   std::vector<std::string> notes = trace.notes;
-  if (trace.is_synthetic) notes.emplace_back("The jobs are synthetic, not a site's history.");
+  if (trace.is_synthetic) notes.emplace_back(kSyntheticNote);
   if (trace.origin && trace.time_zone.empty())
     notes.emplace_back(
         "Times have no zone and are taken as written; --timezone settles any change of daylight saving.");
