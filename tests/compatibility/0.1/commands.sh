@@ -47,6 +47,15 @@ tercel sweep sweep.textproto --workers 1 --out stored/sweep
 for folder in sweep stored/sweep; do test "$(wc -l < "$folder/results.csv")" = 5; done
 tercel price price.textproto --out price
 tercel procure purchase.textproto --out purchase
+for study in "price price" "procure purchase"; do
+  read -r command name <<< "$study"
+  cut -d, -f1-12 "stored/$name/results.csv" > rows-before
+  tercel "$command" "$name.textproto" --out "stored/$name"
+  tercel "$command" "stored/$name/manifest.json" --out "stored/$name" --json | cmp - "stored/$name/summary.json"
+  cut -d, -f1-12 "stored/$name/results.csv" | cmp - rows-before
+done
+tercel procure purchase.textproto --out stored/purchase --scenario-of "CPU, load 1" > stored/row.json
+tercel run stored/row.json
 
 # In order of arrival, jobs 3 and 4 wait until job 2 ends.
 c++ -std=c++20 policy.cpp -I "$TERCEL_PREFIX/include" -L "$TERCEL_PREFIX/lib" -Wl,-rpath,"$TERCEL_PREFIX/lib" -ltercel -o own
