@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(Tercel VERSION 0.1.0 LANGUAGES CXX)
+project(Tercel VERSION 0.2.0 LANGUAGES CXX)
 
 option(BUILD_TESTING "Build the tests" ON)
 option(TERCEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -1,6 +1,6 @@
 add_library(tercel_base)
 tercel_sources(tercel_base .)
-tercel_protos(tercel_base citation.proto)
+tercel_protos(tercel_base citation.proto finding.proto)
 target_include_directories(tercel_base PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(tercel_base SYSTEM PUBLIC ${TERCEL_GENERATED})
 target_link_libraries(tercel_base

@@ -1,6 +1,7 @@
 #include "base/child_process.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -99,9 +100,27 @@ ChildProcess::ChildProcess(std::vector<std::string> arguments, const std::string
   }
   close(ends[1]);
   socket_ = ends[0];
+  start_watchdog();
   if (patience == kForever) return;
   const timeval limit{patience.count() / 1000, patience.count() % 1000 * 1000};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(socket_, SOL_SOCKET, option, &limit, sizeof limit);
+}
+
+void ChildProcess::start_watchdog() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  const std::string script = fmt::format("read -r _; kill -s KILL -- -{}", pid_);
+  if ((watchdog_ = fork()) == 0) {
+    // Out of the terminal's reach, and holding none of its streams.
+    setsid();
+    dup2(ends[0], STDIN_FILENO);
+    close(STDOUT_FILENO);
+    close(STDERR_FILENO);
+    execl("/bin/sh", "sh", "-c", script.c_str(), nullptr);
+    _exit(127);
+  }
+  close(ends[0]);
+  lifeline_ = ends[1];
 }
 
 ChildProcess::~ChildProcess() {
@@ -118,6 +137,11 @@ int ChildProcess::reap(Duration grace) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   kill(-pid, SIGKILL);
   kill(pid, SIGKILL);
+  if (watchdog_ > 0) {
+    kill(watchdog_, SIGKILL);
+    waitpid(watchdog_, nullptr, 0);
+  }
+  close(lifeline_);
   int status = 0;
   waitpid(pid, &status, 0);
   return ended.si_pid == 0 ? -1 : status;

@@ -44,6 +44,9 @@ class ChildProcess {
   std::string ask(const std::string& message);
 
  private:
+  /// A process that kills the child, and all that it started, once the lifeline closes. That is what happens if this
+  /// one is killed, when the kernel alone would end only the child itself.
+  void start_watchdog();
   [[noreturn]] void fail(int error);
   /// Its status, or -1 if it had to be killed after that long.
   int reap(Duration grace);
@@ -51,6 +54,8 @@ class ChildProcess {
   Duration patience_;
   pid_t pid_ = 0;
   int socket_ = -1;
+  pid_t watchdog_ = 0;
+  int lifeline_ = -1;
 };
 
 /// In single quotes, for a shell.

@@ -117,7 +117,7 @@ void append_csv_text(std::string& row, std::string_view text) {
       std::ranges::any_of(text, [](char c) { return c == ',' || c == ';' || c == '"' || c == '\n' || c == '\r'; });
   if (needs_quotes) row += '"';
   if (is_formula) row += '\'';
-  for (const char c : text) {
+  for (const char c : as_utf8(text)) {
     if (c == '"') row += c;
     row += c;
   }

@@ -39,6 +39,7 @@ class OutputFolder {
   /// Makes the folder, and removes the drafts that killed processes left in it.
   explicit OutputFolder(std::filesystem::path path);
 
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   OutputFile& add(const std::string& name) { return files_.emplace_back(path_ / name); }
   void commit();
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/nowide/utf/convert.hpp>
 #include <cmath>
 
 #include "base/error.h"
@@ -40,8 +41,12 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view s
   return words;
 }
 
+std::string as_utf8(std::string_view text) {
+  return boost::nowide::utf::convert_string<char>(text.data(), text.data() + text.size());
+}
+
 std::string printable(std::string_view text) {
-  std::string result(text);
+  std::string result = as_utf8(text);
   std::ranges::replace_if(
       result, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
   return result;

@@ -26,7 +26,9 @@ inline std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 
-/// Text that is safe to print on a terminal: control characters become `?`.
+/// Bytes that are not UTF-8 become the replacement character.
+std::string as_utf8(std::string_view text);
+/// Text that is safe to print on a terminal: it is UTF-8, and control characters become `?`.
 std::string printable(std::string_view text);
 /// Printable, in double quotes, and cut short if long.
 std::string in_quotes(std::string_view text);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "base/text.h"
 #include "platforms/platform.pb.h"
@@ -34,6 +35,20 @@ void anonymise_scope(Scoped& scoped, const Pseudonyms& pseudonyms) {
   if (scoped.has_user()) replace(Pseudonyms::kUser, *scoped.mutable_user());
 }
 
+/// Such as `AllowGroups=smithlab,jones`. A group is often named as an account is, so it gets that pseudonym.
+void anonymise_setting(std::string& setting, const Pseudonyms& pseudonyms) {
+  const size_t equals = setting.find('=');
+  const std::string key = lower(setting.substr(0, equals));
+  if (equals == std::string::npos || !(key.ends_with("groups") || key.ends_with("accounts") || key.ends_with("users")))
+    return;
+  const std::string names = setting.substr(equals + 1);
+  setting.resize(equals);
+  char separator = '=';
+  for (const std::string_view name : split(names, ','))
+    setting += std::exchange(separator, ',') +
+               pseudonyms.of(key.ends_with("users") ? Pseudonyms::kUser : Pseudonyms::kAccount, name);
+}
+
 }  // namespace
 
 void anonymise(config::Platform& platform, const Pseudonyms& pseudonyms) {
@@ -46,6 +61,12 @@ void anonymise(config::Platform& platform, const Pseudonyms& pseudonyms) {
   for (config::Partition& partition : *platform.mutable_partitions()) {
     for (auto* const accounts : {partition.mutable_allow_accounts(), partition.mutable_deny_accounts()}) {
       for (std::string& name : *accounts) name = pseudonyms.of(Pseudonyms::kAccount, name);
+    }
+  }
+  if (platform.has_imported()) {
+    auto& imported = *platform.mutable_imported();
+    for (auto* const settings : {imported.mutable_unmodelled(), imported.mutable_unmodelled_in_partitions()}) {
+      for (std::string& setting : *settings) anonymise_setting(setting, pseudonyms);
     }
   }
   for (config::Limit& limit : *platform.mutable_limits()) anonymise_scope(limit, pseudonyms);

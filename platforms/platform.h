@@ -46,6 +46,8 @@ struct NodeType {
   double busy_power = 0;
   bool is_unmeasured = false;
   bool stands_in = false;
+  /// Types with the same devices run a job at the same pace only if this is equal too.
+  int speed_group = 0;
   std::vector<std::string> features;
   uint32_t weight = 1;
   std::optional<double> price;

@@ -10,7 +10,8 @@ target_compile_definitions(tercel-tests PRIVATE TERCEL_SOURCE="${PROJECT_SOURCE_
 target_link_libraries(tercel-tests PRIVATE tercel_sim Catch2::Catch2 rapidcheck)
 if(TERCEL_SANITIZE)
   # Whole studies and commands would take the sanitizers many minutes to build and to run.
-  target_sources(tercel-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli/model_setup.cpp)
+  target_sources(tercel-tests PRIVATE ${PROJECT_SOURCE_DIR}/tools/cli/model_setup.cpp
+    ${PROJECT_SOURCE_DIR}/tools/report/finding_sentences.cpp ${PROJECT_SOURCE_DIR}/tools/report/finding_words.cpp)
 else()
   tercel_sources(tercel-tests studies tools)
   target_link_libraries(tercel-tests PRIVATE tercel_tools)

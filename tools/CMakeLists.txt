@@ -1,5 +1,5 @@
 add_library(tercel_tools)
-tercel_sources(tercel_tools cli report)
+tercel_sources(tercel_tools cli report summary)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js report/charts.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_studies PRIVATE CLI11::CLI11)
 # CLI11 is the slowest thing to compile. At -O0 the linker would give the whole program this file's slow std::string.
@@ -41,6 +41,8 @@ if(CUDAToolkit_NVCC_EXECUTABLE AND TARGET CUDA::cublas AND TARGET CUDA::cufft)
   target_link_libraries(tercel-probe-cuda PRIVATE tercel_probing CUDA::cublas CUDA::cudart CUDA::cufft)
 endif()
 
+add_executable(tercel-check-draws EXCLUDE_FROM_ALL check_draws.cpp)
+target_link_libraries(tercel-check-draws PRIVATE tercel_tools)
 add_executable(tercel-time-predict EXCLUDE_FROM_ALL time_predict.cpp)
 target_link_libraries(tercel-time-predict PRIVATE tercel_tools)
 add_executable(tercel-time-reading EXCLUDE_FROM_ALL time_reading.cpp)

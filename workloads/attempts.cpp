@@ -57,9 +57,7 @@ void note_lost_work(Trace& trace) {
     lost += work;
   }
   if (lost == 0) return;
-  trace.notes.push_back(fmt::format(
-      "Not replayed: {} before a requeue or resize that was no preemption, with {} of the trace's core-hours.",
-      counted(attempts, "attempt"), percent(lost / all)));
+  trace.findings.note(Finding::Code::kAttemptsNotReplayed, {static_cast<double>(attempts), lost / all});
 }
 
 /// Requires jobs in order of submission, and leaves them so.
@@ -102,15 +100,11 @@ void join_attempts(Trace& trace, Sizes sizes) {
 void note_what_records_hide(Trace& trace, Sizes sizes) {
   NameMatcher is_running(trace.names, "running");
   const auto running = std::ranges::count_if(trace.jobs, [&](const Job& job) { return is_running.matches(job.state); });
-  if (running > 0) {
-    trace.notes.push_back(
-        counted(running, "job") +
-        " had not ended when the trace was taken; a replay or bill takes the time so far for the whole.");
-  }
+  if (running > 0) trace.findings.note(Finding::Code::kJobsStillRunning, {static_cast<double>(running)});
   if (sizes != Sizes::kRequested || trace.ids.find('+') == std::string::npos) return;
   const auto is_component = [&](const Job& job) { return trace.id_of(job).find('+') != std::string_view::npos; };
-  trace.notes.push_back(counted(std::ranges::count_if(trace.jobs, is_component), "component") +
-                        " of heterogeneous jobs may start apart, though Slurm would start them together.");
+  trace.findings.note(Finding::Code::kHeterogeneousJobs,
+                      {static_cast<double>(std::ranges::count_if(trace.jobs, is_component))});
 }
 
 /// Leaves only the asks of these sizes.

@@ -28,8 +28,7 @@ void give_checkpoints(Trace& trace, const google::protobuf::RepeatedPtrField<con
       trace.edit_details(job).checkpoints = checkpoints;
       ++matched;
     }
-    trace.notes.push_back(fmt::format("{} taken to save a checkpoint every {}.", counted(matched, "job"),
-                                      readable_seconds(in_seconds(checkpoints.interval))));
+    trace.findings.note(Finding::Code::kCheckpoints, {static_cast<double>(matched), in_seconds(checkpoints.interval)});
   }
 }
 

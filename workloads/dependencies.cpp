@@ -115,8 +115,7 @@ void link_dependencies(Trace& trace, const std::string& source) {
     }
   }
   if (linker.missing() > 0)
-    trace.notes.push_back(counted(linker.missing(), "job") +
-                          " that others depend on, but that the trace lacks, counted as done.");
+    trace.findings.note(Finding::Code::kDependenciesMissing, {static_cast<double>(linker.missing())});
   refuse_cycles(trace, source);
 }
 

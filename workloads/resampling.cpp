@@ -16,16 +16,11 @@ namespace {
 
 using std::chrono::days;
 
-struct Period {
-  Duration length;
-  const char* name;
-};
-
-Period period_for(Duration span) {
+Duration period_for(Duration span) {
   // A history of two weeks ends a little short of them, with its last submission.
-  if (span >= days(13)) return {days(7), "week"};
-  if (span >= days(2)) return {days(1), "day"};
-  return {span / 4 + Duration(1), "quarter of the trace"};
+  if (span >= days(13)) return days(7);
+  if (span >= days(2)) return days(1);
+  return span / 4 + Duration(1);
 }
 
 class Resampler {
@@ -36,7 +31,7 @@ class Resampler {
         resampling_(resampling),
         span_(trace.jobs.back().submit - from + Duration(1)),
         period_(period_for(span_)),
-        whole_periods_(span_ / period_.length) {
+        whole_periods_(span_ / period_) {
     for (const Dependency& dependency : trace.dependencies) linked_.insert({dependency.job, dependency.after});
   }
 
@@ -48,7 +43,7 @@ class Resampler {
       if (job.submit < from_) {
         copy(index, 0, 0, job.user);
       } else {
-        owners[owner_of(job)][(job.submit - from_) / period_.length].push_back(index);
+        owners[owner_of(job)][(job.submit - from_) / period_].push_back(index);
       }
     }
     for (int layer = 0; layer < resampling_.load; ++layer) {
@@ -56,12 +51,9 @@ class Resampler {
     }
     if (jobs_.empty()) throw InputError("at this load no job is left");
     replace_jobs();
-    if (resampling_.redraws)
-      trace_.notes.push_back(fmt::format("The jobs are resampled by user and {}.", period_.name));
-    if (resampling_.load != 1) {
-      trace_.notes.push_back(fmt::format("Demand is {} times the trace's, by {} users.", readable(resampling_.load),
-                                         resampling_.load > 1 ? "adding copies of its" : "leaving out some"));
-    }
+    if (resampling_.redraws) trace_.findings.note(Finding::Code::kResampled, {in_seconds(period_)});
+    if (resampling_.load != 1)
+      trace_.findings.note(Finding::Code::kLoadChanged, {resampling_.load, resampling_.load > 1 ? 1.0 : 0.0});
   }
 
  private:
@@ -69,14 +61,14 @@ class Resampler {
   using Copy = std::tuple<uint32_t, int, int64_t>;
 
   [[nodiscard]] std::string owner_of(const Job& job) const {
-    if (job.user != kNoName) return "user " + trace_.names[trace_.real(job.user)];
-    if (job.account != kNoName) return "account " + trace_.names[trace_.real(job.account)];
-    const Duration block = std::min<Duration>(std::chrono::hours(1), period_.length / 24 + Duration(1));
-    return std::to_string((job.submit - from_) % period_.length / block);
+    if (job.user != kNoName || job.account != kNoName)
+      return fmt::format("{} {}", job.user != kNoName ? "user" : "account", trace_.owner_of(job));
+    const Duration block = std::min<Duration>(std::chrono::hours(1), period_ / 24 + Duration(1));
+    return std::to_string((job.submit - from_) % period_ / block);
   }
 
   void draw(int layer, const std::string& owner, const std::map<int64_t, std::vector<uint32_t>>& periods) {
-    const Duration remainder = span_ % period_.length;
+    const Duration remainder = span_ % period_;
     const uint64_t seed = stable_hash(resampling_.seed, owner);
     for (int64_t period = 0; period <= whole_periods_; ++period) {
       if (stable_uniform(seed, fmt::format("present {} {}", layer, period)) >= resampling_.load - layer) continue;
@@ -89,7 +81,7 @@ class Resampler {
         if (source == periods.end() || (!is_early && period == whole_periods_)) continue;
         for (const uint32_t index : source->second) {
           const Job& job = trace_.jobs[index];
-          if (((job.submit - from_) % period_.length < remainder) != is_early) continue;
+          if (((job.submit - from_) % period_ < remainder) != is_early) continue;
           copy(index, layer, period - source->first, user_in(layer, job.user));
         }
       }
@@ -104,6 +96,10 @@ class Resampler {
       return trace_.names.intern(fmt::format("{}+{}", trace_.names[name], layer));
     };
     added->second = copy_of(user);
+    if (!trace_.owner_keys.empty()) {
+      trace_.owner_keys.resize(trace_.names.size());
+      trace_.owner_keys[added->second] = fmt::format("{}+{}", trace_.owner_keys[user], layer);
+    }
     if (trace_.real(user) != user) {
       const NameId real = copy_of(trace_.real(user));
       trace_.real_names.resize(trace_.names.size());
@@ -116,10 +112,11 @@ class Resampler {
     if (linked_.contains(index)) linked_copies_[{index, layer, shift}] = static_cast<uint32_t>(jobs_.size());
     const Job& original = trace_.jobs[index];
     Job& job = jobs_.emplace_back(original);
+    sources_.emplace_back(index, layer, shift);
     if (layer == 0 && shift == 0) return;
     job.user = user;
-    job.submit += shift * period_.length;
-    if (job.recorded_start != kNever) job.recorded_start += shift * period_.length;
+    job.submit += shift * period_;
+    if (job.recorded_start != kNever) job.recorded_start += shift * period_;
     const std::string id = fmt::format("{}@{}{:+}", trace_.id_of(original), layer, shift);
     job.id = static_cast<uint32_t>(trace_.ids.size());
     trace_.ids.append(id.c_str(), id.size() + 1);
@@ -131,8 +128,10 @@ class Resampler {
   void replace_jobs() {
     std::vector<uint32_t> order(jobs_.size());
     std::iota(order.begin(), order.end(), 0);
-    // Jobs that were not moved keep their order within an instant.
-    std::ranges::sort(order, {}, [&](uint32_t index) { return std::pair(jobs_[index].submit, jobs_[index].id); });
+    // Within an instant, jobs keep the trace's order.
+    std::ranges::sort(order, [&](uint32_t a, uint32_t b) {
+      return std::tie(jobs_[a].submit, sources_[a]) < std::tie(jobs_[b].submit, sources_[b]);
+    });
     std::vector<uint32_t> places(jobs_.size());
     trace_.jobs.clear();
     for (const uint32_t index : order) {
@@ -156,30 +155,16 @@ class Resampler {
   Time from_;
   Resampling resampling_;
   Duration span_;
-  Period period_;
+  Duration period_;
   int64_t whole_periods_;
   std::vector<Job> jobs_;
+  std::vector<Copy> sources_;
   std::map<std::pair<int, NameId>, NameId> added_users_;
   std::unordered_set<uint32_t> linked_;
   std::map<Copy, uint32_t> linked_copies_;
 };
 
 }  // namespace
-
-Time complete_from(const Trace& trace) {
-  const Time first = trace.jobs.front().submit;
-  Time earliest_end = kNever;
-  std::vector<Duration> stays;
-  for (const Job& job : trace.jobs) {
-    if (job.recorded_start == kNever) continue;
-    earliest_end = std::min(earliest_end, job.recorded_start + job.runtime);
-    stays.push_back(job.recorded_start + job.runtime - job.submit);
-  }
-  if (stays.empty()) return first;
-  const auto median = stays.begin() + std::ssize(stays) / 2;
-  std::ranges::nth_element(stays, median);
-  return earliest_end - first <= *median ? first : earliest_end;
-}
 
 void resample(Trace& trace, Time from, const Resampling& resampling) {
   if (resampling.load * static_cast<double>(trace.jobs.size()) > kMostJobs)
@@ -193,7 +178,7 @@ void compress_arrivals(Trace& trace, Time from, double factor) {
   for (Job& job : trace.jobs) {
     if (job.submit > from) job.submit = from + from_seconds(in_seconds(job.submit - from) / factor);
   }
-  trace.notes.push_back(fmt::format("The jobs arrive {} times as fast as they did.", readable(factor)));
+  trace.findings.note(Finding::Code::kArrivalsCompressed, {factor});
 }
 
 }  // namespace tercel

@@ -4,10 +4,6 @@
 
 namespace tercel {
 
-/// From when a trace holds every job. `sacct -S` leaves out those that ended before its start, so that is the
-/// earliest end, unless a job ends as soon after the first submission as most do after their own.
-Time complete_from(const Trace& trace);
-
 struct Resampling {
   /// Whether the trace's own users are drawn afresh. Added ones always are.
   bool redraws = false;

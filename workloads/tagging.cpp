@@ -47,9 +47,7 @@ class Tagger {
 
   void note_unused_rules() {
     for (int i = 0; i < tagging_.rules_size(); ++i) {
-      if (!is_used_[i])
-        trace_.notes.push_back(
-            printable(fmt::format("No job was tagged by the rule {{ {} }}.", tagging_.rules(i).ShortDebugString())));
+      if (!is_used_[i]) trace_.findings.warn(Finding::Code::kTagRuleUnused, {}, {tagging_.rules(i).ShortDebugString()});
     }
   }
 
@@ -66,7 +64,7 @@ class Tagger {
       }
     }
     double draw = stable_uniform(
-        seed_, "mixture " + (job.user != kNoName ? names[trace_.real(job.user)] : std::string(trace_.id_of(job))));
+        seed_, fmt::format("mixture {}", job.user != kNoName ? trace_.owner_of(job) : trace_.id_of(job)));
     for (const config::Tagging::Share& part : tagging_.mixture()) {
       if ((draw -= part.share()) < 0) return {names.intern(part.app()), AppSource::kMixture};
     }
@@ -84,13 +82,12 @@ class Tagger {
 
 void tag_jobs(Trace& trace, const config::Tagging& tagging, const FieldPath& path,
               const std::vector<std::string>& known, uint64_t seed) {
-  constexpr size_t kMostNamed = 10;
   check(tagging, path, known);
   const auto names_app = [](const Ask& ask) { return ask.app != kNoName; };
   if (tagging.rules().empty() && tagging.mixture().empty() && std::ranges::none_of(trace.asks, names_app)) return;
   // What each name in the column stands for: a known application in any letter case, or none.
   std::map<NameId, NameId> known_as;
-  size_t unknown = 0;
+  std::vector<std::string> unknown;
   Tagger tagger(trace, tagging, seed);
   for (Job& job : trace.jobs) {
     const NameId written = trace.ask_of(job).app;
@@ -99,17 +96,14 @@ void tag_jobs(Trace& trace, const config::Tagging& tagging, const FieldPath& pat
       if (is_new) {
         const auto found = std::ranges::find(known, lower(trace.names[written]), lower);
         if (found != known.end()) entry->second = trace.names.intern(*found);
-        if (found == known.end() && ++unknown <= kMostNamed) {
-          trace.notes.push_back(
-              fmt::format("The application {} has no model, so it is unknown work.", in_quotes(trace.names[written])));
-        }
+        if (found == known.end()) unknown.push_back(trace.names[written]);
       }
       job.app = entry->second;
       job.app_source = job.app != kNoName ? AppSource::kColumn : AppSource::kNone;
     }
     if (job.app == kNoName) tagger.tag(job);
   }
-  if (unknown > kMostNamed) trace.notes.push_back(fmt::format("Nor have {} more.", unknown - kMostNamed));
+  if (!unknown.empty()) trace.findings.note(Finding::Code::kApplicationsUnknown, {}, unknown);
   tagger.note_unused_rules();
 }
 

@@ -79,6 +79,7 @@ class SampleReader {
         throw InputError(fmt::format("{} is not from 0 to {}", in_quotes(text), readable(most)));
       (field == Field::kWatts ? telemetry.watts : telemetry.gpu_busy_share) =
           static_cast<float>(field == Field::kWatts ? value : value / most);
+      telemetry.has_busy_share = telemetry.has_busy_share || field != Field::kWatts;
       if (field != Field::kPercent) return;
       has_percentage_ = has_percentage_ || has_sign || value > 1;
       has_bare_fraction_ = has_bare_fraction_ || value > 0;
@@ -125,10 +126,10 @@ std::string join_telemetry(Trace& trace, const std::string& path) {
   }
   std::ranges::sort(lines);
   if (!lines.empty()) {
-    trace.notes.push_back(fmt::format(
-        "{} of {} in the telemetry matched no job [line {}{}]", counted(static_cast<double>(lines.size()), "row"),
-        readable(static_cast<double>(samples.size())),
-        fmt::join(std::span(lines).first(std::min<size_t>(3, lines.size())), ", "), lines.size() > 3 ? ", ..." : ""));
+    trace.findings.add(
+        {Finding::Code::kTelemetryUnmatched,
+         2 * lines.size() > samples.size() ? Severity::kWarning : Severity::kNote,
+         {static_cast<double>(lines.size()), static_cast<double>(samples.size()), static_cast<double>(lines[0])}});
   }
   return file.hash();
 }

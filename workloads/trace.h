@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/finding.h"
 #include "base/names.h"
 #include "base/units.h"
 #include "workloads/ledger.h"
@@ -68,6 +69,7 @@ enum class AppSource : uint8_t { kNone, kColumn, kRule, kMixture };
 /// What monitoring says of a job. The defaults stand for "not known".
 struct Telemetry {
   float gpu_busy_share = 1;
+  bool has_busy_share = false;
   /// MiB at its peak, on each GPU.
   float gpu_memory = 0;
   /// Mean power of the whole job.
@@ -190,23 +192,26 @@ struct Trace {
   std::string anonymised_with;
   /// By pseudonym, the name that it stands for, where that is known.
   std::vector<NameId> real_names;
+  /// By user or account, what its seeded draws go by. Generated jobs need none, as their names are not the user's.
+  std::vector<std::string> owner_keys;
 
   RowLedger rows;
   /// What reading, joining and tagging have to tell the user.
-  std::vector<std::string> notes;
+  Findings findings;
   /// Of each file's uncompressed bytes.
   std::vector<std::string> hashes;
   std::string telemetry_hash;
 
   [[nodiscard]] std::string_view id_of(const Job& job) const { return &ids[job.id]; }
-  /// Patterns and seeded draws go by this, so that anonymising changes no result. It must never be shown.
+  /// Patterns go by this, so that anonymising changes no result. It must never be shown.
   [[nodiscard]] NameId real(NameId name) const {
     return name < real_names.size() && real_names[name] != kNoName ? real_names[name] : name;
   }
   /// Who decides for a job, for a seeded draw: its user, or else its account, or else nobody but itself.
   [[nodiscard]] std::string_view owner_of(const Job& job) const {
     const NameId owner = job.user != kNoName ? job.user : job.account;
-    return owner != kNoName ? names[real(owner)] : id_of(job);
+    if (owner == kNoName) return id_of(job);
+    return owner < owner_keys.size() ? owner_keys[owner] : names[real(owner)];
   }
   [[nodiscard]] const Ask& ask_of(const Job& job) const { return asks[job.ask]; }
   [[nodiscard]] double gpus_of(const Ask& ask) const {

@@ -171,7 +171,12 @@ void import_partitions(const std::vector<Settings>& lines, const Layout& layout,
       platform.clear_default_partitions();
       platform.add_default_partitions(name.value);
     }
-    note_rest(platform, line, kHarmlessForPartitions);
+    config::Platform alone;
+    note_rest(alone, line, kHarmlessForPartitions);
+    for (const std::string& setting : alone.imported().unmodelled()) {
+      note_unmodelled(platform, setting);
+      platform.mutable_imported()->add_unmodelled_in_partitions(printable(name.value) + ": " + setting);
+    }
   }
 }
 

@@ -8,17 +8,19 @@ namespace tercel {
 [[gnu::flatten]] Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
     : platform_(platform), jobs_(jobs), workings_(jobs.requests.shapes.size()) {
   latest_.reserve(jobs.requests.jobs.size());
-  for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) latest_.push_back({job});
+  for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) {
+    // One that can run nowhere is rejected, even if a dependency keeps it from ever reaching the queue.
+    const Request request = jobs.requests.jobs[job];
+    latest_.push_back(
+        {.job = job,
+         .fate = request.first_option < request.end_option ? Entry::Fate::kPending : Entry::Fate::kRejected});
+  }
   for (const auto& [time, job] : jobs.withdrawals) latest_.set(job, {.job = job, .fate = Entry::Fate::kWithdrawn});
 }
 
 void Bookkeeper::on_queued(JobId job, Time since) {
   if (since != jobs_.requests.jobs[job].eligible || (!waits_.empty() && waits_.contains(job)))
     waits_[job].since = since;
-}
-
-void Bookkeeper::on_rejected(JobId job, Time /*now*/) {
-  if (latest_[job].fate != Entry::Fate::kWithdrawn) latest_.set(job, {.job = job, .fate = Entry::Fate::kRejected});
 }
 
 Bookkeeper::Wait Bookkeeper::take_wait(JobId job) {

@@ -16,7 +16,6 @@ class Bookkeeper : public Observer {
   Bookkeeper(const Platform& platform, const Jobs& jobs);
 
   void on_queued(JobId job, Time since) override;
-  void on_rejected(JobId job, Time now) override;
   void on_end(const Attempt& attempt, Time now, Ending ending) override;
 
   Books close() &&;

@@ -41,13 +41,20 @@ Admission::Admission(const Platform& platform, Rules rules, Jobs& jobs)
       limits_(platform.seen_by(Route::kBudgets), jobs.requests),
       budgets_(platform.budgets, jobs.requests.associations) {
   jobs.requests.associations = platform.associations;
+  NodeSet new_nodes(platform.node_count());
+  for (const NodeType& type : platform.node_types) {
+    if (type.stands_in) new_nodes.set_range(type.first, type.count);
+  }
   for (const Partition& partition : platform.partitions) {
     sizers_.emplace_back(platform, static_cast<int>(sizers_.size()));
+    NodeSet older = partition.nodes;
+    older -= new_nodes;
+    characteristic_nodes_.push_back(older.empty() ? partition.nodes : older);
     std::vector<const NodeType*>& kinds = hardware_.emplace_back();
     const NodeType* last = nullptr;
     partition.nodes.for_each([&](NodeId node) {
       const NodeType* type = &platform.type_of(node);
-      const auto is_alike = [&](const NodeType* other) { return has_same_hardware(*type, *other); };
+      const auto is_alike = [&](const NodeType* other) { return has_same_pace(*type, *other); };
       if (std::exchange(last, type) != type && std::ranges::none_of(kinds, is_alike)) kinds.push_back(type);
     });
     too_long_.push_back(fmt::format("longer than the {} that partition {} allows",
@@ -58,7 +65,7 @@ Admission::Admission(const Platform& platform, Rules rules, Jobs& jobs)
 NodeSet Admission::nodes_like(const NodeType& type) const {
   NodeSet nodes(platform_.node_count());
   for (const NodeType& other : platform_.node_types) {
-    if (has_same_hardware(type, other)) nodes.set_range(other.first, other.count);
+    if (has_same_pace(type, other)) nodes.set_range(other.first, other.count);
   }
   return nodes;
 }
@@ -213,7 +220,7 @@ bool Admission::adds_hardware(const Offer& offer, size_t first_option) const {
   return offer.record.is_projected && std::ranges::none_of(taken, [&](const Option& option) {
            const Shape& other = shape(option.shape);
            return has_accelerators(other) != has_accelerators(offered) ||
-                  platform_.partitions[other.partition].nodes.intersects(platform_.partitions[offered.partition].nodes);
+                  platform_.partitions[other.partition].nodes.intersects(characteristic_nodes_[offered.partition]);
          });
 }
 

@@ -117,6 +117,8 @@ class Admission {
   const Trace* trace_ = nullptr;
   std::vector<Sizer> sizers_;
   std::vector<std::vector<const NodeType*>> hardware_;
+  /// By partition: its nodes, without new ones if it has others. New nodes that join two do not make them alike.
+  std::vector<NodeSet> characteristic_nodes_;
   std::map<Shape, ShapeId> shape_ids_;
   Limits limits_;
   Tallies budgets_;

@@ -25,7 +25,7 @@ bool evaluate(std::string_view rest, Has has) {
       {.is_of_counts = std::ranges::count(rest, '*') > 1 && rest.find('[') == std::string_view::npos}};
   while (!rest.empty()) {
     const size_t mark = std::min(rest.find_first_of("&,|()[]"), rest.size());
-    const std::string_view word = trim(rest.substr(0, std::min(mark, rest.find('*'))));
+    const std::string_view word = trim(rest.substr(0, std::min(mark, rest.substr(0, mark).find('*'))));
     if (!word.empty()) levels.back().join(has(word));
     const char sign = mark < rest.size() ? rest[mark] : ',';
     rest.remove_prefix(std::min(mark + 1, rest.size()));

@@ -6,7 +6,7 @@
 #include "sim/accounting/tariff.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/placement.h"
-#include "workloads/resampling.h"
+#include "workloads/time_base.h"
 
 namespace tercel {
 namespace {
@@ -71,7 +71,7 @@ class Opener {
 
   /// A machine that was busy before its trace begins has usage that the trace does not show.
   void assume_earlier_usage() {
-    const Time from = complete_from(trace_);
+    const Time from = time_base_of(trace_).from;
     const double span = in_seconds(trace_.jobs.back().submit - from);
     Associations& associations = jobs_.requests.associations;
     for (AssociationId id = 0; id < associations.size(); ++id) {

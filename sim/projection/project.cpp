@@ -51,14 +51,13 @@ class Projector {
   [[nodiscard]] bool has_begun(const Job& job) const { return settings_.has_opening && job.recorded_start < Time(); }
 
   void note_unused_rules() {
-    const auto note = [&](const auto& rules, const std::string& what) {
+    const auto note = [&](const auto& rules, Finding::Code code) {
       for (const auto& rule : rules) {
-        if (!rule.jobs.has_matched())
-          result_.notes.push_back("No job matches the " + what + in_quotes(rule.name) + ".");
+        if (!rule.jobs.has_matched()) result_.findings.warn(code, {}, {rule.name});
       }
     };
-    note(settings_.reroutes, "reroute ");
-    note(settings_.restrictions, "restriction ");
+    note(settings_.reroutes, Finding::Code::kRerouteUnused);
+    note(settings_.restrictions, Finding::Code::kRestrictionUnused);
   }
 
   struct KeptPlan : Plan {

@@ -52,7 +52,7 @@ struct Projected {
   };
   std::vector<Comparison> comparisons;
   /// Of rules that matched no job.
-  std::vector<std::string> notes;
+  Findings findings;
 };
 
 Projected project(const Trace& trace, const Platform& platform, const Models& models, ProjectionSettings settings);

@@ -123,7 +123,7 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
       return {{{}, "its application is unknown, so it cannot move to " + to.device().kind}};
     offer.time_ratio = unknown_ratio(rules_.unknown_work, from, to);
     offer.spread = to.device() == from.device() ? 0 : kSpreadOfUnknown;
-    correct_speed(origin, to.device(), offer);
+    correct_speed(origin, to, offer);
     return offer;
   }
   const Prediction there = models_.predict(*origin.app, {origin.size}, to);
@@ -135,15 +135,17 @@ Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) c
   offer.setup = from_seconds(std::max(0.0, there.setup_seconds - origin.prediction.setup_seconds));
   offer.basis = basis_of_ratio(origin.prediction, there);
   offer.spread = to.device() == from.device() ? 0 : spread_of_ratio(origin.prediction, there);
-  correct_speed(origin, to.device(), offer);
+  correct_speed(origin, to, offer);
   note_activity(there, offer);
   return offer;
 }
 
-void Reshaper::correct_speed(const Origin& origin, const Device& device, Offer& offer) const {
+void Reshaper::correct_speed(const Origin& origin, const Hardware& to, Offer& offer) const {
+  const Device& device = to.device();
   for (const Speed& speed : rules_.speeds) {
     if (speed.device != device.name || device == origin.hardware.device() ||
-        (speed.app != nullptr && speed.app != origin.app))
+        (speed.app != nullptr && speed.app != origin.app) ||
+        (!speed.node_types.empty() && std::ranges::count(speed.node_types, to.type->name) == 0))
       continue;
     offer.time_ratio /= speed.factor;
     offer.basis = speed.is_vendors ? Basis::kVendor : Basis::kAssumed;

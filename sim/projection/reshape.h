@@ -17,6 +17,8 @@ struct Speed {
   const Application* app = nullptr;
   double factor = 1;
   bool is_vendors = false;
+  /// Empty for all.
+  std::vector<std::string> node_types;
 };
 
 /// Some work, and where it was recorded.
@@ -67,7 +69,7 @@ class Reshaper {
                                 const Partition& partition) const;
   [[nodiscard]] Hardware hardware_for(const Origin& origin, const Shape& shape, const NodeType& type) const;
   [[nodiscard]] Offer timed(const Origin& origin, Offer offer, const NodeType& type) const;
-  void correct_speed(const Origin& origin, const Device& device, Offer& offer) const;
+  void correct_speed(const Origin& origin, const Hardware& to, Offer& offer) const;
 
   const Platform& platform_;
   const Models& models_;

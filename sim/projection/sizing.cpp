@@ -9,7 +9,7 @@ namespace tercel {
 namespace {
 
 bool suits(const NodeType& type, const Demand& demand) {
-  const auto is_alike = [&](const NodeType* other) { return has_same_hardware(type, *other); };
+  const auto is_alike = [&](const NodeType* other) { return has_same_pace(type, *other); };
   if (!demand.hardware.empty() && std::ranges::none_of(demand.hardware, is_alike)) return false;
   if (!type.stands_in && std::ranges::count(demand.unfit, &type) > 0) return false;
   for (int i = kFirstAccelerator; i < kResourceCount; ++i) {

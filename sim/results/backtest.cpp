@@ -6,7 +6,9 @@
 #include <cmath>
 
 #include "base/timestamp.h"
+#include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
+#include "workloads/time_base.h"
 
 namespace tercel {
 namespace {
@@ -164,6 +166,7 @@ class Comparer {
   }
 
   void name_groups() {
+    using enum Backtest::Breakdown::By;
     const double hours = in_hours(result_.to - Time());
     const double nodes = platform_.reported_size(platform_.all_nodes());
     result_.overall.name = "all";
@@ -182,7 +185,7 @@ class Comparer {
           trace_.origin ? format_date(*trace_.origin + begin).substr(0, 10) : fmt::format("week {}", i + 1);
       weeks_[i].offered_node_hours = nodes * in_hours(std::min(kWeek, result_.to - Time(begin)));
     }
-    result_.breakdowns = {{"partition", partitions_}, {"size", sizes_}, {"week", weeks_}};
+    result_.breakdowns = {{kPartition, partitions_}, {kSize, sizes_}, {trace_.origin ? kDate : kWeekNumber, weeks_}};
     for (Backtest::Breakdown& breakdown : result_.breakdowns)
       std::erase_if(breakdown.groups, [](const BacktestSlice& group) { return group.jobs == 0; });
   }
@@ -206,6 +209,11 @@ class Comparer {
 std::optional<double> BacktestSlice::error(Side side) const {
   const double recorded = sides[kRecorded].queued_seconds;
   return recorded > 0 ? std::optional(sides.at(side).queued_seconds / recorded - 1) : std::nullopt;
+}
+
+void open_as_recorded(const Prepared& as_recorded, config::Workload& workload) {
+  if (!workload.has_opens_at())
+    workload.set_opens_at(fmt::format("{:.3f}s", in_seconds(time_base_of(as_recorded.trace).from)));
 }
 
 Backtest compare(const Run& recorded, const Run& simulated, Time to) {

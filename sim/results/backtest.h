@@ -8,6 +8,10 @@
 
 namespace tercel {
 
+namespace config {
+class Workload;
+}
+
 /// Some jobs as they were recorded, as they were replayed, and under plain FCFS.
 struct BacktestSlice {
   enum Side { kRecorded, kSimulated, kBaseline };
@@ -36,8 +40,9 @@ struct BacktestSlice {
 
 struct Backtest {
   struct Breakdown {
-    /// "partition", "size" or "week".
-    std::string by;
+    /// Weeks go by their dates if the trace has any, and otherwise by their numbers.
+    enum class By { kPartition, kSize, kDate, kWeekNumber };
+    By by;
     std::vector<BacktestSlice> groups;
   };
   BacktestSlice overall;
@@ -54,6 +59,9 @@ struct Backtest {
   double allocations_checked = 0;
   std::vector<std::string> misbilled;
 };
+
+/// Sets the scenario to replay its trace as it was recorded, from when `as_recorded`, its bill, holds every job.
+void open_as_recorded(const Prepared& as_recorded, config::Workload& workload);
 
 /// `recorded` is the bill of the replay's trace. Jobs submitted from `to` on are not scored; kNever for none.
 Backtest compare(const Run& recorded, const Run& simulated, Time to);

@@ -5,14 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/results/tally.h"
 #include "sim/results/work.h"
 
 namespace tercel {
 
 /// One figure of a run. The same list feeds summary.json, the terminal and the report.
 struct Metric {
-  enum class Unit { kCount, kSeconds, kHours, kCharge, kMoney, kJoules, kKilograms, kShare, kRatio };
-
   std::string_view key;
   std::string_view label;
   Unit unit;
@@ -23,10 +22,7 @@ struct Metric {
 };
 
 /// A value with its unit, for people.
-std::string text_in(Metric::Unit unit, double value, const std::string& currency = {});
-
-/// The smallest value that at least `share` of them do not exceed. It reorders them.
-std::optional<double> quantile(std::vector<double>& values, double share);
+std::string text_in(Unit unit, double value, const std::string& currency = {});
 
 class Metrics {
  public:
@@ -34,8 +30,8 @@ class Metrics {
 
   [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
   [[nodiscard]] const WorkAccount& work() const { return work_; }
-  /// Those of `notes_on`, and any on the metrics themselves.
-  [[nodiscard]] const std::vector<std::string>& notes() const { return notes_; }
+  /// Those of `findings_on`, and any on the metrics themselves.
+  [[nodiscard]] const Findings& findings() const { return findings_; }
   /// Requires a key that exists.
   [[nodiscard]] const Metric& operator[](std::string_view key) const;
   /// The value with its unit, for people.
@@ -44,7 +40,7 @@ class Metrics {
 
  private:
   WorkAccount work_;
-  std::vector<std::string> notes_;
+  Findings findings_;
   std::vector<Metric> metrics_;
   std::string currency_;
   std::string energy_currency_;

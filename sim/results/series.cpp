@@ -47,18 +47,13 @@ class StepMeans {
 };
 
 template <class IndexOf>
-void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, double Group::*order) {
+void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, double Tally::*order) {
   for (const Entry& entry : run.books.entries) {
     if (!entry.ran()) continue;
-    Group& group = groups[index_of(entry)];
-    group.work += entry.held->node_share * in_hours(entry.length);
-    group.gpu_hours += entry.held->gpus * in_hours(entry.length);
-    group.charge += entry.charge;
-    if (!entry.is_last) continue;
-    ++group.jobs;
-    group.queued_seconds += in_seconds(entry.queued);
+    const size_t index = index_of(entry);
+    groups[index].add(run, entry);
   }
-  std::erase_if(groups, [](const Group& group) { return group.jobs == 0; });
+  std::erase_if(groups, [](const Group& group) { return group.started == 0; });
   std::ranges::stable_sort(groups, std::greater(), order);
 }
 
@@ -66,18 +61,25 @@ void add_entries(const Run& run, std::vector<Group>& groups, IndexOf index_of, d
 
 std::vector<Group> groups_by_partition(const Run& run) {
   std::vector<Group> groups;
-  for (const Partition& partition : run.prepared.platform.partitions) groups.push_back({partition.name});
+  for (const Partition& partition : run.prepared.platform.partitions) groups.emplace_back().name = partition.name;
   add_entries(
-      run, groups, [&](const Entry& entry) { return run.shape_of(entry).partition; }, &Group::work);
+      run, groups, [&](const Entry& entry) { return run.shape_of(entry).partition; }, &Tally::held_hours);
   return groups;
 }
 
 std::vector<Group> groups_by_account(const Run& run) {
-  const Names& names = run.prepared.trace.names;
-  std::vector<Group> groups{{"(no account)"}};
-  for (NameId name = 1; name < names.size(); ++name) groups.push_back({names[name]});
-  add_entries(
-      run, groups, [&](const Entry& entry) { return run.request_of(entry).account; }, &Group::charge);
+  std::vector<Group> groups;
+  // By name, as there may be far more of those than of accounts.
+  std::vector<int> indices(run.prepared.trace.names.size(), -1);
+  const auto index_of = [&](const Entry& entry) {
+    const NameId account = run.request_of(entry).account;
+    if (indices[account] < 0) {
+      indices[account] = static_cast<int>(groups.size());
+      groups.emplace_back().name = run.prepared.trace.names[account];
+    }
+    return indices[account];
+  };
+  add_entries(run, groups, index_of, &Tally::charge);
   return groups;
 }
 

@@ -4,21 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "sim/results/run.h"
+#include "sim/results/tally.h"
 
 namespace tercel {
 
-// Breakdowns of a replay, whose size does not grow with the number of jobs.
+// Breakdowns of a replay.
 
 /// The jobs of one partition or account.
-struct Group {
+struct Group : Tally {
   std::string name;
-  double jobs = 0;
-  double queued_seconds = 0;
-  /// Nodes' worth x hours.
-  double work = 0;
-  double gpu_hours = 0;
-  double charge = 0;
 };
 
 /// Each leaves out groups that ran nothing. Partitions are in order of work, accounts of charge.

@@ -1,7 +1,5 @@
 #include "sim/results/verdict.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "base/text.h"
@@ -10,6 +8,7 @@ namespace tercel {
 namespace {
 
 using enum BacktestSlice::Side;
+using enum Finding::Code;
 
 /// Two runs of a real Slurm on one workload differ by up to this much.
 constexpr double kNoise = 0.15;
@@ -31,131 +30,97 @@ double grouped_error(const Backtest& backtest) {
   return most;
 }
 
-void add_weak_groups(const Backtest& backtest, std::vector<std::string>& reasons) {
+/// How far the timers' phase alone moves the mean, as a share of the least.
+double measured_noise(const Backtest& backtest) {
+  if (backtest.phases.empty()) return 0;
+  const auto [least, most] = std::ranges::minmax(backtest.phases);
+  return least > 0 ? most / least - 1 : 0;
+}
+
+void add_weak_groups(const Backtest& backtest, Findings& findings) {
   constexpr size_t kMostNamed = 5;
-  std::vector<std::pair<double, std::string>> weak;
+  std::vector<std::pair<Backtest::Breakdown::By, const BacktestSlice*>> weak;
   for (const auto& [by, groups] : backtest.breakdowns) {
     for (const BacktestSlice& group : groups) {
       const bool matters =
           group.jobs >= 20 && gap_in(group) / group.jobs > 0.1 * backtest.overall.mean_queued(kRecorded);
-      if (groups.size() == 1 || !matters || std::abs(group.error(kSimulated).value_or(1)) <= kFair) continue;
-      const std::string name = by == "size"                     ? "jobs of " + group.name
-                               : group.name.starts_with("week") ? group.name
-                                                                : by + " " + printable(group.name);
-      weak.emplace_back(-gap_in(group),
-                        fmt::format("{} ({} for {})", name, readable_seconds(group.mean_queued(kSimulated)),
-                                    readable_seconds(group.mean_queued(kRecorded))));
+      if (groups.size() > 1 && matters && std::abs(group.error(kSimulated).value_or(1)) > kFair)
+        weak.emplace_back(by, &group);
     }
   }
-  std::ranges::sort(weak);
-  std::vector<std::string> names;
-  for (size_t i = 0; i < std::min(kMostNamed, weak.size()); ++i) names.push_back(weak[i].second);
-  if (!weak.empty())
-    reasons.push_back(fmt::format("Do not rely on the waits of {}{}.", fmt::join(names, ", "),
-                                  weak.size() > kMostNamed ? ", and others" : ""));
+  std::ranges::stable_sort(weak, std::greater(), [](const auto& one) { return gap_in(*one.second); });
+  weak.resize(std::min(weak.size(), kMostNamed));
+  for (const auto& [by, group] : weak) {
+    findings.note(kWeakGroup, {static_cast<double>(by), group->mean_queued(kSimulated), group->mean_queued(kRecorded)},
+                  {group->name});
+  }
 }
 
-void add_waits(const Backtest& backtest, double error, std::vector<std::string>& reasons) {
+void add_waits(const Backtest& backtest, double error, Findings& findings) {
   const BacktestSlice& all = backtest.overall;
   const double baseline = all.error(kBaseline).value_or(0);
-  reasons.push_back(
-      fmt::format("Plain FCFS gives {} ({}){}.", readable_seconds(all.mean_queued(kBaseline)), signed_percent(baseline),
-                  std::abs(baseline) <= error
-                      ? ", which is no worse, so this trace does not show that the site's policy is captured"
-                      : ""));
+  findings.note(kAgainstFcfs, {all.mean_queued(kBaseline), baseline, std::abs(baseline) <= error ? 1.0 : 0.0});
   if (backtest.phases.size() > 1) {
     const auto [least, most] = std::ranges::minmax(backtest.phases);
-    const std::string low = readable_seconds(least);
-    const std::string high = readable_seconds(most);
-    reasons.push_back(fmt::format(
-        "With Slurm's timers in {} other phases, which no trace records, the replay's mean {}.",
-        backtest.phases.size() - 1, low == high ? "is still " + low : "lies between " + low + " and " + high));
+    findings.note(kTimerPhases, {static_cast<double>(backtest.phases.size() - 1), least, most});
   }
-  add_weak_groups(backtest, reasons);
+  add_weak_groups(backtest, findings);
 }
 
-void add_bills(const Backtest& backtest, std::vector<std::string>& reasons) {
-  const auto& sides = backtest.overall.sides;
+void add_bills(const Backtest& backtest, Findings& findings) {
+  const BacktestSlice& all = backtest.overall;
   const std::vector<std::string>& wrong = backtest.misbilled;
   if (backtest.allocations_checked == 0) {
-    reasons.emplace_back(
-        "The tariff is not checked: the trace has no `billing` of Slurm's to hold it to, so the recorded bill is the "
-        "tariff's own.");
+    findings.note(kTariffUnchecked);
   } else if (wrong.empty()) {
-    reasons.push_back(fmt::format("The tariff gives Slurm's own billing for {0} of {0} recorded allocations.",
-                                  readable(backtest.allocations_checked)));
+    findings.note(kTariffAgrees, {backtest.allocations_checked});
   } else {
-    reasons.push_back(
-        fmt::format("Do not rely on bills: the tariff differs from Slurm's own billing for {} of {}, such as job {}. "
-                    "Have its weights changed?",
-                    readable(static_cast<double>(wrong.size())), counted(backtest.allocations_checked, "allocation"),
-                    printable(wrong[0])));
+    findings.warn(kTariffDiffers, {static_cast<double>(wrong.size()), backtest.allocations_checked}, {wrong[0]});
   }
-  if (sides[kRecorded].charge > 0) {
-    reasons.push_back(fmt::format(
-        "The replay's bill differs from the recorded one by {}, and its utilisation is {} for {}.",
-        signed_percent(sides[kSimulated].charge / sides[kRecorded].charge - 1),
-        percent(backtest.overall.utilisation(kSimulated)), percent(backtest.overall.utilisation(kRecorded))));
+  if (all.sides[kRecorded].charge > 0) {
+    findings.note(kBillCompared, {all.sides[kSimulated].charge / all.sides[kRecorded].charge - 1,
+                                  all.utilisation(kSimulated), all.utilisation(kRecorded)});
   }
 }
 
 }  // namespace
 
-std::string signed_percent(std::optional<double> share) {
-  if (!share) return "none";
-  return std::abs(*share) < 0.0005 ? "0%" : fmt::format("{:+.{}f}%", 100 * *share, std::abs(*share) < 0.1 ? 1 : 0);
-}
-
 Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
+  using Grade = Verdict::Grade;
   const BacktestSlice& all = backtest.overall;
   const double error = std::abs(all.error(kSimulated).value_or(0));
   const double left_out = backtest.jobs_left_out / (backtest.jobs_left_out + all.jobs);
-  const bool hardly_queued =
-      std::max(all.mean_queued(kRecorded), all.mean_queued(kSimulated)) <= 0.02 * backtest.mean_run_seconds;
-  Verdict verdict{.answer = fmt::format(
-                      "The replay queues {} for {} on average, and the record for {}{}. ", counted(all.jobs, "job"),
-                      readable_seconds(all.mean_queued(kSimulated)), readable_seconds(all.mean_queued(kRecorded)),
-                      all.error(kSimulated) ? " (" + signed_percent(all.error(kSimulated)) + ")" : "")};
   const double grouped = all.error(kSimulated) ? grouped_error(backtest) : kUnlimited;
-  if (all.jobs < kFewJobs || hardly_queued) {
-    verdict.grade = "untested";
-    verdict.answer += hardly_queued ? "Jobs hardly queued, so this says little of a what-if in which they would."
-                                    : "That is too few jobs to say how far what-ifs can be trusted.";
+  // Up to the next whole percent, so that even its rounding is not below what was measured.
+  const auto threshold_from = [&](double least) {
+    return std::ceil(100 * std::max(least, measured_noise(backtest)) - 1e-9) / 100;
+  };
+  Verdict verdict;
+  Findings& findings = verdict.findings;
+  if (std::max(all.mean_queued(kRecorded), all.mean_queued(kSimulated)) <= 0.02 * backtest.mean_run_seconds) {
+    findings.warn(kBacktestHardlyQueued);
+  } else if (all.jobs < kFewJobs) {
+    findings.add({kBacktestTooFewJobs, Severity::kStop, {kFewJobs}});
   } else if (error <= kNoise && grouped <= kFair && left_out <= 0.01) {
-    verdict.grade = "close";
-    verdict.answer +=
-        "That is as close as two runs of Slurm itself: trust a what-if on this site where it moves the mean by more "
-        "than 15%.";
+    verdict = {Grade::kClose, threshold_from(kNoise)};
+    findings.note(kBacktestClose, {verdict.threshold});
   } else if (error <= kFair && grouped <= 2 * kFair && left_out <= 0.05) {
-    verdict.grade = "fair";
-    verdict.answer += fmt::format(
-        "Use what-ifs on this site to rank options that differ by more than {:.0f}%, but not to promise a wait.",
-        100 * std::max(kFair, grouped));
+    verdict = {Grade::kFair, threshold_from(std::max(kFair, grouped))};
+    findings.note(kBacktestFair, {verdict.threshold});
   } else {
-    verdict.grade = "poor";
-    verdict.answer += "Do not trust this site's what-ifs for waits: the replay misses something that decided them.";
+    verdict.grade = Grade::kPoor;
+    findings.warn(kBacktestPoor);
   }
-  std::vector<std::string>& reasons = verdict.reasons;
-  if (verdict.grade != "untested" && grouped > kFair && grouped > 1.5 * error && grouped != kUnlimited)
-    reasons.push_back(fmt::format(
-        "Errors in partitions, sizes or weeks partly cancel in that mean; their sizes add up to {:.0f}% of it.",
-        100 * grouped));
-  if (left_out > 0) {
-    reasons.push_back(
-        fmt::format("{} that really ran ({}) never started in the replay, and are left out; the notes say why.",
-                    counted(backtest.jobs_left_out, "job"), percent(left_out)));
-  }
-  add_waits(backtest, error, reasons);
-  if (verdict.grade == "fair" || verdict.grade == "poor") {
-    reasons.push_back(
-        fmt::format("Usual causes: nodes that were down or reserved, a configuration that has changed, limits, budgets "
-                    "or shares that were not today's{}.",
-                    platform.unmodelled.empty() ? "" : ", and the settings that the notes list as not modelled"));
-  }
-  add_bills(backtest, reasons);
-  reasons.emplace_back(
-      "This tests the scheduler and the tariff on the recorded hardware. It says nothing of run times on other "
-      "hardware.");
+  if (verdict.grade != Grade::kUntested && grouped > kFair && grouped > 1.5 * error && grouped != kUnlimited)
+    findings.note(kErrorsCancel, {significant(grouped, 2)});
+  if (left_out > 0)
+    findings.add(
+        {kJobsLeftOut, left_out > 0.01 ? Severity::kWarning : Severity::kNote, {backtest.jobs_left_out, left_out}});
+  add_waits(backtest, error, findings);
+  if (verdict.grade == Grade::kFair || verdict.grade == Grade::kPoor)
+    findings.note(kUsualCauses, {platform.unmodelled.empty() ? 0.0 : 1.0});
+  add_bills(backtest, findings);
+  findings.note(kRecordedHardwareOnly);
   return verdict;
 }
 

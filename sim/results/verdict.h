@@ -1,23 +1,20 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "sim/results/backtest.h"
 
 namespace tercel {
 
 /// How far a site's what-ifs can be trusted, by the rules in docs/backtest.md.
 struct Verdict {
-  /// "close", "fair", "poor" or "untested".
-  std::string grade;
-  std::string answer;
-  std::vector<std::string> reasons;
+  enum class Grade { kClose, kFair, kPoor, kUntested };
+
+  Grade grade = Grade::kUntested;
+  /// The least change in the mean time queued, as a share, that a what-if can show. Infinite unless close or fair.
+  double threshold = kUnlimited;
+  /// The first gives the grade.
+  Findings findings;
 };
 
 Verdict verdict_on(const Backtest& backtest, const Platform& platform);
-
-/// `+12%`, or `none`.
-std::string signed_percent(std::optional<double> share);
 
 }  // namespace tercel

@@ -1,10 +1,7 @@
 #include "sim/scenario/feedback.h"
 
-#include <fmt/core.h>
-
 #include <queue>
 
-#include "base/text.h"
 #include "sim/engine/replay.h"
 #include "sim/scheduling/policies.h"
 
@@ -143,10 +140,7 @@ void apply_feedback(Prepared& prepared) {
   }
   std::ranges::stable_sort(trace.jobs, {}, &Job::submit);
   const bool has_starts = std::ranges::any_of(trace.jobs, [](const Job& job) { return job.recorded_start != kNever; });
-  trace.notes.push_back(
-      fmt::format("With feedback, users submitted {} {} on average, so compare throughput as well as waits.{}",
-                  readable_seconds(std::abs(moved)), moved < 0 ? "earlier" : "later",
-                  has_starts ? "" : " The trace has no starts, so think times assume that no job had waited."));
+  trace.findings.note(Finding::Code::kFeedback, {std::abs(moved), moved < 0 ? 0.0 : 1.0, has_starts ? 1.0 : 0.0});
 }
 
 }  // namespace tercel

@@ -24,10 +24,20 @@ namespace fs = std::filesystem;
 
 const char* const kDefaultScenario = "kestrel";
 
-void import_tables(config::Scenario& scenario, const fs::path& folder) {
-  if (!scenario.has_platform()) throw InputError("associations and QOS need a platform to belong to");
-  const auto path_of = [&](const std::string& name) { return name.empty() ? name : (folder / name).string(); };
-  import_accounting(path_of(scenario.associations()), path_of(scenario.qos()), *scenario.mutable_platform());
+void import_tables(LoadedScenario& loaded, const fs::path& folder) {
+  config::Scenario& scenario = loaded.message;
+  if (scenario.has_associations() || scenario.has_qos()) {
+    if (!scenario.has_platform()) throw InputError("associations and QOS need a platform to belong to");
+    const auto take = [&](const std::string& name, std::string& file) {
+      if (!name.empty()) file = (folder / name).string();
+    };
+    take(scenario.associations(), loaded.associations_file);
+    take(scenario.qos(), loaded.qos_file);
+  } else if ((loaded.associations_file + loaded.qos_file).empty() || scenario.platform().node_types().empty() ||
+             scenario.platform().imported().has_tables() || !scenario.platform().accounts().empty()) {
+    return;
+  }
+  import_accounting(loaded.associations_file, loaded.qos_file, *scenario.mutable_platform());
   scenario.clear_associations();
   scenario.clear_qos();
 }
@@ -148,7 +158,7 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
     resolve_bases(*scenario.mutable_platform(), FieldPath("platform"), folder, loaded.locations);
   }
   if (scenario.platform().has_scheduler()) resolve_policy(*scenario.mutable_platform()->mutable_scheduler(), folder);
-  if (scenario.has_associations() || scenario.has_qos()) import_tables(scenario, folder);
+  import_tables(loaded, folder);
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
   if (workload.has_recorded_on()) {

@@ -22,6 +22,9 @@ struct LoadedScenario {
   /// The version that wrote the manifest, if it is not this one.
   std::string other_version;
   UserKey key;
+  /// The files of sacctmgr's tables that the scenario named, which any platform that replaces its own is given too.
+  std::string associations_file;
+  std::string qos_file;
 };
 
 LoadedScenario load_scenario(const ScenarioSources& sources);

@@ -63,6 +63,8 @@ LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& 
   LoadedScenario loaded{manifest.scenario()};
   if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
   loaded.locations.record(FieldPath(), origin, false);
+  loaded.associations_file = manifest.associations_file();
+  loaded.qos_file = manifest.qos_file();
   const config::Workload& workload = manifest.scenario().workload();
   // The traces come first, and then the telemetry.
   for (int i = 0; i < std::min(manifest.inputs_size(), workload.trace_size()); ++i)

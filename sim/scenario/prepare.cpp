@@ -15,9 +15,11 @@
 #include "workloads/checkpoints.h"
 #include "workloads/formats/read_trace.h"
 #include "workloads/generator.h"
+#include "workloads/owners.h"
 #include "workloads/resampling.h"
 #include "workloads/tagging.h"
 #include "workloads/telemetry.h"
+#include "workloads/time_base.h"
 
 namespace tercel {
 namespace {
@@ -27,8 +29,7 @@ void note_unused_mappings(const ProjectionSettings& settings, Trace& trace) {
     const auto names_it = [&, &wanted = name](const Ask& ask) {
       return std::ranges::count(split(trace.names[ask.partition], ','), wanted, trim) > 0;
     };
-    if (std::ranges::none_of(trace.asks, names_it))
-      trace.notes.push_back("No job is in partition " + in_quotes(name) + ", which is mapped.");
+    if (std::ranges::none_of(trace.asks, names_it)) trace.findings.warn(Finding::Code::kMappingUnused, {}, {name});
   }
 }
 
@@ -76,17 +77,22 @@ Window build_window(const config::Window& description, Time from, Time to) {
   return window;
 }
 
+/// Whether any figure depends on how long the trace is.
+bool has_time_base(const config::Scenario& scenario) {
+  const config::Workload& workload = scenario.workload();
+  return scenario.has_window() || workload.resample() || workload.load() != 1 || workload.compress() != 1;
+}
+
 /// Resamples and grows the jobs, and finds the window on them.
 void shape_demand(const config::Scenario& scenario, Prepared& prepared) {
   const config::Workload& workload = scenario.workload();
-  if (workload.load() == 0 || workload.load() > 1000)
+  if (workload.load() == 0 || workload.load() > kMostLoad)
     FieldPath("workload.load").fail("`load` is above 0, and at most 1,000");
   if (workload.compress() < 1) FieldPath("workload.compress").fail("`compress` is at least 1");
-  if (!scenario.has_window() && !workload.resample() && workload.load() == 1 && workload.compress() == 1) return;
+  if (!has_time_base(scenario)) return;
   Trace& trace = prepared.trace;
-  const Time last = trace.jobs.back().submit;
-  const Time complete = std::max(complete_from(trace), Time());
-  const Time from = complete < last ? complete : Time();
+  const auto [complete, last] = time_base_of(trace);
+  const Time from = complete < last ? std::max(complete, Time()) : Time();
   FieldPath("workload.load").blame([&] {
     resample(trace, from, {workload.resample(), workload.load(), scenario.seed()});
   });
@@ -100,13 +106,18 @@ void shape_demand(const config::Scenario& scenario, Prepared& prepared) {
 void annotate(const config::Scenario& scenario, const Models& models, Purpose purpose, Prepared& prepared) {
   const config::Workload& workload = scenario.workload();
   Trace& trace = prepared.trace;
-  tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
-  if (purpose == Purpose::kBill) return;
-  give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
-  if (workload.has_opens_at()) {
+  const bool is_replay = purpose == Purpose::kReplay;
+  if (is_replay && workload.has_opens_at()) {
     trace.move_zero_to(FieldPath("workload.opens_at").blame([&] { return time_in(trace, workload.opens_at()); }));
     open_attempts_at_zero(trace);
   }
+  if (!workload.has_profile()) {
+    if (is_replay && has_time_base(scenario) && !workload.keep_gaps()) remove_strays_and_gaps(trace);
+    key_owners(trace);
+  }
+  tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
+  if (!is_replay) return;
+  give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
   const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
     locate_jobs(trace, recorded_on);
@@ -134,6 +145,7 @@ Prepared prepare_platforms(const config::Scenario& message) {
     FieldPath("platform.energy.power_cap_kw")
         .fail("the cap is below the " + readable(idle / 1e3) + " kW that the nodes draw when idle");
   }
+  group_by_speed(message.projection(), prepared.platform);
   if (message.projection().has_response())
     prepared.response =
         build_response(message.projection().response(), FieldPath("projection.response"), prepared.platform);

@@ -10,6 +10,9 @@ namespace tercel {
 
 struct LoadedScenario;
 
+/// Of demand, as a multiple of the trace's.
+inline constexpr double kMostLoad = 1000;
+
 /// A scenario validated, its trace read and its jobs projected: all that a replay needs.
 struct Prepared {
   Platform platform;

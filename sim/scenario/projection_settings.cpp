@@ -72,7 +72,9 @@ Speed build_speed(const config::Projection::Speed& description, const FieldPath&
   if (description.factor() == 0) (path / "factor").fail("`factor` must be above 0");
   return {description.device(),
           description.has_app() ? application_named(description.app(), path / "app", models) : nullptr,
-          description.factor(), description.vendor()};
+          description.factor(),
+          description.vendor(),
+          {description.node_types().begin(), description.node_types().end()}};
 }
 
 void find_accelerators(const config::Resource& description, const FieldPath& path, const Platform& platform,
@@ -137,6 +139,18 @@ PricedResource build_resource(const config::Resource& description, const FieldPa
 }
 
 }  // namespace
+
+void group_by_speed(const config::Projection& description, Platform& platform) {
+  // By node type, the speeds that name it.
+  std::vector<std::vector<int>> speeds(platform.node_types.size());
+  for (int i = 0; i < description.speeds_size(); ++i) {
+    const FieldPath path = path_of("speeds").element("", i) / "node_types";
+    for (const std::string& name : description.speeds(i).node_types())
+      speeds[path.blame([&] { return index_named(platform.node_types, name, "node type"); })].push_back(i);
+  }
+  for (size_t i = 0; i < speeds.size(); ++i)
+    platform.node_types[i].speed_group = static_cast<int>(std::ranges::find(speeds, speeds[i]) - speeds.begin());
+}
 
 void read_mappings(const config::Projection& description, const Platform& platform, ProjectionSettings& settings) {
   if (description.assumed_memory_share() == 0 || description.assumed_memory_share() > 1)

@@ -12,6 +12,8 @@ class Response;
 
 // These validate parts of a scenario against its platform, and throw FieldError.
 
+/// Sets apart the node types that a speed names.
+void group_by_speed(const config::Projection& description, Platform& platform);
 /// What holds for a bill as well as for a replay.
 void read_mappings(const config::Projection& description, const Platform& platform, ProjectionSettings& settings);
 /// What changes where jobs run, and how fast. Its filters refer to the trace.

@@ -73,4 +73,13 @@ std::string name_of(const SchedulerSettings& settings) {
          (settings.backfills_shortest_first ? "-SJBF" : "");
 }
 
+std::vector<std::string> ignored_by_scheduler(const Platform& platform) {
+  std::vector<std::string> ignored;
+  if (platform.scheduler.is_slurm()) return ignored;
+  if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kNone) ignored.emplace_back("preemption");
+  if (!platform.reservations.empty()) ignored.emplace_back("reservations");
+  if (platform.failures.mean_time_between != kForever) ignored.emplace_back("node failures");
+  return ignored;
+}
+
 }  // namespace tercel

@@ -34,4 +34,7 @@ void refuse_unheeded(const SchedulerSettings& settings, const FieldPath& path);
 /// For a title: `easy`, `clairvoyant SJF fcfs`.
 std::string name_of(const SchedulerSettings& settings);
 
+/// What the site describes, but only Slurm's scheduler would heed, if it has another.
+std::vector<std::string> ignored_by_scheduler(const Platform& platform);
+
 }  // namespace tercel

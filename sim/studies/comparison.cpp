@@ -1,5 +1,7 @@
 #include "sim/studies/comparison.h"
 
+#include "base/stored_findings.h"
+
 namespace tercel {
 namespace {
 
@@ -16,10 +18,15 @@ void for_each_pair(const Runner& runner, VariantId id, VariantId baseline, Visit
 
 /// A group that a row lacks had no jobs there: its totals are zero, and it has no means.
 double value_of(const StudyRow::Group* group, int figure) {
-  if (group != nullptr) return group->values(figure);
-  const bool is_total =
-      figure < kMeanQueued || (figure > kP95Queued && figure != kBacklogGrowth && figure != kExhausted);
-  return is_total ? 0 : NAN;
+  if (group == nullptr) return kGroupMetrics.at(figure).is_total ? 0 : NAN;
+  // An earlier version may not have measured it.
+  return figure < group->values_size() ? group->values(figure) : NAN;
+}
+
+GroupComparison& group_in(Groups& groups, const Groups::key_type& key, Replicates replicates) {
+  const auto [found, is_new] = groups.try_emplace(key);
+  if (is_new) found->second.fill(Compared(replicates));
+  return found->second;
 }
 
 Pairs pairs_of(const StudyRow& own, const std::optional<StudyRow>& baseline, bool of_accounts) {
@@ -41,16 +48,19 @@ void add_pair(const Pairs::mapped_type& pair, bool has_baseline, GroupComparison
 }  // namespace
 
 void Compared::add(double value, double baseline_value) {
-  if (own.count() == 0) std::tie(first_own, first_baseline) = std::pair(value, baseline_value);
   own.add(value);
   baseline.add(baseline_value);
   change.add(value - baseline_value);
-  if (baseline_value > 0) shares.add(value / baseline_value - 1);
+  shares.add(baseline_value > 0 ? value / baseline_value - 1 : NAN);
 }
 
 Estimate Compared::relative_change() const {
   const Estimate ratio = ratio_of(own, baseline, change);
-  return {ratio.value - 1, ratio.low - 1, ratio.high - 1};
+  if (std::isnan(change.recorded())) return {ratio.value - 1, ratio.low - 1, ratio.high - 1};
+  const Estimate each = shares.estimate();
+  if (!each.has_interval()) return {.value = ratio.value - 1, .recorded = each.recorded};
+  return {ratio.value - 1, std::max(-1.0, std::min(each.low, ratio.value - 1)), std::max(each.high, ratio.value - 1),
+          each.recorded};
 }
 
 const Comparison::Figure& Comparison::operator[](std::string_view key) const {
@@ -65,27 +75,33 @@ std::vector<std::string> Comparison::growing_queues() const {
   constexpr double kPlainGrowth = 0.2;
   std::vector<std::string> partitions;
   for (const auto& [key, group] : groups) {
-    const Estimate growth = group[kBacklogGrowth].own.estimate();
+    const Estimate growth = group[kBacklogGrowth].own.of_mean();
     if (growth.value > kPlainGrowth || (growth.value > kLeastGrowth && !growth.is_within_noise()))
       partitions.push_back(key.second);
   }
   return partitions;
 }
 
-bool Comparison::runs_less() const { return (*this)["rejected_share"].change.mean() > 1e-3; }
+bool Comparison::runs_less() const { return (*this)["rejected_share"].change.mean() > kLeastLostShare; }
+
+bool loses_work(const GroupComparison& group) {
+  return group[kUnrun].change.mean() > 0 &&
+         !(group[kUnrunHours].change.mean() <= kLeastLostShare * group[kNodeHours].baseline.mean());
+}
 
 Comparison compare(const Runner& runner, VariantId id, std::optional<VariantId> baseline) {
   Comparison comparison{id, baseline.value_or(runner.variants()[id].baseline.value_or(id))};
+  const Replicates replicates = runner.kind_of_replicates(id);
   for_each_pair(runner, id, comparison.baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
-    if (comparison.replays++ == 0) comparison.notes.assign(own.notes().begin(), own.notes().end());
+    if (comparison.replays++ == 0) comparison.findings = findings_in(own);
     for (const StudyRow::Figure& figure : own.figures()) {
-      Comparison::Figure& compared = comparison.figures[figure.key()];
+      Comparison::Figure& compared = comparison.figures.try_emplace(figure.key(), replicates).first->second;
       compared.label = figure.label();
-      compared.unit = static_cast<Metric::Unit>(figure.unit());
+      compared.unit = static_cast<Unit>(figure.unit());
       compared.add(figure.value(), other ? figure_of(*other, figure.key()) : NAN);
     }
     for (const auto& [key, pair] : pairs_of(own, other, false))
-      add_pair(pair, other.has_value(), comparison.groups[key]);
+      add_pair(pair, other.has_value(), group_in(comparison.groups, key, replicates));
   });
   return comparison;
 }
@@ -95,7 +111,7 @@ std::map<std::string, GroupComparison> compare_accounts(const Runner& runner, Va
   // An account that is missing from a replicate paid nothing in it, so all must be known first.
   Groups groups;
   for_each_pair(runner, id, baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
-    for (const auto& [key, pair] : pairs_of(own, other, true)) groups[key];
+    for (const auto& [key, pair] : pairs_of(own, other, true)) group_in(groups, key, runner.kind_of_replicates(id));
   });
   for_each_pair(runner, id, baseline, [&](const StudyRow& own, const std::optional<StudyRow>& other) {
     Pairs pairs = pairs_of(own, other, true);

@@ -7,16 +7,22 @@
 
 namespace tercel {
 
+/// Less of the work than this may be lost without comment.
+inline constexpr double kLeastLostShare = 1e-3;
+
 /// One figure over a variant's replicates, beside its baseline's in the same ones.
 struct Compared {
+  explicit Compared(Replicates replicates = Replicates::kGenerated)
+      : own(replicates),
+        baseline(replicates),
+        change(replicates, Sample::Kind::kDifference),
+        shares(replicates, Sample::Kind::kDifference) {}
+
   Sample own;
   Sample baseline;
   Sample change;
   /// Of each replicate's change as a share of its own baseline, where that is above zero.
   Sample shares;
-  /// In the first replicate, which for a trace is the history itself.
-  double first_own = NAN;
-  double first_baseline = NAN;
 
   void add(double value, double baseline_value);
   /// As a share of the baseline. Figures are never below zero, so neither is this below -1.
@@ -29,8 +35,9 @@ using GroupKind = StudyRow::Group::Kind;
 /// Its size does not depend on the number of replicates.
 struct Comparison {
   struct Figure : Compared {
+    using Compared::Compared;
     std::string label;
-    Metric::Unit unit = Metric::Unit::kRatio;
+    Unit unit = Unit::kRatio;
   };
 
   VariantId id = 0;
@@ -40,15 +47,18 @@ struct Comparison {
   /// Without accounts.
   std::map<std::pair<GroupKind, std::string>, GroupComparison> groups;
   /// Those of its first replay.
-  std::vector<std::string> notes;
+  Findings findings;
 
   /// A figure that it lacks has no values.
   const Figure& operator[](std::string_view key) const;
   /// The partitions whose waiting work rose through the window by over a twentieth of what was submitted.
   [[nodiscard]] std::vector<std::string> growing_queues() const;
-  /// A tenth of a percent of the work ran in its baseline, and not here.
+  /// Over kLeastLostShare of the work ran in its baseline, and not here.
   [[nodiscard]] bool runs_less() const;
 };
+
+/// Some of its work ran in the baseline, and does not here.
+bool loses_work(const GroupComparison& group);
 
 /// With its own baseline, unless another is given.
 Comparison compare(const Runner& runner, VariantId id, std::optional<VariantId> baseline = {});

@@ -8,14 +8,23 @@
 #include "models/library.h"
 
 namespace tercel {
+namespace {
+
+void forget_paths(config::Platform& platform) {
+  if (platform.has_scheduler()) platform.mutable_scheduler()->clear_folder();
+  // It decides no replay, and folders of release 0.1 lack it.
+  if (platform.has_imported()) platform.mutable_imported()->clear_unmodelled_in_partitions();
+}
+
+}  // namespace
 
 void forget_paths(config::Scenario& scenario) {
-  if (scenario.platform().has_scheduler()) scenario.mutable_platform()->mutable_scheduler()->clear_folder();
+  if (scenario.has_platform()) forget_paths(*scenario.mutable_platform());
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
   for (std::string& path : *workload.mutable_trace()) path.clear();
   if (workload.has_telemetry()) workload.set_telemetry("");
-  if (workload.recorded_on().has_scheduler()) workload.mutable_recorded_on()->mutable_scheduler()->clear_folder();
+  if (workload.has_recorded_on()) forget_paths(*workload.mutable_recorded_on());
 }
 
 config::Manifest identity_of(config::Manifest manifest) {
@@ -23,6 +32,8 @@ config::Manifest identity_of(config::Manifest manifest) {
   for (config::Manifest::Input& input : *manifest.mutable_inputs()) input.clear_path();
   std::ranges::sort(*manifest.mutable_inputs(), {}, &config::Manifest::Input::hash);
   manifest.mutable_study()->clear_folder();
+  manifest.clear_associations_file();
+  manifest.clear_qos_file();
   // These only word the report.
   manifest.mutable_study()->clear_description();
   manifest.mutable_study()->clear_compare();

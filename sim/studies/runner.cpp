@@ -46,9 +46,11 @@ int Runner::replicates_of(VariantId id) const {
   return std::min(variants_[id].replicates.value_or(all), all);
 }
 
-uint32_t Runner::seed_of(int replicate) const {
+uint32_t Runner::seed_of(const Variant& variant, int replicate) const {
   const uint32_t seed = study_.scenario.message.seed();
-  return replicate == 0 ? seed : static_cast<uint32_t>(stable_hash(seed, fmt::format("replicate {}", replicate)));
+  if (replicate == 0 && !variant.has_other_seeds) return seed;
+  return static_cast<uint32_t>(
+      stable_hash(seed, fmt::format("{}replicate {}", variant.has_other_seeds ? "other " : "", replicate)));
 }
 
 LoadedScenario Runner::scenario_of(const Variant& variant) const {
@@ -93,9 +95,9 @@ const Models& Runner::models_of(const LoadedScenario& scenario) {
 
 LoadedScenario Runner::scenario_of(const Variant& variant, int replicate) const {
   LoadedScenario scenario = scenario_of(variant);
-  if (replicate > 0) {
+  if (replicate > 0 || variant.has_other_seeds) {
     // A variant that sets the seed draws apart from the others, as it asked to.
-    scenario.message.set_seed(seed_of(replicate) + scenario.message.seed() - seed_of(0));
+    scenario.message.set_seed(seed_of(variant, replicate) + scenario.message.seed() - study_.scenario.message.seed());
     if (!scenario.message.workload().trace().empty()) scenario.message.mutable_workload()->set_resample(true);
   }
   return scenario;
@@ -133,9 +135,8 @@ void Runner::fail(VariantId id, const std::string& error) {
   if (variant.error.empty() || error < variant.error) variant.error = error;
 }
 
-std::string Runner::hash_of(const Variant& variant) {
-  LoadedScenario loaded = scenario_of(variant);
-  std::string text = variant.name;
+std::string Runner::hash_of(const std::string& name, LoadedScenario loaded) {
+  std::string text = name;
   if (!loaded.message.workload().trace().empty()) {
     for (const std::string& hash : trace_of(loaded).hashes) text += hash;
   }
@@ -147,9 +148,11 @@ std::string Runner::hash_of(const Variant& variant) {
 }
 
 void Runner::admit(VariantId id) {
-  hashes_.emplace_back();
+  admitted_.emplace_back();
   try {
-    hashes_[id] = hash_of(variants_[id]);
+    const LoadedScenario scenario = scenario_of(variants_[id]);
+    admitted_[id] = {hash_of(variants_[id].name, scenario),
+                     scenario.message.workload().trace().empty() ? Replicates::kGenerated : Replicates::kResampled};
   } catch (const InputError& error) {
     fail(id, error.what());
   }
@@ -165,29 +168,46 @@ config::Manifest Runner::manifest() const {
     if (files != files_of(scenario) && other.ParseFromString(files)) add_inputs(manifest, other.workload(), trace);
   }
   *manifest.mutable_study() = study_.message;
+  const auto absolute = [](const std::string& file) { return std::filesystem::absolute(file).lexically_normal(); };
+  if (const std::string& file = study_.scenario.associations_file; !file.empty())
+    manifest.set_associations_file(absolute(file));
+  if (const std::string& file = study_.scenario.qos_file; !file.empty()) manifest.set_qos_file(absolute(file));
   if (store_ && store_->other_version()) manifest.set_version(*store_->other_version());
   return manifest;
 }
 
 void Runner::open_store() {
-  if (std::ranges::all_of(hashes_, &std::string::empty)) throw InputError(variants_.at(0).error);
-  store_ = folder_.empty() ? RowStore() : RowStore(folder_, manifest());
+  if (std::ranges::all_of(admitted_, &std::string::empty, &Admitted::hash)) throw InputError(variants_.at(0).error);
+  const config::Manifest identity = manifest();
+  if (folder_.empty()) {
+    store_.emplace();
+  } else {
+    store_.emplace(folder_, identity);
+  }
 }
 
 std::string Runner::key_of(VariantId id, int replicate) const {
-  return fmt::format("{}-{}", hashes_[id], replicate + 1);
+  return fmt::format("{}-{}", admitted_[id].hash, replicate + 1);
 }
 
 std::optional<StudyRow> Runner::row(VariantId id, int replicate) const {
-  return hashes_.at(id).empty() ? std::nullopt : store_->find(key_of(id, replicate));
+  return admitted_.at(id).hash.empty() ? std::nullopt : store_->find(key_of(id, replicate));
 }
 
 void Runner::require(VariantId id) const {
   if (!variants_[id].error.empty()) throw InputError(variants_[id].error);
 }
 
+void Runner::require_own_version(const std::string& lacks) const {
+  if (const auto& other = store_->other_version()) {
+    throw OtherVersion(folder_, fmt::format("lacks {}, and Tercel {} made the others. Two versions' replays cannot be "
+                                            "compared: finish it with that version, or choose another --out",
+                                            lacks, *other));
+  }
+}
+
 void Runner::run(const std::string& label) {
-  const VariantId first = hashes_.size();
+  const VariantId first = admitted_.size();
   // A fault in the study's own trace is no one variant's.
   if (!unedited_.message.workload().trace().empty()) trace_of(unedited_);
   for (VariantId id = first; id < variants_.size(); ++id) admit(id);
@@ -197,7 +217,7 @@ void Runner::run(const std::string& label) {
   Batch batch{label};
   for (int replicate = 0; replicate < static_cast<int>(study_.message.replicates()); ++replicate) {
     for (VariantId id = first; id < variants_.size(); ++id) {
-      if (replicate >= replicates_of(id) || hashes_[id].empty()) continue;
+      if (replicate >= replicates_of(id) || admitted_[id].hash.empty()) continue;
       if (!row(id, replicate)) {
         tasks.emplace_back(id, replicate);
         batch.places.push_back(batch.round_size);
@@ -222,11 +242,7 @@ void Runner::run(const std::string& label) {
   };
   batch.forget_failure = [&](size_t task) { store_->forget_failure(key(task)); };
   if (tasks.empty()) return;
-  if (const auto& other = store_->other_version()) {
-    throw InputError(folder_, fmt::format("lacks {}, and Tercel {} made the others. Two versions' replays cannot be "
-                                          "compared: finish it with that version, or choose another --out",
-                                          counted(tasks.size(), "replay"), *other));
-  }
+  require_own_version(counted(tasks.size(), "replay"));
   executor_.run(batch);
 }
 

@@ -6,6 +6,7 @@
 
 #include "models/library.h"
 #include "sim/scenario/manifest.pb.h"
+#include "sim/studies/statistics.h"
 #include "sim/studies/store.h"
 #include "sim/studies/study_file.h"
 
@@ -55,8 +56,16 @@ struct Variant {
   std::optional<VariantId> baseline;
   /// By default the study's.
   std::optional<int> replicates;
+  /// Its replicates are none of the study's own, so that what it is used to choose can then be scored afresh.
+  bool has_other_seeds = false;
   /// Why a replay of it failed, if one did.
   std::string error;
+};
+
+/// The folder is another version's, and this one would need replays that it lacks.
+class OtherVersion : public InputError {
+ public:
+  using InputError::InputError;
 };
 
 /// Maps edits of a scenario and a seed to stored rows. Studies only propose variants and read rows.
@@ -79,16 +88,22 @@ class Runner {
   [[nodiscard]] const LoadedScenario& unedited() const { return unedited_; }
   [[nodiscard]] const std::vector<Variant>& variants() const { return variants_; }
   [[nodiscard]] int replicates_of(VariantId id) const;
-  [[nodiscard]] uint32_t seed_of(int replicate) const;
+  /// Requires that it has been run.
+  [[nodiscard]] Replicates kind_of_replicates(VariantId id) const { return admitted_.at(id).replicates; }
+  [[nodiscard]] uint32_t seed_of(const Variant& variant, int replicate) const;
   /// Replicates count from 0. None if it failed.
   [[nodiscard]] std::optional<StudyRow> row(VariantId id, int replicate) const;
   /// Throws a variant's error, for one that the study cannot do without.
   void require(VariantId id) const;
+  /// Throws OtherVersion if another version made the folder, which `lacks` something that this one needs.
+  void require_own_version(const std::string& lacks) const;
 
-  /// These two work in this process, and throw what they meet.
+  /// These work in this process, and throw what they meet.
   [[nodiscard]] LoadedScenario scenario_of(const Variant& variant) const;
   [[nodiscard]] Prepared prepared(const Variant& variant, int replicate = 0);
   const Models& models_of(const LoadedScenario& scenario);
+  /// As its files have it, or as it is generated.
+  const Trace& trace_of(const LoadedScenario& scenario);
 
   [[nodiscard]] config::Manifest manifest() const;
   /// One replay, as the manifest from which `run` repeats it.
@@ -98,10 +113,9 @@ class Runner {
   void admit(VariantId id);
   void open_store();
   [[nodiscard]] LoadedScenario scenario_of(const Variant& variant, int replicate) const;
-  [[nodiscard]] std::string hash_of(const Variant& variant);
+  [[nodiscard]] std::string hash_of(const std::string& name, LoadedScenario loaded);
   void fail(VariantId id, const std::string& error);
   [[nodiscard]] std::string key_of(VariantId id, int replicate) const;
-  const Trace& trace_of(const LoadedScenario& scenario);
   [[nodiscard]] std::string replay(VariantId id, int replicate);
 
   LoadedStudy& study_;
@@ -113,8 +127,13 @@ class Runner {
 
   std::vector<Variant> variants_;
   std::map<std::string, VariantId> ids_;
-  /// By variant that has been run: a hash of its scenario, or empty if it has none.
-  std::vector<std::string> hashes_;
+  struct Admitted {
+    /// Of its scenario, or empty if it has none.
+    std::string hash;
+    Replicates replicates = Replicates::kGenerated;
+  };
+  /// By variant that has been run.
+  std::vector<Admitted> admitted_;
   size_t replays_ = 0;
 
   /// By their paths and how they are read. They are read before workers begin, which then share them.

@@ -1,6 +1,7 @@
 #include "sim/studies/statistics.h"
 
 #include <boost/math/distributions/students_t.hpp>
+#include <numbers>
 
 namespace tercel {
 namespace {
@@ -9,21 +10,61 @@ constexpr double kDeviationsIn95Percent = 1.96;
 
 double t_for(int count) { return quantile(boost::math::students_t(count - 1), 0.975); }
 
+/// The recorded period and another each lie a deviation from the workload's mean, and so further from each other.
+double deviations_to_another_period(int count) { return std::numbers::sqrt2 * t_for(count); }
+
+double signed_root(double value) { return std::copysign(std::sqrt(std::abs(value)), value); }
+
 }  // namespace
 
-void Sample::add(double value) {
-  if (std::isnan(value)) return;
-  const double step = value - mean_;
-  mean_ += step / ++count_;
-  squares_ += step * (value - mean_);
+void Sample::Moments::add(double value) {
+  const double step = value - mean;
+  mean += step / ++count;
+  squares += step * (value - mean);
 }
 
-double Sample::standard_error() const { return count_ > 1 ? std::sqrt(squares_ / (count_ - 1) / count_) : 0; }
+void Sample::add(double value) {
+  if (std::exchange(is_empty_, false)) first_ = value;
+  if (std::isnan(value)) return;
+  values_.add(value);
+  if (value != 0) logarithms_.at(value > 0 ? 1 : 0).add(std::log(std::abs(value)));
+  roots_.add(signed_root(value));
+}
+
+double Sample::standard_error() const { return count() > 1 ? values_.deviation() / std::sqrt(count()) : 0; }
+
+Estimate Sample::of_mean() const {
+  if (count() < 2) return {mean()};
+  const double half = t_for(count()) * standard_error();
+  return {mean(), mean() - half, mean() + half};
+}
+
+Estimate Sample::for_another_period() const {
+  // So many of one sign are no accident: by chance, six agree once in 32 times.
+  constexpr int kFewestToShowSign = 6;
+  const double centre = std::isnan(first_) ? mean() : first_;
+  const double reach = deviations_to_another_period(count());
+  const double sign = logarithms_[1].count >= logarithms_[0].count ? 1 : -1;
+  const Moments& usual = logarithms_.at(sign > 0 ? 1 : 0);
+  const Moments& others = logarithms_.at(sign > 0 ? 0 : 1);
+  double near = centre - sign * reach * values_.deviation();
+  double far = centre + sign * reach * values_.deviation();
+  // Waits, and changes in them, have a long tail away from zero.
+  if (10 * others.count <= count() && values_.deviation() > 0) {
+    const auto squared = [](double root) { return root * std::abs(root); };
+    near = squared(signed_root(centre) - sign * reach * roots_.deviation());
+    far = squared(signed_root(centre) + sign * reach * roots_.deviation());
+  }
+  if (sign * near <= 0 && sign * centre > 0 && count() >= kFewestToShowSign && 20 * usual.count >= 19 * count())
+    near = centre * std::exp(-reach * usual.deviation());
+  return {mean(), std::min({near, far, mean()}), std::max({near, far, mean()})};
+}
 
 Estimate Sample::estimate() const {
-  if (count_ < 2) return {mean()};
-  const double half = t_for(count_) * standard_error();
-  return {mean_, mean_ - half, mean_ + half};
+  Estimate estimate = replicates_ == Replicates::kResampled && count() > 1 ? for_another_period() : of_mean();
+  if (kind_ == Kind::kAmount && logarithms_[0].count == 0 && estimate.low < 0) estimate.low = 0;
+  estimate.recorded = recorded();
+  return estimate;
 }
 
 Estimate ratio_of(const Sample& top, const Sample& bottom, const Sample& differences) {
@@ -39,15 +80,25 @@ Estimate ratio_of(const Sample& top, const Sample& bottom, const Sample& differe
   return a > 0 ? Estimate{value, std::max(0.0, (b - root) / a), (b + root) / a} : Estimate{value};
 }
 
-Estimate jackknife(int replicates, const std::function<double(int)>& without, double deviation) {
-  const double value = without(-1);
+Estimate pooled_ratio(Replicates replicates, int count, const std::function<double(Selection)>& ratio,
+                      double deviation) {
+  const double value = ratio({});
   if (!std::isfinite(value) || value <= 0) return {};
-  Sample logarithms;
-  for (int i = 0; i < replicates && replicates > 1; ++i) logarithms.add(std::log(without(i)));
-  if (logarithms.count() < 2) return {value};
-  const double sampling = t_for(logarithms.count()) * logarithms.standard_error() * (logarithms.count() - 1);
+  const bool is_resampled = replicates == Replicates::kResampled;
+  Sample logarithms(replicates);
+  for (int i = 0; i < count; ++i) {
+    const double logarithm = std::log(ratio(is_resampled ? Selection{.only = i} : Selection{.without = i}));
+    logarithms.add(std::isfinite(logarithm) ? logarithm : NAN);
+  }
+  const double recorded = std::exp(logarithms.recorded());
+  const int known = logarithms.count();
+  if (known < 2) return {.value = value, .recorded = recorded};
+  const double sampling =
+      logarithms.standard_error() *
+      (is_resampled ? deviations_to_another_period(known) * std::sqrt(known) : t_for(known) * (known - 1));
   const double factor = std::exp(std::hypot(sampling, kDeviationsIn95Percent * deviation));
-  return {value, value / factor, value * factor};
+  const double centre = std::isnan(recorded) ? value : recorded;
+  return {value, std::min(value, centre / factor), std::max(value, centre * factor), recorded};
 }
 
 }  // namespace tercel

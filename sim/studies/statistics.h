@@ -1,47 +1,95 @@
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <functional>
-#include <optional>
 
 namespace tercel {
+
+/// Where a study's replicates come from, which decides what an interval means.
+enum class Replicates {
+  /// Each is generated afresh, so more of them know the mean better. An interval is for that mean.
+  kGenerated,
+  /// The first is a recorded trace, and the others resample it. More of them add no knowledge of the site, so an
+  /// interval says where the figure would lie for another period of the same workload.
+  kResampled,
+};
 
 /// A figure with its 95% interval, which needs at least two replicates.
 struct Estimate {
   double value = NAN;
   double low = NAN;
   double high = NAN;
+  /// What the recorded trace itself gave, if there is one.
+  double recorded = NAN;
 
   [[nodiscard]] bool exists() const { return std::isfinite(value); }
   [[nodiscard]] bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
   /// Of a difference: nothing shows that it is not zero.
   [[nodiscard]] bool is_within_noise() const { return !has_interval() || (low <= 0 && high >= 0); }
-  [[nodiscard]] Estimate times(double factor) const { return {value * factor, low * factor, high * factor}; }
+  /// Requires a factor above zero.
+  [[nodiscard]] Estimate times(double factor) const {
+    return {value * factor, low * factor, high * factor, recorded * factor};
+  }
 };
 
-/// Independent values, in constant memory. NaN stands for no value, and is left out.
+/// One value from each replicate, in order and in constant memory. NaN stands for no value, and is left out.
 class Sample {
  public:
+  /// The interval of an amount is never below zero, unless one of its values is.
+  enum class Kind { kAmount, kDifference };
+
+  explicit Sample(Replicates replicates = Replicates::kGenerated, Kind kind = Kind::kAmount)
+      : replicates_(replicates), kind_(kind) {}
+
   void add(double value);
-  [[nodiscard]] int count() const { return count_; }
-  [[nodiscard]] double mean() const { return count_ > 0 ? mean_ : NAN; }
+  [[nodiscard]] int count() const { return values_.count; }
+  [[nodiscard]] double mean() const { return count() > 0 ? values_.mean : NAN; }
+  /// NaN for generated replicates.
+  [[nodiscard]] double recorded() const { return replicates_ == Replicates::kResampled ? first_ : NAN; }
   /// Of the mean; 0 for one value.
   [[nodiscard]] double standard_error() const;
-  /// The mean, by Student's t.
+  /// The mean of these very replicates by Student's t, which tells a real difference between replays from noise.
+  [[nodiscard]] Estimate of_mean() const;
+  /// The mean, with the interval that its replicates call for. docs/studies.md has the method.
   [[nodiscard]] Estimate estimate() const;
 
  private:
-  int count_ = 0;
-  double mean_ = 0;
-  double squares_ = 0;
+  struct Moments {
+    int count = 0;
+    double mean = 0;
+    double squares = 0;
+
+    void add(double value);
+    [[nodiscard]] double deviation() const { return count > 1 ? std::sqrt(squares / (count - 1)) : 0; }
+  };
+  [[nodiscard]] Estimate for_another_period() const;
+
+  Replicates replicates_;
+  Kind kind_;
+  bool is_empty_ = true;
+  double first_ = NAN;
+  Moments values_;
+  Moments roots_;
+  /// Of the sizes of the values below zero, and of those above.
+  std::array<Moments, 2> logarithms_;
 };
 
-/// The mean of `top` over that of `bottom`, whose values came in pairs that differed by `differences`. The interval is
-/// Fieller's, so it holds 1 just when that of the difference holds 0. There is none if `bottom` may be 0.
+/// The mean of `top` over that of `bottom`, whose generated values came in pairs that differed by `differences`. The
+/// interval is Fieller's, so it holds 1 just when that of the difference holds 0. There is none if `bottom` may be 0.
 Estimate ratio_of(const Sample& top, const Sample& bottom, const Sample& differences);
 
-/// A ratio above 0 that is worked out from all replicates together. `without` gives it with one left out, or none
-/// for -1. The interval is the jackknife's on its logarithm, widened by an independent `deviation` of that.
-Estimate jackknife(int replicates, const std::function<double(int)>& without, double deviation = 0);
+/// All of a study's replicates, all but one, or only one.
+struct Selection {
+  int without = -1;
+  int only = -1;
+
+  [[nodiscard]] bool has(int replicate) const { return replicate != without && (only < 0 || replicate == only); }
+};
+
+/// A ratio above 0 that is worked out from all `count` replicates together. The interval is on its logarithm: by the
+/// jackknife if they are generated, and otherwise from each alone. An independent `deviation` of that widens it.
+Estimate pooled_ratio(Replicates replicates, int count, const std::function<double(Selection)>& ratio,
+                      double deviation = 0);
 
 }  // namespace tercel

@@ -1,6 +1,7 @@
 #include "sim/studies/store.h"
 
 #include <fmt/core.h>
+#include <sys/file.h>
 
 #include <fstream>
 
@@ -56,14 +57,28 @@ config::Manifest read_identity(const fs::path& folder) {
 
 bool holds_a_study(const fs::path& folder) { return fs::is_regular_file(folder / kIdentity); }
 
+bool holds_a_finished_study(const fs::path& folder) {
+  std::ifstream results(folder / "results.csv");
+  // The table's header answers to the study's identity.
+  return holds_a_study(folder) && results && fs::exists(folder / "summary.json") &&
+         std::count(std::istreambuf_iterator<char>(results), {}, '\n') <=
+             std::distance(fs::directory_iterator(folder / "replays"), {});
+}
+
 RowStore::RowStore(const fs::path& folder, const config::Manifest& manifest) : replays_(folder / "replays") {
   const std::string identity = to_json(identity_of(manifest));
-  // A study that finished no replay has no claim on its folder.
-  if (!holds_a_study(folder) || std::next(fs::directory_iterator(replays_)) == fs::directory_iterator()) {
+  if (!holds_a_study(folder)) refuse_others_files(folder);
+  const OutputFolder made(replays_);
+  lock_.reset(opendir(replays_.c_str()));
+  if (lock_ == nullptr) throw std::system_error(errno, std::generic_category(), replays_.string());
+  // A study that finished no replay, and is not running, has no claim on its folder. Some file systems have no locks.
+  const bool is_in_use = flock(dirfd(lock_.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  if (!is_in_use &&
+      (!holds_a_study(folder) || std::next(fs::directory_iterator(replays_)) == fs::directory_iterator())) {
     refuse_others_files(folder);
-    const OutputFolder made(replays_);
     write_whole(folder / kIdentity, fmt::format("{}{}\n{}", kHeading, kFormat, identity));
   }
+  flock(dirfd(lock_.get()), LOCK_SH);
   const config::Manifest stored = read_identity(folder);
   if (stored.version() != version()) other_version_ = printable(stored.version());
   // Both pass through JSON, which does not keep text that is not UTF-8.
@@ -76,7 +91,6 @@ RowStore::RowStore(const fs::path& folder, const config::Manifest& manifest) : r
     throw InputError(folder, fmt::format("holds a different study: `{}` differs. Choose another --out, or remove it{}",
                                          *field, hint));
   }
-  const OutputFolder tidied(replays_);
 }
 
 std::optional<StudyRow> RowStore::find(const std::string& key) const {

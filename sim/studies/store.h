@@ -1,7 +1,10 @@
 #pragma once
 
+#include <dirent.h>
+
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -17,6 +20,10 @@ class RowStore {
   /// Refuses a folder of a later format, one that holds other results, or files that these would replace.
   RowStore(const std::filesystem::path& folder, const config::Manifest& manifest);
 
+  RowStore(const RowStore&) = delete;
+  RowStore& operator=(const RowStore&) = delete;
+  ~RowStore() = default;
+
   /// The version of Tercel that made the replays, if it is not this one.
   [[nodiscard]] const std::optional<std::string>& other_version() const { return other_version_; }
 
@@ -31,10 +38,14 @@ class RowStore {
 
  private:
   std::filesystem::path replays_;
+  /// Every process that is running the study holds a shared lock on that folder.
+  std::unique_ptr<DIR, int (*)(DIR*)> lock_{nullptr, closedir};
   std::map<std::string, std::string> kept_;
   std::optional<std::string> other_version_;
 };
 
 bool holds_a_study(const std::filesystem::path& folder);
+/// It has its results, and a replay for each row of them.
+bool holds_a_finished_study(const std::filesystem::path& folder);
 
 }  // namespace tercel

@@ -29,6 +29,13 @@ LoadedStudy read_study(const std::string& name) {
   study.locations = parse_config(document, study.message, FieldPath());
   study.scenario = {study.message.scenario(), study.locations.within(FieldPath("scenario"))};
   if (study.message.scenario().platform().has_scheduler()) study.platform_choice = "the scenario's `scheduler`";
+  if (const config::Platform& platform = study.message.scenario().platform(); platform.has_base()) {
+    std::vector<const google::protobuf::FieldDescriptor*> fields;
+    config::Platform::GetReflection()->ListFields(platform, &fields);
+    for (const auto* field : fields) {
+      if (field->name() != "base" && field->name() != "name") study.platform_edits.push_back(field->name());
+    }
+  }
   study.message.clear_scenario();
   if (find_named(built_in_studies(), name) < 0)
     study.message.set_folder((fs::absolute(name).parent_path() / study.message.folder()).lexically_normal());
@@ -54,10 +61,8 @@ void lay_over(const config::Scenario& edits, const FieldPath& path, const Loaded
 }
 
 void refuse_to_lose_choice(const config::Edit& edit, const FieldPath& path, const LoadedStudy& study) {
-  const bool has_platform =
-      edit.scenario().platform().has_base() || std::ranges::count(edit.set(), "platform.base", path_set_by) > 0;
   study.locations.explain([&] {
-    if (has_platform && !study.platform_choice.empty())
+    if (replaces_platform(edit) && !study.platform_choice.empty())
       path.fail("its new platform would lose " + study.platform_choice + "; set that in the variants, or in an axis");
   });
 }
@@ -90,6 +95,10 @@ void edit_partitions(const config::Edit& edit, const FieldPath& path, const Load
 }
 
 }  // namespace
+
+bool replaces_platform(const config::Edit& edit) {
+  return edit.scenario().platform().has_base() || std::ranges::count(edit.set(), "platform.base", path_set_by) > 0;
+}
 
 LoadedStudy load_study(const ScenarioSources& sources) {
   LoadedStudy study = read_study(sources.scenario);

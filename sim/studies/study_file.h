@@ -15,11 +15,15 @@ struct LoadedStudy {
   LoadedScenario scenario;
   /// What the user chose for the platform, and a variant with another would lose; empty for nothing.
   std::string platform_choice;
+  /// The other fields that the study's file sets over its platform's base, which such a variant loses too.
+  std::vector<std::string> platform_edits;
 };
 
 /// `sources.scenario` names a built-in study, a study file or a study's manifest. The other flags edit its scenario,
 /// and a setting may name a field of either.
 LoadedStudy load_study(const ScenarioSources& sources);
+
+bool replaces_platform(const config::Edit& edit);
 
 /// An edit, and its path within the study.
 using PlacedEdit = std::pair<const config::Edit*, FieldPath>;

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "platforms/build.h"
+#include "sim/studies/evidence.h"
+#include "sim/studies/unlike_variants.h"
 
 namespace tercel {
 namespace {
@@ -121,15 +123,72 @@ bool changes_hardware(const Runner& runner) {
   });
 }
 
-void judge(const Runner& runner, const std::string& key, const std::vector<Comparison>& comparisons,
-           Sweep::Contest& contest) {
+void choose_best(const Runner& runner, const Sweep& sweep, Sweep::Contest& contest) {
+  const std::string& key = runner.study().message.compare();
+  const std::vector<Comparison>& comparisons = sweep.comparisons;
   std::vector<VariantId> ranked = contest.variants;
-  std::erase_if(ranked,
-                [&](VariantId id) { return comparisons[id][key].own.count() == 0 || comparisons[id].runs_less(); });
-  std::ranges::stable_sort(ranked, {}, [&](VariantId id) { return comparisons[id][key].own.mean(); });
+  std::erase_if(ranked, [&](VariantId id) {
+    return comparisons[id][key].own.count() == 0 || !runner.variants()[id].error.empty() ||
+           comparisons[id].runs_less() || sweep.unknowable.contains(id);
+  });
+  // Of equals the baseline leads, since it needs no change, and then the order in the file decides nothing.
+  std::ranges::sort(ranked, {}, [&](VariantId id) {
+    return std::tuple(comparisons[id][key].own.mean(), id != comparisons[id].baseline, runner.variants()[id].name);
+  });
   if (!ranked.empty()) contest.best = ranked[0];
   if (ranked.size() > 1 && compare(runner, ranked[1], ranked[0])[key].change.estimate().is_within_noise())
     contest.tied = ranked[1];
+}
+
+void add_lost_edits(const LoadedStudy& study, std::span<const Axis> axes, Findings& findings) {
+  std::vector<std::string> names{fmt::format("{}", fmt::join(study.platform_edits, ", "))};
+  for (const Axis& axis : axes) {
+    for (const Level& level : axis.levels) {
+      if (replaces_platform(level.edit)) names.push_back(level.name);
+    }
+  }
+  if (!study.platform_edits.empty() && names.size() > 1) findings.warn(Finding::Code::kPlatformEditsLost, {}, names);
+}
+
+/// Each trace is judged once, on the study's own site if it is the study's own trace.
+void judge_traces(Runner& runner, const Reliance& reliance, Sweep& sweep) {
+  std::set<std::string> judged;
+  for (const Comparison& comparison : sweep.comparisons) {
+    if (comparison.id != comparison.baseline || comparison.replays == 0) continue;
+    const LoadedScenario scenario = runner.scenario_of(runner.variants()[comparison.id]);
+    const auto& traces = scenario.message.workload().trace();
+    if (!judged.insert(fmt::format("{}", fmt::join(traces, "\n"))).second) continue;
+    const bool is_own = !traces.empty() && std::ranges::equal(traces, runner.unedited().message.workload().trace());
+    sweep.findings.add(judge_evidence(runner, is_own ? runner.unedited() : scenario, comparison, reliance));
+  }
+}
+
+void judge_sweep(Runner& runner, const Comparison::Figure& metric, Sweep& sweep) {
+  const std::string& key = runner.study().message.compare();
+  UnlikeVariants unlike = find_unlike_variants(runner);
+  sweep.unknowable = std::move(unlike.unknowable);
+  sweep.findings = std::move(unlike.findings);
+  judge_traces(runner, {.turns_on_waits = metric.unit == Unit::kSeconds || key == "mean_bounded_slowdown"}, sweep);
+  std::vector<const Comparison*> ran;
+  bool turns_on_devices =
+      metric.unit == Unit::kJoules || metric.unit == Unit::kMoney || metric.unit == Unit::kKilograms;
+  for (const Comparison& comparison : sweep.comparisons) {
+    if (comparison.replays == 0) continue;
+    ran.push_back(&comparison);
+    turns_on_devices = turns_on_devices || comparison["jobs_projected"].own.mean() > 0;
+    for (const Finding& finding : comparison.findings) {
+      if (finding.severity != Severity::kNote && !sweep.findings.has(finding.code) &&
+          finding.code != Finding::Code::kWorkNotRun)
+        sweep.findings.add(finding);
+    }
+  }
+  sweep.findings.add(judge_replays(runner, ran));
+  if (!unlike.stand_ins.empty()) {
+    sweep.findings.add({Finding::Code::kStandInDevices,
+                        turns_on_devices ? Severity::kWarning : Severity::kNote,
+                        {},
+                        {unlike.stand_ins.begin(), unlike.stand_ins.end()}});
+  }
 }
 
 }  // namespace
@@ -159,7 +218,9 @@ Sweep run_sweep(LoadedStudy& study, Runner& runner) {
     for (const auto& [known, figure] : some->figures) keys.push_back(known);
     study.locations.explain([&] { FieldPath("compare").fail(unknown_name("metric", key, keys)); });
   }
-  for (Sweep::Contest& contest : sweep.contests) judge(runner, key, sweep.comparisons, contest);
+  judge_sweep(runner, (*some)[key], sweep);
+  add_lost_edits(study, *axes, sweep.findings);
+  for (Sweep::Contest& contest : sweep.contests) choose_best(runner, sweep, contest);
   return sweep;
 }
 

@@ -32,10 +32,12 @@ class GroupTable {
   GroupTable(OutputFile& file, bool of_accounts, bool has_prices) : file_(file), of_accounts_(of_accounts) {
     std::string header = of_accounts ? "variant,replicate,account" : "variant,replicate,kind,name";
     for (int figure = 0; figure < kGroupFigureCount; ++figure) {
-      const bool is_an_accounts = figure == kExhausted || (figure > kExhausted && has_prices);
-      if (figure >= kUtilisation && !(of_accounts ? is_an_accounts : figure < kExhausted)) continue;
+      using enum GroupMetric::Of;
+      const GroupMetric::Of of = kGroupMetrics.at(figure).of;
+      if (of != kAnyJobs && of != (of_accounts ? kAccounts : kPartitions) && !(of == kPricedAccounts && has_prices))
+        continue;
       figures_.push_back(figure);
-      add_text(header, kGroupKeys.at(figure));
+      add_text(header, kGroupMetrics.at(figure).key);
     }
     file.write(header + '\n');
   }
@@ -46,7 +48,7 @@ class GroupTable {
       std::string line = opening;
       if (!of_accounts_) add_text(line, group.kind() == StudyRow::Group::PARTITION ? "partition" : "group");
       add_text(line, group.name());
-      for (const int figure : figures_) add_number(line, group.values(figure));
+      for (const int figure : figures_) add_number(line, figure < group.values_size() ? group.values(figure) : NAN);
       file_.write(line + '\n');
     }
   }
@@ -99,7 +101,7 @@ void write_tables(const Runner& runner, OutputFolder& folder,
       std::string opening;
       append_csv_text(opening, variant.name);
       opening += fmt::format(",{}", replicate + 1);
-      std::string line = fmt::format("{},{}", opening, runner.seed_of(replicate));
+      std::string line = fmt::format("{},{}", opening, runner.seed_of(variant, replicate));
       for (const std::string& column : columns) {
         const auto value = std::ranges::find(variant.values, column, &std::pair<std::string, std::string>::first);
         add_text(line, value != variant.values.end() ? value->second : "");

@@ -102,7 +102,7 @@ def test_a_name_stays_text_on_the_page_and_in_a_saved_chart(browser: Chromium, r
 
 def test_the_end_of_a_search_is_not_shown_as_a_price(browser: Chromium, reports: Reports) -> None:
     browser.open(reports["price"], WIDE)
-    assert "Balanced queues\tnone\t\tthe waits do not cross" in browser.evaluate("document.body.innerText")
+    assert "Balanced queues\tnone\t\tThe waits do not cross" in browser.evaluate("document.body.innerText")
 
 
 def test_a_table_that_is_folded_on_screen_is_printed(browser: Chromium, reports: Reports) -> None:

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "sim/results/metrics.h"
-#include "sim/results/notes.h"
+#include "sim/results/run_findings.h"
 #include "sim/results/series.h"
 #include "tests/support/support.h"
 
@@ -80,7 +80,7 @@ TEST_CASE("utilisation says that it adds largest shares, and why it can pass 100
   const Metrics metrics(run);
   CHECK(metrics["utilisation"].value.value() == Approx(1.625));
   CHECK(metrics["utilisation"].label == "Utilisation, by largest shares");
-  CHECK_THAT(metrics.notes().back(), Contains("passes 100%") && Contains("87.5% of the cores"));
+  CHECK_THAT(said_by(metrics.findings()), Contains("passes 100%") && Contains("87.5% of the cores"));
 }
 
 TEST_CASE("new GPU nodes take the GPU rate, and a rate added to a base overrides its own") {
@@ -113,7 +113,7 @@ TEST_CASE("notes warn of inputs that were probably not meant") {
   const auto notes = [](const std::string& platform, const std::string& job) {
     const Prepared prepared = prepared_of(platform, "submit,runtime,time_limit,nodes,cores\n" + job);
     const Run run{prepared, Purpose::kReplay, books_of(prepared)};
-    return fmt::format("{}", fmt::join(notes_on(run, WorkAccount(run)), "\n"));
+    return said_by(findings_on(run, WorkAccount(run)));
   };
   CHECK_THAT(notes("kestrel", "0,7200,120,1,"), Contains("not minutes"));
   CHECK_THAT(notes("kestrel", "0,60,60,1,128"), Contains("asked for no accelerator"));

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include "sim/results/metrics.h"
-#include "sim/results/notes.h"
 #include "tests/support/support.h"
 
 using namespace tercel;
@@ -53,7 +52,7 @@ TEST_CASE("a prediction lets a job into a gap that its limit would not, and a cl
   const Prepared prepared =
       prepared_of("pool:2", "submit,runtime,cores\n0,5,1\n", {"platform.scheduler.estimate=CLAIRVOYANT"});
   const Run run{prepared, Purpose::kReplay, books_of(prepared)};
-  CHECK(std::ranges::count(notes_on(run, Metrics(run).work()), kClairvoyanceNote) == 1);
+  CHECK(Metrics(run).findings().has(Finding::Code::kClairvoyant));
   CHECK_THROWS_WITH(starts_under("kind: SLURM estimate: LAST_TWO", "pool:2", rows), Contains("other than slurm"));
 }
 

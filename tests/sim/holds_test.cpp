@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "sim/results/notes.h"
+#include "sim/results/run_findings.h"
 #include "tests/support/slurm_site.h"
 
 using namespace tercel;
@@ -134,7 +134,7 @@ TEST_CASE("the notes say why a job never started, and what the site's tables lac
               "job_id,submit,runtime,cores,account,user,dependency,licences\n1,0,9,1,a,u,,\n2,0,9,1,b,u,afterok:1,x\n");
   Observer nobody;
   const Run run = run_replay(prepared, nobody);
-  CHECK_THAT(fmt::format("{}", fmt::join(notes_on(run, WorkAccount(run)), " ")),
+  CHECK_THAT(said_by(findings_on(run, WorkAccount(run))),
              Contains(R"(held by the budget "a-GrpTRESMins-cpu" [job 1])") &&
                  Contains("a dependency was never met [job 2]") && Contains("lack 2 associations") &&
                  Contains("Budgets are full") && Contains("license/x"));

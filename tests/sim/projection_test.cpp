@@ -20,7 +20,7 @@ struct Replayed {
         run{prepared, Purpose::kReplay, books_of(prepared)},
         metrics(run) {}
   [[nodiscard]] double operator[](std::string_view key) const { return metrics[key].value.value(); }
-  [[nodiscard]] std::string notes() const { return fmt::format("{}", fmt::join(metrics.notes(), "\n")); }
+  [[nodiscard]] std::string notes() const { return said_by(metrics.findings()); }
 
   Prepared prepared;
   Run run;
@@ -90,7 +90,7 @@ TEST_CASE("only the busy share of a job scales, and its peak memory decides what
   CHECK(in_hours(result.run.books.entries[1].length) == Approx(0.5 + 0.5 * kH100OverTesla));
   CHECK(result["unchecked_gpu_hours"] == Approx(kH100OverTesla));
   CHECK_THAT(result.notes(), Contains("peak GPU memory does not fit [job big]") &&
-                                 Contains("1 row of 4 in the telemetry matched no job [line 5]"));
+                                 Contains("1 row of 4 in the telemetry matched no job; the first is line 5"));
   const auto idle = nearly_idle_gpus(result.run, 10);
   REQUIRE(idle.size() == 1);
   CHECK(idle[0].names[0] == "a");
@@ -122,8 +122,7 @@ TEST_CASE("an application comes from its column, else a rule, else the mixture, 
   CHECK(core_hours(AppSource::kMixture) == 520);
   CHECK(result["unmodelled_share"] == Approx(5.0 / 8));
   CHECK(worth_tagging(result.run, result.metrics.work(), 10).at(0).names == std::vector<std::string>{"bo", "bash"});
-  CHECK_THAT(result.notes(),
-             Contains("rule { app: \"vasp\" account: \"chem\" }") && Contains("\"lammps\" has no model"));
+  CHECK_THAT(result.notes(), Contains("rule `app: \"vasp\" account: \"chem\"`") && Contains("no model of \"lammps\""));
   CHECK_THROWS_WITH(Replayed("kestrel", jobs, {R"(workload.tagging.rules={ app: "wfr" })"}),
                     Contains("did you mean \"wrf\""));
 }

@@ -95,7 +95,8 @@ TEST_CASE("the four ratios of a steady site are those worked by hand") {
   CHECK(price.rates[1] == Approx(1));
   // In ten hours the fast node draws 1 + 1 kWh, and the two slow ones 2 + 0.2.
   CHECK(price.ratios()[config::Price::ENERGY].value == Approx(2 / 2.2));
-  CHECK_THAT(price.ratios()[config::Price::BALANCED_QUEUES].flag, Contains("do not cross"));
+  CHECK_FALSE(price.ratios()[config::Price::BALANCED_QUEUES].exists());
+  CHECK(price.ratios()[config::Price::BALANCED_QUEUES].flag.value().code == Finding::Code::kQueuesNeverBalance);
   // 26 jobs of each kind, for two hours.
   CHECK(price.accounts.at("a0")[kCharge].baseline.mean() == Approx(52 * 3));
   CHECK(price.accounts.at("a0")[kCharge].own.mean() == Approx(52 * 5));
@@ -109,7 +110,7 @@ TEST_CASE("the queues balance where enough users have left the dearer resource")
       kWholeTrace + "price { goal: BALANCED_QUEUES ratios: [3.9, 4.1, 8] response { share: 1 " + kSides + "} }",
       site_and_jobs(kSite, trace));
   const Ratio balanced = run_price(open.study, open.runner).ratios()[config::Price::BALANCED_QUEUES];
-  CHECK(balanced.flag.empty());
+  CHECK_FALSE(balanced.flag);
   CHECK(balanced.value == Approx(4).margin(0.1));
 }
 

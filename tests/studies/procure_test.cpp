@@ -4,63 +4,10 @@
 
 #include "platforms/build.h"
 #include "platforms/chassis.h"
-#include "tests/support/study.h"
+#include "tests/studies/bought.h"
 
 using namespace tercel;
 using namespace tercel::test;
-
-namespace {
-
-/// Two nodes of one "old" GPU. Unknown work is twice as fast on a "quick" one, and three times on an "alien" one.
-const std::string kBuyingSite = R"(
-  devices { name: "old" kind: "gpu" family: "a" fp32_tflops: 1 fp64_tflops: 1 memory_gib: 16 bandwidth_gb_s: 100 idle_watts: 0 tdp_watts: 300 }
-  devices { name: "quick" kind: "gpu" family: "a" fp32_tflops: 1 memory_gib: 16 bandwidth_gb_s: 200 idle_watts: 0 tdp_watts: 500 }
-  devices { name: "alien" kind: "gpu" family: "b" fp32_tflops: 9 memory_gib: 16 bandwidth_gb_s: 300 idle_watts: 0 tdp_watts: 500 }
-  node_types { name: "old" count: 2 cpu: "xeon-8470" cores: 4 memory: "8G" idle_watts: 100 busy_watts: 100 price_usd: 1000
-               accelerators { device: "old" busy_watts: 200 } } )";
-const std::string kFreeToRun =
-    R"(costs { life_years: 1 discount_rate: 0 price_per_kwh: 0 maintenance_share: 0 space_per_rack_year: 0 staff_per_node_year: 0 } )";
-
-/// One-hour jobs on one GPU, enough to keep `nodes` of the old ones busy for 100 hours.
-std::string demand_for(int nodes, const std::string& app = "") {
-  std::string trace = "submit,runtime,gpus,user,name,app\n";
-  for (int i = 0; i <= 100 * nodes; ++i)
-    trace += fmt::format("{},3600,1,u{},{},{}\n", 3600 / nodes * i, i % 97, i % 2 == 0 ? "even" : "odd", app);
-  return trace;
-}
-
-std::string offer(const std::string& name, const std::string& device, int count, double price,
-                  const std::string& more = "") {
-  return fmt::format(
-      R"(offers {{ name: "{}" nodes {{ like: "old" count: {} price_usd: {} accelerators {{ device: "{}" busy_watts: 200 }} }} {} }} )",
-      name, count, price, device, more);
-}
-
-struct Bought : OpenStudy {
-  Bought(const std::string& purchase, const std::string& trace, const std::string& costs = kFreeToRun,
-         const std::string& site = kBuyingSite, std::vector<std::string> settings = {})
-      : OpenStudy("replicates: 1 " + costs + "purchase { " + purchase + " }",
-                  with(site_and_jobs(site, trace), std::move(settings))) {}
-
-  static ScenarioSources with(ScenarioSources sources, std::vector<std::string> settings) {
-    sources.settings = std::move(settings);
-    return sources;
-  }
-  const Appraisal& operator[](const std::string& name) const {
-    return *std::ranges::find(result.offers, name, [](const Appraisal& one) { return one.bid.name; });
-  }
-  [[nodiscard]] std::string name_of(std::optional<size_t> index) const {
-    return index ? result.offers[*index].bid.name : "none";
-  }
-  [[nodiscard]] std::string best() const { return name_of(result.best); }
-
-  Procurement result{study, runner};
-};
-
-/// The work of one old node that is busy for a year.
-constexpr double kNodeYear = 1000 * 8760;
-
-}  // namespace
 
 TEST_CASE("SSP is that of Hopper's published runs") {
   std::vector<BenchmarkRun> runs;
@@ -96,7 +43,7 @@ TEST_CASE("$5M, 200 kW and $350,000 a year cost $7,845,000, or $7,463,472 at 5%"
   const auto lifetime = [](double rate) {
     const Bought bought(
         R"(growth: 0 offers { name: "x" other_yearly: 350000 nodes { like: "old" count: 100 price_usd: 50000 idle_watts: 2000 busy_watts: 2000
-                          accelerators { device: "old" busy_watts: 0 } } } limits { must_add_work: false })",
+                          accelerators { device: "old" busy_watts: 0 } } })",
         demand_for(1),
         fmt::format("costs {{ life_years: 5 discount_rate: {} price_per_kwh: 0.1 pue: 1.25 kg_co2_per_kwh: 0.5 "
                     "maintenance_share: 0 space_per_rack_year: 0 staff_per_node_year: 0 }}",
@@ -141,13 +88,12 @@ TEST_CASE("each objective picks its own winner, and a tie goes to the cheaper") 
   CHECK(Bought(offers + "objective: LEAST_WAIT", demand_for(6)).best() == "ample");
 }
 
-TEST_CASE("an offer that adds no work, or rejects some, is infeasible, and waits are over the jobs that all ran") {
-  CHECK_THAT(Bought("growth: 0 " + offer("x", "quick", 1, 1), demand_for(1))["x"].reason(), Contains("adds no work"));
+TEST_CASE("an offer that rejects work is infeasible, and waits are over the jobs that all ran") {
   // The last three need two nodes, and wait 1, 2 and 3 hours on the site as it is.
   const Bought bought(
       R"(growth: 0 offers { name: "keep" })" + offer("one", "quick", 1, 1, "replaces_site: true"),
       "submit,runtime,gpus\n0,1,1\n20000,3600,1\n20000,3600,2\n20000,3600,2\n20000,3600,2\n99000,1,1\n");
-  CHECK_THAT(bought["one"].reason(), Contains("rejects 85.7% of the work that was recorded on old"));
+  CHECK_THAT(bought.reason("one"), Contains("rejects 85.7% of the work that was recorded on old"));
   // An offer that is ruled out takes no job out of the comparison.
   CHECK(bought["keep"].standing.value.queued_seconds == 6 * 3600 / 4.0);
   const Bought lenient(
@@ -160,8 +106,8 @@ TEST_CASE("an offer that adds no work, or rejects some, is infeasible, and waits
 TEST_CASE("an offer that breaks a limit is listed with the reason") {
   const auto reason = [](const std::string& limits) {
     return Bought("growth: 0 limits { " + limits + " } " + offer("x", "quick", 50, 100) + offer("fine", "old", 1, 1),
-                  demand_for(4))["x"]
-        .reason();
+                  demand_for(4))
+        .reason("x");
   };
   CHECK(reason("capital: 5000 power_kw: 30 racks: 2").empty());
   CHECK(reason("capital: 4999") == "capital is $5,000, over the limit of $4,999");
@@ -207,8 +153,7 @@ TEST_CASE("only an offer's movers, and users who have ported, reach its nodes") 
 TEST_CASE("new nodes take jobs that name the old model, and limits grow only if the offer says so") {
   std::string trace = "submit,runtime,gres,account\n";
   for (int i = 0; i <= 600; ++i) trace += fmt::format("{},3600,gpu:old:1,a\n", 600 * i);
-  const Bought bought("growth: 0 limits { must_add_work: false } " + offer("fixed", "quick", 2, 1) +
-                          offer("grown", "quick", 2, 1, "limits_grow: true"),
+  const Bought bought("growth: 0 " + offer("fixed", "quick", 2, 1) + offer("grown", "quick", 2, 1, "limits_grow: true"),
                       trace, kFreeToRun, kBuyingSite + R"(limits { name: "two" per: ACCOUNT gpus: 2 })");
   CHECK(bought["grown"].standing.added_work == Approx(4 * kNodeYear).epsilon(0.02));
   CHECK(bought["fixed"].standing.added_work < 2.1 * kNodeYear);
@@ -266,9 +211,9 @@ TEST_CASE("the search finds the optimum of a space small enough to enumerate") {
               R"(catalogue {{ finalists: 3 lots {{ name: "old" {} }} lots {{ name: "quick" {} }} lots {{ name: "alien" {} }} }})",
               nodes("old", 1, 100), nodes("quick", 1, 170), nodes("alien", 1, 290)),
       demand_for(20));
-  // By hand, 11 old nodes' worth is the most that $1,000 buys, and $950 is the least that it costs.
-  CHECK(enumerated.best() == "150");
-  CHECK(searched.best() == "1 old + 5 quick");
+  // By hand, 11 old nodes' worth is the most that $1,000 buys. Several mixes give it.
+  CHECK(enumerated[enumerated.best()].standing.added_work == Approx(11 * kNodeYear).epsilon(0.01));
+  CHECK(searched[searched.best()].standing.added_work == Approx(11 * kNodeYear).epsilon(0.01));
   CHECK(searched.result.offers.size() < 8);
 }
 
@@ -293,13 +238,14 @@ TEST_CASE("running again just past a reported flip changes the winner") {
   const std::string costs = "costs { life_years: 3 }";
   const Bought first(purchase, demand_for(8), costs);
   int flips = 0;
-  for (const Sensitivity& one : first.result.confidence.sensitivities) {
+  for (const Sensitivity& one : first.result.flips.sensitivities) {
     for (const auto& flip : one.flips) {
       if (!flip) continue;
-      INFO(flip->setting);
+      const std::string setting = one.uncertainty.setting(*first.result.market, flip->value);
+      INFO(setting);
       ++flips;
       CHECK(flip->is_confirmed);
-      CHECK(Bought(purchase, demand_for(8), costs, kBuyingSite, {flip->setting, "purchase.confirmed_flips=0"}).best() !=
+      CHECK(Bought(purchase, demand_for(8), costs, kBuyingSite, {setting, "purchase.confirmed_flips=0"}).best() !=
             first.best());
     }
   }
@@ -312,16 +258,17 @@ TEST_CASE("doubts are found: treatments of unknown work that disagree, and leade
       "growth: 0 ported_share: 1 porting_cost: 0 " + offer("quick", "quick", 1, 100) + offer("alien", "alien", 1, 300),
       demand_for(20));
   CHECK(split.best() == "quick");
-  CHECK(split.name_of(split.result.confidence.winners_by_treatment[config::Projection::ARITHMETIC]) == "alien");
+  CHECK(split.name_of(split.result.flips.winners_by_rule[config::Projection::ARITHMETIC]) == "alien");
   CHECK(split.name_of(split.result.by_peak) == "alien");
   CHECK(split["quick"].chance > 0.9);
-  CHECK_FALSE(split.result.confidence.rival);
+  CHECK_FALSE(split.result.rival);
+  CHECK(split.result.findings.has(Finding::Code::kTurnsOnUnknownWork));
 
   const Bought close(
       "growth: 0 ported_share: 1 porting_cost: 0 " + offer("quick", "quick", 1, 200) + offer("alien", "alien", 1, 303),
       demand_for(20));
   CHECK(close["quick"].chance == Approx(0.5).margin(0.1));
-  CHECK(close.name_of(close.result.confidence.rival) == "alien");
+  CHECK(close.result.rival.has_value());
 }
 
 TEST_CASE("the search buys no more than meets the demand") {
@@ -344,18 +291,17 @@ TEST_CASE("a timing that changes no job is named") {
           offer("x", "quick", 1, 1,
                 R"(timings { name: "fluidx3d" size: 1e7 seconds: 20 reference: "old" reference_seconds: 100 })"),
       demand_for(4));
-  CHECK_THAT(bought.result.notes.at(0), Contains("changes no job"));
+  CHECK_THAT(said_by(bought.result.input_findings), Contains("changes no job"));
 }
 
 TEST_CASE("a quote that looks mistaken, or that decides porting by omission, is named") {
   const auto notes_on = [](const std::string& device, double price, const std::string& costs = kFreeToRun) {
     const Bought bought(
-        "growth: 0 limits { must_add_work: false } " +
-            offer("x", "theirs", 2, price,
-                  R"(devices { name: "theirs" kind: "gpu" memory_gib: 16 fp32_tflops: 60 price_usd: 9000 )" + device +
-                      " }"),
+        "growth: 0 " + offer("x", "theirs", 2, price,
+                             R"(devices { name: "theirs" kind: "gpu" memory_gib: 16 fp32_tflops: 60 price_usd: 9000 )" +
+                                 device + " }"),
         demand_for(3), costs);
-    return fmt::format("{}", fmt::join(bought.result.notes, " "));
+    return said_by(bought.result.input_findings);
   };
   const std::string sound = R"(family: "a" bandwidth_gb_s: 2000)";
   CHECK(notes_on(sound, 20000).empty());
@@ -372,12 +318,13 @@ TEST_CASE("a timing that changes jobs is named as the vendor's, and one of an un
            offer("x", "quick", 1, 1,
                  "timings { name: \"" + app + R"(" size: 1e7 seconds: 20 reference: "old" reference_seconds: 100 })");
   };
-  CHECK_THAT(Bought(timed("fluidx3d"), demand_for(4, "fluidx3d")).result.notes.at(0), Contains("on the vendor's word"));
+  CHECK_THAT(said_by(Bought(timed("fluidx3d"), demand_for(4, "fluidx3d")).result.input_findings),
+             Contains("on the vendor's word"));
   CHECK_THROWS_WITH(Bought(timed("gromacs"), demand_for(4)), Contains("name it in the `suite`"));
 }
 
 TEST_CASE("the share of the work that keeps its length on faster nodes is told") {
   const Bought bought("growth: 0 " + offer("x", "quick", 1, 1),
                       "submit,runtime,gpus,state\n0,1,1,\n5000,100,1,TIMEOUT\n5000,300,1,\n9000,1,1,\n");
-  CHECK(bought.result.fixed_share == Approx(0.25));
+  CHECK(bought.result.jobs.fixed_share == Approx(0.25));
 }

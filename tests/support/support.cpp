@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,6 +12,7 @@
 #include "base/csv.h"
 #include "platforms/build.h"
 #include "sim/scenario/load.h"
+#include "tools/report/finding_words.h"
 #include "workloads/formats/read_trace.h"
 
 namespace tercel::test {
@@ -61,6 +62,8 @@ std::string text_of(const std::string& path) {
   text << std::ifstream(path, std::ios::binary).rdbuf();
   return text.str();
 }
+
+std::string said_by(const Findings& findings) { return fmt::format("{}", fmt::join(texts_of(findings), "\n")); }
 
 std::optional<std::string> public_data(const std::string& path) {
   if (const char* folder = std::getenv("TERCEL_DATA")) return fs::path(folder) / path;

@@ -18,6 +18,9 @@ std::string scratch_path(const std::string& name);
 std::string scratch_file(const std::string& name, const std::string& text);
 std::string text_of(const std::string& path);
 
+/// Their sentences, one to a line.
+std::string said_by(const Findings& findings);
+
 /// A public trace under TERCEL_DATA. Without that it reports the test as skipped, and returns none.
 std::optional<std::string> public_data(const std::string& path);
 

@@ -76,21 +76,31 @@ TEST_CASE_METHOD(Folder, "a backtest's figures follow from a history worked by h
   refuses("echo 5,1,1,1,1,1,a, >> history.csv; tercel explain out 4", "history.csv: has changed");
 }
 
+TEST_CASE("the change that a what-if must show is never below the noise that the back-test measured") {
+  const auto threshold = [](std::vector<double> phases) {
+    const BacktestSlice all{"all", 200, 1, {{{200'000}, {200'000}, {900'000}}}};
+    return verdict_on({.overall = all, .mean_run_seconds = 3600, .phases = std::move(phases)}, {}).threshold;
+  };
+  CHECK(threshold({1000, 1020}) == 0.15);
+  CHECK(threshold({1000, 800, 1200}) == 0.5);
+}
+
 TEST_CASE("a verdict follows the error, and is not fooled by errors that cancel") {
   const auto grade_of = [](double first, double second) {
     const auto group = [](double jobs, double ratio) {
       return BacktestSlice{"g", jobs, 1, {{{1000 * jobs}, {1000 * jobs * ratio}, {9000 * jobs}}}};
     };
-    const Backtest backtest{.overall = group(200, (first + second) / 2),
-                            .breakdowns = {{"partition", {group(100, first), group(100, second)}}},
-                            .mean_run_seconds = 3600};
+    const Backtest backtest{
+        .overall = group(200, (first + second) / 2),
+        .breakdowns = {{Backtest::Breakdown::By::kPartition, {group(100, first), group(100, second)}}},
+        .mean_run_seconds = 3600};
     return verdict_on(backtest, {}).grade;
   };
-  CHECK(grade_of(1.1, 1.1) == "close");
-  CHECK(grade_of(1.3, 1.3) == "fair");
-  CHECK(grade_of(0.5, 1.5) == "fair");
-  CHECK(grade_of(0.1, 1.9) == "poor");
-  CHECK(grade_of(2, 2) == "poor");
+  CHECK(grade_of(1.1, 1.1) == Verdict::Grade::kClose);
+  CHECK(grade_of(1.3, 1.3) == Verdict::Grade::kFair);
+  CHECK(grade_of(0.5, 1.5) == Verdict::Grade::kFair);
+  CHECK(grade_of(0.1, 1.9) == Verdict::Grade::kPoor);
+  CHECK(grade_of(2, 2) == Verdict::Grade::kPoor);
 }
 
 TEST_CASE("each recording of Slurm is billed exactly, and its mean wait comes within 15%") {

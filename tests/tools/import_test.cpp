@@ -92,7 +92,7 @@ TEST_CASE("no name is left in an anonymised import, replay or study, and the rep
 
   const auto summary_of = [&](const std::string& arguments) {
     auto summary = nlohmann::json::parse(shell("TERCEL_KEY=the-first-of-two-keys tercel run --json" + arguments).out);
-    for (const char* const with_names : {"notes", "worth_tagging"}) summary.erase(with_names);
+    for (const char* const with_names : {"notes", "findings", "worth_tagging"}) summary.erase(with_names);
     return summary;
   };
   CHECK(summary_of(flags)["jobs_rejected"] == 1);

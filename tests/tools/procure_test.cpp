@@ -31,7 +31,8 @@ TEST_CASE_METHOD(Folder, "the template for a purchase runs on a site's own files
   if (!site) return;
   succeeds(fmt::format(
       R"(tercel procure --template --platform {0}/slurm.conf --trace {0}/sacct-X-duplicates.txt -o study.textproto
-    tercel procure study.textproto --out out; tercel run --platform out/winner.textproto --recorded-on {0}/slurm.conf --trace {0}/sacct-X-duplicates.txt)",
+    tercel procure study.textproto --out out; test ! -e out/winner.textproto)",
       *site));
-  CHECK_THAT(read("out/report.html"), Contains("devices are stand-ins"));
+  CHECK_THAT(read("out/report.html"),
+             Contains("these stand in for them: unknown-") && Contains("too little to tell its demand"));
 }

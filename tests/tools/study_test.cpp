@@ -174,11 +174,11 @@ END
     tercel price there/s.textproto --set replicates=1 --set price.goal=BALANCED_QUEUES --out out)sh");
   // A node of each kind is billed 10, 40 and 20 an hour.
   CHECK_THAT(read("out/billing.conf"), Contains("today it is 4.") && Contains("costs 0.5 times as much") &&
-                                           Contains("# Warning: the waits do not cross") &&
+                                           Contains("# Warning: The waits do not cross") &&
                                            Contains("\nPartitionName=cpu TRESBillingWeights=\"CPU=1\"\n"));
   succeeds(R"(tercel price there/s.textproto --set replicates=1 \
     --set 'platform.budgets={ name: "b" of_use: 1.1 }' --set price.goal=COST_RECOVERY --out spent \
-    --set price.response.priced.annual_cost_usd=9e6 --set price.response.reference.annual_cost_usd=1e4)");
+    --set price.response.priced.annual_cost_usd=1.5e5 --set price.response.reference.annual_cost_usd=1e4)");
   CHECK_THAT(read("spent/billing.conf"), Contains("Budgets may need raising"));
 }
 

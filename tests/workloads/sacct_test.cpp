@@ -136,9 +136,8 @@ TEST_CASE("what a replay of sacct leaves out is noted") {
   const Trace trace = trace_of(
       "JobID|Submit|Elapsed|NCPUS|State\n1|0|00:03:00|1|NODE_FAIL\n1|200|00:00:30|1|COMPLETED\n2+0|0|00:00:30|1|"
       "RUNNING\n");
-  CHECK_THAT(fmt::format("{}", fmt::join(trace.notes, " ")), Contains("1 attempt before a requeue") && Contains("75") &&
-                                                                 Contains("heterogeneous") &&
-                                                                 Contains("had not ended"));
+  CHECK_THAT(said_by(trace.findings), Contains("1 attempt before a requeue") && Contains("75") &&
+                                          Contains("heterogeneous") && Contains("had not ended"));
 }
 
 TEST_CASE("a window opens with a requeued job as it then was") {

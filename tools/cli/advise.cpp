@@ -1,16 +1,13 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "sim/projection/advice.h"
 #include "tools/cli/advise_offload.h"
 #include "tools/cli/terminal.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 Goal parse_goal(const std::string& text) {
   const std::vector<std::string> names{"charge", "time", "energy"};
@@ -155,7 +152,7 @@ struct Answer {
     if (advice.choice) answer["sbatch"] = sbatch_lines(advice.candidates[*advice.choice], platform);
     if (advice.comparison) answer.update(json_of(*advice.comparison));
     if (nearest_comparison) (answer["nearest_measured"] = json_of(*nearest_comparison))["app"] = nearest->name;
-    print_json_text(answer);
+    fmt::print("{}", json_text(answer));
   }
 
   void print_options() const {

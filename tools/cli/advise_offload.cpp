@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "models/offload.h"
 #include "tools/cli/terminal.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
@@ -45,11 +44,11 @@ void advise_offload(const ModelOptions& options, const Application& app, ModelSe
   std::vector precisions{Precision::kFp32, Precision::kFp64};
   if (!options.precision.empty()) precisions = {parse_precision(options.precision)};
 
-  nlohmann::ordered_json answer{{"app", app.name},
-                                {"device", card->device.name},
-                                {"cpu", host.cpu.name},
-                                {"size_means", app.size_means},
-                                {"basis", name_of(Basis::kAssumed)}};
+  Json answer{{"app", app.name},
+              {"device", card->device.name},
+              {"cpu", host.cpu.name},
+              {"size_means", app.size_means},
+              {"basis", name_of(Basis::kAssumed)}};
   std::vector<std::vector<std::string>> rows{{"Precision", "Ranks sharing it"}};
   for (const Slot& slot : slots) rows[0].push_back(slot.name);
   std::vector<std::string> obstacles;
@@ -65,19 +64,18 @@ void advise_offload(const ModelOptions& options, const Application& app, ModelSe
         const OffloadVerdict verdict = judge_offload(setup.library->models, app, offload);
         obstacle = verdict.obstacle;
         rows.back().push_back(verdict.size ? readable(parse_number(fmt::format("{:.2g}", *verdict.size))) : "never");
-        answer["break_evens"].push_back(
-            {{"precision", name_of(precision)},
-             {"ranks", offload.ranks},
-             {"link", slot.name},
-             {"size", verdict.size ? nlohmann::ordered_json(std::round(*verdict.size)) : nullptr},
-             {"reason", obstacle}});
+        answer["break_evens"].push_back({{"precision", name_of(precision)},
+                                         {"ranks", offload.ranks},
+                                         {"link", slot.name},
+                                         {"size", verdict.size ? Json(std::round(*verdict.size)) : nullptr},
+                                         {"reason", obstacle}});
       }
       if (obstacle.empty()) continue;
       rows.pop_back();
       obstacles.push_back(fmt::format("In {} it cannot be offloaded: {}.", name_of(precision), obstacle));
     }
   }
-  if (options.json) return print_json_text(answer);
+  if (options.json) return fmt::print("{}", json_text(answer));
   fmt::print("The {} in a task from which {} is faster on {} than on a rank's own core of {}\n\n", app.size_means,
              app.name, card->device.name, host.cpu.name);
   if (rows.size() > 1) print_table(rows);

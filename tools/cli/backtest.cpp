@@ -1,11 +1,8 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/csv.h"
 #include "base/text.h"
 #include "sim/results/jobs_csv.h"
-#include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scheduling/policies.h"
@@ -13,13 +10,13 @@
 #include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
 #include "tools/report/backtest_report.h"
+#include "tools/report/finding_words.h"
+#include "tools/summary/run_summary.h"
 #include "workloads/calendar.h"
-#include "workloads/resampling.h"
 
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using enum BacktestSlice::Side;
 
 /// The one list of a group's figures, for JSON and CSV.
@@ -47,17 +44,19 @@ std::string comparison_csv(const Backtest& backtest) {
   };
   add_row("all", backtest.overall);
   for (const auto& [by, groups] : backtest.breakdowns) {
-    for (const BacktestSlice& group : groups) add_row(by, group);
+    for (const BacktestSlice& group : groups) add_row(name_of(by), group);
   }
   return text + "\n";
 }
 
 /// The replay's own summary, with the comparison added.
-std::string summary_of(const Backtest& backtest, const Verdict& verdict, const Run& simulated, const Metrics& metrics) {
-  Json summary = Json::parse(summary_json(simulated, metrics));
-  Json& added = summary["backtest"] = {{"grade", verdict.grade},
-                                       {"answer", verdict.answer},
-                                       {"reasons", verdict.reasons},
+Json summary_of(const Backtest& backtest, const Verdict& verdict, const Run& simulated, const Metrics& metrics) {
+  Json summary = tercel::summary_of(simulated, metrics);
+  constexpr std::array kGrades{"close", "fair", "poor", "untested"};
+  Json& added = summary["backtest"] = {{"grade", kGrades.at(static_cast<size_t>(verdict.grade))},
+                                       {"answer", answer_of(backtest, verdict)},
+                                       {"reasons", texts_of({verdict.findings.begin() + 1, verdict.findings.end()})},
+                                       {"trusted_change", verdict.threshold},
                                        {"window", window_text(backtest, simulated.prepared.trace)}};
   added.update(figures_of(backtest.overall));
   added.update({{"jobs_left_out", static_cast<int64_t>(backtest.jobs_left_out)},
@@ -65,27 +64,26 @@ std::string summary_of(const Backtest& backtest, const Verdict& verdict, const R
                 {"allocations_checked", static_cast<int64_t>(backtest.allocations_checked)},
                 {"allocations_misbilled", backtest.misbilled.size()}});
   for (const auto& [by, groups] : backtest.breakdowns) {
-    for (const BacktestSlice& group : groups) added["by_" + by][group.name] = figures_of(group);
+    for (const BacktestSlice& group : groups) added["by_" + name_of(by)][group.name] = figures_of(group);
   }
-  return summary.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  return summary;
 }
 
-void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run& simulated,
-                    const std::vector<std::string>& notes) {
+void print_backtest(const Backtest& backtest, const Verdict& verdict, const Run& simulated, const Findings& findings) {
   const Platform& platform = simulated.prepared.platform;
   fmt::print("Backtest of {}, {} scheduler, {}\n\n{}\n\n", printable(platform.name), name_of(platform.scheduler),
-             window_text(backtest, simulated.prepared.trace), verdict.answer);
+             window_text(backtest, simulated.prepared.trace), answer_of(backtest, verdict));
+  print_findings(findings, Severity::kWarning);
+  using enum Backtest::Breakdown::By;
   std::vector<BacktestSlice> groups{backtest.overall};
   for (const auto& [by, its_groups] : backtest.breakdowns) {
     if (its_groups.size() == 1) continue;
     for (const BacktestSlice& group : its_groups)
-      groups.emplace_back(group).name = (by == "size" || group.name.starts_with("week") ? "" : by + " ") + group.name;
+      groups.emplace_back(group).name = (by == kSize || by == kWeekNumber ? "" : name_of(by) + " ") + group.name;
   }
   print_table(queue_table("", groups));
-  for (const std::vector<std::string>* lines : {&verdict.reasons, &notes}) {
-    if (!lines->empty()) fmt::print("\n");
-    for (const std::string& line : *lines) fmt::print("{}\n", line);
-  }
+  fmt::print("\n");
+  print_findings(findings, Severity::kNote);
 }
 
 /// So that a what-if on the manifest which changes hardware projects from what the site had.
@@ -118,8 +116,7 @@ void backtest_command(const BacktestOptions& options) {
     workload.set_opens_at(options.from);
     scenario.locations.record(FieldPath("workload.opens_at"), "--from", true);
   }
-  if (!workload.has_opens_at())
-    workload.set_opens_at(fmt::format("{:.3f}s", in_seconds(complete_from(as_recorded.trace))));
+  open_as_recorded(as_recorded, workload);
   const Prepared prepared = prepare(scenario, Purpose::kReplay, std::move(history));
   const Time to =
       options.to.empty() ? kNever : FieldPath("--to").blame([&] { return time_in(prepared.trace, options.to); });
@@ -129,20 +126,26 @@ void backtest_command(const BacktestOptions& options) {
   const Backtest backtest = compare(run_bill(as_recorded), simulated, to);
   const Verdict verdict = verdict_on(backtest, prepared.platform);
   const Metrics metrics(simulated);
-  const std::vector<std::string>& notes = metrics.notes();
-  const std::string summary = summary_of(backtest, verdict, simulated, metrics);
+  Findings all = verdict.findings;
+  all.add(metrics.findings());
+  const Findings besides_answer(all.begin() + 1, all.end());
+  const std::string summary = json_text(summary_of(backtest, verdict, simulated, metrics), all);
   if (!options.out.empty()) {
     OutputFolder folder(options.out);
     write_jobs_csv(simulated, folder.add("jobs.csv"));
     folder.add("comparison.csv").write(comparison_csv(backtest));
     folder.add("summary.json").write(summary);
     folder.add("manifest.json").write(manifest_json(scenario.message, prepared.trace));
-    folder.add("report.html").write(backtest_report(backtest, verdict, simulated, notes).html());
+    folder.add("report.html").write(backtest_report(backtest, verdict, simulated, besides_answer).html());
     folder.commit();
   }
-  if (options.json) return fmt::print("{}", summary);
-  print_backtest(backtest, verdict, simulated, notes);
-  if (!options.out.empty()) fmt::print("Wrote {}\n", (std::filesystem::path(options.out) / "report.html").string());
+  if (options.json) {
+    fmt::print("{}", summary);
+  } else {
+    print_backtest(backtest, verdict, simulated, besides_answer);
+    if (!options.out.empty()) fmt::print("Wrote {}\n", (std::filesystem::path(options.out) / "report.html").string());
+  }
+  end_with(all, options.is_strict);
 }
 
 }  // namespace tercel

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/input_file.h"
 #include "base/text.h"
@@ -12,6 +11,7 @@
 #include "sim/studies/study_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
+#include "tools/summary/json.h"
 #include "workloads/generator.h"
 #include "workloads/reading/built_in_mappings.h"
 
@@ -73,7 +73,7 @@ void show_platform_file(const CatalogueOptions& options) {
 }  // namespace
 
 void list_command(const CatalogueOptions& options) {
-  nlohmann::ordered_json listing;
+  Json listing;
   for (const Kind& kind : kinds(options.kind)) {
     std::vector<std::vector<std::string>> rows;
     for (const EmbeddedFile& file : kind.files) {
@@ -84,7 +84,7 @@ void list_command(const CatalogueOptions& options) {
     fmt::print("{}{}\n", listing.size() > 1 ? "\n" : "", kind.plural());
     print_table(rows);
   }
-  if (options.json) print_json_text(listing);
+  if (options.json) fmt::print("{}", json_text(listing));
 }
 
 void show_command(CatalogueOptions options) {

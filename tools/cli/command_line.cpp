@@ -9,11 +9,13 @@
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scheduler_choice.h"
+#include "tools/cli/terminal.h"
 
 namespace tercel {
 namespace {
 
 constexpr int kBadInput = 2;
+constexpr int kStrictFailure = 3;
 
 /// Adds a command whose options live as long as the parser.
 template <class Options, class Act>
@@ -23,6 +25,8 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& nam
   CLI::App& command = *app.add_subcommand(name, description);
   command.footer("Example:\n  tercel " + example);
   command.add_flag("--json", options->json, "Print one JSON object in place of the table");
+  if constexpr (std::is_base_of_v<RunOptions, Options>)
+    command.add_flag("--strict", options->is_strict, "Exit with status 3 if there is a warning, or no answer");
   command.callback([options, act] { act(*options); });
   return {command, *options};
 }
@@ -323,13 +327,16 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   if (argv[1][0] != '-' && std::ranges::count(commands, argv[1]) == 0) {
     throw InputError(unknown_name("command", argv[1], commands));
   }
+  int status = 0;
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadInput;
+  } catch (const StrictFailure&) {
+    status = kStrictFailure;
   }
   if (std::fflush(stdout) != 0) throw std::system_error(errno, std::generic_category(), "standard output");
-  return 0;
+  return status;
 }
 
 }  // namespace

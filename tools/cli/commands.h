@@ -12,6 +12,7 @@ struct RunOptions {
   /// Empty for no files.
   std::string out;
   bool json = false;
+  bool is_strict = false;
 };
 void inspect_command(const RunOptions& options);
 void import_command(const RunOptions& options);

@@ -1,18 +1,15 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "sim/results/explanation.h"
 #include "sim/scenario/load.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// By kind, longest first.
 std::vector<std::pair<std::string, Duration>> totals_of(const std::vector<Explanation::Wait>& waits) {
@@ -109,7 +106,7 @@ void explain_command(const ExplainOptions& options) {
   const LoadedScenario scenario = scenario_of_results(options.folder, options.traces);
   const Prepared prepared = prepare(scenario, Purpose::kReplay);
   const Explanation explanation = explain(prepared, job_called(prepared.trace, options.job));
-  options.json ? print_json_text(json_of(options.job, explanation)) : print_explanation(explanation);
+  options.json ? fmt::print("{}", json_text(json_of(options.job, explanation))) : print_explanation(explanation);
 }
 
 }  // namespace tercel

@@ -6,11 +6,10 @@
 #include "base/output_file.h"
 #include "base/text.h"
 #include "sim/exports/exports.h"
-#include "sim/results/notes.h"
-#include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/results_folder.h"
+#include "tools/summary/run_summary.h"
 
 namespace tercel {
 namespace {
@@ -32,9 +31,13 @@ constexpr std::array<ExportFormat, 4> kExportFormats{{
 /// A policy may draw on chance, or on files that no hash covers.
 void require_same_results(const std::filesystem::path& folder, const Run& run) {
   if (!run.prepared.platform.scheduler.is_custom()) return;
-  const auto first = nlohmann::json::parse(read_small_file(folder / "summary.json"));
-  const auto again = nlohmann::json::parse(summary_json(run, Metrics(run)));
-  if (first != again)
+  const Json first = Json::parse(read_small_file(folder / "summary.json"));
+  const Json again = Json::parse(json_text(summary_of(run, Metrics(run))));
+  // Another version may word its findings otherwise, and measure more.
+  const auto differs = [&](const auto& item) {
+    return item.value().is_number() && again.value(item.key(), Json()) != item.value();
+  };
+  if (std::any_of(first.items().begin(), first.items().end(), differs))
     throw InputError(
         folder,
         "its policy decided otherwise when the replay was repeated; draw any chance from the seed that it is given");
@@ -62,12 +65,13 @@ void export_command(const ExportOptions& options) {
       std::ranges::any_of(run.books.entries, [](const Entry& entry) { return entry.held->gpus; }))
     fmt::print(stderr, "SWF has no GPUs, so these jobs come back with only their cores; sacct keeps them.\n");
   if (prepared.trace.is_synthetic)
-    fmt::print(stderr, "{} Tercel will not know that when it reads this export.\n", kSyntheticNote);
+    fmt::print(stderr, "The jobs are synthetic, and Tercel will not know that when it reads this export.\n");
   if (options.out.empty()) return format.write(schedule, [](std::string_view text) { fmt::print("{}", text); });
   OutputFile file(options.out);
   format.write(schedule, [&](std::string_view text) { file.write(text); });
   file.commit();
-  options.json ? fmt::print("{{\"attempts\": {}}}\n", schedule.attempts.size()) : fmt::print("Wrote {}\n", options.out);
+  if (options.json) return fmt::print("{}", json_text({{"attempts", schedule.attempts.size()}}));
+  fmt::print("Wrote {}\n", options.out);
 }
 
 }  // namespace tercel

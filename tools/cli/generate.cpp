@@ -3,6 +3,7 @@
 #include "base/config_edit.h"
 #include "base/text.h"
 #include "tools/cli/commands.h"
+#include "tools/summary/json.h"
 #include "workloads/generator.h"
 #include "workloads/profile.pb.h"
 
@@ -24,7 +25,8 @@ void generate_command(const GenerateOptions& options) {
   locations.explain([&] { generate_csv(profile, FieldPath(), options.jobs, options.seed, file); });
   file.commit();
   if (options.json)
-    return fmt::print("{{\"jobs\": {}, \"seed\": {}, \"synthetic\": true}}\n", options.jobs, options.seed);
+    return fmt::print("{}", json_text({{"jobs", options.jobs}, {"seed", options.seed}, {"synthetic", true}},
+                                      {{Finding::Code::kSynthetic}}));
   fmt::print("Wrote {} to {}\n", counted(static_cast<double>(options.jobs), "synthetic job"), options.out);
 }
 

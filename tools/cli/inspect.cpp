@@ -1,15 +1,15 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/output_file.h"
 #include "base/text.h"
-#include "sim/results/notes.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/prepare.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
+#include "tools/report/finding_words.h"
+#include "tools/summary/json.h"
 #include "workloads/attempts.h"
 #include "workloads/calendar.h"
 #include "workloads/formats/stored_trace.h"
@@ -18,19 +18,15 @@
 namespace tercel {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr std::array kResourceKeys{"node", "core", "gpu"};
 constexpr std::array kResourceWords{"node", "core", "GPU"};
 
 /// What the numbers rest on, beside the repairs of single rows.
-std::vector<std::string> assumptions_in(const Trace& trace) {
-  std::vector<std::string> notes = trace.notes;
-  if (trace.is_synthetic) notes.emplace_back(kSyntheticNote);
-  if (trace.origin && trace.time_zone.empty())
-    notes.emplace_back(
-        "Times have no zone and are taken as written; --timezone settles any change of daylight saving.");
-  return notes;
+Findings findings_on(const Trace& trace) {
+  Findings findings = trace.findings;
+  if (trace.is_synthetic) findings.note(Finding::Code::kSynthetic);
+  if (trace.origin && trace.time_zone.empty()) findings.note(Finding::Code::kNoTimeZone);
+  return findings;
 }
 
 void add_entries(Json& list, const Ledger& ledger, const Json& more = Json::object()) {
@@ -47,7 +43,7 @@ Json ledger_json(const Trace& trace) {
             {"rows_dropped", rows.dropped.total() + rows.passed_over.total()},
             {"dropped", Json::array()},
             {"repairs", Json::array()},
-            {"assumptions", assumptions_in(trace)},
+            {"assumptions", texts_of(findings_on(trace))},
             {"formats", rows.formats},
             {"unused_columns", rows.ignored_columns}};
   add_entries(json["dropped"], rows.dropped, {{"is_job", true}});
@@ -70,7 +66,7 @@ void print_ledger(const Trace& trace) {
   }
   if (!rows.ignored_columns.empty())
     print_paragraph(printable(fmt::format("Columns not used: {}.", fmt::join(rows.ignored_columns, ", "))));
-  for (const std::string& note : assumptions_in(trace)) print_paragraph(printable(note));
+  for (const std::string& note : texts_of(findings_on(trace))) print_paragraph(note);
 }
 
 void add_hours(Json& json, const TraceOverview::Amounts& hours) {
@@ -146,12 +142,7 @@ void print_shares(const std::string& title, const std::vector<TraceOverview::Sha
   print_table(rows);
 }
 
-}  // namespace
-
-void inspect_command(const RunOptions& options) {
-  const Trace trace = load_trace(load_workload(options.sources), Purpose::kBill);
-  const TraceOverview overview = overview_of(trace);
-  if (options.json) return print_json_text(overview_json(trace, overview));
+void print_overview(const Trace& trace, const TraceOverview& overview) {
   for (const std::string& format : trace.rows.formats) print_paragraph("Format: " + printable(format));
   fmt::print("\n");
   print_totals(trace, overview);
@@ -160,6 +151,19 @@ void inspect_command(const RunOptions& options) {
   print_shares("Run time", overview.lengths, overview);
   fmt::print("\n");
   print_ledger(trace);
+}
+
+}  // namespace
+
+void inspect_command(const RunOptions& options) {
+  const Trace trace = load_trace(load_workload(options.sources), Purpose::kBill);
+  const TraceOverview overview = overview_of(trace);
+  if (options.json) {
+    fmt::print("{}", json_text(overview_json(trace, overview), findings_on(trace)));
+  } else {
+    print_overview(trace, overview);
+  }
+  end_with(trace.findings, options.is_strict);
 }
 
 void import_command(const RunOptions& options) {
@@ -173,9 +177,13 @@ void import_command(const RunOptions& options) {
   OutputFile file(options.out);
   write_stored_trace(history, [&](std::string_view bytes) { file.write(bytes); });
   file.commit();
-  if (options.json) return print_json_text(ledger_json(history.trace));
-  print_ledger(history.trace);
-  fmt::print("Wrote {}\n", options.out);
+  if (options.json) {
+    fmt::print("{}", json_text(ledger_json(history.trace), findings_on(history.trace)));
+  } else {
+    print_ledger(history.trace);
+    fmt::print("Wrote {}\n", options.out);
+  }
+  end_with(history.trace.findings, options.is_strict);
 }
 
 }  // namespace tercel

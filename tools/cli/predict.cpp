@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/text.h"
 #include "tools/cli/model_setup.h"
 #include "tools/cli/terminal.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
@@ -25,7 +24,7 @@ void read_grid(const std::string& grid, Problem& problem, HardwareName& hardware
 }
 
 void print_json(const Application& app, const Prediction& prediction) {
-  nlohmann::ordered_json answer{{"feasible", prediction.is_feasible()}, {"reason", prediction.obstacle}};
+  Json answer{{"feasible", prediction.is_feasible()}, {"reason", prediction.obstacle}};
   for (const auto& [key, value] : {std::pair{"seconds", prediction.seconds},
                                    {"setup_seconds", prediction.setup_seconds},
                                    {"watts", prediction.watts},
@@ -33,12 +32,12 @@ void print_json(const Application& app, const Prediction& prediction) {
                                    {"rate_low", prediction.rate_low()},
                                    {"rate_high", prediction.rate_high()},
                                    {"footprint_bytes", prediction.footprint}}) {
-    answer[key] = prediction.is_feasible() ? nlohmann::ordered_json(value) : nullptr;
+    answer[key] = prediction.is_feasible() ? Json(value) : nullptr;
   }
   answer["rate_unit"] = app.rate_unit();
   answer["basis"] = name_of(prediction.basis);
   if (prediction.ratio_basis) answer["ratio_basis"] = name_of(*prediction.ratio_basis);
-  print_json_text(answer);
+  fmt::print("{}", json_text(answer));
 }
 
 std::string explain_basis(const Prediction& prediction) {

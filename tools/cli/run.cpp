@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "sim/results/jobs_csv.h"
-#include "sim/results/summary_json.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scheduling/policies.h"
@@ -12,6 +11,7 @@
 #include "tools/cli/results_folder.h"
 #include "tools/cli/terminal.h"
 #include "tools/report/run_report.h"
+#include "tools/summary/run_summary.h"
 
 namespace tercel {
 namespace {
@@ -29,7 +29,7 @@ class ReplayProgress : public Observer {
 };
 
 void print_summary(const std::string& title, const Run& run, const Metrics& metrics, const RunOptions& options) {
-  if (options.json) return fmt::print("{}", summary_json(run, metrics));
+  if (options.json) return fmt::print("{}", json_text(summary_of(run, metrics), metrics.findings()));
   fmt::print("{}\n\n", printable(title));
   std::vector<std::vector<std::string>> rows;
   for (const Metric& metric : metrics.all()) {
@@ -37,7 +37,8 @@ void print_summary(const std::string& title, const Run& run, const Metrics& metr
   }
   print_table(rows);
   fmt::print("\n");
-  for (const std::string& note : metrics.notes()) fmt::print("{}\n", note);
+  print_findings(metrics.findings(), Severity::kWarning);
+  print_findings(metrics.findings(), Severity::kNote);
   if (options.out.empty()) {
     fmt::print("Add --out DIR for each job's results.\n");
   } else {
@@ -50,7 +51,7 @@ void write_results(const LoadedScenario& scenario, const Run& run, const Metrics
   if (out.empty()) return;
   OutputFolder folder(out);
   write_jobs_csv(run, folder.add("jobs.csv"));
-  folder.add("summary.json").write(summary_json(run, metrics));
+  folder.add("summary.json").write(json_text(summary_of(run, metrics), metrics.findings()));
   if (run.purpose == Purpose::kReplay) {
     folder.add("manifest.json").write(manifest_json(scenario.message, run.prepared.trace));
     folder.add("report.html").write(run_report(scenario.message, run, metrics).html());
@@ -75,6 +76,7 @@ void run_command(const RunOptions& options) {
   write_results(scenario, run, metrics, options.out);
   print_summary(fmt::format("Replay on {}, {} scheduler", prepared.platform.name, name_of(prepared.platform.scheduler)),
                 run, metrics, options);
+  end_with(metrics.findings(), options.is_strict);
 }
 
 void bill_command(const RunOptions& options) {
@@ -85,6 +87,7 @@ void bill_command(const RunOptions& options) {
   const Metrics metrics(run);
   write_results(scenario, run, metrics, options.out);
   print_summary(fmt::format("Bill on {}, as recorded", prepared.platform.name), run, metrics, options);
+  end_with(metrics.findings(), options.is_strict);
 }
 
 }  // namespace tercel

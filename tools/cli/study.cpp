@@ -2,20 +2,24 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
-#include "sim/studies/price/billing_conf.h"
-#include "sim/studies/summaries.h"
 #include "sim/studies/tables.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/executors.h"
 #include "tools/cli/results_folder.h"
 #include "tools/cli/study_template.h"
+#include "tools/cli/terminal.h"
 #include "tools/report/account_report.h"
+#include "tools/report/billing_conf.h"
+#include "tools/report/finding_words.h"
 #include "tools/report/price_report.h"
 #include "tools/report/procure_report.h"
+#include "tools/report/procure_words.h"
 #include "tools/report/sweep_report.h"
+#include "tools/summary/study_summaries.h"
 
 namespace tercel {
 namespace {
@@ -58,7 +62,8 @@ class Session {
         options_(options) {}
 
   /// `add_files` adds the tables, and any files of this kind of study's own.
-  void finish(const Report& report, const std::string& summary, const std::function<void(OutputFolder&)>& add_files) {
+  void finish(const Report& report, const Json& figures, const Findings& findings,
+              const std::function<void(OutputFolder&)>& add_files) {
     if (!options_.shard.empty()) throw ShardDone();
     const config::Manifest manifest = runner.manifest();
     if (manifest.version() != version()) {
@@ -66,6 +71,7 @@ class Session {
                  manifest.version());
     }
     if (!options_.scenario_of.empty()) return print_scenario();
+    const std::string summary = json_text(figures, findings);
     if (!options_.out.empty()) {
       OutputFolder folder(options_.out);
       add_files(folder);
@@ -87,6 +93,25 @@ class Session {
     if (failed > 0)
       throw std::runtime_error(counted(static_cast<double>(failed), "variant") +
                                " failed; the results are those of the others");
+    end_with(findings, options_.is_strict);
+  }
+
+  /// For a folder that another version finished, and from whose replays this one cannot work its own results out.
+  void show_stored_results() {
+    if (!options_.shard.empty()) throw ShardDone();
+    if (!options_.scenario_of.empty()) return print_scenario();
+    const fs::path folder(options_.out);
+    const Json summary = Json::parse(std::ifstream(folder / "summary.json"), nullptr, false);
+    if (!summary.is_object()) throw InputError(folder / "summary.json", "is damaged; choose another --out");
+    Findings findings;
+    findings.warn(Finding::Code::kOtherVersion, {}, {runner.manifest().version()});
+    if (options_.json) {
+      fmt::print("{}", json_text(summary, findings));
+    } else {
+      print_findings(findings, Severity::kWarning);
+      fmt::print("They are unchanged, in {}\n", folder.string());
+    }
+    end_with(findings, options_.is_strict);
   }
 
   LoadedStudy study;
@@ -107,54 +132,75 @@ class Session {
   const StudyOptions& options_;
 };
 
-void do_sweep(const StudyOptions& options) {
-  Session session(options, "sweep");
+void do_sweep(Session& session) {
   const Sweep sweep = run_sweep(session.study, session.runner);
-  session.finish(sweep_report(session.runner, sweep), summary_json(session.runner, sweep),
+  session.finish(sweep_report(session.runner, sweep), summary_of(session.runner, sweep), sweep.findings,
                  [&](OutputFolder& folder) { write_tables(session.runner, folder); });
 }
 
-void do_price(const StudyOptions& options) {
-  Session session(options, "price");
+void do_price(Session& session) {
   const PriceStudy price = run_price(session.study, session.runner);
-  session.finish(price_report(session.runner, price), summary_json(session.runner, price), [&](OutputFolder& folder) {
+  const auto add_files = [&](OutputFolder& folder) {
     write_tables(session.runner, folder);
     folder.add("billing.conf").write(billing_conf(price));
-    fs::create_directories(fs::path(options.out) / "accounts");
+    fs::create_directories(folder.path() / "accounts");
     for (const auto& [name, account] : price.accounts) {
       OutputFile& page = folder.add("accounts/" + page_name_of(name));
       page.write(account_report(session.runner, price, name).html());
       page.close();
     }
-  });
+  };
+  session.finish(price_report(session.runner, price), summary_of(session.runner, price), price.findings, add_files);
 }
 
-void do_procure(const StudyOptions& options) {
-  Session session(options, "procure");
-  const Procurement procurement(session.study, session.runner);
-  session.finish(procure_report(session.runner, procurement), summary_json(session.runner, procurement),
-                 [&](OutputFolder& folder) {
-                   write_tables(session.runner, folder, [&](VariantId id, int replicate, StudyRow& row) {
-                     procurement.amend(id, replicate, row);
-                   });
-                   if (procurement.search) write_designs(*procurement.search, folder.add("designs.csv"));
-                   if (!procurement.best) return;
-                   folder.add("winner.textproto")
-                       .write("# To replay the site's jobs here, give the site as it is to --recorded-on.\n" +
-                              to_text(procurement.winning_platform()));
-                 });
+Procurement procurement_of(Session& session) {
+  try {
+    return run_procure(session.study, session.runner);
+  } catch (const NothingMeetsLimits& miss) {
+    return session.study.locations.explain([&]() -> Procurement {
+      FieldPath("purchase.limits")
+          .fail(fmt::format("nothing meets the limits. The nearest miss is {}: {}", in_quotes(miss.nearest),
+                            reason_of(miss.breaches)));
+    });
+  }
 }
 
-void run_study(const StudyOptions& options, TemplateBody its_template, void (*act)(const StudyOptions&)) {
+void do_procure(Session& session) {
+  const Procurement procurement = procurement_of(session);
+  const auto add_files = [&](OutputFolder& folder) {
+    write_tables(session.runner, folder,
+                 [&](VariantId id, int replicate, StudyRow& row) { add_common_wait(procurement, id, replicate, row); });
+    if (procurement.search) write_designs(*procurement.search, folder.add("designs.csv"));
+    if (!procurement.recommended()) return;
+    folder.add("winner.textproto")
+        .write("# To replay the site's jobs here, give the site as it is to --recorded-on.\n" +
+               to_text(winning_platform(session.runner, procurement)));
+  };
+  session.finish(procure_report(session.runner, procurement), summary_of(session.runner, procurement),
+                 procurement.findings, add_files);
+}
+
+void run_session(const StudyOptions& options, const std::string& command, void (*act)(Session&)) {
+  Session session(options, command);
+  try {
+    act(session);
+  } catch (const OtherVersion&) {
+    if (!holds_a_finished_study(options.out)) throw;
+    session.show_stored_results();
+  }
+}
+
+void run_study(const StudyOptions& options, const std::string& command, TemplateBody its_template,
+               void (*act)(Session&)) {
   if (options.is_template) return write_template(options, its_template);
   try {
-    act(options);
+    run_session(options, command, act);
   } catch (const ShardDone& done) {
     if (done.has_failure) throw std::runtime_error("a variant failed; this shard's other replays are done");
     const bool is_complete = done.replays + done.missing == 0;
     if (options.json)
-      return fmt::print("{{\"replays\": {}, \"missing\": {}, \"complete\": {}}}\n", done.replays, done.missing,
-                        is_complete);
+      return fmt::print("{}",
+                        json_text({{"replays", done.replays}, {"missing", done.missing}, {"complete", is_complete}}));
     if (is_complete) return fmt::print("Every replay is done. The same command without --shard writes the results.\n");
     fmt::print(
         "Shard {} did {}; {} of this round are left to others. Then the same command without --shard does any later "
@@ -165,8 +211,8 @@ void run_study(const StudyOptions& options, TemplateBody its_template, void (*ac
 
 }  // namespace
 
-void sweep_command(const StudyOptions& options) { run_study(options, sweep_template, do_sweep); }
-void price_command(const StudyOptions& options) { run_study(options, price_template, do_price); }
-void procure_command(const StudyOptions& options) { run_study(options, procure_template, do_procure); }
+void sweep_command(const StudyOptions& options) { run_study(options, "sweep", sweep_template, do_sweep); }
+void price_command(const StudyOptions& options) { run_study(options, "price", price_template, do_price); }
+void procure_command(const StudyOptions& options) { run_study(options, "procure", procure_template, do_procure); }
 
 }  // namespace tercel

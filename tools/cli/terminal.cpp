@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "tools/report/finding_words.h"
 
 namespace tercel {
 namespace {
@@ -46,6 +47,21 @@ void print_paragraph(const std::string& text, const std::string& bullet) {
     line += (line.size() > bullet.size() ? " " : "") + printable(word);
   }
   fmt::print("{}\n", line);
+}
+
+void print_findings(const Findings& findings, Severity severity) {
+  for (const std::string& text : texts_of(findings, severity)) {
+    if (severity == Severity::kNote) {
+      fmt::print("{}\n", text);
+    } else {
+      print_paragraph(text, severity == Severity::kStop ? "Stop: " : "Warning: ");
+    }
+  }
+  if (findings.has(severity)) fmt::print("\n");
+}
+
+void end_with(const Findings& findings, bool is_strict) {
+  if (is_strict && (findings.has(Severity::kStop) || findings.has(Severity::kWarning))) throw StrictFailure();
 }
 
 ProgressBar::ProgressBar(std::string label, size_t total)

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/finding.h"
+
 namespace tercel {
 
 /// Prints rows with their columns aligned, indented by two spaces.
@@ -13,11 +15,13 @@ void print_table(const std::vector<std::vector<std::string>>& rows);
 /// Prints text in lines of at most 120 columns, under its `bullet`.
 void print_paragraph(const std::string& text, const std::string& bullet = {});
 
-/// Prints a JSON value. It is a template so that this header needs no JSON library.
-template <class Json>
-void print_json_text(const Json& value) {
-  std::puts(value.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
-}
+/// Prints those of one severity, each as a paragraph. A stop or a warning is marked as one.
+void print_findings(const Findings& findings, Severity severity);
+
+/// For `--strict`: the results are whole, and the exit status is 3.
+struct StrictFailure {};
+/// Throws that if `is_strict`, and there is a stop or a warning.
+void end_with(const Findings& findings, bool is_strict);
 
 /// A bar on standard error with the time left, drawn only if that is a terminal, and erased at the end.
 class ProgressBar {

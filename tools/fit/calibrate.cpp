@@ -1,11 +1,10 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/output_file.h"
 #include "base/text.h"
 #include "tools/cli/terminal.h"
 #include "tools/fit/inputs.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
@@ -63,7 +62,7 @@ void calibrate_command(const FitOptions& options) {
   write_models(inputs, calibration, options);
 
   std::vector<std::vector<std::string>> rows{{"Application", "Device", "Points", "Worst error before", "After"}};
-  nlohmann::ordered_json answer;
+  Json answer;
   const auto key = [](const Measurement& m) { return std::pair(m.label(), device_of(m)); };
   for (const auto& [names, group] : grouped_by(inputs.measurements, key)) {
     const double before = worst_error(group, library.models);
@@ -81,7 +80,7 @@ void calibrate_command(const FitOptions& options) {
                               {"worst_error", after},
                               {"note", note}});
   }
-  if (options.json) return print_json_text(answer);
+  if (options.json) return fmt::print("{}", json_text(answer));
   print_table(rows);
   fmt::print("\nThese errors are on the fitted points; `tercel validate` leaves points out.\nWrote {}, for --models.\n",
              options.out);

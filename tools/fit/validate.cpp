@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/csv.h"
 #include "base/output_file.h"
@@ -10,11 +9,10 @@
 #include "tools/cli/terminal.h"
 #include "tools/fit/inputs.h"
 #include "tools/report/report.h"
+#include "tools/summary/json.h"
 
 namespace tercel {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 const Report::Row kHeadings{"Data",           "Application",    "On", "Left out", "Points", "Median error", "Worst",
                             "By peak FLOP/s", "In 80% interval"};
@@ -169,7 +167,7 @@ void validate_command(const FitOptions& options) {
     folder.add("trials.csv").write(trials_csv(scores));
     folder.commit();
   }
-  if (options.json) return print_json_text(json_of(scores));
+  if (options.json) return fmt::print("{}", json_text(json_of(scores)));
   std::vector<Report::Row> rows = rows_of(scores);
   rows.insert(rows.begin(), kHeadings);
   print_table(rows);

@@ -88,7 +88,7 @@ void probe_into(const std::vector<std::string>& arguments, Probe probe) {
   }
   if (only.empty()) folder.add("models.textproto").write("devices {\n" + device_text(name, probe, triad) + "}\n");
   folder.commit();
-  if (is_json) return fmt::print("{{\"device\": \"{}\", \"measurements\": {}}}\n", name, count);
+  if (is_json) return fmt::print("{{\"device\": \"{}\", \"measurements\": {}, \"findings\": []}}\n", name, count);
   fmt::print("Wrote {} of {} to {}\n", counted(count, "timing"), name, arguments[0]);
 }
 

@@ -32,7 +32,8 @@ std::string bill_change_text(const GroupComparison& account) {
   const Compared& charge = account[kCharge];
   std::string text = change_text(charge, Unit::kCharge);
   // An account's use varies far more between replicates than its price does.
-  if (const Estimate share = charge.shares.estimate(); text.ends_with("noise") && !share.is_within_noise())
+  if (const Estimate share = charge.shares.estimate();
+      charge.change.estimate().is_within_noise() && !share.is_within_noise())
     text = fmt::format("{:+.0f}% ({:+.0f}% to {:+.0f}%)", 100 * share.value, 100 * std::max(share.low, -1.0),
                        100 * share.high);
   const double blocked = account[kUnrun].change.mean();
@@ -41,10 +42,10 @@ std::string bill_change_text(const GroupComparison& account) {
 }
 
 std::string history_text(const GroupComparison& account) {
-  const auto total = [&](double Compared::*side) {
-    return readable(account[kCharge].*side + account[kUnrunCharge].*side);
+  const auto total = [&](Sample Compared::*side) {
+    return readable((account[kCharge].*side).recorded() + (account[kUnrunCharge].*side).recorded());
   };
-  return total(&Compared::first_baseline) + " to " + total(&Compared::first_own);
+  return total(&Compared::baseline) + " to " + total(&Compared::own);
 }
 
 std::string exhaustion_text(const PriceStudy& price, const Sample& seconds, int replicates) {
@@ -66,11 +67,14 @@ Report account_report(const Runner& runner, const PriceStudy& price, const std::
                     fmt::format("That is if one {} cost {} times as much as one {}, and not {} times.{}",
                                 price.labels[0], readable(price.recommended), price.labels[1], readable(price.today),
                                 runs_out_sooner ? " Your budget would run out sooner." : ""));
+  if (price.findings.has(Severity::kStop))
+    report.add_warnings({"The study could not recommend a price, so this page is only an illustration."});
   std::vector<Report::Row> rows;
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
            {kCharge, "Charge (" + price.currency + ")", Unit::kCharge},
            {kJobs, "Jobs that ran", Unit::kCount},
            {kUnrun, "Jobs that never ran", Unit::kCount},
+           {kUnrunHours, "Their node-hours", Unit::kHours},
            {kUnrunCharge, "What those would have cost", Unit::kCharge},
            {kNodeHours, "Node-hours", Unit::kHours},
            {kGpuHours, "GPU-hours", Unit::kHours},

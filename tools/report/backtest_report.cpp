@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "sim/scheduling/policies.h"
 #include "tools/report/blocks.h"
+#include "tools/report/finding_words.h"
 #include "workloads/calendar.h"
 
 namespace tercel {
@@ -14,12 +15,10 @@ using enum BacktestSlice::Side;
 
 constexpr size_t kMostGroups = 60;
 
-std::string headline_of(const Verdict& verdict) {
-  if (verdict.grade == "close") return "The replay is close to what happened.";
-  if (verdict.grade == "fair") return "The replay is only roughly like what happened.";
-  if (verdict.grade == "poor") return "The replay is far from what happened.";
-  return "This history cannot test the replay.";
-}
+/// By grade.
+constexpr std::array kGradeHeadlines{"The replay is close to what happened.",
+                                     "The replay is only roughly like what happened.",
+                                     "The replay is far from what happened.", "This history cannot test the replay."};
 
 void add_overall(Report& report, const BacktestSlice& all, const std::string& currency) {
   std::vector<Report::Row> rows{{"Mean time queued"}, {"Utilisation"}, {"Bill (" + currency + ")"}};
@@ -67,6 +66,18 @@ void add_tables(Report& report, const std::string& heading, const std::vector<Ba
 
 }  // namespace
 
+std::string name_of(Backtest::Breakdown::By by) {
+  return std::array{"partition", "size", "week", "week"}.at(static_cast<size_t>(by));
+}
+
+std::string answer_of(const Backtest& backtest, const Verdict& verdict) {
+  const BacktestSlice& all = backtest.overall;
+  return fmt::format("The replay queues {} for {} on average, and the record for {}{}. {}", counted(all.jobs, "job"),
+                     readable_seconds(all.mean_queued(kSimulated)), readable_seconds(all.mean_queued(kRecorded)),
+                     all.error(kSimulated) ? " (" + signed_percent(all.error(kSimulated)) + ")" : "",
+                     text_of(verdict.findings.at(0)));
+}
+
 std::vector<Report::Row> queue_table(const std::string& heading, const std::vector<BacktestSlice>& groups) {
   std::vector<Report::Row> rows{{heading, "Jobs", "Queued: recorded", "Replay", "Error", "FCFS", "Error"}};
   for (const BacktestSlice& group : groups) {
@@ -88,29 +99,30 @@ std::string window_text(const Backtest& backtest, const Trace& trace) {
 }
 
 Report backtest_report(const Backtest& backtest, const Verdict& verdict, const Run& simulated,
-                       const std::vector<std::string>& notes) {
+                       const Findings& findings) {
   const Platform& platform = simulated.prepared.platform;
   Report report(fmt::format("Tercel backtest: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
-  report.add_answer(headline_of(verdict), verdict.answer);
+  report.add_answer(kGradeHeadlines.at(static_cast<size_t>(verdict.grade)), answer_of(backtest, verdict));
+  add_warnings(report, findings);
   add_overall(report, backtest.overall, platform.tariff.currency);
   report.add_text(
       fmt::format("Jobs submitted in the window, {}. Time queued leaves out holds, begin times and dependencies. "
                   "Utilisation is within the window, and of the whole machine except by partition.",
                   window_text(backtest, simulated.prepared.trace)));
-  report.add_list(verdict.reasons);
+  report.add_list(texts_of({verdict.findings.begin() + 1, verdict.findings.end()}, Severity::kNote));
   for (auto [by, groups] : backtest.breakdowns) {
     if (groups.size() < 2) continue;
-    report.add_heading("By " + by);
+    report.add_heading("By " + name_of(by));
     if (groups.size() > kMostGroups) report.add_text(fmt::format("The first {}; comparison.csv has all.", kMostGroups));
     groups.resize(std::min(groups.size(), kMostGroups));
-    const std::string heading = by == "size" ? "Size" : by == "week" ? "Week from" : "Partition";
+    const std::string heading = std::array{"Partition", "Size", "Week from", "Week"}.at(static_cast<size_t>(by));
     report.add_chart(queue_chart(heading, groups));
     add_tables(report, heading, groups, platform.tariff.currency);
   }
   add_basis(report,
             "`tercel explain` on this folder says why any job waited. `tercel run` on its manifest.json repeats the "
             "replay, with `--set` for a what-if.",
-            notes);
+            texts_of({findings.begin() + std::ssize(verdict.findings) - 1, findings.end()}, Severity::kNote));
   return report;
 }
 

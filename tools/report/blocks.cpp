@@ -1,11 +1,12 @@
 #include "tools/report/blocks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
+#include "tools/report/finding_words.h"
 
 namespace tercel {
 
@@ -24,6 +25,16 @@ TimeUnit time_unit_for(double longest_seconds) {
   if (longest_seconds > 2 * 3600) return {3600, "hours"};
   if (longest_seconds > 5 * 60) return {60, "minutes"};
   return {1, "seconds"};
+}
+
+void add_warnings(Report& report, const Findings& findings) {
+  report.add_warnings(texts_of(findings, Severity::kWarning));
+}
+
+bool add_stops(Report& report, const Findings& findings, const std::string& headline) {
+  if (!findings.has(Severity::kStop)) return false;
+  report.add_answer(headline, fmt::format("{}", fmt::join(texts_of(findings, Severity::kStop), " ")));
+  return true;
 }
 
 void add_basis(Report& report, const std::string& method, const std::vector<std::string>& notes,

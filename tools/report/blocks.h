@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/basis.h"
+#include "base/finding.h"
 #include "tools/report/report.h"
 
 namespace tercel {
@@ -18,6 +19,10 @@ struct TimeUnit {
 };
 /// For a chart of lengths of time of up to `longest_seconds`.
 TimeUnit time_unit_for(double longest_seconds);
+
+void add_warnings(Report& report, const Findings& findings);
+/// If there is a stop, it takes the place of the answer, and this is true.
+bool add_stops(Report& report, const Findings& findings, const std::string& headline);
 
 /// The last section: the version, `method`, `notes`, and a folded table of the assumed figures.
 void add_basis(Report& report, const std::string& method, const std::vector<std::string>& notes,

@@ -3,15 +3,15 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "tools/report/finding_words.h"
 
 namespace tercel {
 
 std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency) {
   if (!estimate.exists()) return "none";
-  const double half = (estimate.high - estimate.low) / 2;
-  const bool is_exact = !estimate.has_interval() || half <= 1e-9 * std::abs(estimate.value);
-  return is_exact ? text_in(unit, estimate.value, currency)
-                  : text_in(unit, estimate.value) + " ± " + text_in(unit, significant(half, 2), currency);
+  const std::string text = text_in(unit, estimate.value, currency);
+  if (!estimate.has_interval() || estimate.high - estimate.low <= 1e-9 * std::abs(estimate.value)) return text;
+  return fmt::format("{} ({} to {})", text, text_in(unit, estimate.low), text_in(unit, estimate.high));
 }
 
 std::string interval_text(const Estimate& estimate) {
@@ -36,9 +36,15 @@ std::string change_text(const Compared& compared, Unit unit) {
                                  : absolute(change.value) + (unit == Unit::kShare ? " points" : "");
   if (!change.has_interval()) return text;
   if (change.is_within_noise()) return text + ", within noise";
-  if (is_relative && relative.has_interval())
+  if (is_relative && !relative.is_within_noise())
     return fmt::format("{} ({}% to {}%)", text, in_hundredths(relative.low), in_hundredths(relative.high));
   return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
+}
+
+std::string recorded_text(const Compared& compared, Unit unit) {
+  const double change = compared.shares.recorded();
+  return text_of({compared.own.recorded()}, unit) +
+         (std::isfinite(change) && change != 0 ? " (" + signed_percent(change) + ")" : "");
 }
 
 void add_point(Chart::Series& series, const Estimate& estimate) {

@@ -7,14 +7,14 @@ namespace tercel {
 
 // A figure with its interval, as text and in a chart.
 
-using Unit = Metric::Unit;
-
-/// `12 min ± 2 min`; `none` if there is no value.
+/// `12 min (9 min to 17 min)`; `none` if there is no value.
 std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency = {});
 /// `8.1 to 9.4`; empty if there is no interval.
 std::string interval_text(const Estimate& estimate);
 /// `+12.0% (+8.0% to +16.0%)`, `same`, or `+1.2%, within noise`. Against a baseline of zero it is in `unit`.
 std::string change_text(const Compared& compared, Unit unit);
+/// What the recorded trace itself gave, and its change from the baseline: `12 min (-8.0%)`.
+std::string recorded_text(const Compared& compared, Unit unit);
 
 void add_point(Chart::Series& series, const Estimate& estimate);
 /// As a percentage, with its interval cut to what a share can be.

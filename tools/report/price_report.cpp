@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "sim/studies/evidence.h"
 #include "sim/studies/price/resource_figures.h"
 #include "tools/report/account_report.h"
 #include "tools/report/blocks.h"
 #include "tools/report/estimates.h"
+#include "tools/report/finding_words.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -30,56 +32,35 @@ class PricePage {
 
   Report draw() && {
     add_answer();
+    add_warnings(report_, price_.findings);
     add_ratios();
     report_.add_list(conditions());
+    add_source_of_jobs(report_, runner_, price_.findings);
     add_curves();
     add_routes();
     add_shares();
     add_accounts();
     add_candidates();
     add_lines();
-    add_study_basis(report_, runner_, today_);
+    add_study_basis(report_, runner_, price_.findings);
     return std::move(report_);
   }
 
  private:
-  /// The search for balanced queues ended at the edge of its range, which is then no answer.
-  static bool is_end_of_range(size_t goal, const Ratio& ratio) {
-    return goal == config::Price::BALANCED_QUEUES && ratio.exists() && !ratio.has_interval() && !ratio.flag.empty();
-  }
-
   void add_answer() {
+    if (add_stops(report_, price_.findings, "This study cannot say what to charge.")) return;
     const Ratio& ratio = price_.ratios().at(price_.goal);
-    const std::string today = fmt::format(
-        "{} {} times as much", study_.price().has_add() ? "Under today's tariff it would cost" : "Today it costs",
-        readable(price_.today));
-    if (is_end_of_range(price_.goal, ratio)) {
-      return report_.add_answer(
-          fmt::format("No price of one {} balances the queues: {}.", price_.labels[0], ratio.flag),
-          fmt::format("The figures below are for the end of the range, {}. {} as one {}.", readable(ratio.value), today,
-                      price_.labels[1]));
-    }
     std::string headline = fmt::format("One {} should cost {} times as much as one {}, so that {}.", price_.labels[0],
                                        readable(ratio.value), price_.labels[1], kGoalAims.at(price_.goal));
-    std::string detail = (ratio.has_interval() ? "The 95% interval is " + interval_text(ratio) + ". " : "") + today;
-    detail += ratio.low <= price_.today && price_.today <= ratio.high
-                  ? ", which is within that interval, so nothing here calls for a change."
-                  : ".";
-    if (!price_.obstacle.empty()) {
-      headline += " But that cannot be deployed.";
-      detail += " The obstacle: " + price_.obstacle + ". The figures below are for today's price.";
-    } else if (!ratio.flag.empty()) {
-      detail += " But " + ratio.flag + ".";
-    }
-    if (price_.goal == config::Price::EQUAL_WORK && today_["both_guessed_share"].own.mean() > 0.5)
-      detail += " This rests mostly on a guess at what the jobs run.";
-    if (price_.goal != study_.price().goal())
-      detail += fmt::format(" The study's own goal has no answer: {}.", price_.ratios().at(study_.price().goal()).flag);
-    report_.add_answer(headline, detail);
-  }
-
-  static std::string ratio_text(size_t goal, const Ratio& ratio) {
-    return is_end_of_range(goal, ratio) ? "none" : text_of({ratio.value}, Unit::kRatio);
+    if (price_.findings.has(Finding::Code::kCannotDeploy)) headline += " But that cannot be deployed.";
+    report_.add_answer(headline,
+                       fmt::format("{}{} {} times as much{}.",
+                                   ratio.has_interval() ? "The 95% interval is " + interval_text(ratio) + ". " : "",
+                                   study_.price().has_add() ? "Under today's tariff it would cost" : "Today it costs",
+                                   readable(price_.today),
+                                   ratio.low <= price_.today && price_.today <= ratio.high
+                                       ? ", which is within that interval, so nothing here calls for a change"
+                                       : ""));
   }
 
   [[nodiscard]] std::string spread_by_account() const {
@@ -96,6 +77,7 @@ class PricePage {
   }
 
   void add_ratios() {
+    const bool has_record = replays_a_trace(runner_) && study_.replicates() > 1;
     std::array<std::string, 4> remarks{spread_by_account(), "", "of mean waits, weighted by hours",
                                        "joules for a billed hour, idle included"};
     if (std::isfinite(price_.rates[0]))
@@ -103,10 +85,13 @@ class PricePage {
     std::vector<Report::Row> rows;
     for (size_t i = 0; i < remarks.size(); ++i) {
       const Ratio& ratio = price_.ratios().at(i);
-      rows.push_back({kGoalNames.at(i), ratio_text(i, ratio), interval_text(ratio),
-                      ratio.flag.empty() ? remarks.at(i) : ratio.flag});
+      rows.push_back({kGoalNames.at(i), text_of({ratio.value}, Unit::kRatio), interval_text(ratio),
+                      ratio.flag ? text_of(*ratio.flag) : remarks.at(i)});
+      if (has_record) rows.back().insert(rows.back().end() - 1, text_of({ratio.recorded}, Unit::kRatio));
     }
-    report_.add_table({"Goal", "Price ratio", "95% interval", "Remark"}, rows);
+    Report::Row headings{"Goal", "Price ratio", "95% interval", "Remark"};
+    if (has_record) headings.insert(headings.end() - 1, "On the recorded trace");
+    report_.add_table(headings, rows);
   }
 
   [[nodiscard]] std::vector<std::string> conditions() const {
@@ -141,12 +126,6 @@ class PricePage {
                                       ? ", estimated from assumed prices; give each resource's `annual_cost_usd`."
                                       : ", as given."));
     }
-    for (std::string& warning : warnings_on(
-             runner_, price_.recommended == price_.today ? std::vector{&today_} : std::vector{&today_, &recommended_}))
-      items.push_back(std::move(warning));
-    items.insert(items.end(), price_.notes.begin(), price_.notes.end());
-    if (price_.finer_lines)
-      items.emplace_back("Slurm's truncation would bill some small jobs zero; see the lines to deploy.");
     return items;
   }
 
@@ -187,7 +166,7 @@ class PricePage {
     add_curve("revenue", fmt::format("Revenue ({})", price_.currency), 1);
     std::vector<const Comparison*> points;
     for (const auto& [ratio, point] : price_.shares[price_.assumed].points) points.push_back(&point);
-    std::vector<std::string> doubts = doubts_about(runner_, points);
+    std::vector<std::string> doubts = texts_of(judge_replays(runner_, points));
     for (const auto& [ratio, point] : price_.shares[price_.assumed].points) {
       if (const double more = point["jobs_billed_zero"].change.mean(); more > 0)
         doubts.push_back(
@@ -232,11 +211,9 @@ class PricePage {
     std::vector<Report::Row> rows;
     for (const PriceStudy::Share& share : price_.shares) {
       Report::Row& row = rows.emplace_back(Report::Row{percent(share.share)});
-      for (size_t goal = 0; goal < share.ratios.size(); ++goal) {
-        const Ratio& ratio = share.ratios.at(goal);
-        const bool has_caveat = ratio.exists() && !ratio.flag.empty() && !is_end_of_range(goal, ratio);
-        row.push_back(ratio_text(goal, ratio) + (has_caveat ? ", but " + ratio.flag : ""));
-      }
+      for (const Ratio& ratio : share.ratios)
+        row.push_back(text_of({ratio.value}, Unit::kRatio) +
+                      (ratio.exists() && ratio.flag ? ". " + text_of(*ratio.flag) : ""));
       Chart::Series& series =
           chart.series.emplace_back(Chart::Series{.name = percent(share.share) + " respond", .is_joined = true});
       for (const auto& [ratio, point] : share.points) {

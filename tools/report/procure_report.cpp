@@ -2,9 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "sim/results/notes.h"
+#include <numeric>
+
+#include "base/text.h"
 #include "tools/report/blocks.h"
 #include "tools/report/estimates.h"
+#include "tools/report/finding_words.h"
 #include "tools/report/procure_words.h"
 #include "tools/report/study_blocks.h"
 
@@ -20,16 +23,15 @@ class ProcurePage {
   ProcurePage(const Runner& runner, const Procurement& procurement)
       : runner_(runner),
         procurement_(procurement),
-        market_(procurement.market),
-        words_(runner, procurement),
-        is_whole_(procurement.trials.judge().is_against_nothing()),
+        market_(*procurement.market),
+        words_(procurement),
+        is_whole_(market_.keeping() != nullptr),
         report_("Tercel procurement study: " + (runner.study().message.has_description()
                                                     ? runner.study().message.description()
                                                     : market_.site().name)) {
-    std::vector<Standing> standings;
-    for (const Appraisal& offer : procurement.offers) standings.push_back(offer.standing);
-    for (const size_t index : procurement.trials.judge().ranking_of(standings))
-      offers_.push_back(&procurement.offers[index]);
+    for (const size_t index : procurement.ranking) {
+      if (index < procurement.offers.size()) offers_.push_back(&procurement.offers[index]);
+    }
     for (const Appraisal& offer : procurement.offers) {
       if (!offer.is_feasible()) offers_.push_back(&offer);
     }
@@ -38,10 +40,13 @@ class ProcurePage {
   }
 
   Report draw() && {
-    report_.add_answer(words_.headline(), words_.grounds());
+    if (!add_stops(report_, procurement_.findings, "This study cannot say what to buy."))
+      report_.add_answer(words_.headline(), words_.grounds());
+    add_warnings(report_, procurement_.findings);
     add_ranking();
     add_overview();
     report_.add_list(words_.conditions());
+    add_source_of_jobs(report_, runner_, procurement_.findings);
     add_sensitivities();
     add_details();
     add_costs();
@@ -50,7 +55,7 @@ class ProcurePage {
     add_scores();
     add_work();
     add_inputs();
-    add_study_basis(report_, runner_, *procurement_.unchanged.last_year);
+    add_study_basis(report_, runner_, procurement_.findings);
     return std::move(report_);
   }
 
@@ -77,20 +82,25 @@ class ProcurePage {
     Estimate Appraisal::*figure = &Appraisal::added_work;
     double factor = words_.in_unit(1);
     chart.y_label = work_label();
-    if (market_.purchase().objective() == config::Purchase::LEAST_COST_PER_WORK) {
+    if (procurement_.contest.by == Contest::By::kCostPerWork) {
       figure = &Appraisal::cost_per_work;
       factor = 1 / factor;
       chart.y_label = fmt::format("Lifetime cost of work ($ per {})", words_.one_unit());
-    } else if (market_.purchase().objective() == config::Purchase::LEAST_WAIT) {
+    } else if (procurement_.contest.by == Contest::By::kWaits) {
       const TimeUnit unit = time_unit_for(procurement_.unchanged.standing.value.queued_seconds);
       figure = &Appraisal::queued_seconds;
       factor = 1 / unit.seconds;
       chart.y_label = fmt::format("Mean time queued ({})", unit.name);
     }
-    for (const Appraisal* offer : replayed_) {
+    std::vector<const Appraisal*> shown = replayed_;
+    if (!is_whole_ && figure == &Appraisal::queued_seconds) shown.push_back(&procurement_.unchanged);
+    for (const Appraisal* offer : shown) {
       if (!(offer->*figure).exists() || chart.categories.size() == kMostBars) continue;
-      const size_t own = !offer->is_feasible() ? 2 : offer == offers_.front() ? 0 : 1;
-      chart.categories.push_back(offer->bid.name);
+      const size_t own =
+          !offer->is_feasible()                                                                             ? 2
+          : offer == &procurement_.at(procurement_.leader()) && !procurement_.findings.has(Severity::kStop) ? 0
+                                                                                                            : 1;
+      chart.categories.push_back(offer == &procurement_.unchanged ? "(buy nothing)" : offer->bid.name);
       for (size_t i = 0; i < chart.series.size(); ++i)
         add_point(chart.series[i], i == own ? (offer->*figure).times(factor) : Estimate());
     }
@@ -98,18 +108,58 @@ class ProcurePage {
   }
 
   void add_overview() {
-    std::vector<Report::Row> rows;
-    for (const Appraisal* offer : offers_) {
-      const Standing& standing = offer->standing;
-      rows.push_back({label_of(*offer), dollars(standing.value.capital), blank_or(standing.lifetime_cost, dollars),
-                      words_.work_text(standing.added_work), words_.cost_per_work_text(standing.cost_per_work()),
-                      blank_or(offer->queued_seconds.value, readable_seconds),
-                      offer->is_feasible() ? blank_or(std::round(100 * offer->chance) / 100, percent) : ""});
+    const auto whole_percent = [](double share) { return blank_or(std::round(100 * share) / 100, percent); };
+    const bool is_by_waits = procurement_.contest.by == Contest::By::kWaits;
+    std::vector<const Appraisal*> shown = offers_;
+    if (!is_whole_) {
+      const auto place =
+          std::ranges::find(procurement_.ranking, procurement_.offers.size()) - procurement_.ranking.begin();
+      shown.insert(shown.begin() + place, &procurement_.unchanged);
     }
-    report_.add_table(
-        {"Offer", "Capital", "Lifetime cost", added("Work"), "Cost per hour", "Time queued", "Chance best"}, rows);
-    report_.add_text(fmt::format("Work is in {}, over the service life. Costs and work are against {}.", words_.unit(),
-                                 is_whole_ ? "having nothing" : "the site as it is"));
+    std::vector<Report::Row> rows;
+    for (const Appraisal* offer : shown) {
+      const Standing& standing = offer->standing;
+      rows.push_back(
+          {offer == &procurement_.unchanged ? "(buy nothing)" : label_of(*offer), dollars(standing.value.capital),
+           blank_or(standing.lifetime_cost, dollars), words_.work_text(standing.added_work),
+           is_by_waits ? words_.headroom_text(standing) : words_.cost_per_work_text(standing.cost_per_work()),
+           blank_or(offer->queued_seconds.value, readable_seconds), whole_percent(offer->chance),
+           blank_or(std::round(1000 * offer->regret) / 1000, percent)});
+    }
+    report_.add_table({"Offer", "Capital", "Lifetime cost", added("Work"), is_by_waits ? "Headroom" : "Cost per hour",
+                       "Time queued", "Chance best", "Regret"},
+                      rows);
+    constexpr std::array kRegrets{"the share of the best offer's work that an offer misses",
+                                  "the share of an offer's cost per hour that the best would save",
+                                  "the share of an offer's waiting that the best would save"};
+    report_.add_text(fmt::format(
+        "Work is in {}, over the service life. Costs and work are against {}. {} Offers are ranked by regret: {}, on "
+        "average over what is uncertain.",
+        words_.unit(), is_whole_ ? "having nothing" : "the site as it is",
+        is_by_waits ? "Headroom is the time until demand outgrows the site."
+                    : "In the cost per hour, work is discounted as costs are.",
+        kRegrets.at(static_cast<size_t>(procurement_.contest.by))));
+  }
+
+  void add_intervals() {
+    const bool has_record = replays_a_trace(runner_) && runner_.study().message.replicates() > 1;
+    std::vector<const Appraisal*> shown = replayed_;
+    if (!is_whole_) shown.push_back(&procurement_.unchanged);
+    std::vector<Report::Row> rows;
+    for (const Appraisal* offer : shown) {
+      const Estimate& work = offer->added_work;
+      Report::Row& row = rows.emplace_back(Report::Row{
+          offer == &procurement_.unchanged ? "(buy nothing)" : label_of(*offer),
+          words_.work_text(work.value) + (work.low < work.high ? fmt::format(" ({} to {})", words_.work_text(work.low),
+                                                                             words_.work_text(work.high))
+                                                               : ""),
+          text_of(offer->queued_seconds, Unit::kSeconds), words_.headroom_text(offer->standing)});
+      if (has_record)
+        row.insert(row.end(), {words_.work_text(work.recorded), readable_seconds(offer->queued_seconds.recorded)});
+    }
+    Report::Row headings{"Offer", added("Work") + " (95% interval)", "Time queued (95% interval)", "Headroom"};
+    if (has_record) headings.insert(headings.end(), {added("Work") + " on the recorded trace", "Time queued on it"});
+    report_.add_table(headings, rows);
   }
 
   void add_details() {
@@ -117,11 +167,7 @@ class ProcurePage {
     const double saturated_before = is_whole_ ? 0 : procurement_.unchanged.saturated_work;
     std::vector<Report::Row> rows;
     for (const Appraisal* offer : offers_) {
-      const Estimate& work = offer->added_work;
-      rows.push_back({label_of(*offer),
-                      words_.work_text(work.value) +
-                          (work.has_interval() ? " ± " + words_.work_text((work.high - work.low) / 2) : ""),
-                      words_.work_text(offer->saturated_work - saturated_before),
+      rows.push_back({label_of(*offer), words_.work_text(offer->saturated_work - saturated_before),
                       blank_or(offer->new_utilisation, percent), readable(offer->footprint.power_kw),
                       blank_or(offer->footprint.racks, readable),
                       offer->last_year ? dollars(offer->standing.value.yearly_energy_cost) : ""});
@@ -132,8 +178,7 @@ class ProcurePage {
     const std::string scope = limits.scope() == config::PurchaseLimits::ADDED ? "Added" : "Total";
     Report::Row headings{
         "Offer",
-        added("Work") + " at expected demand",
-        "At saturation",
+        added("Work") + " at saturation",
         "New nodes busy",
         scope + (limits.power_basis() == config::PurchaseLimits::NAMEPLATE ? " nameplate kW" : " modelled kW"),
         scope + " racks",
@@ -141,6 +186,7 @@ class ProcurePage {
     if (procurement_.cheapest_rented) headings.emplace_back("Owning beats renting above");
     const Appraisal& site = procurement_.unchanged;
     report_.add_heading("The offers");
+    add_intervals();
     report_.add_table(headings, rows);
     report_.add_text(fmt::format(
         "As it is, the site does {} {} at expected demand and {} at saturation; its jobs queue for {}, and its power "
@@ -238,7 +284,8 @@ class ProcurePage {
     report_.add_heading("The search");
     report_.add_text(fmt::format(
         "{} within the limits were screened by a fluid model, which knows nothing of queues, job sizes or limits on "
-        "users; designs.csv has them. {} were replayed. {}",
+        "users; designs.csv has them. A search replayed some on seeds of its own, and its {} finalists were then "
+        "scored on the study's seeds. {}",
         counted(static_cast<double>(designs.size()), "design"), rows.size(),
         *first == 0
             ? "Both stages chose the same design."
@@ -261,14 +308,14 @@ class ProcurePage {
       const Scores scores = offer->scores.value_or(Scores{NAN, NAN});
       row.insert(row.end(), {blank_or(scores.ssp, readable), blank_or(scores.ssni, readable),
                              offer->scores ? std::string(name_of(scores.basis)) : "",
-                             fmt::format("{}", fmt::join(scores.remarks, "; "))});
+                             fmt::format("{}", fmt::join(texts_of(scores.remarks), "; "))});
     }
     if (rows.empty()) return;
     Report::Row headings{"Offer", "Peak " + market_.purchase().peak_precision() + " TFLOP/s", "GFLOP/s for a dollar"};
     if (rows[0].size() > headings.size())
       headings.insert(headings.end(), {"SSP (TFLOP/s)", "SSNI", "Basis", "Remarks"});
     report_.add_heading(headings.size() > 3 ? "Peak and contractual scores" : "Peak FLOPS");
-    report_.add_text(words_.on_peak());
+    if (const std::string text = words_.on_peak(); !text.empty()) report_.add_text(text);
     report_.add_table(headings, rows);
     if (headings.size() > 3) {
       report_.add_text(
@@ -282,15 +329,16 @@ class ProcurePage {
 
   void add_sensitivities() {
     constexpr size_t kMostBars = 10;
-    const Confidence& confidence = procurement_.confidence;
-    if (confidence.sensitivities.empty()) return;
+    const Flips& flips = procurement_.flips;
+    if (flips.sensitivities.empty() || procurement_.findings.has(Severity::kStop)) return;
     std::vector<Report::Row> deciding;
     std::vector<Report::Row> harmless;
     std::vector<const Sensitivity*> movers;
-    for (const Sensitivity& one : confidence.sensitivities) {
-      Report::Row row{one.label, readable(one.value), readable(one.range[0]) + " to " + readable(one.range[1])};
+    for (const Sensitivity& one : flips.sensitivities) {
+      Report::Row row{tercel::label_of(market_, one.uncertainty), readable(one.value),
+                      readable(one.uncertainty.least) + " to " + readable(one.uncertainty.most)};
       const bool decides = one.flips[0] || one.flips[1];
-      if (decides) row.insert(row.end(), {words_.flip_text(one.flips[0]), words_.flip_text(one.flips[1])});
+      if (decides) row.insert(row.end(), {words_.flip_text(one, 0), words_.flip_text(one, 1)});
       (decides ? deciding : harmless).push_back(row);
       if (std::abs(one.leads[1] - one.leads[0]) > 1e-3) movers.push_back(&one);
     }
@@ -298,46 +346,48 @@ class ProcurePage {
                              [](const Sensitivity* one) { return std::abs(one->leads[1] - one->leads[0]); });
     Chart chart{.kind = Chart::Kind::kBars,
                 .x_label = "Assumption",
-                .y_label = "Change in the winner's lead (percentage points)",
+                .y_label = "Change in the lead (percentage points)",
                 .series = {{"If it is low"}, {"If it is high"}}};
     for (const Sensitivity* one : std::span(movers).first(std::min(movers.size(), kMostBars))) {
-      chart.categories.push_back(one->label);
-      for (const int side : {0, 1}) chart.series[side].y.push_back(100 * (one->leads.at(side) - confidence.lead));
+      chart.categories.push_back(tercel::label_of(market_, one->uncertainty));
+      for (const int side : {0, 1}) chart.series[side].y.push_back(100 * (one->leads.at(side) - flips.lead));
     }
     report_.add_heading("What would change the answer");
     if (!movers.empty()) {
-      report_.add_text(
-          fmt::format("The winner leads the next by {} of its score. The bars show how far that moves with each "
-                      "assumption at either end of its 80% interval.",
-                      percent(confidence.lead)));
+      report_.add_text(fmt::format(
+          "With everything as stated, the leader is {} {} the next. The bars show how far that moves with each "
+          "assumption at either end of its 80% interval.",
+          percent(std::abs(flips.lead)), flips.lead < 0 ? "behind" : "ahead of"));
       report_.add_chart(chart);
     }
     if (!deciding.empty()) {
       report_.add_text(
-          "Each of these changes the winner by itself, and the nearest to doing so come first. A value marked "
-          "\"about\" is an estimate that ignores queues. Replays confirm the others, and summary.json has the `--set` "
-          "for each.");
+          "Each of these by itself makes another offer better by more than noise, and the nearest to doing so come "
+          "first. A value marked \"about\" is interpolated between replays. Replays confirm the others, and "
+          "summary.json has the `--set` for each.");
     }
     report_.add_table({"Assumption", "Value", "Range searched", "Another wins below", "Another wins above"}, deciding);
     report_.add_table({"Assumption", "Value", "Range searched"}, harmless,
                       counted(static_cast<double>(harmless.size()), "assumption") +
                           " with the same winner throughout the range searched");
     report_.add_text(
-        "Chances come from 1,000 draws of the models' errors, estimated prices and costs, growth, the ported share and "
-        "the replicates. Under a budget, other prices buy more nodes or fewer.");
+        "Chances and regrets come from 400 draws of the models' errors, estimated prices and costs, growth, the ported "
+        "share, whether timed-out jobs speed up, and the replicates. Each draw is interpolated between replays. Under "
+        "a "
+        "budget, a higher price buys fewer nodes.");
   }
 
   void add_work() {
-    const Comparison& site = *procurement_.unchanged.last_year;
+    std::vector<double> works(market_.weights().size());
+    for (const JobMix::Class& one : procurement_.jobs.classes)
+      works[one.recorded_type] += one.work * procurement_.stated.weights[one.recorded_type];
     std::vector<Report::Row> rows;
     for (const auto& [type, weight] : market_.weights())
       rows.push_back({type, readable(weight), readable(words_.in_unit(weight)),
-                      percent(weight * site["hours_per_year." + type].own.mean() / site["work_per_year"].own.mean())});
+                      percent(works[rows.size()] / std::accumulate(works.begin(), works.end(), 0.0))});
     std::vector<Report::Row> treatments;
-    for (int i = 0; i < 3 && procurement_.best && procurement_.unmodelled_share > 0; ++i) {
-      const auto winner = procurement_.confidence.winners_by_treatment.at(i);
-      treatments.push_back({kUnknownWorkPhrases.at(i), winner ? procurement_.offers[*winner].bid.name : "no offer"});
-    }
+    for (int i = 0; i < 3 && !procurement_.findings.has(Severity::kStop) && procurement_.unmodelled_share > 0; ++i)
+      treatments.push_back({kUnknownWorkPhrases.at(i), words_.name_of(procurement_.flips.winners_by_rule.at(i))});
     report_.add_heading("The work");
     report_.add_text(
         "A job's work is its recorded hours, times its largest share of its recorded nodes, times their type's weight. "
@@ -352,7 +402,7 @@ class ProcurePage {
   void add_inputs() {
     const config::Costs& costs = market_.costs();
     std::vector<Report::Row> rows;
-    for (const Item& item : std::span(market_.items()).subspan(market_.own_items())) {
+    for (const Item& item : market_.offered()) {
       const std::string what = fmt::format("{}: {}", item.offer->name(), item.description.name());
       if (item.is_rented()) {
         rows.push_back({what + ", rent for an hour", dollars(item.offer->rent_per_node_hour()),

@@ -44,6 +44,10 @@ void Report::add_answer(const std::string& headline, const std::string& detail) 
   content_->blocks.push_back({{"type", "answer"}, {"headline", headline}, {"detail", trim(detail)}});
 }
 
+void Report::add_warnings(const std::vector<std::string>& items) {
+  if (!items.empty()) content_->blocks.push_back({{"type", "warnings"}, {"items", items}});
+}
+
 void Report::add_heading(const std::string& text) { content_->blocks.push_back({{"type", "heading"}, {"text", text}}); }
 
 void Report::add_text(const std::string& text) { content_->blocks.push_back({{"type", "text"}, {"text", text}}); }
@@ -101,8 +105,8 @@ void Report::print_lead() const {
       if (const std::string detail = block["detail"]; !detail.empty()) print_paragraph(detail);
     } else if (type == "text") {
       print_paragraph(block["text"]);
-    } else if (type == "list") {
-      for (const std::string item : block["items"]) print_paragraph(item, "- ");
+    } else if (type == "list" || type == "warnings") {
+      for (const std::string item : block["items"]) print_paragraph(item, type == "list" ? "- " : "Warning: ");
     } else if (type == "table") {
       std::vector<Row> rows = block["rows"];
       rows.insert(rows.begin(), block["headings"].get<Row>());

@@ -58,6 +58,8 @@ class Report {
 
   /// What the page opens with: one short sentence, and what qualifies it.
   void add_answer(const std::string& headline, const std::string& detail = {});
+  /// Under the answer, and marked so that they are read with it.
+  void add_warnings(const std::vector<std::string>& items);
   void add_heading(const std::string& text);
   void add_text(const std::string& text);
   void add_list(const std::vector<std::string>& items);

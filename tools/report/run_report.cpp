@@ -7,6 +7,7 @@
 #include "sim/scenario/scenario.pb.h"
 #include "sim/scheduling/policies.h"
 #include "tools/report/blocks.h"
+#include "tools/report/finding_words.h"
 #include "tools/report/projection_blocks.h"
 #include "workloads/calendar.h"
 
@@ -43,9 +44,11 @@ void add_run_answer(Report& report, const Run& run, const Metrics& metrics) {
 /// The first groups, and the rest as one.
 std::vector<Group> first_groups(std::vector<Group> groups) {
   if (groups.size() <= kMostRows + 1) return groups;
-  Group rest{fmt::format("{} others", readable(static_cast<double>(groups.size() - kMostRows)))};
+  Group rest;
+  rest.name = fmt::format("{} others", readable(static_cast<double>(groups.size() - kMostRows)));
   for (const Group& group : std::span(groups).subspan(kMostRows)) {
-    for (const auto figure : {&Group::jobs, &Group::queued_seconds, &Group::work, &Group::gpu_hours, &Group::charge}) {
+    for (const auto figure :
+         {&Group::started, &Group::queued_seconds, &Group::held_hours, &Group::gpu_hours, &Group::charge}) {
       rest.*figure += group.*figure;
     }
   }
@@ -58,8 +61,9 @@ void add_group_table(Report& report, const Platform& platform, const std::string
                      const std::vector<Group>& groups) {
   std::vector<Report::Row> rows;
   for (const Group& group : first_groups(groups)) {
-    rows.push_back({shortened(group.name), readable(group.jobs), readable_seconds(group.queued_seconds / group.jobs),
-                    readable(group.work), readable(group.gpu_hours), readable(group.charge)});
+    rows.push_back({account_text(group.name), readable(group.started),
+                    readable_seconds(group.queued_seconds / group.started), readable(group.held_hours),
+                    readable(group.gpu_hours), readable(group.charge)});
   }
   report.add_table({heading, "Jobs", "Mean time queued", platform.is_pool ? "Processor-hours" : "Node-hours held",
                     "GPU-hours", fmt::format("Charge ({})", platform.tariff.currency)},
@@ -132,7 +136,7 @@ void add_charges(Report& report, const Run& run) {
               .y_label = fmt::format("Charge ({})", run.prepared.platform.tariff.currency),
               .series = {{"Charge"}}};
   for (const Group& account : std::span(accounts).first(std::min(kMostRows, accounts.size()))) {
-    chart.categories.push_back(shortened(account.name));
+    chart.categories.push_back(account_text(account.name));
     chart.series[0].y.push_back(account.charge);
   }
   report.add_heading("Charges by account");
@@ -140,7 +144,8 @@ void add_charges(Report& report, const Run& run) {
   add_group_table(report, run.prepared.platform, "Account", accounts);
 }
 
-void add_run_basis(Report& report, const config::Scenario& scenario, const WorkAccount& work) {
+void add_run_basis(Report& report, const config::Scenario& scenario, const Metrics& metrics) {
+  const WorkAccount& work = metrics.work();
   config::Scenario used = scenario;
   auto& applications = *used.mutable_models()->mutable_applications();
   const auto is_unused = [&](const config::Application& app) { return !work.by_app.contains(app.name()); };
@@ -150,7 +155,7 @@ void add_run_basis(Report& report, const config::Scenario& scenario, const WorkA
       fmt::format(
           "manifest.json holds the seed, {}, and every figure with its source. `tercel run` on it repeats the replay.",
           scenario.seed()),
-      {}, assumptions_in(used, FieldPath()));
+      texts_of(metrics.findings(), Severity::kNote), assumptions_in(used, FieldPath()));
 }
 
 }  // namespace
@@ -159,12 +164,12 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
   const Platform& platform = run.prepared.platform;
   Report report(fmt::format("Tercel replay: {}, {} scheduler", platform.name, name_of(platform.scheduler)));
   add_run_answer(report, run, metrics);
+  add_warnings(report, metrics.findings());
   std::vector<Report::Row> figures;
   for (const Metric& metric : metrics.all()) {
     if (metric.is_headline) figures.push_back({std::string(metric.label), metrics.text_of(metric)});
   }
   report.add_figures(figures);
-  report.add_list(metrics.notes());
   if (const std::vector<Group> partitions = groups_by_partition(run); !partitions.empty()) {
     if (run.books.makespan > Duration()) add_time_charts(report, run, partitions);
     add_waits(report, run, partitions);
@@ -173,7 +178,7 @@ Report run_report(const config::Scenario& scenario, const Run& run, const Metric
     add_tagging(report, run, metrics.work());
     add_charges(report, run);
   }
-  add_run_basis(report, scenario, metrics.work());
+  add_run_basis(report, scenario, metrics);
   return report;
 }
 

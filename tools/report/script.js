@@ -67,6 +67,7 @@ function drawChart(block) {
 const DRAW = {
   answer: ({ headline, detail }) =>
     withClass("answer", element("div", element("strong", headline), ...(detail ? [prose("p", detail)] : []))),
+  warnings: ({ items }) => withClass("warnings", DRAW.list({ items })),
   heading: ({ text }) => element("h2", text),
   text: ({ text }) => prose("p", text),
   list: ({ items }) => element("ul", ...items.map((item) => prose("li", item))),

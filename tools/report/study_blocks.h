@@ -12,11 +12,9 @@ using Accounts = std::map<std::string, GroupComparison>;
 /// Its jobs are read, and not generated.
 bool replays_a_trace(const Runner& runner);
 
-/// Queues that grow, and work that did not run, in some variants.
-std::vector<std::string> doubts_about(const Runner& runner, const std::vector<const Comparison*>& comparisons);
-/// Those, and what any reader of the study must know, such as failures.
-std::vector<std::string> warnings_on(const Runner& runner, const std::vector<const Comparison*>& comparisons);
-/// The method, the baseline's notes, and every assumed figure.
-void add_study_basis(Report& report, const Runner& runner, const Comparison& baseline);
+/// What the opening says of the jobs, and of what an interval means for them.
+void add_source_of_jobs(Report& report, const Runner& runner, const Findings& findings);
+/// The method, the notes, and every assumed figure.
+void add_study_basis(Report& report, const Runner& runner, const Findings& findings);
 
 }  // namespace tercel

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "tools/report/blocks.h"
 #include "tools/report/estimates.h"
+#include "tools/report/finding_words.h"
 #include "tools/report/study_blocks.h"
 
 namespace tercel {
@@ -36,6 +37,36 @@ std::pair<double, std::string> axis_unit_of(Unit unit, double most) {
   }
 }
 
+/// An account that loses work is among the losers, whatever its waits.
+Report::Row gains_and_losses(const std::string& variant, const Accounts& accounts) {
+  enum Outcome { kWaitsLess, kWaitsLonger, kLosesWork, kWithinNoise };
+  std::array<double, 4> counts{};
+  std::tuple<double, double, std::string> worst{0, 0, "none"};
+  for (const auto& [name, account] : accounts) {
+    const Compared& queued = account[kMeanQueued];
+    const Estimate change = queued.change.estimate();
+    const bool is_noise = !change.exists() || change.value == 0 || (change.has_interval() && change.is_within_noise());
+    const Outcome outcome = loses_work(account) ? kLosesWork
+                            : is_noise          ? kWithinNoise
+                            : change.value > 0  ? kWaitsLonger
+                                                : kWaitsLess;
+    ++counts.at(outcome);
+    if (outcome == kLosesWork) {
+      worst = std::max(worst, {account[kUnrunHours].change.mean(), 0,
+                               fmt::format("{}: {} more never ran", account_text(name),
+                                           counted(significant(account[kUnrun].change.mean(), 2), "job"))});
+    } else if (outcome == kWaitsLonger) {
+      worst = std::max(worst, {0, change.value,
+                               fmt::format("{}: {} to {}", account_text(name), readable_seconds(queued.baseline.mean()),
+                                           readable_seconds(queued.own.mean()))});
+    }
+  }
+  Report::Row row{variant};
+  std::ranges::transform(counts, std::back_inserter(row), readable);
+  row.push_back(std::get<std::string>(worst));
+  return row;
+}
+
 class SweepPage {
  public:
   SweepPage(const Runner& runner, const Sweep& sweep)
@@ -50,27 +81,30 @@ class SweepPage {
   }
 
   Report draw() && {
-    for (const Sweep::Contest& contest :
-         std::span(sweep_.contests).first(std::min(sweep_.contests.size(), kMostContests)))
-      add_answer(contest);
+    if (!add_stops(report_, sweep_.findings, "This study cannot say which variant is best.")) {
+      for (const Sweep::Contest& contest :
+           std::span(sweep_.contests).first(std::min(sweep_.contests.size(), kMostContests)))
+        add_answer(contest);
+    }
+    add_warnings(report_, sweep_.findings);
     add_overview();
     add_job_groups();
-    std::vector<std::string> warnings = warnings_on(runner_, ran_);
     if (shown_.size() < ran_.size())
-      warnings.push_back(fmt::format("Only the first {} variants are shown; summary.json has all.", shown_.size()));
-    report_.add_list(warnings);
+      report_.add_text(fmt::format("Only the first {} variants are shown; summary.json has all.", shown_.size()));
+    add_source_of_jobs(report_, runner_, sweep_.findings);
     add_chart();
     add_partitions();
     add_accounts();
     add_all_metrics();
-    add_study_basis(report_, runner_, *ran_[0]);
+    add_study_basis(report_, runner_, sweep_.findings);
     add_variants_notes();
     return std::move(report_);
   }
 
  private:
   [[nodiscard]] const std::string& name_of(VariantId id) const { return runner_.variants()[id].name; }
-  static std::string change_in(const Comparison& comparison, const Compared& figure, Unit unit) {
+  [[nodiscard]] std::string change_in(const Comparison& comparison, const Compared& figure, Unit unit) const {
+    if (sweep_.unknowable.contains(comparison.id)) return "cannot be given";
     return comparison.id == comparison.baseline ? "baseline" : change_text(figure, unit);
   }
 
@@ -83,16 +117,21 @@ class SweepPage {
     return in_quotes(name.substr(2, name.size() - 4));
   }
 
+  [[nodiscard]] bool can_win(VariantId id) const {
+    return runner_.variants()[id].error.empty() && !sweep_.comparisons[id].runs_less() &&
+           !sweep_.unknowable.contains(id);
+  }
+
   void add_answer(const Sweep::Contest& contest) {
     const std::string opening = contest.condition.empty() ? "" : "At " + contest.condition + ": ";
-    if (!contest.best) return report_.add_answer(opening + "No variant ran.");
+    if (!contest.best) return report_.add_answer(opening + "No variant ran in every replicate.");
     const Comparison& best = sweep_.comparisons[*contest.best];
     const Comparison::Figure& figure = best[key_];
     if (contest.variants.size() == 1)
       return report_.add_answer(
           fmt::format("{}{}: {}.", opening, figure.label, text_of(figure.own.estimate(), figure.unit)));
     const bool all_alike = std::ranges::all_of(contest.variants, [&](VariantId id) {
-      return sweep_.comparisons[id][key_].change.estimate().is_within_noise();
+      return sweep_.comparisons[id][key_].change.estimate().is_within_noise() && can_win(id);
     });
     if (all_alike && figure.own.count() > 1)
       return report_.add_answer(
@@ -106,10 +145,15 @@ class SweepPage {
     report_.add_answer(fmt::format("{}{} is least with {}{}{}.", opening, figure.label,
                                    is_baseline ? "the baseline, " : "", short_name(best.id, contest),
                                    is_tied ? ", which cannot be told from " + short_name(*contest.tied, contest) : ""),
-                       fmt::format("It is {}.{}", text_in(figure.unit, figure.own.mean()), against));
+                       fmt::format("It is {}.{}{}", text_in(figure.unit, figure.own.mean()), against,
+                                   std::ranges::all_of(contest.variants, [&](VariantId id) { return can_win(id); })
+                                       ? ""
+                                       : " Variants that fail, lose work or cannot be compared are left out of this."));
   }
 
   void add_overview() {
+    const bool has_record = std::isfinite((*ran_[0])[key_].own.recorded()) && ran_[0]->replays > 1;
+    const bool has_losses = std::ranges::any_of(shown_, &Comparison::runs_less);
     std::vector<Report::Row> rows;
     for (const Comparison* comparison : shown_) {
       const Comparison::Figure& figure = (*comparison)[key_];
@@ -118,10 +162,13 @@ class SweepPage {
       };
       rows.push_back({name_of(comparison->id), text_of(figure.own.estimate(), figure.unit),
                       change_in(*comparison, figure, figure.unit), mean("p95_queued_s"), mean("utilisation"),
-                      mean("jobs_unfinished")});
+                      mean(has_losses ? "rejected_share" : "jobs_unfinished")});
+      if (has_record) rows.back().insert(rows.back().begin() + 1, recorded_text(figure, figure.unit));
     }
-    report_.add_table(
-        {"Variant", (*ran_[0])[key_].label, "Change", "95% queued under", "Utilisation", "Unfinished jobs"}, rows);
+    Report::Row headings{"Variant",          (*ran_[0])[key_].label, "Change",
+                         "95% queued under", "Utilisation",          has_losses ? "Work not run" : "Unfinished jobs"};
+    if (has_record) headings.insert(headings.begin() + 1, "On the recorded trace");
+    report_.add_table(headings, rows);
   }
 
   void add_group_table(GroupKind kind, const std::vector<std::string>& names, const std::string& folded_title = {}) {
@@ -170,7 +217,7 @@ class SweepPage {
     for (const Comparison* comparison : shown_) {
       values.categories.push_back(name_of(comparison->id));
       add_point(values.series[0], (*comparison)[key_].own.estimate().times(1 / divisor));
-      if (comparison->id == comparison->baseline) continue;
+      if (comparison->id == comparison->baseline || sweep_.unknowable.contains(comparison->id)) continue;
       changes.categories.push_back(values.categories.back());
       add_point(changes.series[0], (*comparison)[key_].relative_change().times(100));
     }
@@ -204,31 +251,17 @@ class SweepPage {
   void add_accounts() {
     std::vector<Report::Row> rows;
     for (const Comparison* comparison : shown_) {
-      if (comparison->id == comparison->baseline) continue;
+      if (comparison->id == comparison->baseline || sweep_.unknowable.contains(comparison->id)) continue;
       const Accounts accounts = compare_accounts(runner_, comparison->id);
-      std::array<double, 2> worse_and_better{};
-      const Accounts::value_type* worst = nullptr;
-      for (const auto& account : accounts) {
-        const Estimate change = account.second[kMeanQueued].change.estimate();
-        if (!change.exists() || change.value == 0 || (change.has_interval() && change.is_within_noise())) continue;
-        ++worse_and_better.at(change.value > 0 ? 0 : 1);
-        if (change.value > 0 && (worst == nullptr || change.value > worst->second[kMeanQueued].change.mean()))
-          worst = &account;
-      }
-      if (accounts.size() < 2) continue;
-      rows.push_back({name_of(comparison->id), readable(worse_and_better[1]), readable(worse_and_better[0]),
-                      readable(static_cast<double>(accounts.size()) - worse_and_better[0] - worse_and_better[1]),
-                      worst == nullptr ? "none"
-                                       : fmt::format("{}: {} to {}", account_text(worst->first),
-                                                     readable_seconds(worst->second[kMeanQueued].baseline.mean()),
-                                                     readable_seconds(worst->second[kMeanQueued].own.mean()))});
+      if (accounts.size() > 1) rows.push_back(gains_and_losses(name_of(comparison->id), accounts));
     }
     if (rows.empty()) return;
     report_.add_heading("Who gains and who loses");
     report_.add_text(
-        "Accounts, by their mean time queued against the baseline. By chance alone, one in twenty would seem to gain "
+        "Accounts, by their mean time queued against the baseline, unless some of their work no longer runs. By chance "
+        "alone, one in twenty would seem to gain "
         "or lose. accounts.csv has each one's figures.");
-    report_.add_table({"Variant", "Wait less", "Wait longer", "Within noise", "Worst hit"}, rows);
+    report_.add_table({"Variant", "Wait less", "Wait longer", "Lose work", "Within noise", "Worst hit"}, rows);
   }
 
   void add_all_metrics() {
@@ -247,8 +280,9 @@ class SweepPage {
   void add_variants_notes() {
     std::vector<Report::Row> rows;
     for (const Comparison* comparison : shown_) {
-      for (const std::string& note : comparison->notes) {
-        if (std::ranges::count(ran_[0]->notes, note) == 0) rows.push_back({name_of(comparison->id), note});
+      for (const Finding& finding : comparison->findings) {
+        if (std::ranges::count(ran_[0]->findings, finding) == 0)
+          rows.push_back({name_of(comparison->id), text_of(finding)});
       }
     }
     report_.add_table({"Variant", "Note"}, rows, "Notes on the other variants' first replicates");

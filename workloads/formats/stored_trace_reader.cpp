@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "base/stored_findings.h"
 #include "base/text.h"
 #include "workloads/formats/stored_trace.h"
 #include "workloads/formats/stored_trace.pb.h"
@@ -117,7 +118,7 @@ class StoredTraceReader {
     trace_.time_zone = header.time_zone();
     trace_.utc_offset = Duration(header.utc_offset());
     trace_.anonymised_with = header.anonymised_with();
-    trace_.notes.assign(header.notes().begin(), header.notes().end());
+    trace_.findings = findings_in(header);
     RowLedger& rows = trace_.rows;
     for (const auto& [entries, ledger] : {std::pair(&header.dropped(), &rows.dropped),
                                           {&header.passed_over(), &rows.passed_over},

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "base/random.h"
+#include "base/stored_findings.h"
 #include "workloads/formats/stored_trace.h"
 #include "workloads/formats/stored_trace.pb.h"
 
@@ -70,7 +71,7 @@ class StoredTraceWriter {
     store_entries(rows.repaired, *header.mutable_repaired());
     header.mutable_formats()->Add(rows.formats.begin(), rows.formats.end());
     header.mutable_ignored_columns()->Add(rows.ignored_columns.begin(), rows.ignored_columns.end());
-    header.mutable_notes()->Add(trace_.notes.begin(), trace_.notes.end());
+    store_findings(trace_.findings, header);
   }
 
   /// In their own order, by which some results are listed.

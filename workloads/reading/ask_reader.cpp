@@ -132,6 +132,11 @@ const AskReader::Sized& AskReader::read(const Row& row, bool has_started) {
 
 Ask AskReader::read_demands(const Row& row) {
   const auto intern = [&](std::string_view text) { return trace_.names.intern(text); };
+  const auto intern_features = [&](std::string_view text) {
+    constexpr size_t kLongest = 10'000;
+    if (text.size() > kLongest) throw InputError("a constraint may have at most 10,000 characters");
+    return intern(text);
+  };
   return {
       .partition = intern(row[Column::kPartition]),
       .qos = intern(row[Column::kQos]),
@@ -140,7 +145,7 @@ Ask AskReader::read_demands(const Row& row) {
       .exclusive = read_value(row, Column::kExclusive, parse_flag).value_or(false),
       .size = read_value(row, Column::kSize, parse_amount).value_or(0),
       .has_partition_limit = is_slurm_ && names_partition_limit(row[Column::kTimeLimit]),
-      .features = read_value(row, Column::kFeatures, intern).value_or(kNoName),
+      .features = read_value(row, Column::kFeatures, intern_features).value_or(kNoName),
       .reservation = read_value(row, Column::kReservation, intern).value_or(kNoName),
       .counted = intern(read_value(row, Column::kLicences, parse_licences).value_or("")),
   };

@@ -24,8 +24,17 @@ bool is_state_before_start(std::string_view state) {
   return word.starts_with("cancel") || word == "pending";
 }
 
-/// Slurm breaks a tie by id and task, though its JSON and joined dumps are in other orders.
+double parse_watts(std::string_view text) {
+  constexpr double kMostWatts = 1e6;
+  const double watts = parse_amount(text);
+  if (watts > kMostWatts) throw InputError(in_quotes(text) + " is over 1,000,000 watts for one node");
+  return watts;
+}
+
+/// Slurm breaks a tie by id and task, though its JSON and joined dumps are in other orders. Other rows that are in
+/// order of submission keep their order; if they are not, it means nothing, and ties go by id too.
 void put_in_order(Trace& trace, bool are_records) {
+  if (!are_records && std::ranges::is_sorted(trace.jobs, {}, &Job::submit)) return;
   const auto tie_break = [&](const Job& job) {
     const std::string_view id = trace.id_of(job);
     std::array<uint64_t, 2> numbers{};
@@ -34,7 +43,7 @@ void put_in_order(Trace& trace, bool are_records) {
     return std::pair(numbers, job.recorded_start);
   };
   const auto is_before = [&](const Job& a, const Job& b) {
-    return a.submit != b.submit ? a.submit < b.submit : are_records && tie_break(a) < tie_break(b);
+    return a.submit != b.submit ? a.submit < b.submit : tie_break(a) < tie_break(b);
   };
   if (!std::ranges::is_sorted(trace.jobs, is_before)) std::ranges::stable_sort(trace.jobs, is_before);
 }
@@ -151,7 +160,7 @@ const char* JobBuilder::try_add(const Row& row, size_t line) {
   job.account = trace_.names.intern(row[Column::kAccount]);
   job.name = trace_.names.intern(row[Column::kName]);
   job.state = trace_.names.intern(row[Column::kState]);
-  job.watts_per_node = static_cast<float>(read_value_or(row, Column::kWattsPerNode, parse_amount, 0.0));
+  job.watts_per_node = static_cast<float>(read_value_or(row, Column::kWattsPerNode, parse_watts, 0.0));
   lines_.push_back(static_cast<uint32_t>(line));
   read_details(row, times, started, sized.billing);
   const std::string_view id = job_id_in(row);
@@ -264,9 +273,7 @@ void JobBuilder::check_units() {
   const auto is_far_over = [](const Job& job) { return job.runtime / 2 > job.limit; };
   if (4 * static_cast<size_t>(std::ranges::count_if(trace_.jobs, is_far_over)) > trace_.jobs.size() &&
       trace_.jobs.size() >= kEnoughToTell) {
-    trace_.notes.emplace_back(
-        "Many jobs ran for over twice their limit. If the limits are not in seconds, give their "
-        "column a `scale` with --mapping.");
+    trace_.findings.warn(Finding::Code::kLimitsNotInSeconds);
   }
 }
 

@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "base/text.h"
+#include "sim/studies/evidence.h"
 #include "sim/studies/price/price_variants.h"
 #include "sim/studies/price/resource_figures.h"
 
@@ -11,6 +13,8 @@ namespace {
 constexpr int kMostIterations = 8;
 /// How near a recovered cost, or an equal revenue, must come.
 constexpr double kTolerance = 0.005;
+/// A ratio that misses the cost by more does not recover it.
+constexpr double kMostMissed = 0.1;
 
 /// Searches for each answer, round by round.
 class Pricer {
@@ -23,8 +27,7 @@ class Pricer {
                .labels = {response_.sides[0].label, response_.sides[1].label},
                .today = question_->today,
                .reference_price = hourly_price(platform_, response_.sides[Response::kReference]),
-               .estimates_costs = costing.adds_energy[0] || costing.adds_energy[1],
-               .notes = question_->other_prices()};
+               .estimates_costs = costing.adds_energy[0] || costing.adds_energy[1]};
     for (const double share : question_->shares) {
       if (share == response_.share) result_.assumed = result_.shares.size();
       result_.shares.push_back({share});
@@ -41,6 +44,7 @@ class Pricer {
     recommend();
     try_routes();
     for (int i = 0; i < price_.tariffs_size(); ++i) try_candidate(price_.tariffs(i));
+    judge();
     return std::move(result_);
   }
 
@@ -104,24 +108,62 @@ class Pricer {
     Ratio& ratio = result_.shares[result_.assumed].ratios[config::Price::COST_RECOVERY];
     if (!ratio.exists()) return;
     if (!std::isfinite(recovering_ratio_)) {
-      ratio.flag = "it could not be replayed: " + question_->obstacle_to(ratio.value);
+      ratio.flag = {Finding::Code::kRatioNotReplayed, Severity::kWarning, {}, {question_->obstacle_to(ratio.value)}};
       return;
     }
     ratio = {ratio.times(recovering_ratio_ / ratio.value)};
     ratio.value = recovering_ratio_;
-    if (!(std::abs(result_.recovered - 1) <= 2 * kTolerance))
-      ratio.flag = "no price was found that recovers the cost, as demand moves with it; this one recovers " +
-                   percent(result_.recovered);
+    const double miss = std::abs(result_.recovered - 1);
+    if (!(miss <= kMostMissed)) ratio = {};
+    if (!(miss <= 2 * kTolerance))
+      ratio.flag = {Finding::Code::kCostPartlyRecovered, Severity::kWarning, {result_.recovered, recovering_ratio_}};
+  }
+
+  /// Today's, if there is no other to recommend.
+  double choose_ratio() {
+    const auto& ratios = result_.ratios();
+    Findings& findings = result_.findings;
+    const bool falls_back = price_.goal() == config::Price::EQUAL_WORK && !ratios[config::Price::EQUAL_WORK].exists();
+    result_.goal = falls_back ? config::Price::COST_RECOVERY : price_.goal();
+    if (falls_back) {
+      findings.warn(Finding::Code::kGoalHasNoAnswer, {config::Price::EQUAL_WORK, 1});
+      findings.note(ratios[config::Price::EQUAL_WORK].flag.value().code);
+    }
+    const Ratio& ratio = ratios.at(result_.goal);
+    if (!ratio.exists())
+      findings.add({Finding::Code::kGoalHasNoAnswer, Severity::kStop, {static_cast<double>(result_.goal), 0}});
+    if (ratio.flag) findings.add(*ratio.flag);
+    if (!ratio.exists()) return result_.today;
+    const double rounded = curves_[result_.assumed].has(ratio.value) ? ratio.value : significant(ratio.value, 3);
+    const std::string obstacle = question_->obstacle_to(rounded);
+    if (obstacle.empty()) return rounded;
+    findings.warn(Finding::Code::kCannotDeploy, {}, {obstacle});
+    return result_.today;
+  }
+
+  void judge() {
+    const Comparison& today = result_.at(result_.today);
+    const Comparison& recommended = result_.at(result_.recommended);
+    Findings& findings = result_.findings;
+    const bool turns_on_waits = result_.goal == config::Price::BALANCED_QUEUES;
+    const bool turns_on_devices =
+        result_.goal == config::Price::COST_RECOVERY ? result_.estimates_costs : !turns_on_waits;
+    findings.add(
+        judge_evidence(runner_, runner_.unedited(), today,
+                       {.spans_years = true, .turns_on_waits = turns_on_waits, .turns_on_devices = turns_on_devices}));
+    if (const double guessed = today["both_guessed_share"].own.mean();
+        result_.goal == config::Price::EQUAL_WORK && guessed > 0.5)
+      findings.warn(Finding::Code::kApplicationsGuessed, {guessed});
+    const bool loses_work = recommended.runs_less();
+    if (loses_work) findings.warn(Finding::Code::kPriceLosesWork, {recommended["rejected_share"].change.mean()});
+    findings.add(judge_replays(
+        runner_, loses_work || &today == &recommended ? std::vector{&today} : std::vector{&today, &recommended}));
+    findings.add(question_->other_prices());
+    if (result_.finer_lines) findings.warn(Finding::Code::kBilledZero);
   }
 
   void recommend() {
-    result_.goal = result_.ratios().at(price_.goal()).exists() ? price_.goal() : config::Price::COST_RECOVERY;
-    const Ratio& ratio = result_.ratios().at(result_.goal);
-    if (!ratio.exists()) throw InputError("no ratio can be recommended, since " + ratio.flag);
-    const bool is_tried = curves_[result_.assumed].has(ratio.value);
-    result_.recommended = is_tried ? ratio.value : significant(ratio.value, 3);
-    result_.obstacle = question_->obstacle_to(result_.recommended);
-    if (!result_.obstacle.empty()) result_.recommended = result_.today;
+    result_.recommended = choose_ratio();
     try_ratio(result_.recommended, "Trying the recommendation");
     const VariantId id = variants_.add_ratio(result_.recommended, response_.share, routes_);
     runner_.require(id);

@@ -49,11 +49,10 @@ struct PriceStudy {
   /// Whether either cost is worked out from `costs`, and not given.
   bool estimates_costs = false;
 
-  /// The goal that was met, which is cost recovery if the study's has no answer.
+  /// The goal that was met, which is cost recovery if the study's is equal work, and that has no answer.
   config::Price::Goal goal = config::Price::EQUAL_WORK;
+  /// The ratio that the rest is for. It is today's if the goal's does not exist, or cannot be deployed.
   double recommended = 0;
-  /// Why the goal's ratio cannot be deployed, if it cannot. Today's is then the recommendation.
-  std::string obstacle;
   std::map<std::string, GroupComparison> accounts;
   std::optional<std::chrono::sys_time<Duration>> origin;
   SlurmLines lines;
@@ -64,8 +63,8 @@ struct PriceStudy {
   double route_ratio = 0;
   std::vector<Route> routes;
   std::vector<Candidate> candidates;
-  /// What a reader must know to take the ratios rightly.
-  std::vector<std::string> notes;
+  /// With a stop, `recommended` is not to be taken as advice.
+  Findings findings;
 
   [[nodiscard]] const std::array<Ratio, 4>& ratios() const { return shares[assumed].ratios; }
   [[nodiscard]] const Comparison& at(double ratio) const { return shares[assumed].points.at(ratio); }

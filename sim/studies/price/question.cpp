@@ -1,7 +1,5 @@
 #include "sim/studies/price/question.h"
 
-#include <fmt/core.h>
-
 #include <numeric>
 #include <set>
 
@@ -130,9 +128,9 @@ PriceCurve::Costing PriceQuestion::costing() const {
   return costing;
 }
 
-std::vector<std::string> PriceQuestion::other_prices() const {
+Findings PriceQuestion::other_prices() const {
   constexpr double kSame = 0.01;
-  std::vector<std::string> notes;
+  Findings findings;
   for (const PricedResource& resource : response.sides) {
     const NodeType& quoted =
         platform.node_types[whole_node(platform, resource, resource.partitions[0]).parts[0].node_type];
@@ -147,12 +145,10 @@ std::vector<std::string> PriceQuestion::other_prices() const {
       one.partitions = {*partition};
       const double multiple = hourly_price(platform, one) / hourly_price(platform, resource);
       if (std::abs(multiple - 1) <= kSame) continue;
-      notes.push_back(
-          fmt::format("The ratios take one {} to be of type {}. Today one of type {} costs {} times as much.",
-                      resource.label, in_quotes(quoted.name), in_quotes(type.name), readable(multiple)));
+      findings.warn(Finding::Code::kOtherNodePrice, {multiple}, {resource.label, quoted.name, type.name});
     }
   }
-  return notes;
+  return findings;
 }
 
 void choose_resources(const Platform& platform, config::Response& response) {

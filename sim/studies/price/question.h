@@ -14,7 +14,7 @@ class PriceQuestion {
   [[nodiscard]] std::string obstacle_to(double ratio) const;
   [[nodiscard]] PriceCurve::Costing costing() const;
   /// Says so if a resource has node types that do not cost what its ratio is quoted for.
-  [[nodiscard]] std::vector<std::string> other_prices() const;
+  [[nodiscard]] Findings other_prices() const;
 
   const LoadedStudy& study;
   /// With any added hardware, under today's tariff.

@@ -10,8 +10,8 @@ namespace tercel {
 
 /// One answer to "what ratio is right?".
 struct Ratio : Estimate {
-  /// Why it is missing, or is not what its name says; empty if it is.
-  std::string flag;
+  /// Why it is missing, or is not what its name says.
+  std::optional<Finding> flag;
 };
 
 /// What the replays at several ratios, with one share of responding users, say of each answer.
@@ -35,9 +35,9 @@ class PriceCurve {
   /// These require a ratio that it has.
   [[nodiscard]] Ratio equal_work(double ratio) const;
   [[nodiscard]] Ratio energy(double ratio) const;
-  [[nodiscard]] double yearly_cost(double ratio, int side, int without = -1) const;
+  [[nodiscard]] double yearly_cost(double ratio, int side, Selection some = {}) const;
   /// Money for a billed hour that recovers the side's cost, given the demand at this ratio.
-  [[nodiscard]] double recovering_rate(double ratio, int side, int without = -1) const;
+  [[nodiscard]] double recovering_rate(double ratio, int side, Selection some = {}) const;
 
   /// These interpolate between the ratios, by their logarithms.
   [[nodiscard]] Ratio cost_recovery() const;
@@ -47,8 +47,8 @@ class PriceCurve {
   /// By key, and then by replicate.
   using Point = std::map<std::string, std::vector<double>, std::less<>>;
 
-  [[nodiscard]] double total(double ratio, std::string_view key, int without) const;
-  [[nodiscard]] double total(double ratio, int side, const std::string& key, int without) const;
+  [[nodiscard]] double total(double ratio, std::string_view key, Selection some) const;
+  [[nodiscard]] double total(double ratio, int side, const std::string& key, Selection some) const;
   /// Where `excess` first falls to zero as the ratio rises; none if it never does.
   [[nodiscard]] std::optional<double> crossing(const std::function<double(double)>& excess) const;
 
@@ -56,6 +56,7 @@ class PriceCurve {
   std::map<double, Point> points_;
   std::pair<double, double> range_;
   int replicates_ = 0;
+  Replicates kind_ = Replicates::kGenerated;
 };
 
 }  // namespace tercel

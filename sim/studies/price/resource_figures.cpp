@@ -7,7 +7,7 @@
 namespace tercel {
 namespace {
 
-using enum Metric::Unit;
+using enum Unit;
 
 struct SideSums {
   /// Of the jobs that are submitted in the window, in the resource's units.
@@ -41,7 +41,7 @@ void add_side(const Run& run, Response::Side side, const SideSums& sums, StudyRo
                              : resource.per == PricedResource::Per::kDevice
                                  ? share_held(resource.resource)
                                  : std::max(share_held(kCores), share_held(resource.resource));
-  const auto add = [&](const std::string& key, const std::string& label, Metric::Unit unit, double value) {
+  const auto add = [&](const std::string& key, const std::string& label, Unit unit, double value) {
     add_figure(row, kSidePrefixes.at(side) + key, resource.label + ": " + label, unit, value);
   };
   add("hours", "hours", kHours, sums.hours);

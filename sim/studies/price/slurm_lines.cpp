@@ -136,6 +136,13 @@ std::string text_of(const Weight& weight) {
                      weight.per == 1 ? "" : std::string(1, std::string_view(" KMGTP").at(power)));
 }
 
+/// With a name that slurm.conf would read as more than a name, it is only a comment.
+std::string line_for(const std::string& partition, const std::string& weights) {
+  const std::string line = fmt::format(R"(PartitionName={} TRESBillingWeights="{}")", partition, weights);
+  const bool is_plain = line == printable(line) && (partition + weights).find_first_of(" \"#\\") == std::string::npos;
+  return is_plain ? line : "# " + printable(line);
+}
+
 /// The same weights as a rate that this platform can evaluate.
 void add_rate(const std::string& partition, const std::vector<Weight>& weights, const Rule& rule,
               config::Platform& description) {
@@ -231,8 +238,7 @@ SlurmLines slurm_lines(const Prepared& prepared, config::Platform description, d
     if (weights[i].empty()) weights[i].push_back({"cpu"});
     std::vector<std::string> texts(weights[i].size());
     std::ranges::transform(weights[i], texts.begin(), text_of);
-    result.lines.push_back(
-        fmt::format(R"(PartitionName={} TRESBillingWeights="{}")", platform.partitions[i].name, fmt::join(texts, ",")));
+    result.lines.push_back(line_for(platform.partitions[i].name, fmt::format("{}", fmt::join(texts, ","))));
     add_rate(platform.partitions[i].name, weights[i], rule, description);
   }
   const Platform deployed = build_platform(description, FieldPath("platform"));

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/host_list.h"
 #include "base/protobuf_lists.h"
 #include "sim/studies/partition_edits.h"
 #include "sim/studies/procure/scores.h"
@@ -21,17 +22,15 @@ class Installer {
         platform_(*scenario.mutable_platform() = market.description()),
         projection_(*scenario.mutable_projection()) {}
 
-  void run(const World& world) {
+  void run(const Assumptions& assumptions) {
     for (config::Partition& partition : *platform_.mutable_partitions()) list_nodes(platform_, partition);
     const config::Platform before = platform_;
-    for (size_t i = market_.own_items(); i < bid_.counts.size(); ++i) {
-      if (bid_.counts[i] > 0) add(i, world, before);
+    for (const Bid::Nodes& nodes : bid_.added) add(nodes, assumptions, before);
+    for (const Item& item : market_.owned()) {
+      if (!keeps(item.type.name)) retire(item.type);
     }
-    for (size_t i = 0; i < market_.own_items(); ++i) {
-      if (bid_.counts[i] == 0) retire(market_.items()[i].type.name);
-    }
-    const auto offers = market_.offers_in(bid_);
-    if (std::ranges::any_of(offers, &config::Offer::limits_grow)) grow_limits(before);
+    if (std::ranges::any_of(bid_.added, [](const Bid::Nodes& nodes) { return nodes.item->offer->limits_grow(); }))
+      grow_limits(before);
     for (const config::Partition& partition : before.partitions()) {
       if (find_element(platform_.partitions(), partition.name())->nodes().empty())
         remove_partition(partition.name(), platform_);
@@ -44,15 +43,17 @@ class Installer {
     return market_.site().node_types[find_named(market_.site().node_types, name)];
   }
 
+  [[nodiscard]] bool keeps(const std::string& type) const {
+    return std::ranges::any_of(bid_.kept, [&](const Bid::Nodes& nodes) { return nodes.item->type.name == type; });
+  }
+
   /// Each partition that the item joins, with the range of the site's own that it follows there.
   [[nodiscard]] std::vector<std::pair<int, config::Partition::Nodes>> places_for(const Item& item,
                                                                                  const config::Platform& before) const {
     const auto is_of_its_kind = [&](const config::Partition::Nodes& range) {
       return kind_of(own_type(range.type())) == kind_of(item.type);
     };
-    const auto is_retired = [&](const config::Partition::Nodes& range) {
-      return bid_.counts[find_named(market_.site().node_types, range.type())] == 0;
-    };
+    const auto is_retired = [&](const config::Partition::Nodes& range) { return !keeps(range.type()); };
     const auto is_named = [&](const config::Partition::Nodes& /*range*/) { return !item.offer->joins().empty(); };
     std::vector<std::pair<int, config::Partition::Nodes>> places;
     const auto add_where = [&](const auto& suits) {
@@ -74,12 +75,12 @@ class Installer {
     return places;
   }
 
-  void add(size_t index, const World& world, const config::Platform& before) {
-    const Item& item = market_.items()[index];
+  void add(const Bid::Nodes& nodes, const Assumptions& assumptions, const config::Platform& before) {
+    const Item& item = *nodes.item;
     config::NodeType& type = *platform_.add_node_types() = item.description;
     for (int copy = 2; std::ranges::count(platform_.node_types(), type.name(), &config::NodeType::name) > 1; ++copy)
       type.set_name(item.description.name() + "-" + std::to_string(copy));
-    type.set_count(static_cast<uint32_t>(bid_.counts[index]));
+    type.set_count(nodes.count);
     // What is owned is filled before anything is rented.
     if (item.is_rented()) type.set_weight(UINT32_MAX);
     const auto places = places_for(item, before);
@@ -93,14 +94,16 @@ class Installer {
     for (config::Rate& rate : *platform_.mutable_tariff()->mutable_rates()) {
       if (lists(rate.when().node_types(), model)) rate.mutable_when()->add_node_types(type.name());
     }
-    if (item.offer->has_movers()) restrict("movers of " + item.offer->name(), type.name(), item.offer->movers());
-    if (item.needs_port && world.ported_share < 1) {
+    // A rule's name seeds its draws, so it is not the offer's.
+    if (item.offer->has_movers())
+      restrict("movers { " + item.offer->movers().ShortDebugString() + " }", type.name(), item.offer->movers());
+    if (item.needs_port && assumptions.ported_share < 1) {
       config::JobFilter ported;
-      ported.set_share(world.ported_share);
+      ported.set_share(assumptions.ported_share);
       ported.set_by_user(true);
       restrict("ported", type.name(), ported);
     }
-    add_speeds(item, world.speeds[index]);
+    add_speeds(item, type.name(), assumptions.speeds[item.index]);
   }
 
   void restrict(const std::string& name, const std::string& type, const config::JobFilter& jobs) {
@@ -111,22 +114,40 @@ class Installer {
     *rule->mutable_jobs() = jobs;
   }
 
-  void add_speeds(const Item& item, double factor) {
-    if (!sped_.insert(item.device).second) return;
-    for (const auto& [app, correction] : vendor_corrections(market_, item)) {
+  /// They are of these nodes alone, and leave any that the site has with the same device as they are.
+  void add_speeds(const Item& item, const std::string& type, double factor) {
+    const auto add_speed = [&](double its_factor) -> config::Projection::Speed& {
       config::Projection::Speed& speed = *projection_.add_speeds();
       speed.set_device(item.device);
+      speed.add_node_types(type);
+      speed.set_factor(its_factor);
+      return speed;
+    };
+    for (const auto& [app, correction] : vendor_corrections(market_, item)) {
+      config::Projection::Speed& speed = add_speed(correction);
       speed.set_app(app);
-      speed.set_factor(correction);
       speed.set_vendor(true);
     }
-    if (factor == 1) return;
-    config::Projection::Speed& speed = *projection_.add_speeds();
-    speed.set_device(item.device);
-    speed.set_factor(factor);
+    if (factor != 1) add_speed(factor);
   }
 
-  void retire(const std::string& name) {
+  /// A reservation keeps its other nodes, and goes only if it has no others.
+  void release_from_reservations(const NodeType& retired) {
+    erase_where(*platform_.mutable_reservations(), [&](config::Reservation& reservation) {
+      std::vector<std::string> hosts = expand_hosts(reservation.hosts());
+      const size_t hosts_gone = std::erase_if(hosts, [&](const std::string& host) {
+        return market_.site().type_of(market_.site().hosts.at(host)).name == retired.name;
+      });
+      const int ranges_gone = erase_where(*reservation.mutable_nodes(), [&](const config::Partition::Nodes& range) {
+        return range.type() == retired.name;
+      });
+      if (hosts_gone > 0) reservation.set_hosts(compress_hosts(hosts));
+      return hosts_gone + ranges_gone > 0 && hosts.empty() && reservation.nodes().empty();
+    });
+  }
+
+  void retire(const NodeType& retired) {
+    const std::string& name = retired.name;
     const auto is_its = [&](const config::Partition::Nodes& range) { return range.type() == name; };
     const auto was_its_alone = [&](auto& rule) {
       return rule.has_when() &&
@@ -137,10 +158,7 @@ class Installer {
     erase_where(*platform_.mutable_node_types(), [&](const config::NodeType& type) { return type.name() == name; });
     for (config::Partition& partition : *platform_.mutable_partitions())
       erase_where(*partition.mutable_nodes(), is_its);
-    erase_where(*platform_.mutable_reservations(), [&](config::Reservation& reservation) {
-      return reservation.has_hosts() ||
-             (erase_where(*reservation.mutable_nodes(), is_its) > 0 && reservation.nodes().empty());
-    });
+    release_from_reservations(retired);
     erase_where(*platform_.mutable_tariff()->mutable_rates(), was_its_alone);
     erase_where(*platform_.mutable_tariff()->mutable_multipliers(), was_its_alone);
   }
@@ -215,17 +233,18 @@ class Installer {
   const Bid& bid_;
   config::Platform& platform_;
   config::Projection& projection_;
-  std::set<std::string> sped_;
 };
 
 }  // namespace
 
-void install(const Market& market, const Bid& bid, const World& world, LoadedScenario& scenario) {
+void install(const Market& market, const Bid& bid, const Assumptions& assumptions, LoadedScenario& scenario) {
   config::Projection& projection = *scenario.message.mutable_projection();
-  projection.set_unknown_work(world.unknown_work);
+  projection.set_unknown_work(assumptions.unknown_work);
+  if (assumptions.timeouts_speed_up != Assumptions(market).timeouts_speed_up)
+    projection.set_fixed_states(fixed_states_with(market, assumptions.timeouts_speed_up));
   // The unchanged site must be projected as every offer is.
   projection.set_within_site(true);
-  Installer(market, bid, scenario.message).run(world);
+  Installer(market, bid, scenario.message).run(assumptions);
 }
 
 }  // namespace tercel

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "sim/studies/procure/world.h"
+#include "sim/studies/procure/assumptions.h"
 
 namespace tercel {
 
-/// Edits the study's scenario into the site as a bid would leave it. Counts must be whole.
-void install(const Market& market, const Bid& bid, const World& world, LoadedScenario& scenario);
+/// Edits the study's scenario into the site as a bid would leave it.
+void install(const Market& market, const Bid& bid, const Assumptions& assumptions, LoadedScenario& scenario);
 
 }  // namespace tercel

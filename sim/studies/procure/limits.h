@@ -4,13 +4,6 @@
 
 namespace tercel {
 
-/// A limit that is not met.
-struct Breach {
-  std::string reason;
-  /// What is asked for over what is allowed; infinite where that has no meaning.
-  double excess = kUnlimited;
-};
-
 /// What a bid's nodes take of the machine room, in the limits' scope and on their basis.
 struct Footprint {
   double power_kw = 0;
@@ -20,10 +13,22 @@ struct Footprint {
 Footprint footprint_of(const Market& market, const Bid& bid);
 
 /// Those that no replay is needed to find.
-std::vector<Breach> breaches_of(const Market& market, const Bid& bid, const World& world);
+std::vector<Breach> breaches_of(const Market& market, const Bid& bid, const Assumptions& assumptions);
+
+/// 0 if there are none.
+double worst_excess(std::span<const Breach> breaches);
 
 /// Adds those of the limits on money that need its replayed costs.
 void check_spending(const config::PurchaseLimits& limits, const Value& value, double lifetime_cost,
                     std::vector<Breach>& breaches);
+
+/// The share of its new nodes that the limit on capital pays for, up to 1.
+double affordable_share(const Market& market, const Bid& bid, const Assumptions& assumptions);
+
+/// Thrown before any replay, with the offer that misses by least.
+struct NothingMeetsLimits {
+  std::string nearest;
+  std::vector<Breach> breaches;
+};
 
 }  // namespace tercel

@@ -1,7 +1,5 @@
 #include "sim/studies/procure/market.h"
 
-#include <fmt/core.h>
-
 #include "base/config_edit.h"
 #include "base/protobuf_lists.h"
 #include "platforms/build.h"
@@ -36,7 +34,19 @@ Hardware Item::whole(int nodes, const Fabric& fabric, const Application& app) co
           1.0 * nodes * (uses_them ? type.accelerators[0].count : type.capacity[kCores])};
 }
 
-Market::Market(LoadedStudy& study, Runner& runner)
+void Bid::add_lots(std::span<const Item> items, const config::Offer& lot, int lots) {
+  for (const Item& item : items) {
+    if (item.offer == &lot && lots > 0) added.push_back({&item, lots * static_cast<int>(item.description.count())});
+  }
+}
+
+std::vector<Bid::Nodes> Bid::all() const {
+  std::vector<Nodes> nodes = kept;
+  nodes.insert(nodes.end(), added.begin(), added.end());
+  return nodes;
+}
+
+Market::Market(LoadedStudy& study, const Runner& runner)
     : study_(study),
       description_(runner.unedited().message.platform()),
       site_(runner.unedited().locations.explain([&] { return build_platform(description_, FieldPath("platform")); })),
@@ -48,6 +58,9 @@ Market::Market(LoadedStudy& study, Runner& runner)
     const FieldPath path("purchase");
     for (const config::Offer& offer : purchase().offers()) add_items(offer, path / "offers" / offer.name());
     for (const config::Offer& lot : purchase().catalogue().lots()) add_items(lot, path / "catalogue.lots" / lot.name());
+    for (const config::Offer& offer : purchase().offers()) {
+      if (keeping_ == nullptr && offer.nodes().empty() && offer.retires().empty()) keeping_ = &offer;
+    }
     const config::Workload& workload = runner.unedited().message.workload();
     weigh(workload.has_recorded_on() ? workload.recorded_on() : runner.unedited().message.platform());
     for (const config::Purchase::Factor& speed : purchase().speeds()) {
@@ -154,7 +167,7 @@ void Market::add_items(const config::Offer& offer, const FieldPath& path) {
     item.offer = &offer;
     item.path = at;
     item.offer_path = path;
-    if (!item.misfit.empty()) continue;
+    if (item.misfit) continue;
     const auto is_familiar = [&](const Item& own) {
       return std::ranges::any_of(own.type.accelerators, [&](const Accelerators& group) {
         const Device& device = item.type.accelerators[0].device;
@@ -164,21 +177,21 @@ void Market::add_items(const config::Offer& offer, const FieldPath& path) {
     };
     item.needs_port = offer.has_needs_port()
                           ? offer.needs_port()
-                          : !item.type.accelerators.empty() &&
-                                std::ranges::none_of(std::span(items_).first(own_items()), is_familiar);
+                          : !item.type.accelerators.empty() && std::ranges::none_of(owned(), is_familiar);
     item.misfit = unmet_need(item);
   }
 }
 
 Item Market::item_of(const config::NodeType& description) const {
-  Item item{.description = description,
+  Item item{.index = items_.size(),
+            .description = description,
             .device = description.accelerators().empty() ? description.cpu() : description.accelerators(0).device(),
             .price = price_of(description, description_, costs()),
             .is_quoted = description.has_price_usd() && basis_of(description, {"price_usd"}) != Basis::kAssumed,
+            .adds_network = !description.has_price_usd() || basis_of(costs(), {"network_per_nic"}) != Basis::kAssumed,
             .idle_watts = description.idle_watts(),
             .modelled_watts = description.busy_watts(),
-            .nameplate_watts = description.busy_watts(),
-            .misfit = misfit_of(description, description_)};
+            .nameplate_watts = description.busy_watts()};
   for (const config::Accelerators& group : description.accelerators()) {
     const config::Device& device = element_named(description_.devices(), group.device(), "device");
     item.idle_watts += group.count() * device.idle_watts();
@@ -186,8 +199,8 @@ Item Market::item_of(const config::NodeType& description) const {
     item.nameplate_watts += group.count() * device.tdp_watts();
   }
   if (description.has_supply_watts()) item.nameplate_watts = description.supply_watts();
-  if (!item.misfit.empty()) {
-    item.misfit = item.device + " does not fit, as " + item.misfit;
+  if (const std::string misfit = misfit_of(description, description_); !misfit.empty()) {
+    item.misfit = {.code = Finding::Code::kCardsDoNotFit, .names = {item.device, misfit}};
     return item;
   }
   config::Platform alone;
@@ -199,22 +212,23 @@ Item Market::item_of(const config::NodeType& description) const {
   return item;
 }
 
-std::string Market::unmet_need(const Item& item) const {
+std::optional<Finding> Market::unmet_need(const Item& item) const {
   const config::PurchaseLimits& limits = purchase().limits();
   const Device& device = item.type.accelerators.empty() ? item.type.cpu : item.type.accelerators[0].device;
   if (limits.has_precision()) {
     const Precision precision = parse_precision(limits.precision());
     const double rate = precision == Precision::kFp16 ? device.fp16_matrix : matrix_peak(device, precision);
-    if (rate == 0) return fmt::format("{} lacks {}, which is required", device.name, limits.precision());
+    if (rate == 0) return Finding{.code = Finding::Code::kLacksPrecision, .names = {device.name, limits.precision()}};
   }
   for (const std::string& name : limits.applications()) {
     const Application& app = library_.application(name);
     if (!lists(app.ported_to, device.kind))
-      return fmt::format("{}, which is required, is not ported to {}", name, device.kind);
+      return Finding{.code = Finding::Code::kNotPorted, .names = {name, device.kind}};
     const Prediction least = models().predict(app, {1}, item.whole(1, site_.fabric, app));
-    if (!least.is_feasible() && !least.lacks_memory) return fmt::format("{} is required, but {}", name, least.obstacle);
+    if (!least.is_feasible() && !least.lacks_memory)
+      return Finding{.code = Finding::Code::kCannotRun, .names = {name, least.obstacle}};
   }
-  return {};
+  return std::nullopt;
 }
 
 void Market::weigh(const config::Platform& recorded_on) {
@@ -232,34 +246,24 @@ void Market::weigh(const config::Platform& recorded_on) {
 
 template <class Retiring>
 Bid Market::site_less(const Retiring& retiring) const {
-  Bid bid{{}, std::vector<double>(items_.size())};
-  for (size_t i = 0; i < own_items() && !retiring.replaces_site(); ++i)
-    bid.counts[i] = lists(retiring.retires(), items_[i].type.name) ? 0 : items_[i].type.count;
+  Bid bid;
+  for (const Item& item : owned()) {
+    if (!retiring.replaces_site() && !lists(retiring.retires(), item.type.name))
+      bid.kept.push_back({&item, item.type.count});
+  }
   return bid;
 }
 
-Bid Market::unchanged() const { return {"the site as it is", site_less(config::Offer()).counts}; }
+Bid Market::unchanged() const {
+  return {keeping_ != nullptr ? keeping_->name() : "the site as it is", site_less(config::Offer()).kept};
+}
 
 Bid Market::empty_design() const { return site_less(purchase().catalogue()); }
 
 Bid Market::bid_of(const config::Offer& offer) const {
-  Bid bid{offer.name(), site_less(offer).counts};
-  add_lots(offer, 1, bid);
+  Bid bid{offer.name(), site_less(offer).kept};
+  bid.add_lots(offered(), offer, 1);
   return bid;
-}
-
-void Market::add_lots(const config::Offer& lot, double lots, Bid& bid) const {
-  for (size_t i = own_items(); i < items_.size(); ++i) {
-    if (items_[i].offer == &lot) bid.counts[i] += lots * items_[i].description.count();
-  }
-}
-
-std::vector<const config::Offer*> Market::offers_in(const Bid& bid) const {
-  std::vector<const config::Offer*> offers;
-  for (size_t i = own_items(); i < items_.size(); ++i) {
-    if (bid.counts[i] > 0 && (offers.empty() || offers.back() != items_[i].offer)) offers.push_back(items_[i].offer);
-  }
-  return offers;
 }
 
 }  // namespace tercel

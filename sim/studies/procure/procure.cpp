@@ -3,199 +3,92 @@
 #include <fmt/format.h>
 
 #include <numeric>
-#include <set>
 
+#include "base/text.h"
 #include "sim/studies/costs.h"
-#include "sim/studies/procure/input_notes.h"
+#include "sim/studies/procure/field.h"
+#include "sim/studies/procure/purchase_findings.h"
 
 namespace tercel {
 namespace {
 
-constexpr int kMostRounds = 8;
-constexpr int kMostGaps = 3;
-
-bool can_be_built(const Market& market, const Bid& bid) {
-  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
-    if (bid.counts[i] > 0 && !market.items()[i].misfit.empty()) return false;
-  }
-  return true;
-}
-
-double worst_excess(const Appraisal& offer) {
-  double worst = 0;
-  for (const Breach& breach : offer.standing.breaches) worst = std::max(worst, breach.excess);
-  return worst;
-}
-
-}  // namespace
-
-std::string Appraisal::reason() const {
-  std::vector<std::string> reasons(standing.breaches.size());
-  std::ranges::transform(standing.breaches, reasons.begin(), &Breach::reason);
-  return fmt::format("{}", fmt::join(reasons, "; "));
-}
-
-bool Appraisal::idles_while_jobs_wait() const {
-  constexpr double kMuch = 0.25;
-  return last_year && (*last_year)["new_idle_while_jobs_wait"].own.mean() > kMuch;
-}
-
-Procurement::Procurement(LoadedStudy& study, Runner& runner)
-    : market(study, runner),
-      trials(market, runner, World(market, study.scenario.message.projection().unknown_work())),
-      runner_(runner) {
-  runner.measure_with(
-      [this](const Prepared& prepared) { return std::make_unique<WorkMeter>(prepared, market.weights()); });
-  study.locations.explain([&] {
-    gather();
-    refuse_if_hopeless();
-    replay_offers();
-  });
-  const auto peak_for_money = [](const Appraisal& offer) {
-    return offer.is_feasible() && offer.standing.value.capital > 0 ? offer.peak / offer.standing.value.capital : 0;
-  };
-  if (const auto most = std::ranges::max_element(offers, {}, peak_for_money); peak_for_money(*most) > 0)
-    by_peak = most - offers.begin();
-  compare_with_renting();
-  notes = notes_on_inputs(market, trials.fluid_of(unchanged.bid, trials.nominal().unknown_work));
-  unmodelled_share = unchanged.last_year.value()["unmodelled_share"].own.mean();
-  fixed_share = trials.fluid_of(unchanged.bid, trials.nominal().unknown_work).fixed_share();
-  if (!best) return;
-  // Confirming a flip takes about as many replays as the offers did.
-  constexpr double kManyJobs = 200'000;
-  const bool is_large = (*unchanged.last_year)["jobs_read"].own.mean() * study.message.replicates() > kManyJobs;
-  const uint32_t confirmations = market.purchase().has_confirmed_flips() ? market.purchase().confirmed_flips()
-                                 : is_large                              ? 0
-                                                                         : 3;
-  confidence = confidence_in(market, trials, field_, runner.seed_of(0), confirmations);
-  for (size_t i = 0; i < confidence.chances.size(); ++i) offers[i].chance = confidence.chances[i];
-}
-
-void Procurement::gather() {
-  for (const Item& item : market.items()) {
-    if (item.offer != nullptr && item.misfit.empty()) vendor_corrections(market, item);
+/// The study's own offers and the catalogue's finalists, with what is known of each before any replay of it.
+void gather_offers(Trials& trials, Procurement& result) {
+  const Market& market = trials.market();
+  std::vector<Appraisal>& offers = result.offers;
+  for (const Item& item : market.offered()) {
+    if (!item.misfit) vendor_corrections(market, item);
   }
   for (const config::Offer& offer : market.purchase().offers()) offers.push_back({market.bid_of(offer)});
   if (market.purchase().has_catalogue()) {
-    search.emplace(market, trials);
-    for (const size_t design : search->finalists())
-      offers.push_back({.bid = search->bid_of(search->designs()[design]), .design = design});
-    for (const Bid& bid : search->refused()) offers.push_back({bid});
-  }
-  for (Appraisal& offer : offers) {
-    if (offer.bid.name == market.unchanged().name ||
-        std::ranges::count(offers, offer.bid.name, [](const Appraisal& other) { return other.bid.name; }) > 1)
-      FieldPath("purchase").fail("the name " + in_quotes(offer.bid.name) + " is taken; give the offer another");
-    offer.standing = {.value = value_of(market, offer.bid, trials.nominal(), {}),
-                      .lifetime_cost = NAN,
-                      .added_work = NAN,
-                      .breaches = breaches_of(market, offer.bid, trials.nominal())};
-    offer.scores = scores_of(market, offer.bid);
+    const Search& search = result.search.emplace(trials);
+    for (const size_t design : search.finalists(trials))
+      offers.push_back({.bid = search.bid_of(search.designs()[design]), .design = design});
+    for (const Bid& bid : search.refused()) offers.push_back({bid});
   }
   if (offers.empty()) FieldPath("purchase.catalogue").fail("no mix of the lots can be bought");
-}
-
-void Procurement::refuse_if_hopeless() const {
-  if (std::ranges::any_of(offers, &Appraisal::is_feasible)) return;
-  const Appraisal& nearest = *std::ranges::min_element(offers, {}, worst_excess);
-  FieldPath("purchase.limits")
-      .fail(fmt::format("nothing meets the limits. The nearest miss is {}: {}", in_quotes(nearest.bid.name),
-                        nearest.reason()));
-}
-
-std::vector<size_t> Procurement::worth_trying(size_t leader, const Standing& standing, int round,
-                                              std::span<const size_t> tried) const {
-  std::set<size_t> more;
-  const auto add = [&](const std::vector<size_t>& designs) {
-    std::ranges::copy_if(designs, std::inserter(more, more.end()),
-                         [&](size_t design) { return std::ranges::count(tried, design) == 0; });
-  };
-  // The screen may favour the wrong mix, so the gaps about the leader are halved.
-  if (const auto gap = round < kMostGaps ? search->unexplored_near(leader, tried) : std::nullopt) more.insert(*gap);
-  // The screen only guesses how full nodes can be kept, and so just how many meet the demand.
-  const bool is_short = standing.value.most_unmet_share > 1e-3;
-  if (!is_short || market.purchase().objective() != config::Purchase::MOST_WORK) add(search->one_lot_from(leader, -1));
-  if (is_short || market.purchase().objective() != config::Purchase::MOST_WORK) add(search->one_lot_from(leader, 1));
-  return {more.begin(), more.end()};
-}
-
-void Procurement::replay_offers() {
-  // One that is only too dear is replayed too, since another price may let it win.
-  const auto is_replayed = [&](const Appraisal& offer) {
-    return can_be_built(market, offer.bid) && worst_excess(offer) < 4;
-  };
-  auto replayed = std::stable_partition(offers.begin(), offers.end(), is_replayed) - offers.begin();
-  std::vector<Standing> standings;
-  for (int round = 0; round <= kMostRounds; ++round) {
-    std::vector<Bid> bids;
-    std::vector<size_t> tried;
-    for (const Appraisal& offer : std::span(offers).first(replayed)) {
-      bids.push_back(offer.bid);
-      if (offer.design) tried.push_back(*offer.design);
-    }
-    field_ = trials.replay(bids, trials.nominal(), "Replaying the offers");
-    standings = trials.standings_of(field_, trials.nominal());
-    const std::vector<size_t> ranking = trials.judge().ranking_of(standings);
-    best = ranking.empty() ? std::nullopt : std::optional(ranking[0]);
-    const std::vector<size_t> more = best && offers[*best].design && round < kMostRounds
-                                         ? worth_trying(*offers[*best].design, standings[*best], round, tried)
-                                         : std::vector<size_t>();
-    for (const size_t next : more) {
-      const Bid bid = search->bid_of(search->designs()[next]);
-      offers.insert(offers.begin() + replayed++, {.bid = bid, .scores = scores_of(market, bid), .design = next});
-    }
-    if (more.empty()) break;
-  }
-
-  std::vector<VariantId> saturated;
-  for (const BidTrial& trial : field_)
-    saturated.push_back(runner_.variants()[trial.variants[0]].error.empty() ? trials.saturate(trial.bid)
-                                                                            : trial.variants[0]);
-  runner_.run("Saturating each");
-  unchanged = {field_.back().bid, {value_of(market, field_.back().bid, trials.nominal(), field_.back().years)}};
-  appraise(field_.back(), saturated.back(), unchanged);
-  for (size_t i = 0; i < standings.size(); ++i) {
-    if (runner_.variants()[field_[i].variants[0]].error.empty()) {
-      offers[i].standing = standings[i];
-      appraise(field_[i], saturated[i], offers[i]);
-    } else {
-      offers[i].standing.breaches = field_[i].breaches;
-    }
-  }
+  const Bid unchanged = market.unchanged();
   for (Appraisal& offer : offers) {
+    if ((offer.bid.name == unchanged.name && !offer.bid.has_same_nodes(unchanged)) ||
+        std::ranges::count(offers, offer.bid.name, [](const Appraisal& other) { return other.bid.name; }) > 1)
+      FieldPath("purchase").fail("the name " + in_quotes(offer.bid.name) + " is taken; give the offer another");
+    offer.standing = checked_standing_of(market, {offer.bid}, trials.stated(), {});
+    offer.scores = scores_of(market, offer.bid);
     offer.footprint = footprint_of(market, offer.bid);
     offer.peak = peak_of(market, offer.bid);
   }
+  result.unchanged.bid = unchanged;
+  if (std::ranges::none_of(offers, &Appraisal::is_feasible)) {
+    const Appraisal& nearest = *std::ranges::min_element(
+        offers, {}, [](const Appraisal& offer) { return worst_excess(offer.standing.breaches); });
+    throw NothingMeetsLimits{nearest.bid.name, nearest.standing.breaches};
+  }
 }
 
-void Procurement::appraise(const BidTrial& trial, VariantId saturated, Appraisal& offer) {
-  const World& world = trials.nominal();
-  const Value& value = offer.standing.value;
-  std::array<Sample, 4> samples;
-  auto& [costs, works, differences, waits] = samples;
-  for (size_t i = 0; i < trial.replicates.size(); ++i) {
-    const Standing one =
-        trials.judge().standing_of(trial.bid, world, value_of(market, trial.bid, world, trial.replicates[i]),
-                                   value_of(market, field_.back().bid, world, field_.back().replicates[i]));
-    costs.add(one.lifetime_cost);
+/// Each figure is that of the mean year, and its interval comes from the replicates.
+void add_intervals(const Procurement& result, const Prospect& prospect, const Prospect& site, Replicates replicates,
+                   Appraisal& offer) {
+  Sample works(replicates, Sample::Kind::kDifference);
+  Sample costs_of_work(replicates);
+  Compared waits(replicates);
+  for (size_t i = 0; i < prospect.replicates.size(); ++i) {
+    const auto value = [&](const Prospect& one) {
+      return value_of(one.bid, result.stated, one.years_under(one.replicates[i], result.stated));
+    };
+    const Value before = value(site);
+    const Standing one = standing_of(*result.market, prospect, value(prospect), before);
     works.add(one.added_work);
-    differences.add(one.lifetime_cost - one.added_work);
-    waits.add(one.value.queued_seconds);
+    costs_of_work.add(one.cost_per_work());
+    waits.add(one.value.queued_seconds, before.queued_seconds);
   }
-  offer.added_work = works.estimate();
-  offer.added_work.value = offer.standing.added_work;
-  if (offer.standing.added_work > 0)
-    offer.cost_per_work = offer.standing.lifetime_cost > 0 ? ratio_of(costs, works, differences) : Estimate();
-  offer.cost_per_work.value = offer.standing.cost_per_work();
-  offer.reach = trials.fluid_of(trial.bid, world.unknown_work).reach_of(trial.bid);
-  offer.queued_seconds = waits.estimate();
-  offer.last_year = compare(runner_, trial.variants.back(), field_.back().variants.back());
-  offer.saturated_work = compare(runner_, saturated)["work_per_year"].own.mean() * world.years();
-  const double new_nodes = std::accumulate(trial.bid.counts.begin() + static_cast<ptrdiff_t>(market.own_items()),
-                                           trial.bid.counts.end(), 0.0);
-  offer.new_utilisation = value.new_node_hours / (new_nodes * kHoursInYear * world.years());
+  const auto about = [](double value, const Estimate& interval) {
+    if (!interval.has_interval() || std::isnan(value)) return Estimate{.value = value, .recorded = interval.recorded};
+    return Estimate{value, std::min(value, interval.low), std::max(value, interval.high), interval.recorded};
+  };
+  offer.added_work = about(offer.standing.added_work, works.estimate());
+  // Where a replicate adds no work, its cost has no bound.
+  offer.cost_per_work = about(offer.standing.cost_per_work(),
+                              costs_of_work.count() == works.count() ? costs_of_work.estimate() : Estimate());
+  offer.queued_seconds = about(offer.standing.value.queued_seconds, waits.own.estimate());
+  offer.queued_change = waits.change.estimate();
+}
 
-  const Value& before = unchanged.standing.value;
+void appraise(const Runner& runner, const Procurement& result, const Prospect& prospect, const Prospect& site,
+              Appraisal& offer) {
+  const Value& value = offer.standing.value;
+  const VariantId last = prospect.variants.back();
+  const int years = result.stated.years();
+  add_intervals(result, prospect, site, runner.kind_of_replicates(last), offer);
+  offer.last_year = compare(runner, last, site.variants.back());
+  offer.saturated_work = years * std::inner_product(prospect.saturated.begin(), prospect.saturated.end(),
+                                                    result.stated.weights.begin(), 0.0);
+  for (int i = 0; i < runner.replicates_of(last); ++i)
+    offer.idle_share += runner.row(last, i)->purchase().idle_while_jobs_wait() / runner.replicates_of(last);
+  double new_nodes = 0;
+  for (const Bid::Nodes& nodes : offer.bid.added) new_nodes += nodes.count;
+  offer.new_utilisation = value.new_node_hours / (new_nodes * kHoursInYear * years);
+
+  const Value& before = result.unchanged.standing.value;
   const auto years_to_repay = [&](double saved) {
     return saved > 0 && value.capital > 0 ? (value.capital + value.costs[kPorting]) / saved : NAN;
   };
@@ -203,21 +96,23 @@ void Procurement::appraise(const BidTrial& trial, VariantId saturated, Appraisal
   offer.payback = years_to_repay(before.yearly_cost - value.yearly_cost);
 }
 
-void Procurement::compare_with_renting() {
-  const Value& before = unchanged.standing.value;
+void compare_with_renting(Procurement& result) {
+  const Value& before = result.unchanged.standing.value;
   const auto added_cost = [&](const Appraisal& offer) {
     return offer.standing.value.lifetime_cost() - before.lifetime_cost();
   };
-  const auto added_work = [&](const Appraisal& offer) { return offer.standing.value.work - before.work; };
+  const auto added_work = [&](const Appraisal& offer) {
+    return offer.last_year ? offer.standing.discounted_added_work - result.unchanged.standing.discounted_added_work : 0;
+  };
   double rented_price = kUnlimited;
-  for (size_t i = 0; i < offers.size(); ++i) {
-    if (!offers[i].last_year || offers[i].standing.value.costs[kRent] == 0 || added_work(offers[i]) <= 0) continue;
-    if (const double price = added_cost(offers[i]) / added_work(offers[i]); price < rented_price)
-      std::tie(rented_price, cheapest_rented) = std::pair(price, i);
+  for (size_t i = 0; i < result.offers.size(); ++i) {
+    const Appraisal& offer = result.offers[i];
+    if (offer.standing.value.costs[kRent] == 0 || added_work(offer) <= 0) continue;
+    if (const double price = added_cost(offer) / added_work(offer); price < rented_price)
+      std::tie(rented_price, result.cheapest_rented) = std::pair(price, i);
   }
-  for (Appraisal& offer : offers) {
-    if (!cheapest_rented || !offer.last_year || offer.standing.value.costs[kRent] > 0 || added_work(offer) <= 0)
-      continue;
+  for (Appraisal& offer : result.offers) {
+    if (!result.cheapest_rented || offer.standing.value.costs[kRent] > 0 || added_work(offer) <= 0) continue;
     // Work and busy energy follow the new nodes' use, and all else is fixed.
     const double variable = offer.standing.value.costs[kBusyEnergy] - before.costs[kBusyEnergy];
     const double margin = rented_price * added_work(offer) - variable;
@@ -226,19 +121,89 @@ void Procurement::compare_with_renting() {
   }
 }
 
-void Procurement::amend(VariantId id, int replicate, StudyRow& row) const {
-  double wait = NAN;
-  for (const BidTrial& trial : field_) {
-    if (const auto found = trial.waits.find({id, replicate}); found != trial.waits.end()) wait = found->second;
-  }
-  add_figure(row, "common_mean_queued_s", "Mean time queued of the jobs that every offer ran", Metric::Unit::kSeconds,
-             wait);
+/// Of equals, the one that ranks higher.
+std::optional<size_t> best_by_peak(const Procurement& result) {
+  const auto peak_for_money = [&](size_t i) {
+    const double capital = result.at(i).standing.value.capital;
+    return capital > 0 ? significant(result.at(i).peak / capital, 9) : 0;
+  };
+  const size_t most = std::ranges::max(result.ranking, {}, peak_for_money);
+  return peak_for_money(most) > 0 ? std::optional(most) : std::nullopt;
 }
 
-config::Platform Procurement::winning_platform() const {
-  config::Platform platform =
-      runner_.scenario_of(runner_.variants()[field_[best.value()].variants[0]]).message.platform();
-  platform.set_description(fmt::format("{} with the offer {}", market.site().name, in_quotes(offers[*best].bid.name)));
+/// The likeliest other, if it has over half the leader's chance.
+std::optional<size_t> rival_in(const Decision& decision) {
+  if (decision.ranking.size() < 2) return std::nullopt;
+  const size_t likeliest =
+      std::ranges::max(std::span(decision.ranking).subspan(1), {}, [&](size_t i) { return decision.chances[i]; });
+  return 2 * decision.chances[likeliest] > decision.chances[decision.leader()] ? std::optional(likeliest)
+                                                                               : std::nullopt;
+}
+
+uint32_t flips_to_confirm(const Procurement& result, uint32_t replicates) {
+  // Confirming one takes about as many replays as two offers did.
+  constexpr double kManyJobs = 200'000;
+  const config::Purchase& purchase = result.market->purchase();
+  if (purchase.has_confirmed_flips()) return purchase.confirmed_flips();
+  return (*result.unchanged.last_year)["jobs_read"].own.mean() * replicates > kManyJobs ? 0 : 3;
+}
+
+Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner) {
+  Trials trials(market, runner);
+  Procurement result{market, trials.stated()};
+  gather_offers(trials, result);
+
+  std::vector<Bid> bids(result.offers.size());
+  std::ranges::transform(result.offers, bids.begin(), &Appraisal::bid);
+  const auto [mixes, uncertainties, prospects] = replay_field(trials, bids);
+  result.common_waits = trials.common_waits();
+
+  const Prospect& site = prospects.back();
+  const Draws draws(*market, prospects, uncertainties, runner.kind_of_replicates(site.variants[0]),
+                    runner.seed_of({}, 0));
+  const Decision decision = draws.decide(result.stated);
+  // The unchanged site first, since the others are measured from it.
+  for (size_t i = prospects.size(); i-- > 0;) {
+    Appraisal& offer = i < result.offers.size() ? result.offers[i] : result.unchanged;
+    offer.standing = decision.standings[i];
+    if (!prospects[i].is_replayed()) continue;
+    appraise(runner, result, prospects[i], site, offer);
+    offer.reach = mixes[i]->reach;
+    if (offer.is_feasible()) std::tie(offer.chance, offer.regret) = std::pair(decision.chances[i], decision.regrets[i]);
+  }
+  result.contest = decision.contest;
+  result.ranking = decision.ranking;
+  result.rival = rival_in(decision);
+  result.by_peak = best_by_peak(result);
+  compare_with_renting(result);
+  result.flips = find_flips(trials, prospects, uncertainties, draws, decision,
+                            flips_to_confirm(result, runner.study().message.replicates()));
+
+  result.jobs = *mixes.back();
+  result.unmodelled_share = (*result.unchanged.last_year)["unmodelled_share"].own.mean();
+  result.input_findings = judge_inputs(*market, result.jobs);
+  result.findings = judge_purchase(runner, result, compare(runner, site.variants[0]));
+  return result;
+}
+
+}  // namespace
+
+Procurement run_procure(LoadedStudy& study, Runner& runner) {
+  const auto market = std::make_shared<const Market>(study, runner);
+  return study.locations.explain([&] { return procure(market, runner); });
+}
+
+void add_common_wait(const Procurement& procurement, VariantId id, int replicate, StudyRow& row) {
+  const auto found = procurement.common_waits.find({id, replicate});
+  add_figure(row, "common_mean_queued_s", "Mean time queued of the jobs that every offer ran", Unit::kSeconds,
+             found != procurement.common_waits.end() ? found->second : NAN);
+}
+
+config::Platform winning_platform(const Runner& runner, const Procurement& procurement) {
+  const Appraisal& leader = procurement.at(procurement.leader());
+  config::Platform platform = runner.scenario_of(runner.variants()[leader.last_year.value().id]).message.platform();
+  platform.set_description(
+      fmt::format("{} with the offer {}", procurement.market->site().name, in_quotes(leader.bid.name)));
   return platform;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "sim/studies/comparison.h"
-#include "sim/studies/procure/confidence.h"
+#include "sim/studies/procure/flips.h"
 #include "sim/studies/procure/scores.h"
 #include "sim/studies/procure/search.h"
 
 namespace tercel {
 
-/// All that is known of one offer, or of one finalist from the catalogue.
+/// All that is known of one offer, of one finalist from the catalogue, or of buying nothing.
 struct Appraisal {
   Bid bid;
   Standing standing;
@@ -22,12 +22,18 @@ struct Appraisal {
   Estimate added_work;
   Estimate cost_per_work;
   Estimate queued_seconds;
+  /// In the mean time queued, from the unchanged site's.
+  Estimate queued_change;
   /// Over the service life.
   double saturated_work = NAN;
   double new_utilisation = NAN;
+  /// The share of the last year in which its new nodes idle while jobs of their kind wait.
+  double idle_share = 0;
   /// The share of the work that could run on its new nodes.
   double reach = NAN;
+  /// These two are set only if it is feasible.
   double chance = NAN;
+  double regret = NAN;
   /// Years in which what it saves repays what it costs at the start: in energy alone, and in all. Undiscounted.
   double energy_payback = NAN;
   double payback = NAN;
@@ -35,53 +41,51 @@ struct Appraisal {
   double break_even_utilisation = NAN;
 
   [[nodiscard]] bool is_feasible() const { return standing.breaches.empty(); }
-  [[nodiscard]] std::string reason() const;
-  [[nodiscard]] bool idles_while_jobs_wait() const;
+  [[nodiscard]] bool idles_while_jobs_wait() const { return idle_share > 0.25; }
 };
 
-class Procurement {
- public:
-  /// Runs the study, which is the runner's. The runner's variants refer to this, so it must last as long as they are
-  /// used.
-  Procurement(LoadedStudy& study, Runner& runner);
-  Procurement(const Procurement&) = delete;
-  Procurement& operator=(const Procurement&) = delete;
-  ~Procurement() = default;
-
-  /// Adds a row's wait over the jobs that every offer ran.
-  void amend(VariantId id, int replicate, StudyRow& row) const;
-  /// The site as the winner leaves it. Requires a winner.
-  [[nodiscard]] config::Platform winning_platform() const;
-
-  const Market market;
-  Trials trials;
+/// The answer to "what should we buy?". An index one past its offers stands for buying nothing.
+struct Procurement {
+  /// Its bids point into this.
+  std::shared_ptr<const Market> market;
+  Assumptions stated;
   std::optional<Search> search;
-  /// Those that were replayed come first, in the order that `confidence` numbers them.
   std::vector<Appraisal> offers;
   Appraisal unchanged;
-  std::optional<size_t> best;
-  /// The feasible one with the most peak operations for its capital.
+
+  Contest contest;
+  /// The feasible offers, least regret first, with buying nothing if that contends.
+  std::vector<size_t> ranking;
+  /// One that the leader cannot be told from.
+  std::optional<size_t> rival;
+  Flips flips;
+  /// The feasible offer with the most peak operations for its capital.
   std::optional<size_t> by_peak;
   std::optional<size_t> cheapest_rented;
-  Confidence confidence;
+
+  /// Of the site as it is.
+  JobMix jobs;
   double unmodelled_share = 0;
-  /// Of the work, what keeps its length on any hardware.
-  double fixed_share = 0;
-  /// Of inputs that have no effect, rest on a vendor's word, or look mistaken.
-  std::vector<std::string> notes;
+  CommonWaits common_waits;
+  /// On inputs that have no effect, rest on a vendor's word, or look mistaken. They are among `findings` too.
+  Findings input_findings;
+  Findings findings;
 
- private:
-  void gather();
-  void refuse_if_hopeless() const;
-  [[nodiscard]] std::vector<size_t> worth_trying(size_t leader, const Standing& standing, int round,
-                                                 std::span<const size_t> tried) const;
-  void replay_offers();
-  void appraise(const BidTrial& trial, VariantId saturated, Appraisal& offer);
-  void compare_with_renting();
-
-  Runner& runner_;
-  /// The replayed offers, and then the unchanged site.
-  std::vector<BidTrial> field_;
+  [[nodiscard]] const Appraisal& at(size_t index) const { return index < offers.size() ? offers[index] : unchanged; }
+  [[nodiscard]] size_t leader() const { return ranking.at(0); }
+  [[nodiscard]] bool buys_nothing() const { return leader() == offers.size(); }
+  /// The leader, unless that is to buy nothing, or a stop takes its place.
+  [[nodiscard]] std::optional<size_t> recommended() const {
+    return buys_nothing() || findings.has(Severity::kStop) ? std::nullopt : std::optional(leader());
+  }
 };
+
+/// `study` is the runner's. Its defaults are written into it.
+Procurement run_procure(LoadedStudy& study, Runner& runner);
+
+/// Adds a row's wait over the jobs that every offer ran.
+void add_common_wait(const Procurement& procurement, VariantId id, int replicate, StudyRow& row);
+/// The site as the leader leaves it.
+config::Platform winning_platform(const Runner& runner, const Procurement& procurement);
 
 }  // namespace tercel

@@ -1,7 +1,5 @@
 #include "sim/studies/procure/scores.h"
 
-#include <fmt/format.h>
-
 #include "base/protobuf_lists.h"
 
 namespace tercel {
@@ -30,7 +28,7 @@ bool is_first_of_its_offer(const Market& market, const Item& item) {
 }
 
 BenchmarkRun run_of(const Market& market, const config::Suite::Benchmark& benchmark, const Item& item,
-                    std::vector<std::string>& remarks) {
+                    Findings& remarks) {
   const FieldPath suite("purchase.suite");
   const FieldPath path = suite / "benchmarks" / benchmark.name();
   const Item& reference = reference_named(market, market.purchase().suite().reference(), suite);
@@ -62,11 +60,11 @@ BenchmarkRun run_of(const Market& market, const config::Suite::Benchmark& benchm
                (benchmark.has_reference_seconds() ? benchmark.reference_seconds() : before->seconds) /
                benchmark.nodes();
     run.basis = basis_of_ratio(*before, *after);
+  } else if (!before) {
+    remarks.note(Finding::Code::kBenchmarkUntimed, {}, {benchmark.name()});
   } else {
-    remarks.push_back(fmt::format("{} is left out: {}", benchmark.name(),
-                                  !before                ? "it has neither a model nor a timing"
-                                  : after->is_feasible() ? before->obstacle
-                                                         : after->obstacle));
+    remarks.note(Finding::Code::kBenchmarkCannotRun, {},
+                 {benchmark.name(), after->is_feasible() ? before->obstacle : after->obstacle});
   }
   return run;
 }
@@ -94,24 +92,21 @@ double ssni(double nodes, double reference_nodes, std::span<const BenchmarkRun> 
 
 std::optional<Scores> scores_of(const Market& market, const Bid& bid) {
   const config::Suite& suite = market.purchase().suite();
-  if (suite.benchmarks().empty() || market.offers_in(bid).empty()) return std::nullopt;
+  if (suite.benchmarks().empty() || bid.added.empty()) return std::nullopt;
   Scores scores;
-  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
-    if (bid.counts[i] == 0) continue;
-    if (!market.items()[i].misfit.empty()) return std::nullopt;
+  for (const auto& [item, count] : bid.added) {
+    if (item->misfit) return std::nullopt;
     std::vector<BenchmarkRun> runs;
     std::vector<std::string> slower;
     for (const config::Suite::Benchmark& benchmark : suite.benchmarks()) {
-      const BenchmarkRun& run = runs.emplace_back(run_of(market, benchmark, market.items()[i], scores.remarks));
+      const BenchmarkRun& run = runs.emplace_back(run_of(market, benchmark, *item, scores.remarks));
       if (run.speed_up > 0) scores.basis = weakest(scores.basis, run.basis);
       if (run.speed_up < 1) slower.push_back(run.name);
     }
-    if (!slower.empty())
-      scores.remarks.push_back(
-          fmt::format("slower than the reference, which SSNI's rules forbid: {}", fmt::join(slower, ", ")));
-    scores.ssp += ssp(bid.counts[i], runs);
+    if (!slower.empty()) scores.remarks.note(Finding::Code::kSlowerThanReference, {}, slower);
+    scores.ssp += ssp(count, runs);
     scores.ssni +=
-        ssni(bid.counts[i], reference_named(market, suite.reference(), FieldPath("purchase.suite")).type.count, runs);
+        ssni(count, reference_named(market, suite.reference(), FieldPath("purchase.suite")).type.count, runs);
   }
   return scores;
 }

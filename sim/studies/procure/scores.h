@@ -25,7 +25,7 @@ struct Scores {
   double ssni = 0;
   Basis basis = Basis::kMeasured;
   /// Benchmarks that could not run, and speed-ups that a tender would refuse.
-  std::vector<std::string> remarks;
+  Findings remarks;
 };
 
 /// These throw FieldError. There are no scores without a suite, or without new nodes.

@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
+#include "sim/studies/procure/fluid.h"
+
 namespace tercel {
 namespace {
 
 /// Designs that differ by this much are unlike.
 constexpr double kUnlike = 0.12;
-constexpr double kMostNodes = 200'000;
+constexpr int kMostNodes = 200'000;
 
 /// It is another design with more lots, which do no more work.
 bool is_padded(const Search::Design& design, const Search::Design& other) {
@@ -17,28 +20,28 @@ bool is_padded(const Search::Design& design, const Search::Design& other) {
 
 }  // namespace
 
-Search::Search(const Market& market, Trials& trials) : market_(market), world_(trials.nominal()) {
+Search::Search(const Trials& trials) : market_(&trials.market()), stated_(trials.stated()) {
+  const Market& market = *market_;
   std::vector<uint32_t> lots(market.purchase().catalogue().lots_size());
   for (size_t lot = 0; lot < lots.size(); ++lot) {
     Design alone{lots};
     alone.lots[lot] = 1;
     const Bid bid = bid_of(alone);
     prices_.emplace_back();
-    for (size_t i = market.own_items(); i < bid.counts.size(); ++i)
-      prices_.back() += bid.counts[i] * std::max(market.items()[i].price, 1.0);
-    if (!breaches_of(market, bid, world_).empty()) refused_.push_back(bid);
+    for (const auto& [item, count] : bid.added) prices_.back() += count * std::max(item->price, 1.0);
+    if (!breaches_of(market, bid, stated_).empty()) refused_.push_back(bid);
   }
   enumerate(0, lots);
   if (!designs_.empty()) screen(trials);
 }
 
 Bid Search::bid_of(const Design& design) const {
-  Bid bid = market_.empty_design();
+  Bid bid = market_->empty_design();
   std::vector<std::string> parts;
   for (int i = 0; i < std::ssize(design.lots); ++i) {
-    const config::Offer& lot = market_.purchase().catalogue().lots(i);
+    const config::Offer& lot = market_->purchase().catalogue().lots(i);
     if (design.lots[i] == 0) continue;
-    market_.add_lots(lot, design.lots[i], bid);
+    bid.add_lots(market_->offered(), lot, static_cast<int>(design.lots[i]));
     parts.push_back(
         fmt::format("{} {}", design.lots[i] * (lot.nodes_size() == 1 ? lot.nodes(0).count() : 1), lot.name()));
   }
@@ -47,7 +50,7 @@ Bid Search::bid_of(const Design& design) const {
 }
 
 void Search::enumerate(size_t lot, std::vector<uint32_t>& lots) {
-  const config::PurchaseLimits& limits = market_.purchase().limits();
+  const config::PurchaseLimits& limits = market_->purchase().limits();
   if (lot == lots.size()) {
     if (std::ranges::any_of(lots, std::identity())) designs_.push_back({lots});
     if (designs_.size() > kMostDesigns)
@@ -55,16 +58,16 @@ void Search::enumerate(size_t lot, std::vector<uint32_t>& lots) {
           .fail("over 200,000 mixes meet the limits; make the lots larger, or give each a `most`");
     return;
   }
-  const config::Offer& offer = market_.purchase().catalogue().lots(static_cast<int>(lot));
+  const config::Offer& offer = market_->purchase().catalogue().lots(static_cast<int>(lot));
   // More of a lot never mends a limit that fewer broke.
   for (lots[lot] = 0; !offer.has_most() || lots[lot] <= offer.most(); ++lots[lot]) {
     const Bid bid = bid_of({lots});
-    if (lots[lot] > 0 && !breaches_of(market_, bid, world_).empty()) break;
-    if (limits.has_lifetime_cost() && !market_.purchase().catalogue().replaces_site() &&
-        market_.purchase().catalogue().retires().empty() &&
-        value_of(market_, bid, world_, {}).capital > limits.lifetime_cost())
+    if (lots[lot] > 0 && !breaches_of(*market_, bid, stated_).empty()) break;
+    if (limits.has_lifetime_cost() && !market_->purchase().catalogue().replaces_site() &&
+        market_->purchase().catalogue().retires().empty() &&
+        value_of(bid, stated_, {}).capital > limits.lifetime_cost())
       break;
-    if (std::ranges::max(bid.counts) > kMostNodes)
+    if (std::ranges::any_of(bid.added, [](const Bid::Nodes& nodes) { return nodes.count > kMostNodes; }))
       (FieldPath("purchase.catalogue.lots") / offer.name())
           .fail("no limit bounds this lot; give it a `most`, or the purchase a limit on `capital`");
     enumerate(lot + 1, lots);
@@ -72,23 +75,32 @@ void Search::enumerate(size_t lot, std::vector<uint32_t>& lots) {
   lots[lot] = 0;
 }
 
-void Search::screen(Trials& trials) {
+void Search::screen(const Trials& trials) {
   Design largest{std::vector<uint32_t>(prices_.size())};
   for (const Design& design : designs_)
     std::ranges::transform(design.lots, largest.lots, largest.lots.begin(), std::ranges::max);
-  trials.share_fluid(bid_of(largest));
-  const Bid site = market_.unchanged();
-  const Value unchanged = value_of(market_, site, world_, trials.screened(site, world_));
+  const auto prospect_of = [&](const JobMix& mix, const Bid& bid) {
+    Prospect prospect{.bid = bid, .saturated = fluid_year(*market_, mix, bid, stated_, kMostLoad).done};
+    for (int year = 0; year < (stated_.growth > 0 ? stated_.years() : 1); ++year) {
+      prospect.loads.push_back(stated_.load_in(year));
+      prospect.mean.push_back(fluid_year(*market_, mix, bid, stated_, prospect.loads.back()));
+    }
+    return prospect;
+  };
+  const JobMix mix = trials.job_mix(bid_of(largest));
+  const Bid site = market_->unchanged();
+  const Standing unchanged = standings_of(*market_, std::array{prospect_of(trials.job_mix(site), site)}, stated_)[0];
   std::vector<Standing> standings;
   for (Design& design : designs_) {
-    const Bid bid = bid_of(design);
-    const Standing& standing = standings.emplace_back(trials.judge().standing_of(
-        bid, world_, value_of(market_, bid, world_, trials.screened(bid, world_)), unchanged));
-    design = {design.lots,         standing.value.capital, standing.lifetime_cost,
-              standing.value.work, standing.added_work,    standing.breaches.empty()};
+    const Standing& standing = standings.emplace_back(
+        checked_standing_of(*market_, prospect_of(mix, bid_of(design)), stated_, unchanged.value));
+    design = {design.lots,         standing.value.capital,    standing.lifetime_cost, standing.value.work,
+              standing.added_work, standing.breaches.empty(), standing.meets_demand,  standing.headroom};
   }
+  standings.push_back(unchanged);
   std::vector<Design> ranked;
-  for (const size_t index : trials.judge().ranking_of(standings)) ranked.push_back(designs_[index]);
+  for (const size_t index : ranking_of(contest_of(*market_, stated_, standings), standings))
+    ranked.push_back(designs_[index]);
   const auto feasible = static_cast<ptrdiff_t>(ranked.size());
   std::ranges::copy_if(designs_, std::back_inserter(ranked), [](const Design& design) { return !design.is_feasible; });
   std::stable_sort(ranked.begin() + feasible, ranked.end(),
@@ -107,8 +119,8 @@ double Search::distance(const Design& a, const Design& b) const {
   return differing / larger;
 }
 
-std::vector<size_t> Search::finalists() const {
-  const size_t wanted = std::min<size_t>(market_.purchase().catalogue().finalists(), designs_.size());
+std::vector<size_t> Search::first_to_replay() const {
+  const size_t wanted = std::min<size_t>(market_->purchase().catalogue().finalists(), designs_.size());
   std::vector<size_t> chosen;
   // The screen may be wrong in a way that favours one kind of node, so only half of them are simply its best.
   for (const bool must_differ : {true, false}) {
@@ -121,12 +133,59 @@ std::vector<size_t> Search::finalists() const {
       if (std::ranges::none_of(chosen, is_near)) chosen.push_back(i);
     }
   }
+  const auto cost_if_enough = [](const Design& design) {
+    return design.is_feasible && design.meets_demand ? design.lifetime_cost : kUnlimited;
+  };
+  const size_t cheapest = std::ranges::min_element(designs_, {}, cost_if_enough) - designs_.begin();
+  if (cost_if_enough(designs_[cheapest]) < kUnlimited && std::ranges::count(chosen, cheapest) == 0)
+    chosen.push_back(cheapest);
+  return chosen;
+}
+
+std::vector<size_t> Search::next_to_replay(size_t leader, const Standing& standing, int round,
+                                           std::span<const size_t> tried) const {
+  constexpr int kMostGaps = 3;
+  std::set<size_t> more;
+  // The screen may favour the wrong mix, so the gaps about the leader are halved.
+  if (const auto gap = round < kMostGaps ? unexplored_near(leader, tried) : std::nullopt) more.insert(*gap);
+  // The screen only guesses how full nodes can be kept, and so just how many meet the demand.
+  for (const int change : {-1, 1}) {
+    if (change < 0 && !standing.meets_demand && market_->purchase().objective() == config::Purchase::MOST_WORK)
+      continue;
+    for (const size_t design : one_lot_from(leader, change)) more.insert(design);
+  }
+  for (const size_t design : tried) more.erase(design);
+  return {more.begin(), more.end()};
+}
+
+std::vector<size_t> Search::finalists(Trials& trials) const {
+  constexpr int kMostRounds = 8;
+  if (designs_.empty()) return {};
+  std::vector<size_t> tried;
+  std::vector<size_t> ranking;
+  std::vector<size_t> more = first_to_replay();
+  for (int round = 0; round <= kMostRounds && !more.empty(); ++round) {
+    tried.insert(tried.end(), more.begin(), more.end());
+    std::vector<Bid> bids(tried.size());
+    std::ranges::transform(tried, bids.begin(), [&](size_t design) { return bid_of(designs_[design]); });
+    std::vector<Standing> standings = standings_of(*market_, trials.replay_for_search(bids), stated_);
+    for (size_t i = 0; i < tried.size(); ++i) {
+      if (standings[i].meets_demand) standings[i].headroom = designs_[tried[i]].headroom;
+    }
+    ranking = ranking_of(contest_of(*market_, stated_, standings), standings);
+    more = ranking.empty() ? std::vector<size_t>()
+                           : next_to_replay(tried[ranking[0]], standings[ranking[0]], round, tried);
+  }
+  // If none is feasible, the first that were tried will show why.
+  std::vector<size_t> chosen = ranking.empty() ? tried : std::vector<size_t>();
+  for (const size_t place : ranking) chosen.push_back(tried[place]);
+  chosen.resize(std::min<size_t>(chosen.size(), market_->purchase().catalogue().finalists()));
   const auto peak_for_money = [&](const Design& design) {
-    const double peak = design.is_feasible && design.capital > 0 ? peak_of(market_, bid_of(design)) : 0;
+    const double peak = design.is_feasible && design.capital > 0 ? peak_of(*market_, bid_of(design)) : 0;
     return std::pair(peak > 0 ? significant(peak / design.capital, 6) : 0, peak);
   };
   const size_t by_peak = std::ranges::max_element(designs_, {}, peak_for_money) - designs_.begin();
-  if (by_peak < designs_.size() && std::ranges::count(chosen, by_peak) == 0) chosen.push_back(by_peak);
+  if (std::ranges::count(chosen, by_peak) == 0) chosen.push_back(by_peak);
   return chosen;
 }
 

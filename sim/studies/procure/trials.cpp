@@ -2,77 +2,135 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "sim/studies/comparison.h"
+#include "sim/studies/procure/fluid.h"
 #include "sim/studies/procure/installation.h"
+#include "sim/studies/procure/limits.h"
+#include "sim/studies/procure/work_meter.h"
 
 namespace tercel {
 namespace {
 
-/// The first, the last, and about every other one between.
-std::vector<int> years_to_replay(const World& world) {
-  const int last = world.years() - 1;
-  const int steps = world.growth == 0 ? 0 : std::min((last + 1) / 2, 5);
-  std::vector<int> years{0};
-  for (int step = 1; step <= steps; ++step) years.push_back((last * step + steps / 2) / steps);
-  return years;
-}
+using EffectOf = Prospect::Effect::Of;
 
-/// Linear between the loads, and level beyond them.
-Yearly interpolated(std::span<const double> loads, std::span<const Yearly> values, double load) {
-  const size_t above = std::ranges::lower_bound(loads, load) - loads.begin();
-  if (above == 0 || above == loads.size()) return values[above == 0 ? 0 : above - 1];
-  const double along = (load - loads[above - 1]) / (loads[above] - loads[above - 1]);
-  return (1 - along) * values[above - 1] + along * values[above];
+/// Those of the first year and the last, and of enough between that each is at most about 1.6 times the one before.
+std::vector<double> loads_to_replay(const Assumptions& assumptions) {
+  constexpr int kMostSteps = 7;
+  const int last = assumptions.years() - 1;
+  const int steps = std::min({last, kMostSteps, assumptions.load_in(2) > 1.6 ? last : (last + 1) / 2});
+  std::vector<double> loads{1};
+  for (int step = 1; step <= steps; ++step) {
+    const double load = significant(assumptions.load_in((last * step + steps / 2) / steps), 4);
+    if (load > loads.back()) loads.push_back(load);
+  }
+  return loads;
 }
 
 /// By row, over the jobs that all the feasible ones ran.
 std::vector<double> common_waits_of(std::span<const std::optional<StudyRow>> rows,
                                     const std::vector<bool>& is_feasible) {
-  std::vector<Sample> waits(rows.size());
+  std::vector<double> totals(rows.size());
+  std::vector<double> counts(rows.size());
   for (int job = 0; job < rows.back()->waits_size(); ++job) {
     const auto ran = [&](size_t i) { return rows[i] && rows[i]->waits(job) > 0; };
     bool is_common = true;
     for (size_t i = 0; i < rows.size(); ++i) is_common = is_common && (ran(i) || !is_feasible[i]);
-    for (size_t i = 0; i < rows.size() && is_common; ++i) waits[i].add(ran(i) ? rows[i]->waits(job) - 1.0 : NAN);
+    for (size_t i = 0; i < rows.size() && is_common; ++i) {
+      totals[i] += ran(i) ? rows[i]->waits(job) - 1.0 : 0;
+      counts[i] += ran(i) ? 1 : 0;
+    }
   }
-  std::vector<double> means(rows.size());
-  std::ranges::transform(waits, means.begin(), [](const Sample& some) { return some.count() > 0 ? some.mean() : 0; });
-  return means;
+  for (size_t i = 0; i < rows.size(); ++i) totals[i] /= std::max(counts[i], 1.0);
+  return totals;
+}
+
+/// Only what this bid depends on, so that other assumptions reuse its replays.
+std::string changes_between(const Assumptions& stated, const Assumptions& other, const Bid& bid) {
+  std::set<std::string> changes;
+  if (other.unknown_work != stated.unknown_work)
+    changes.insert("unknown work " + config::Projection::UnknownWork_Name(other.unknown_work));
+  if (other.timeouts_speed_up != stated.timeouts_speed_up)
+    changes.insert(other.timeouts_speed_up ? "timeouts speed up" : "timeouts keep their length");
+  for (const auto& [item, count] : bid.added) {
+    if (other.speeds[item->index] != stated.speeds[item->index])
+      changes.insert(fmt::format("speed of {} {}", item->device, other.speeds[item->index]));
+    if (other.ported_share != stated.ported_share && item->needs_port)
+      changes.insert(fmt::format("ported share {}", other.ported_share));
+  }
+  return fmt::format("{}", fmt::join(changes, ", "));
+}
+
+/// Which effect, if any, an uncertainty has on this bid.
+std::optional<Prospect::Effect> effect_of(const Uncertainty& uncertainty, const Bid& bid, const JobMix& mix) {
+  if (uncertainty.kind == Uncertainty::Kind::kTimeouts && mix.projects_timeouts) return {{EffectOf::kTimeouts}};
+  for (const auto& [item, count] : bid.added) {
+    if (uncertainty.kind == Uncertainty::Kind::kPortedShare && item->needs_port) return {{EffectOf::kPortedShare}};
+    if (uncertainty.kind == Uncertainty::Kind::kSpeed && uncertainty.items[0]->device == item->device &&
+        mix.spread_on(*item) > 0)
+      return {{EffectOf::kSpeed, item}};
+  }
+  return std::nullopt;
 }
 
 }  // namespace
 
-Trials::Trials(const Market& market, Runner& runner, World nominal)
-    : market_(market), runner_(runner), nominal_(std::move(nominal)), judge_(market) {}
-
-Variant Trials::variant_of(const Bid& bid, const World& world, double load) const {
-  // Only what this bid depends on goes into its name, so that other worlds reuse its replays.
-  std::vector<std::string> changes;
-  const auto note = [&](const std::string& change) {
-    if (std::ranges::count(changes, change) == 0) changes.push_back(change);
-  };
-  if (world.unknown_work != nominal_.unknown_work)
-    note("unknown work " + config::Projection::UnknownWork_Name(world.unknown_work));
-  for (size_t i = market_.own_items(); i < bid.counts.size(); ++i) {
-    if (bid.counts[i] == 0) continue;
-    if (world.speeds[i] != nominal_.speeds[i])
-      note(fmt::format("speed of {} {}", market_.items()[i].device, world.speeds[i]));
-    if (world.ported_share != nominal_.ported_share && market_.items()[i].needs_port)
-      note(fmt::format("ported share {}", world.ported_share));
+Trials::Trials(std::shared_ptr<const Market> market, Runner& runner)
+    : market_(std::move(market)), runner_(runner), stated_(*market_) {
+  const double allowed = kMostLoad / runner.unedited().message.workload().load();
+  const int last = stated_.years() - 1;
+  const double load = loads_to_replay(stated_).back();
+  if (load > allowed && load > 1) {
+    FieldPath("purchase.growth")
+        .fail(fmt::format("a `growth` of {} for {} `life_years` makes the last year's demand {} times the first's, and "
+                          "at most {} can be replayed. Growth is a share, such as 0.1",
+                          stated_.growth, stated_.years(), readable(load), readable(allowed)));
   }
-  const std::string what_if = fmt::format("{}", fmt::join(changes, ", "));
-  return {fmt::format("{}, load {}{}{}", bid.name, load, changes.empty() ? "" : ", ", what_if),
+  most_load_ =
+      std::max(load, significant(std::min({std::pow(1 + most_growth(stated_), last), 1.6 * load, 0.999 * allowed}), 4));
+  runner.measure_with([market = market_](const Prepared& prepared) {
+    return std::make_unique<WorkMeter>(prepared, market->weights());
+  });
+}
+
+Variant Trials::variant_of(const Bid& bid, const Assumptions& assumptions, double load, std::string what_if) const {
+  if (what_if.empty()) what_if = changes_between(stated_, assumptions, bid);
+  return {fmt::format("{}, load {}{}{}", bid.name, load, what_if.empty() ? "" : ", ", what_if),
           {{"offer", bid.name}, {"load", fmt::format("{}", load)}, {"what_if", what_if}},
-          [&market = market_, bid, world, load](LoadedScenario& scenario) {
-            install(market, bid, world, scenario);
+          [market = market_, bid, assumptions, load](LoadedScenario& scenario) {
+            install(*market, bid, assumptions, scenario);
             config::Workload& workload = *scenario.message.mutable_workload();
             workload.set_load(workload.load() * load);
           }};
 }
 
-VariantId Trials::saturate(const Bid& bid) {
-  const double factor = significant(2 * fluid_of(bid, nominal_.unknown_work).saturating_load(bid, nominal_), 2);
-  Variant variant = variant_of(bid, nominal_, 1);
+JobMix Trials::job_mix(const Bid& bid) const {
+  Assumptions plain = stated_;
+  plain.ported_share = 1;
+  std::ranges::fill(plain.speeds, 1);
+  return job_mix_of(*market_, bid, runner_.prepared(variant_of(bid, plain, 1)));
+}
+
+Prospect Trials::add_years(const Bid& bid, const Assumptions& assumptions, bool is_for_search) {
+  Prospect prospect{bid, loads_to_replay(assumptions)};
+  for (const double load : prospect.loads) {
+    Variant variant = variant_of(bid, assumptions, load, is_for_search ? "search" : "");
+    variant.has_other_seeds = is_for_search;
+    if (is_for_search) variant.replicates = 2;
+    prospect.variants.push_back(runner_.add(std::move(variant)));
+  }
+  return prospect;
+}
+
+VariantId Trials::add_once(Variant variant) {
+  variant.name += ", once";
+  variant.replicates = 1;
+  return runner_.add(std::move(variant));
+}
+
+VariantId Trials::add_saturated(const Bid& bid, const JobMix& mix) {
+  const double factor = significant(2 * saturating_load(mix, bid, stated_), 2);
+  Variant variant = variant_of(bid, stated_, 1);
   variant.name = bid.name + ", saturated";
   variant.values = {{"offer", bid.name}, {"load", fmt::format("{}", factor)}, {"what_if", "saturated"}};
   variant.replicates = 2;
@@ -85,138 +143,180 @@ VariantId Trials::saturate(const Bid& bid) {
   return runner_.add(std::move(variant));
 }
 
-std::vector<BidTrial> Trials::replay(std::vector<Bid> bids, const World& world, const std::string& label) {
-  const Bid unchanged = market_.unchanged();
-  bids.push_back(unchanged);
-  const auto keep = std::ranges::find(market_.purchase().offers(), true, [&](const config::Offer& offer) {
-    return market_.bid_of(offer).counts == unchanged.counts;
-  });
-  if (keep != market_.purchase().offers().end()) bids.back().name = keep->name();
-  const std::vector<int> years = years_to_replay(world);
-  std::vector<BidTrial> trials;
-  for (const Bid& bid : bids) {
-    BidTrial& trial = trials.emplace_back(BidTrial{bid});
-    World its_world = world;
-    if (world.unknown_work != nominal_.unknown_work && !fluid_of(bid, nominal_.unknown_work).projects_unknown_work())
-      its_world.unknown_work = nominal_.unknown_work;
-    for (const int year : years) trial.variants.push_back(runner_.add(variant_of(bid, its_world, world.load_in(year))));
+std::vector<Trials::Probe> Trials::add_probes(const Bid& bid, const JobMix& mix,
+                                              std::span<const Uncertainty> uncertainties) {
+  std::vector<Probe> probes;
+  const auto add = [&](const Prospect::Effect& effect, const Bid& its_bid, const Assumptions& assumptions,
+                       const std::string& what_if) {
+    const auto at = [&](double load) { return add_once(variant_of(its_bid, assumptions, load, what_if)); };
+    if (effect.to != effect.from) probes.push_back({effect, {at(1), at(loads_to_replay(stated_).back())}});
+  };
+  Assumptions dearest = stated_;
+  for (const Uncertainty& uncertainty : uncertainties) {
+    if (!uncertainty.draw_key.empty() && !uncertainty.needs_replays())
+      uncertainty.set(dearest, uncertainty.moved(uncertainty.get(stated_), Uncertainty::kFurthest));
+    const std::optional<Prospect::Effect> effect = effect_of(uncertainty, bid, mix);
+    if (!effect) continue;
+    for (const double end : {uncertainty.least, uncertainty.most}) {
+      Assumptions other = stated_;
+      uncertainty.set(other, end);
+      add({effect->of, effect->item, uncertainty.get(stated_), end}, bid, other, "");
+    }
   }
-  runner_.run(label);
-  for (const VariantId id : trials.back().variants) runner_.require(id);
-  for (BidTrial& trial : trials) {
-    const auto failed =
-        std::ranges::find_if(trial.variants, [&](VariantId id) { return !runner_.variants()[id].error.empty(); });
-    trial.breaches = failed != trial.variants.end()
-                         ? std::vector<Breach>{{"its replay failed: " + runner_.variants()[*failed].error}}
-                         : rejections_of(trial, trials.back());
+  for (int rule = 0; rule < config::Projection::UnknownWork_ARRAYSIZE && mix.projects_unknown_work; ++rule) {
+    Assumptions other = stated_;
+    other.unknown_work = static_cast<config::Projection::UnknownWork>(rule);
+    add({.of = EffectOf::kUnknownWork, .from = static_cast<double>(stated_.unknown_work), .to = 1.0 * rule}, bid, other,
+        "");
   }
-  read_rows(trials, years, world);
-  return trials;
+  // If an estimated price turns out higher, the budget buys fewer nodes.
+  Bid fewer = bid;
+  const double size = affordable_share(*market_, bid, dearest);
+  for (Bid::Nodes& nodes : fewer.added) nodes.count = std::max(1, static_cast<int>(nodes.count * size));
+  if (market_->purchase().objective() != config::Purchase::LEAST_COST_PER_WORK && !fewer.has_same_nodes(bid)) {
+    const double share = price_of_nodes(fewer, stated_) / price_of_nodes(bid, stated_);
+    add({.of = EffectOf::kSize, .from = 1, .to = share}, fewer, stated_, "fewer nodes");
+  }
+  return probes;
 }
 
-void Trials::read_rows(std::vector<BidTrial>& trials, std::span<const int> replayed_years, const World& world) {
-  const int replicates = runner_.replicates_of(trials[0].variants[0]);
-  const Yearly nothing(kFirstHours + world.weights.size());
-  std::vector<double> loads(replayed_years.size());
-  std::ranges::transform(replayed_years, loads.begin(), [&](int year) { return world.load_in(year); });
-  std::vector<bool> is_feasible;
-  for (BidTrial& trial : trials) {
-    trial.years.assign(world.years(), nothing);
-    is_feasible.push_back(&trial == &trials.back() ||
-                          (trial.breaches.empty() && breaches_of(market_, trial.bid, world).empty()));
+StudyRow::Purchase Trials::replayed(VariantId id, int replicate) const {
+  const StudyRow row = runner_.row(id, replicate).value();
+  if (!row.has_purchase()) runner_.require_own_version("figures that this version measures");
+  return row.purchase();
+}
+
+bool Trials::have_run(std::span<const VariantId> variants, Prospect& prospect) const {
+  for (const VariantId id : variants) {
+    const std::string& error = runner_.variants()[id].error;
+    if (error.empty()) continue;
+    prospect = {.bid = prospect.bid, .breaches = {{{.code = Finding::Code::kReplayFailed, .names = {error}}}}};
+    return false;
   }
+  return prospect.is_replayed();
+}
+
+void Trials::find_lost_work(const Prospect& unchanged, Prospect& prospect) const {
+  const double most = market_->purchase().limits().rejected_share();
+  const int replicates = runner_.replicates_of(prospect.variants[0]);
+  std::vector<double> shares(market_->weights().size());
   for (int replicate = 0; replicate < replicates; ++replicate) {
-    std::vector<std::vector<Yearly>> replayed(trials.size());
-    for (size_t step = 0; step < loads.size(); ++step) {
-      std::vector<std::optional<StudyRow>> rows(trials.size());
-      std::ranges::transform(trials, rows.begin(),
-                             [&](const BidTrial& trial) { return runner_.row(trial.variants[step], replicate); });
+    const StudyRow::Purchase own = replayed(prospect.variants[0], replicate);
+    const StudyRow::Purchase before = replayed(unchanged.variants[0], replicate);
+    for (int type = 0; type < std::ssize(shares); ++type)
+      shares[type] += (own.shares_not_run(type) - before.shares_not_run(type)) / replicates;
+  }
+  for (size_t type = 0; type < shares.size(); ++type) {
+    prospect.loses_work = prospect.loses_work || shares[type] > kLeastLostShare;
+    if (shares[type] > most)
+      prospect.breaches.push_back(
+          {{.code = Finding::Code::kRejectsWork, .figures = {shares[type]}, .names = {market_->weights()[type].first}},
+           shares[type] / most});
+  }
+}
+
+void Trials::read_years(std::vector<Prospect>& prospects, const Assumptions& assumptions) {
+  const Prospect& unchanged = prospects.back();
+  std::vector<bool> is_feasible;
+  for (Prospect& prospect : prospects) {
+    if (prospect.is_replayed()) find_lost_work(unchanged, prospect);
+    is_feasible.push_back(&prospect == &unchanged || (prospect.is_replayed() && prospect.breaches.empty() &&
+                                                      breaches_of(*market_, prospect.bid, assumptions).empty()));
+  }
+  for (int replicate = 0; replicate < runner_.replicates_of(unchanged.variants[0]); ++replicate) {
+    for (size_t step = 0; step < unchanged.variants.size(); ++step) {
+      std::vector<std::optional<StudyRow>> rows(prospects.size());
+      std::ranges::transform(prospects, rows.begin(), [&](const Prospect& prospect) {
+        return prospect.is_replayed() ? runner_.row(prospect.variants[step], replicate) : std::nullopt;
+      });
       const std::vector<double> waits = common_waits_of(rows, is_feasible);
-      for (size_t i = 0; i < trials.size(); ++i) {
-        replayed[i].push_back(rows[i] ? yearly_of(*rows[i], market_.weights()) : nothing);
-        replayed[i].back()[kQueuedSeconds] = waits[i];
-        trials[i].waits[{trials[i].variants[step], replicate}] = waits[i];
+      for (size_t i = 0; i < prospects.size(); ++i) {
+        if (!rows[i]) continue;
+        Prospect& prospect = prospects[i];
+        prospect.replicates.resize(replicate + 1);
+        Yearly& year = prospect.replicates.back().emplace_back(yearly_of(rows[i]->purchase()));
+        year.queued_seconds = waits[i];
+        common_waits_.try_emplace({prospect.variants[step], replicate}, waits[i]);
+        if (replicate == 0) prospect.mean.push_back(year);
+        prospect.mean[step] = between(prospect.mean[step], year, 1.0 / (replicate + 1));
       }
     }
-    for (size_t i = 0; i < trials.size(); ++i) {
-      std::vector<Yearly>& years = trials[i].replicates.emplace_back();
-      for (int year = 0; year < world.years(); ++year)
-        trials[i].years[year] +=
-            years.emplace_back(interpolated(loads, replayed[i], world.load_in(year))) / (1.0 * replicates);
-    }
   }
 }
 
-std::vector<Breach> Trials::rejections_of(const BidTrial& trial, const BidTrial& unchanged) const {
-  const double most = market_.purchase().limits().rejected_share();
-  const Comparison comparison = compare(runner_, trial.variants[0], unchanged.variants[0]);
-  std::vector<Breach> breaches;
-  for (const auto& [type, weight] : market_.weights()) {
-    const double share = comparison["rejected_share." + type].change.mean();
-    if (share > most)
-      breaches.push_back(
-          {fmt::format("it rejects {} of the work that was recorded on {}", percent(share), type), share / most});
-  }
-  return breaches;
+std::vector<Prospect> Trials::replay_years(std::vector<Bid> bids, const Assumptions& assumptions, bool is_for_search) {
+  bids.push_back(market_->unchanged());
+  std::vector<Prospect> prospects;
+  prospects.reserve(bids.size());
+  for (const Bid& bid : bids) prospects.push_back(add_years(bid, assumptions, is_for_search));
+  runner_.run(is_for_search ? "Searching the catalogue" : "Confirming a flip");
+  for (const VariantId id : prospects.back().variants) runner_.require(id);
+  for (Prospect& prospect : prospects) have_run(std::vector(prospect.variants), prospect);
+  read_years(prospects, assumptions);
+  return prospects;
 }
 
-std::vector<Standing> Trials::standings_of(std::span<const BidTrial> trials, const World& world,
-                                           const std::function<std::vector<Yearly>(const BidTrial&)>& years_of) const {
-  const auto value = [&](const BidTrial& trial) {
-    return value_of(market_, trial.bid, world, years_of ? years_of(trial) : trial.years);
+std::vector<Prospect> Trials::replay_under(std::vector<Bid> bids, const Assumptions& assumptions) {
+  return replay_years(std::move(bids), assumptions, false);
+}
+
+std::vector<Prospect> Trials::replay_for_search(std::vector<Bid> bids) {
+  return replay_years(std::move(bids), stated_, true);
+}
+
+std::vector<Prospect> Trials::replay_offers(std::vector<Bid> bids, std::span<const std::optional<JobMix>> mixes,
+                                            std::span<const Uncertainty> uncertainties) {
+  struct Extras {
+    VariantId saturated = 0;
+    VariantId faster_growth = 0;
+    std::vector<Probe> probes;
   };
-  const Value unchanged = value(trials.back());
-  std::vector<Standing> standings;
-  for (const BidTrial& trial : trials.first(trials.size() - 1)) {
-    Standing& standing = standings.emplace_back(judge_.standing_of(trial.bid, world, value(trial), unchanged));
-    standing.breaches.insert(standing.breaches.begin(), trial.breaches.begin(), trial.breaches.end());
+  bids.push_back(market_->unchanged());
+  const bool grows_further = most_load_ > loads_to_replay(stated_).back();
+  std::vector<Prospect> prospects;
+  std::vector<Extras> extras(bids.size());
+  for (size_t i = 0; i < bids.size(); ++i) {
+    prospects.push_back(mixes[i] ? add_years(bids[i], stated_, false) : Prospect{bids[i]});
+    if (!mixes[i]) continue;
+    extras[i].saturated = add_saturated(bids[i], *mixes[i]);
+    extras[i].faster_growth = grows_further ? add_once(variant_of(bids[i], stated_, most_load_, "faster growth"))
+                                            : prospects[i].variants.back();
+    if (i + 1 == bids.size() || breaches_of(*market_, bids[i], stated_).empty())
+      extras[i].probes = add_probes(bids[i], *mixes[i], uncertainties);
   }
-  return standings;
-}
+  runner_.run("Replaying the offers");
 
-const Fluid& Trials::fluid_of(const Bid& bid, config::Projection::UnknownWork treatment) {
-  const auto is_covered = [](double own, double shared) { return own == 0 || shared > 0; };
-  const bool is_design =
-      shared_ && !market_.offers_in(bid).empty() && std::ranges::equal(bid.counts, shared_->counts, is_covered);
-  const Bid& model = is_design ? *shared_ : bid;
-  const std::pair key(model.counts, static_cast<int>(treatment));
-  if (const auto known = fluids_.find(key); known != fluids_.end()) return known->second;
-  World world = nominal_;
-  world.unknown_work = treatment;
-  world.ported_share = 1;
-  std::ranges::fill(world.speeds, 1);
-  return fluids_.try_emplace(key, market_, model, runner_.prepared(variant_of(model, world, 1))).first->second;
-}
-
-std::vector<Yearly> Trials::screened(const Bid& bid, const World& world) {
-  const Fluid& fluid = fluid_of(bid, world.unknown_work);
-  std::vector<Yearly> years(world.years());
-  for (int year = 0; year < world.years(); ++year) years[year] = fluid.yearly(bid, world, world.load_in(year));
-  return years;
-}
-
-std::vector<Yearly> Trials::estimated(const BidTrial& trial, std::span<const Yearly> years, const Bid& bid,
-                                      const World& world) {
-  const auto [known, is_new] = nominal_screens_.try_emplace(trial.bid.name);
-  if (is_new) known->second = screened(trial.bid, nominal_);
-  std::vector<double> loads;
-  std::vector<Yearly> residuals;
-  for (int year = 0; year < nominal_.years(); ++year) {
-    const Yearly& screen = known->second[year];
-    loads.push_back(nominal_.load_in(year));
-    // The fluid model's waits have no unit, so theirs is a ratio.
-    residuals.emplace_back(years[year] - screen)[kQueuedSeconds] =
-        years[year][kQueuedSeconds] / (screen[kQueuedSeconds] > 0 ? screen[kQueuedSeconds] : 1);
+  for (size_t i = 0; i < prospects.size(); ++i) {
+    if (!mixes[i]) continue;
+    std::vector<VariantId> variants = prospects[i].variants;
+    variants.insert(variants.end(), {extras[i].saturated, extras[i].faster_growth});
+    for (const Probe& probe : extras[i].probes)
+      variants.insert(variants.end(), probe.variants.begin(), probe.variants.end());
+    if (i + 1 == prospects.size()) std::ranges::for_each(variants, [&](VariantId id) { runner_.require(id); });
+    have_run(variants, prospects[i]);
   }
-  const Fluid& fluid = fluid_of(trial.bid, world.unknown_work);
-  std::vector<Yearly> moved;
-  for (int year = 0; year < world.years(); ++year) {
-    const Yearly screen = fluid.yearly(bid, world, world.load_in(year));
-    const Yearly residual = interpolated(loads, residuals, world.load_in(year));
-    moved.emplace_back(screen + residual)[kQueuedSeconds] =
-        residual[kQueuedSeconds] * (screen[kQueuedSeconds] > 0 ? screen[kQueuedSeconds] : 1);
+  read_years(prospects, stated_);
+  for (size_t i = 0; i < prospects.size(); ++i) {
+    Prospect& prospect = prospects[i];
+    if (!prospect.is_replayed()) continue;
+    const auto year_of = [&](VariantId id) { return yearly_of(replayed(id)); };
+    const std::array before{year_of(prospect.variants.front()), year_of(prospect.variants.back())};
+    for (auto& [effect, variants] : extras[i].probes) {
+      effect.before = before;
+      effect.after = {year_of(variants[0]), year_of(variants[1])};
+      prospect.effects.push_back(effect);
+    }
+    const VariantId saturated = extras[i].saturated;
+    prospect.saturated =
+        between(year_of(saturated), yearly_of(replayed(saturated, runner_.replicates_of(saturated) - 1)), 0.5).done;
+    if (!grows_further) continue;
+    const Yearly further = year_of(extras[i].faster_growth);
+    const auto extend = [&](Curve& curve) { move_as(before[1], further, 1, curve.emplace_back(Yearly(curve.back()))); };
+    prospect.loads.push_back(most_load_);
+    extend(prospect.mean);
+    std::ranges::for_each(prospect.replicates, extend);
   }
-  return moved;
+  return prospects;
 }
 
 }  // namespace tercel

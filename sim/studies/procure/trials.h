@@ -1,62 +1,63 @@
 #pragma once
 
-#include "sim/studies/procure/fluid.h"
-#include "sim/studies/procure/judge.h"
+#include "sim/studies/procure/job_mix.h"
+#include "sim/studies/procure/prospect.h"
 
 namespace tercel {
 
-/// One bid's replays in one world.
-struct BidTrial {
-  Bid bid;
-  /// Of the years that were replayed, in order. The others are interpolated by their loads.
-  std::vector<VariantId> variants;
-  /// By replicate, and then by year.
-  std::vector<std::vector<Yearly>> replicates;
-  std::vector<Yearly> years;
-  /// By variant and replicate: the mean over the jobs that every bid ran.
-  std::map<std::pair<VariantId, int>, double> waits;
-  /// Why its replays failed, or that they rejected too much.
-  std::vector<Breach> breaches;
-};
+/// By variant and replicate: the mean time queued of the jobs that every feasible bid ran.
+using CommonWaits = std::map<std::pair<VariantId, int>, double>;
 
-/// Replays bids, and estimates how they would do in other worlds.
+/// Gives the runner a purchase's variants, and reads their rows into prospects.
 class Trials {
  public:
-  Trials(const Market& market, Runner& runner, World nominal);
+  /// Its variants share the market, since they outlive this. A growth that no replay could bear is a FieldError.
+  Trials(std::shared_ptr<const Market> market, Runner& runner);
 
-  [[nodiscard]] const World& nominal() const { return nominal_; }
-  [[nodiscard]] const Judge& judge() const { return judge_; }
+  [[nodiscard]] const Market& market() const { return *market_; }
+  [[nodiscard]] const Assumptions& stated() const { return stated_; }
+  /// The highest demand that `replay_offers` replays.
+  [[nodiscard]] double most_load() const { return most_load_; }
+  [[nodiscard]] const CommonWaits& common_waits() const { return common_waits_; }
+  [[nodiscard]] JobMix job_mix(const Bid& bid) const;
 
-  /// The unchanged site comes last. Waits are over the jobs that all of them ran.
-  std::vector<BidTrial> replay(std::vector<Bid> bids, const World& world, const std::string& label);
-  /// Adds the replays of a bid whose queue never empties, to be run with the next batch.
-  VariantId saturate(const Bid& bid);
-  [[nodiscard]] Variant variant_of(const Bid& bid, const World& world, double load) const;
+  // Each of these gives a prospect for each bid, and then one for the unchanged site.
 
-  /// For all but the last, which is the unchanged site. `years_of` gives a trial's years in that world.
-  [[nodiscard]] std::vector<Standing> standings_of(
-      std::span<const BidTrial> trials, const World& world,
-      const std::function<std::vector<Yearly>(const BidTrial&)>& years_of = {}) const;
-
-  /// From now on one model, which is made from `bid`, stands for every bid that has only its items.
-  void share_fluid(const Bid& bid) { shared_ = bid; }
-  const Fluid& fluid_of(const Bid& bid, config::Projection::UnknownWork treatment);
-  [[nodiscard]] std::vector<Yearly> screened(const Bid& bid, const World& world);
-  /// `years` were replayed for `trial` in the nominal world. It moves them by as much as the fluid model moves.
-  std::vector<Yearly> estimated(const BidTrial& trial, std::span<const Yearly> years, const Bid& bid,
-                                const World& world);
+  /// On the study's own seeds, at saturation, and at the ends of each uncertainty that needs replays. There is a mix
+  /// for each prospect, or none for a bid that is not to be replayed.
+  std::vector<Prospect> replay_offers(std::vector<Bid> bids, std::span<const std::optional<JobMix>> mixes,
+                                      std::span<const Uncertainty> uncertainties);
+  /// Only its years, on the study's own seeds and under other assumptions.
+  std::vector<Prospect> replay_under(std::vector<Bid> bids, const Assumptions& assumptions);
+  /// Only its years, on seeds that nothing else uses.
+  std::vector<Prospect> replay_for_search(std::vector<Bid> bids);
 
  private:
-  void read_rows(std::vector<BidTrial>& trials, std::span<const int> replayed_years, const World& world);
-  [[nodiscard]] std::vector<Breach> rejections_of(const BidTrial& trial, const BidTrial& unchanged) const;
+  /// An effect that is still to be replayed.
+  struct Probe {
+    Prospect::Effect effect;
+    std::array<VariantId, 2> variants{};
+  };
 
-  const Market& market_;
+  [[nodiscard]] Variant variant_of(const Bid& bid, const Assumptions& assumptions, double load,
+                                   std::string what_if = {}) const;
+  Prospect add_years(const Bid& bid, const Assumptions& assumptions, bool is_for_search);
+  VariantId add_once(Variant variant);
+  VariantId add_saturated(const Bid& bid, const JobMix& mix);
+  std::vector<Probe> add_probes(const Bid& bid, const JobMix& mix, std::span<const Uncertainty> uncertainties);
+  std::vector<Prospect> replay_years(std::vector<Bid> bids, const Assumptions& assumptions, bool is_for_search);
+
+  [[nodiscard]] StudyRow::Purchase replayed(VariantId id, int replicate = 0) const;
+  /// If any of these failed, the prospect is left without replays, and has a breach that says why.
+  bool have_run(std::span<const VariantId> variants, Prospect& prospect) const;
+  void find_lost_work(const Prospect& unchanged, Prospect& prospect) const;
+  void read_years(std::vector<Prospect>& prospects, const Assumptions& assumptions);
+
+  std::shared_ptr<const Market> market_;
   Runner& runner_;
-  World nominal_;
-  Judge judge_;
-  std::optional<Bid> shared_;
-  std::map<std::pair<std::vector<double>, int>, Fluid> fluids_;
-  std::map<std::string, std::vector<Yearly>> nominal_screens_;
+  Assumptions stated_;
+  double most_load_ = 1;
+  CommonWaits common_waits_;
 };
 
 }  // namespace tercel

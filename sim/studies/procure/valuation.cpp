@@ -7,50 +7,58 @@
 namespace tercel {
 namespace {
 
-void add_purchase(const Market& market, const Bid& bid, const World& world, Value& value) {
-  const bool is_network_given = basis_of(market.costs(), {"network_per_nic"}) != Basis::kAssumed;
-  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
-    const Item& item = market.items()[i];
-    if (bid.counts[i] == 0) continue;
-    if (item.needs_port) value.costs[kPorting] = world.porting_cost;
-    if (item.is_rented()) continue;
-    value.embodied_kg += bid.counts[i] * item.offer->embodied_kg_co2_per_node();
-    if (item.offer->donated()) continue;
-    value.costs[kHardware] += bid.counts[i] * world.prices[i];
-    if (!item.description.has_price_usd() || is_network_given)
-      value.costs[kNetwork] += bid.counts[i] * item.description.nics() * world.costs.network_per_nic();
+/// A site that leaves less than this undone meets its demand; the rest is jobs that straddle the window's ends.
+constexpr double kMostUnmet = 0.02;
+
+/// Calls `visit` once with each offer of which the bid has nodes.
+template <class Visit>
+void for_each_offer(const Bid& bid, Visit visit) {
+  const config::Offer* last = nullptr;
+  for (const Bid::Nodes& nodes : bid.added) {
+    if (std::exchange(last, nodes.item->offer) != nodes.item->offer) visit(*last);
   }
-  for (const config::Offer* offer : market.offers_in(bid)) value.costs[kOtherCosts] += offer->other_capital();
+}
+
+void add_purchase(const Bid& bid, const Assumptions& assumptions, double size, Value& value) {
+  for (const auto& [item, count] : bid.added) {
+    if (item->needs_port) value.costs[kPorting] = assumptions.porting_cost;
+    if (!item->is_rented()) value.embodied_kg += size * count * item->offer->embodied_kg_co2_per_node();
+    if (!item->is_bought()) continue;
+    value.costs[kHardware] += size * count * assumptions.prices[item->index];
+    if (item->adds_network)
+      value.costs[kNetwork] += size * count * item->description.nics() * assumptions.costs.network_per_nic();
+  }
+  for_each_offer(bid, [&](const config::Offer& offer) { value.costs[kOtherCosts] += offer.other_capital(); });
   value.capital = value.costs[kHardware] + value.costs[kNetwork] + value.costs[kOtherCosts];
 }
 
-/// What is paid in every year alike. Idle energy is in joules.
-std::array<double, kCostPartCount> standing_costs(const Market& market, const Bid& bid, const World& world) {
+/// What is paid in every year alike.
+std::array<double, kCostPartCount> standing_costs(const Bid& bid, const Assumptions& assumptions, double size) {
   std::array<double, kCostPartCount> costs{};
-  for (size_t i = 0; i < bid.counts.size(); ++i) {
-    const Item& item = market.items()[i];
-    if (item.is_rented()) continue;
-    costs[kIdleEnergy] += bid.counts[i] * item.idle_watts * kHoursInYear * 3600;
-    const Upkeep upkeep = yearly_upkeep(item.description, world.prices[i], world.costs);
-    costs[kMaintenance] += bid.counts[i] * upkeep.maintenance;
-    costs[kSpace] += bid.counts[i] * upkeep.space;
-    costs[kStaff] += bid.counts[i] * upkeep.staff;
-  }
-  for (const config::Offer* offer : market.offers_in(bid)) costs[kOtherCosts] += offer->other_yearly();
+  const auto add = [&](const Item& item, double count) {
+    if (item.is_rented()) return;
+    costs[kIdleEnergy] += energy_cost(count * item.idle_watts * kHoursInYear * 3600, assumptions.costs);
+    const Upkeep upkeep = yearly_upkeep(item.description, assumptions.prices[item.index], assumptions.costs);
+    costs[kMaintenance] += count * upkeep.maintenance;
+    costs[kSpace] += count * upkeep.space;
+    costs[kStaff] += count * upkeep.staff;
+  };
+  for (const auto& [item, count] : bid.kept) add(*item, count);
+  for (const auto& [item, count] : bid.added) add(*item, size * count);
+  for_each_offer(bid, [&](const config::Offer& offer) { costs[kOtherCosts] += offer.other_yearly(); });
   return costs;
 }
 
 /// For a year, and the share of the new nodes that are rented. Their hours are taken to be spread evenly.
-std::pair<double, double> rent_of(const Market& market, const Bid& bid, const World& world, const Yearly& year) {
-  const double new_nodes =
-      std::accumulate(bid.counts.begin() + static_cast<ptrdiff_t>(market.own_items()), bid.counts.end(), 0.0);
+std::pair<double, double> rent_of(const Bid& bid, const Assumptions& assumptions, const Yearly& year) {
+  double new_nodes = 0;
+  for (const Bid::Nodes& nodes : bid.added) new_nodes += nodes.count;
   std::pair<double, double> rent_and_share;
-  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
-    const Item& item = market.items()[i];
-    if (!item.is_rented() || bid.counts[i] == 0) continue;
-    rent_and_share.first +=
-        world.prices[i] * bid.counts[i] * (item.offer->committed() ? kHoursInYear : year[kNewNodeHours] / new_nodes);
-    rent_and_share.second += bid.counts[i] / new_nodes;
+  for (const auto& [item, count] : bid.added) {
+    if (!item->is_rented()) continue;
+    rent_and_share.first += assumptions.prices[item->index] * count *
+                            (item->offer->committed() ? kHoursInYear : year.new_node_hours / new_nodes);
+    rent_and_share.second += count / new_nodes;
   }
   return rent_and_share;
 }
@@ -59,44 +67,54 @@ std::pair<double, double> rent_of(const Market& market, const Bid& bid, const Wo
 
 double Value::lifetime_cost() const { return std::accumulate(costs.begin(), costs.end(), 0.0); }
 
-Value value_of(const Market& market, const Bid& bid, const World& world, std::span<const Yearly> years) {
+Value value_of(const Bid& bid, const Assumptions& assumptions, std::span<const Yearly> years, double size) {
   Value value;
-  add_purchase(market, bid, world, value);
+  add_purchase(bid, assumptions, size, value);
   if (years.empty()) return value;
-  const auto standing = standing_costs(market, bid, world);
+  const config::Costs& costs = assumptions.costs;
+  const auto standing = standing_costs(bid, assumptions, size);
   const auto count = static_cast<double>(years.size());
   double worth = 1;
+  value.meets_demand = true;
   for (const Yearly& year : years) {
-    worth /= 1 + world.costs.discount_rate();
-    const auto [rent, rented_share] = rent_of(market, bid, world, year);
-    const double joules = year[kSiteJoules] - rented_share * year[kNewJoules];
+    worth /= 1 + costs.discount_rate();
+    const auto [rent, rented_share] = rent_of(bid, assumptions, year);
+    const double energy = energy_cost(year.site_joules - rented_share * year.new_joules, costs);
     auto paid = standing;
     paid[kRent] = rent;
-    paid[kIdleEnergy] = energy_cost(standing[kIdleEnergy], world.costs);
-    paid[kBusyEnergy] = energy_cost(joules, world.costs) - paid[kIdleEnergy];
+    paid[kBusyEnergy] = energy - paid[kIdleEnergy];
     for (int part = 0; part < kCostPartCount; ++part) {
       value.costs.at(part) += worth * paid.at(part);
       value.yearly_cost += paid.at(part) / count;
     }
-    value.yearly_energy_cost += energy_cost(joules, world.costs) / count;
-    value.running_kg += year[kSiteJoules] / kJoulesPerKWh * world.costs.pue() * world.costs.kg_co2_per_kwh();
-    for (size_t i = 0; i < world.weights.size(); ++i) value.work += world.weights[i] * year[kFirstHours + i];
-    value.queued_seconds += year[kQueuedSeconds] / count;
-    value.most_unmet_share = std::max(value.most_unmet_share, year[kUnmetShare]);
-    value.new_node_hours += year[kNewNodeHours];
+    value.yearly_energy_cost += energy / count;
+    value.running_kg += year.site_joules / kJoulesPerKWh * costs.pue() * costs.kg_co2_per_kwh();
+    const double done = std::inner_product(year.done.begin(), year.done.end(), assumptions.weights.begin(), 0.0);
+    const double asked = std::inner_product(year.asked.begin(), year.asked.end(), assumptions.weights.begin(), 0.0);
+    value.work += done;
+    value.discounted_work += worth * done;
+    value.asked_work += asked;
+    value.meets_demand = value.meets_demand && done >= (1 - kMostUnmet) * asked;
+    value.years_met += value.meets_demand ? 1 : 0;
+    value.queued_seconds += year.queued_seconds / count;
+    value.new_node_hours += year.new_node_hours;
   }
   return value;
+}
+
+double price_of_nodes(const Bid& bid, const Assumptions& assumptions) {
+  const Value value = value_of(bid, assumptions, {});
+  return value.costs[kHardware] + value.costs[kNetwork];
 }
 
 double peak_of(const Market& market, const Bid& bid) {
   const Precision precision = parse_precision(market.purchase().peak_precision());
   double peak = 0;
-  for (size_t i = market.own_items(); i < bid.counts.size(); ++i) {
-    const NodeType& type = market.items()[i].type;
-    if (bid.counts[i] == 0) continue;
-    if (type.accelerators.empty()) peak += bid.counts[i] * type.sockets * matrix_peak(type.cpu, precision);
+  for (const auto& [item, count] : bid.added) {
+    const NodeType& type = item->type;
+    if (type.accelerators.empty()) peak += 1.0 * count * type.sockets * matrix_peak(type.cpu, precision);
     for (const Accelerators& group : type.accelerators)
-      peak += bid.counts[i] * group.count * matrix_peak(group.device, precision);
+      peak += 1.0 * count * group.count * matrix_peak(group.device, precision);
   }
   return peak;
 }

@@ -5,23 +5,8 @@
 
 namespace tercel {
 
-Yearly yearly_of(const StudyRow& row, std::span<const std::pair<std::string, double>> weights) {
-  const double windows = kHoursInYear * 3600 / figure_of(row, "window_s");
-  Yearly yearly(kFirstHours + weights.size());
-  yearly[kSiteJoules] = windows * figure_of(row, "energy_j");
-  yearly[kNewJoules] = windows * figure_of(row, "new_energy_j");
-  yearly[kNewNodeHours] = windows * figure_of(row, "new_node_hours");
-  yearly[kUnmetShare] = 1 - figure_of(row, "work_per_year") / figure_of(row, "work_asked_per_year");
-  yearly[kQueuedSeconds] = figure_of(row, "mean_queued_s");
-  for (size_t i = 0; i < weights.size(); ++i)
-    yearly[kFirstHours + i] = figure_of(row, "hours_per_year." + weights[i].first);
-  return yearly;
-}
-
 WorkMeter::WorkMeter(const Prepared& prepared, std::span<const std::pair<std::string, double>> weights)
     : prepared_(prepared), weights_(weights), is_waiting_(prepared.trace.jobs.size()) {
-  if (prepared.window.value().length() == Duration())
-    throw InputError("the jobs are all submitted at once, so they tell no yearly demand");
   for (const NodeType& type : prepared.platform.node_types) {
     is_new_.push_back(type.stands_in && find_named(prepared.recorded_on.value().node_types, type.name) < 0);
     if (!is_new_.back()) continue;
@@ -83,6 +68,7 @@ void WorkMeter::add_work(const Run& run, StudyRow& row) const {
     double runnable = 0;
     double submitted = 0;
     double rejected = 0;
+    double not_run = 0;
   };
   std::vector<Hours> by_type(weights_.size());
   for (const Entry& entry : run.books.entries) {
@@ -97,10 +83,11 @@ void WorkMeter::add_work(const Run& run, StudyRow& row) const {
     sums.done += entry.fate == Entry::Fate::kFinished ? hours * run.share_in_window(entry) : 0;
     sums.submitted += hours;
     sums.rejected += entry.fate == Entry::Fate::kRejected ? hours : 0;
+    sums.not_run += entry.ran() ? 0 : hours;
     if (run.counts(entry))
       row.add_waits(entry.ran() ? static_cast<uint32_t>(std::llround(in_seconds(entry.queued))) + 1 : 0);
   }
-  using enum Metric::Unit;
+  using enum Unit;
   const double windows = kHoursInYear / in_hours(run.window().length());
   double work = 0;
   double asked = 0;
@@ -108,6 +95,9 @@ void WorkMeter::add_work(const Run& run, StudyRow& row) const {
     const auto& [name, weight] = weights_[i];
     // Jobs that straddle the window's ends must not let a site do more than it was asked to.
     const double hours = windows * std::min(by_type[i].done, by_type[i].runnable);
+    row.mutable_purchase()->add_hours_done(hours);
+    row.mutable_purchase()->add_hours_asked(windows * by_type[i].runnable);
+    row.mutable_purchase()->add_shares_not_run(by_type[i].not_run > 0 ? by_type[i].not_run / by_type[i].submitted : 0);
     work += weight * hours;
     asked += weight * windows * by_type[i].runnable;
     add_figure(row, "hours_per_year." + name, "Hours of work recorded on " + name, kHours, hours);
@@ -119,7 +109,7 @@ void WorkMeter::add_work(const Run& run, StudyRow& row) const {
 }
 
 void WorkMeter::add_figures(const Run& run, StudyRow& row) {
-  using enum Metric::Unit;
+  using enum Unit;
   advance(run.window().to);
   add_work(run, row);
   const double offered = (kinds_[0].new_nodes + kinds_[1].new_nodes) * in_hours(run.window().length());
@@ -128,6 +118,15 @@ void WorkMeter::add_figures(const Run& run, StudyRow& row) {
   add_figure(row, "new_idle_while_jobs_wait", "Their time idle while jobs of their kind wait", kShare,
              idle_while_waiting_ / offered);
   add_figure(row, "new_energy_j", "Their energy", kJoules, joules_);
+
+  const double windows = kHoursInYear / in_hours(run.window().length());
+  const double queued = figure_of(row, kGroupMetrics[kMeanQueued].key);
+  StudyRow::Purchase& year = *row.mutable_purchase();
+  year.set_site_joules(windows * figure_of(row, "energy_j"));
+  year.set_new_joules(windows * joules_);
+  year.set_new_node_hours(windows * held_hours_);
+  year.set_mean_queued_s(std::isnan(queued) ? 0 : queued);
+  year.set_idle_while_jobs_wait(offered > 0 ? idle_while_waiting_ / offered : 0);
 }
 
 }  // namespace tercel

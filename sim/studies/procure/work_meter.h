@@ -1,26 +1,8 @@
 #pragma once
 
-#include <valarray>
-
 #include "sim/studies/runner.h"
 
 namespace tercel {
-
-/// What a site does in a year. The parts from kFirstHours on are recorded hours x nodes' worth that it completes, by
-/// the node type that they were recorded on.
-using Yearly = std::valarray<double>;
-enum YearlyPart {
-  kSiteJoules,
-  kNewJoules,
-  kNewNodeHours,
-  /// The share of the work asked for that was not done.
-  kUnmetShare,
-  kQueuedSeconds,
-  kFirstHours
-};
-
-/// `weights` name the recorded node types. The wait is over all jobs that ran.
-Yearly yearly_of(const StudyRow& row, std::span<const std::pair<std::string, double>> weights);
 
 /// Measures the work that a replay completes in its window, and the use of the nodes that are new.
 class WorkMeter : public Meter {

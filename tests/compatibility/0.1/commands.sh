@@ -51,7 +51,8 @@ for study in "price price" "procure purchase"; do
   read -r command name <<< "$study"
   cut -d, -f1-12 "stored/$name/results.csv" > rows-before
   tercel "$command" "$name.textproto" --out "stored/$name"
-  tercel "$command" "stored/$name/manifest.json" --out "stored/$name" --json | cmp - "stored/$name/summary.json"
+  tercel "$command" "stored/$name/manifest.json" --out "stored/$name" --json > "stored/$name.json"
+  has "stored/$name.json" replicates 2
   cut -d, -f1-12 "stored/$name/results.csv" | cmp - rows-before
 done
 tercel procure purchase.textproto --out stored/purchase --scenario-of "CPU, load 1" > stored/row.json

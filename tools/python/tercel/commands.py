@@ -25,7 +25,7 @@ TEXT_COLUMNS = ("job_id", "user", "account", "partition", "app", "state", "varia
 
 
 class TercelError(Exception):
-    """The command's own message, with its exit status: 2 for bad input, and 1 for anything else."""
+    """The command's own message, with its exit status: 2 for bad input, 3 for `strict`, and 1 for anything else."""
 
     def __init__(self, message: str, status: int = 1) -> None:
         super().__init__(message)
@@ -145,6 +145,9 @@ def _call(arguments: list[str]) -> dict[str, Any]:
     except FileNotFoundError:
         raise TercelError(f"cannot find {program!r}; put it on the PATH, or name it in TERCEL_PROGRAM") from None
     message = done.stderr.decode(errors="replace")
+    if done.returncode == 3:
+        findings = json.loads(done.stdout)["findings"]
+        message += " ".join(finding["text"] for finding in findings if finding["severity"] != "note")
     if done.returncode != 0:
         raise TercelError(message.strip() or f"{program} ended with status {done.returncode}", done.returncode)
     sys.stderr.write(message)

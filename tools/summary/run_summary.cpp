@@ -1,15 +1,15 @@
-#include "sim/results/summary_json.h"
+#include "tools/summary/run_summary.h"
 
-#include <nlohmann/json.hpp>
+#include "tools/report/finding_words.h"
 
 namespace tercel {
 
-std::string summary_json(const Run& run, const Metrics& metrics) {
-  nlohmann::ordered_json summary;
+Json summary_of(const Run& run, const Metrics& metrics) {
+  Json summary;
   for (const Metric& metric : metrics.all()) {
     auto& value = summary[std::string(metric.key)];
     if (metric.value) value = *metric.value;
-    if (metric.value && metric.unit == Metric::Unit::kCount) value = static_cast<int64_t>(*metric.value);
+    if (metric.value && metric.unit == Unit::kCount) value = static_cast<int64_t>(*metric.value);
   }
   summary["currency"] = run.prepared.platform.tariff.currency;
   summary["synthetic"] = run.prepared.trace.is_synthetic;
@@ -20,7 +20,7 @@ std::string summary_json(const Run& run, const Metrics& metrics) {
     summary["app_sources"][kSources[i]] = {{"core_hours_share", share(work.by_source[i].cores, work.all.cores)},
                                            {"gpu_hours_share", share(work.by_source[i].gpus, work.all.gpus)}};
   }
-  summary["worth_tagging"] = summary["nearly_idle_gpus"] = nlohmann::ordered_json::array();
+  summary["worth_tagging"] = summary["nearly_idle_gpus"] = Json::array();
   for (const Ranked& group : worth_tagging(run, work, 10)) {
     summary["worth_tagging"].push_back({{"user", group.names[0]},
                                         {"name", group.names[1]},
@@ -30,8 +30,8 @@ std::string summary_json(const Run& run, const Metrics& metrics) {
   for (const Ranked& group : nearly_idle_gpus(run, SIZE_MAX)) {
     summary["nearly_idle_gpus"].push_back({{"account", group.names[0]}, {"gpu_hours", group.hours.gpus}});
   }
-  summary["notes"] = metrics.notes();
-  return summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  summary["notes"] = texts_of(metrics.findings());
+  return summary;
 }
 
 }  // namespace tercel

@@ -1,27 +1,28 @@
-#include "sim/studies/price/billing_conf.h"
+#include "tools/report/billing_conf.h"
 
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "tools/report/finding_words.h"
 
 namespace tercel {
 namespace {
 
 std::vector<std::string> on_the_ratio(const PriceStudy& price) {
-  std::vector<std::string> lines{
-      fmt::format("These weights make one {} cost {} times as much as one {}; today it is {}.", price.labels[0],
-                  readable(price.recommended), price.labels[1], readable(price.today))};
-  const Ratio& ratio = price.ratios().at(price.goal);
-  lines.push_back(fmt::format("The answer for {} is {}{}. Read report.html for what it rests on.",
-                              config::Price::Goal_Name(price.goal), readable(ratio.value),
-                              std::isfinite(ratio.low) && std::isfinite(ratio.high)
-                                  ? fmt::format(" (95% interval {} to {})", readable(ratio.low), readable(ratio.high))
-                                  : ", without an interval"));
-  if (!ratio.flag.empty()) lines.push_back("Warning: " + ratio.flag + ".");
-  if (!price.obstacle.empty()) lines.push_back("Warning: " + price.obstacle + ".");
-  if (price.at(price.recommended).runs_less())
-    lines.emplace_back("Warning: at this price some work that runs today never does. Budgets may need raising too.");
-  lines.insert(lines.end(), price.notes.begin(), price.notes.end());
+  std::vector<std::string> lines;
+  for (const std::string& stop : texts_of(price.findings, Severity::kStop))
+    lines.push_back("Do not deploy these. " + stop);
+  lines.push_back(fmt::format("These weights make one {} cost {} times as much as one {}; today it is {}.",
+                              price.labels[0], readable(price.recommended), price.labels[1], readable(price.today)));
+  if (const Ratio& ratio = price.ratios().at(price.goal); ratio.exists()) {
+    lines.push_back(fmt::format("The answer for {} is {}{}. Read report.html for what it rests on.",
+                                config::Price::Goal_Name(price.goal), readable(ratio.value),
+                                ratio.has_interval()
+                                    ? fmt::format(" (95% interval {} to {})", readable(ratio.low), readable(ratio.high))
+                                    : ", without an interval"));
+  }
+  for (const std::string& warning : texts_of(price.findings, Severity::kWarning))
+    lines.push_back("Warning: " + warning);
   return lines;
 }
 

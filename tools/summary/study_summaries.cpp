@@ -1,26 +1,26 @@
-#include "sim/studies/summaries.h"
+#include "tools/summary/study_summaries.h"
 
-#include <nlohmann/json.hpp>
+#include "tools/report/finding_words.h"
+#include "tools/report/procure_words.h"
 
 namespace tercel {
 namespace {
 
-/// NaN is written as null.
-using Json = nlohmann::ordered_json;
-
-Json json_of(const Compared& compared, bool is_baseline) {
+Json json_of(const Compared& compared, Unit unit, bool is_baseline, bool is_knowable = true) {
   const Estimate own = compared.own.estimate();
-  Json json{{"mean", own.value}, {"low", own.low}, {"high", own.high}};
+  const double most = unit == Unit::kShare ? std::max(1.0, own.value) : kUnlimited;
+  Json json{{"mean", own.value}, {"low", own.low}, {"high", std::min(own.high, most)}, {"recorded", own.recorded}};
   if (is_baseline) return json;
-  const Estimate change = compared.change.estimate();
+  const Estimate change = is_knowable ? compared.change.estimate() : Estimate();
   json.update({{"change", change.value},
                {"change_low", change.low},
                {"change_high", change.high},
-               {"within_noise", change.is_within_noise()}});
+               {"recorded_change", change.recorded},
+               {"within_noise", is_knowable ? Json(change.is_within_noise()) : Json()}});
   return json;
 }
 
-Json json_of(const Runner& runner, const Comparison& comparison) {
+Json json_of(const Runner& runner, const Comparison& comparison, bool is_knowable = true) {
   const Variant& variant = runner.variants()[comparison.id];
   const bool is_baseline = comparison.id == comparison.baseline;
   Json json{{"name", variant.name},
@@ -29,29 +29,32 @@ Json json_of(const Runner& runner, const Comparison& comparison) {
             {"replays", comparison.replays},
             {"error", variant.error.empty() ? Json() : Json(variant.error)},
             {"growing_queues", comparison.growing_queues()},
-            {"notes", comparison.notes},
+            {"notes", texts_of(comparison.findings)},
             {"metrics", Json::object()}};
   for (const auto& [column, value] : variant.values) json["values"][column] = value;
   for (const auto& [key, figure] : comparison.figures) {
-    if (figure.own.count() > 0) json["metrics"][key] = json_of(figure, is_baseline);
+    if (figure.own.count() > 0) json["metrics"][key] = json_of(figure, figure.unit, is_baseline, is_knowable);
   }
   for (const auto& [key, group] : comparison.groups) {
     if (key.first != StudyRow::Group::JOBS) continue;
-    for (int figure = 0; figure < kUtilisation; ++figure)
-      json["groups"][key.second][std::string(kGroupKeys.at(figure))] = json_of(group.at(figure), is_baseline);
+    for (size_t figure = 0; figure < group.size(); ++figure) {
+      if (const GroupMetric& metric = kGroupMetrics.at(figure); metric.of == GroupMetric::Of::kAnyJobs)
+        json["groups"][key.second][std::string(metric.key)] =
+            json_of(group.at(figure), metric.unit, is_baseline, is_knowable);
+    }
   }
   return json;
 }
 
-std::string finished(const Runner& runner, const Comparison& baseline, Json json) {
+Json finished(const Runner& runner, const Comparison& baseline, Json json) {
   json["replicates"] = runner.study().message.replicates();
   json["synthetic"] = runner.row(baseline.id, 0).value_or(StudyRow()).synthetic();
   json["failed"] = Json::array();
   for (const Variant& variant : runner.variants()) {
     if (!variant.error.empty()) json["failed"].push_back({{"name", variant.name}, {"error", variant.error}});
   }
-  json["notes"] = baseline.notes;
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  json["notes"] = texts_of(baseline.findings);
+  return json;
 }
 
 void add_ratios(const std::array<Ratio, 4>& ratios, Json& json) {
@@ -59,7 +62,8 @@ void add_ratios(const std::array<Ratio, 4>& ratios, Json& json) {
   for (size_t i = 0; i < ratios.size(); ++i) {
     json["ratios"][kRatioKeys.at(i)] = ratios.at(i).value;
     json["ratio_intervals"][kRatioKeys.at(i)] = {ratios.at(i).low, ratios.at(i).high};
-    if (!ratios.at(i).flag.empty()) json["ratio_flags"][kRatioKeys.at(i)] = ratios.at(i).flag;
+    json["recorded_ratios"][kRatioKeys.at(i)] = ratios.at(i).recorded;
+    if (ratios.at(i).flag) json["ratio_flags"][kRatioKeys.at(i)] = text_of(*ratios.at(i).flag);
   }
 }
 
@@ -76,21 +80,30 @@ Json json_of(const Procurement& procurement, const Appraisal& offer) {
   const Value& value = offer.standing.value;
   const auto replayed = [&](double figure) { return offer.last_year ? figure : NAN; };
   const auto carbon = [&](double kilograms) {
-    return procurement.market.costs().has_kg_co2_per_kwh() ? replayed(kilograms) : NAN;
+    return procurement.market->costs().has_kg_co2_per_kwh() ? replayed(kilograms) : NAN;
   };
   Json json{{"name", offer.bid.name},
             {"feasible", offer.is_feasible()},
-            {"reason", offer.reason()},
+            {"reason", reason_of(offer.standing.breaches)},
             {"capital_cost", value.capital},
             {"lifetime_cost", offer.standing.lifetime_cost},
             {"work", replayed(value.work)},
             {"added_work", offer.standing.added_work},
             {"added_work_interval", {offer.added_work.low, offer.added_work.high}},
+            {"recorded_added_work", offer.added_work.recorded},
+            {"discounted_added_work", offer.standing.discounted_added_work},
             {"saturated_work", offer.saturated_work},
             {"cost_per_work", offer.standing.cost_per_work()},
             {"cost_per_work_interval", {offer.cost_per_work.low, offer.cost_per_work.high}},
             {"mean_queued_s", replayed(value.queued_seconds)},
+            {"mean_queued_s_interval", {offer.queued_seconds.low, offer.queued_seconds.high}},
+            {"recorded_mean_queued_s", offer.queued_seconds.recorded},
+            {"queued_change_s", offer.queued_change.value},
+            {"queued_change_s_interval", {offer.queued_change.low, offer.queued_change.high}},
+            {"meets_demand", offer.last_year ? Json(offer.standing.meets_demand) : Json()},
+            {"headroom_years", offer.standing.headroom},
             {"chance_best", offer.chance},
+            {"expected_regret", offer.regret},
             {"new_utilisation", offer.new_utilisation},
             {"idles_while_jobs_wait", offer.idles_while_jobs_wait()},
             {"power_kw", offer.footprint.power_kw},
@@ -106,8 +119,9 @@ Json json_of(const Procurement& procurement, const Appraisal& offer) {
   for (int part = 0; part < kCostPartCount; ++part)
     json["site_costs"][kCostKeys.at(part)] = replayed(value.costs.at(part));
   if (offer.scores)
-    json.update(
-        {{"ssp_tflops", offer.scores->ssp}, {"ssni", offer.scores->ssni}, {"score_remarks", offer.scores->remarks}});
+    json.update({{"ssp_tflops", offer.scores->ssp},
+                 {"ssni", offer.scores->ssni},
+                 {"score_remarks", texts_of(offer.scores->remarks)}});
   if (offer.design)
     json.update({{"screen_rank", *offer.design + 1},
                  {"screened_added_work", procurement.search->designs()[*offer.design].added_work}});
@@ -116,31 +130,43 @@ Json json_of(const Procurement& procurement, const Appraisal& offer) {
 
 }  // namespace
 
-std::string summary_json(const Runner& runner, const Procurement& procurement) {
+Json summary_of(const Runner& runner, const Procurement& procurement) {
+  const Market& market = *procurement.market;
+  const bool is_stopped = procurement.findings.has(Severity::kStop);
   const auto name_of = [&](std::optional<size_t> offer) {
-    return offer ? Json(procurement.offers[*offer].bid.name) : Json();
+    return offer && offer < procurement.offers.size() ? Json(procurement.offers[*offer].bid.name) : Json();
   };
-  const Confidence& confidence = procurement.confidence;
-  Json json{{"objective", config::Purchase::Objective_Name(procurement.market.purchase().objective())},
-            {"best", name_of(procurement.best)},
-            {"cannot_be_told_from", name_of(confidence.rival)},
-            {"best_by_peak_flops", name_of(procurement.by_peak)},
-            {"against", procurement.trials.judge().is_against_nothing() ? "nothing" : "the site as it is"},
-            {"unmodelled_share", procurement.unmodelled_share},
-            {"fixed_length_share", procurement.fixed_share}};
-  for (int treatment = 0; treatment < 3; ++treatment)
-    json["best_by_unknown_work"][config::Projection::UnknownWork_Name(treatment)] =
-        name_of(confidence.winners_by_treatment.at(treatment));
-  for (const auto& [type, weight] : procurement.market.weights()) json["weights"][type] = weight;
+  const auto advice = [&](std::optional<size_t> offer) { return is_stopped ? Json() : name_of(offer); };
+  constexpr std::array kCriteria{"work", "cost_per_work", "waits"};
+  Json json{
+      {"objective", config::Purchase::Objective_Name(market.purchase().objective())},
+      {"ranked_by", kCriteria.at(static_cast<size_t>(procurement.contest.by))},
+      {"best", advice(procurement.leader())},
+      {"buy_nothing",
+       is_stopped ? Json() : Json(procurement.at(procurement.leader()).bid.has_same_nodes(procurement.unchanged.bid))},
+      {"cannot_be_told_from", advice(procurement.rival)},
+      {"ranking", is_stopped ? Json() : Json::array()},
+      {"best_by_peak_flops", name_of(procurement.by_peak)},
+      {"against", market.keeping() != nullptr ? "nothing" : "the site as it is"},
+      {"unmodelled_share", procurement.unmodelled_share},
+      {"fixed_length_share", procurement.jobs.fixed_share}};
+  for (const size_t offer : procurement.ranking) {
+    if (offer < procurement.offers.size() && !is_stopped) json["ranking"].push_back(name_of(offer));
+  }
+  for (int rule = 0; rule < config::Projection::UnknownWork_ARRAYSIZE; ++rule)
+    json["best_by_unknown_work"][config::Projection::UnknownWork_Name(rule)] =
+        advice(procurement.flips.winners_by_rule.at(rule));
+  for (const auto& [type, weight] : market.weights()) json["weights"][type] = weight;
   for (const Appraisal& offer : procurement.offers) json["offers"].push_back(json_of(procurement, offer));
   const Json site = json_of(procurement, procurement.unchanged);
-  for (const char* const key :
-       {"work", "saturated_work", "mean_queued_s", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
+  for (const char* const key : {"work", "saturated_work", "mean_queued_s", "mean_queued_s_interval",
+                                "recorded_mean_queued_s", "meets_demand", "headroom_years", "chance_best",
+                                "expected_regret", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
     json["unchanged"][key] = site[key];
-  json["input_notes"] = procurement.notes;
+  json["input_notes"] = texts_of(procurement.input_findings);
   if (procurement.search) json["designs_screened"] = procurement.search->designs().size();
   json["assumptions"] = Json::array();
-  for (const Sensitivity& one : confidence.sensitivities) {
+  for (const Sensitivity& one : procurement.flips.sensitivities) {
     Json flips = Json::array();
     for (const auto& flip : one.flips) {
       if (flip)
@@ -148,35 +174,41 @@ std::string summary_json(const Runner& runner, const Procurement& procurement) {
                          {"winner", name_of(flip->winner)},
                          {"confirmed", flip->is_confirmed},
                          {"over_budget", flip->is_over_budget},
-                         {"set", flip->setting}});
+                         {"set", one.uncertainty.setting(market, flip->value)}});
     }
-    json["assumptions"].push_back({{"name", one.label},
+    json["assumptions"].push_back({{"name", label_of(market, one.uncertainty)},
                                    {"value", one.value},
                                    {"interval", one.interval},
-                                   {"searched", one.range},
+                                   {"searched", {one.uncertainty.least, one.uncertainty.most}},
                                    {"flips", flips}});
   }
   return finished(runner, *procurement.unchanged.last_year, json);
 }
 
-std::string summary_json(const Runner& runner, const Sweep& sweep) {
-  const auto name_of = [&](std::optional<VariantId> id) { return id ? Json(runner.variants()[*id].name) : Json(); };
+Json summary_of(const Runner& runner, const Sweep& sweep) {
+  const auto name_of = [&](std::optional<VariantId> id) {
+    return id && !sweep.findings.has(Severity::kStop) ? Json(runner.variants()[*id].name) : Json();
+  };
   Json json{{"compare", runner.study().message.compare()}};
   for (const Sweep::Contest& contest : sweep.contests)
     json["least"].push_back({{"condition", contest.condition},
                              {"variant", name_of(contest.best)},
                              {"within_noise_of", name_of(contest.tied)}});
-  for (const Comparison& comparison : sweep.comparisons) json["variants"].push_back(json_of(runner, comparison));
+  for (const Comparison& comparison : sweep.comparisons)
+    json["variants"].push_back(json_of(runner, comparison, !sweep.unknowable.contains(comparison.id)));
   return finished(runner, *std::ranges::find_if(sweep.comparisons, &Comparison::replays), json);
 }
 
-std::string summary_json(const Runner& runner, const PriceStudy& price) {
+Json summary_of(const Runner& runner, const PriceStudy& price) {
+  const bool is_stopped = price.findings.has(Severity::kStop);
+  Findings other_prices = price.findings;
+  std::erase_if(other_prices, [](const Finding& finding) { return finding.code != Finding::Code::kOtherNodePrice; });
   Json json{{"priced", price.labels[0]},
             {"reference", price.labels[1]},
             {"today", price.today},
             {"goal", kRatioKeys.at(price.goal)},
-            {"recommended", price.recommended},
-            {"recommended_variant", runner.variants()[price.at(price.recommended).id].name},
+            {"recommended", is_stopped ? NAN : price.recommended},
+            {"recommended_variant", is_stopped ? Json() : Json(runner.variants()[price.at(price.recommended).id].name)},
             {"responding_share", price.shares[price.assumed].share}};
   add_ratios(price.ratios(), json);
   json["cost_recovery"] = {{"priced_usd_per_hour", price.rates[0]},
@@ -184,7 +216,7 @@ std::string summary_json(const Runner& runner, const PriceStudy& price) {
                            {"priced_annual_cost_usd", price.yearly_costs[0]},
                            {"reference_annual_cost_usd", price.yearly_costs[1]},
                            {"recovered_share", price.recovered}};
-  json["ratio_notes"] = price.notes;
+  json["ratio_notes"] = texts_of(other_prices);
   json["slurm"] = json_of(price.lines);
   if (price.finer_lines) json["slurm_in_finer_units"] = json_of(*price.finer_lines);
   for (const PriceStudy::Share& share : price.shares) {

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tercel {
+
+enum class Severity : uint8_t {
+  /// Background.
+  kNote,
+  /// The answer may turn on it.
+  kWarning,
+  /// The question cannot be answered from this input.
+  kStop,
+};
+
+/// Something that a reader must know about a result. It has no words: tools/report/finding_sentences.cpp gives each
+/// code its sentence, which also shows what its figures and names are.
+struct Finding {
+  /// Stored traces and study folders hold these numbers, so a new code goes at the end of its group.
+  enum class Code : uint16_t {
+    /// A sentence that an earlier version stored.
+    kStoredNote = 0,
+    kOtherVersion,
+
+    // The trace.
+    kSynthetic = 100,
+    kRowsDropped,
+    kRowsRepaired,
+    kColumnsUnused,
+    kNoTimeZone,
+    kLimitsNotInSeconds,
+    kAttemptsNotReplayed,
+    kJobsStillRunning,
+    kHeterogeneousJobs,
+    kDependenciesMissing,
+    kTelemetryUnmatched,
+    kTagRuleUnused,
+    kApplicationsUnknown,
+    kCheckpoints,
+    kResampled,
+    kLoadChanged,
+    kArrivalsCompressed,
+    kFeedback,
+    kStrayJobs,
+    kGapsClosed,
+    kIdleGpus,
+    kManyRowsDropped,
+
+    // One replay or bill.
+    kJobsRejected = 200,
+    kJobsNeverStarted,
+    kJobsAssumed,
+    kJobsStayed,
+    kMappingUnused,
+    kRerouteUnused,
+    kRestrictionUnused,
+    kWindow,
+    kUnknownWork,
+    kKeptLength,
+    kWorkNotRun,
+    kPowerCap,
+    kNoContention,
+    kContention,
+    kOpening,
+    kOpeningLacksRoom,
+    kEarlierUsageAssumed,
+    kNotModelled,
+    kNoUsers,
+    kNoAccounts,
+    kAssociationsMissing,
+    kBudgetsFull,
+    kOverruns,
+    kNoStarts,
+    kNodesUnreachable,
+    kUnevenArrivals,
+    kNoTimeLimit,
+    kClairvoyant,
+    kNoUserToPredictFrom,
+    kNoPartition,
+    kPoolEnergy,
+    kUtilisationOverlaps,
+    kGroupEmpty,
+    kOnlySlurmHeeds,
+
+    // A back-test.
+    kBacktestClose = 300,
+    kBacktestFair,
+    kBacktestPoor,
+    kBacktestTooFewJobs,
+    kBacktestHardlyQueued,
+    kErrorsCancel,
+    kJobsLeftOut,
+    kAgainstFcfs,
+    kTimerPhases,
+    kWeakGroup,
+    kUsualCauses,
+    kTariffUnchecked,
+    kTariffAgrees,
+    kTariffDiffers,
+    kBillCompared,
+    kRecordedHardwareOnly,
+
+    // Any study.
+    kTooFewJobs = 400,
+    kTraceTooShort,
+    kJobsTooLong,
+    kOneReplicate,
+    kSiteFailsBacktest,
+    kSiteBacktested,
+    kResamplesUnlike,
+    kStandInDevices,
+    kVariantsFailed,
+    kVariantsLoseWork,
+    kWorkNeverRan,
+    kQueuesGrow,
+    kUnmodelledDifference,
+    kVariantsLackAccounts,
+    kPlatformEditsLost,
+    kOutagesDiffer,
+    kSiteNotBacktested,
+
+    // A price.
+    kNoJobRunsOnBoth = 500,
+    kFewReplicatesRunOnBoth,
+    kNoBilledHours,
+    kCostNotRecovered,
+    kCostPartlyRecovered,
+    kRatioNotReplayed,
+    kQueuesNeverBalance,
+    kIntervalCut,
+    kGoalHasNoAnswer,
+    kCannotDeploy,
+    kApplicationsGuessed,
+    kOtherNodePrice,
+    kPriceLosesWork,
+    kBilledZero,
+
+    // A purchase.
+    kDemandIsMet = 600,
+    kNoOfferFeasible,
+    kLeaderUnsure,
+    kLeadersTie,
+    kLeaderDoesLess,
+    kTurnsOnUnknownWork,
+    kTurnsOnTimeouts,
+    kFixedLengthWork,
+    kNewNodesIdle,
+    kPricesEstimated,
+    kPowerGuessed,
+    kTimingUnused,
+    kTimingTrusted,
+    kTimingSkipsOwnDevice,
+    kNoFamily,
+    kLittleBandwidth,
+    kOddPrice,
+    kOddEnergyPrice,
+
+    // Why an offer is ruled out, and remarks on its scores.
+    kCardsDoNotFit = 700,
+    kLacksPrecision,
+    kNotPorted,
+    kCannotRun,
+    kOverCapital,
+    kOverLifetimeCost,
+    kRentOverCapital,
+    kOverPower,
+    kOverHeat,
+    kOverRacks,
+    kNodeOverRack,
+    kReplayFailed,
+    kRejectsWork,
+    kAddsNoWork,
+    kBenchmarkUntimed,
+    kBenchmarkCannotRun,
+    kSlowerThanReference,
+  };
+
+  Code code = Code::kStoredNote;
+  Severity severity = Severity::kNote;
+  std::vector<double> figures;
+  /// The user's own text, such as a variant's name, or the reason that a job or a file was refused.
+  std::vector<std::string> names;
+
+  bool operator==(const Finding&) const = default;
+};
+
+/// In the order in which they were found.
+class Findings : public std::vector<Finding> {
+ public:
+  using Code = Finding::Code;
+  using vector::vector;
+
+  void note(Code code, std::vector<double> figures = {}, std::vector<std::string> names = {}) {
+    add({code, Severity::kNote, std::move(figures), std::move(names)});
+  }
+  void warn(Code code, std::vector<double> figures = {}, std::vector<std::string> names = {}) {
+    add({code, Severity::kWarning, std::move(figures), std::move(names)});
+  }
+  /// One that it has already is not added again.
+  void add(Finding finding) {
+    if (std::ranges::find(*this, finding) == end()) push_back(std::move(finding));
+  }
+  void add(const Findings& more) {
+    for (const Finding& finding : more) add(finding);
+  }
+
+  [[nodiscard]] bool has(Code code) const { return std::ranges::count(*this, code, &Finding::code) > 0; }
+  [[nodiscard]] bool has(Severity severity) const {
+    return std::ranges::count(*this, severity, &Finding::severity) > 0;
+  }
+};
+
+}  // namespace tercel

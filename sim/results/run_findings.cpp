@@ -1,0 +1,176 @@
+#include "sim/results/run_findings.h"
+
+#include "sim/scheduling/policies.h"
+
+namespace tercel {
+namespace {
+
+using enum Finding::Code;
+
+void add_entries(Findings& findings, Finding::Code code, const Ledger& ledger) {
+  for (const Ledger::Entry& entry : ledger.entries())
+    findings.note(code, {static_cast<double>(entry.count)}, {entry.reason, entry.examples_text()});
+}
+
+/// How many of a trace's jobs lack something, or are odd.
+struct Oddities {
+  double unlimited = 0;
+  double nameless = 0;
+  double routed = 0;
+  double overruns = 0;
+  double unstarted = 0;
+
+  explicit Oddities(const Trace& trace) {
+    for (const Job& job : trace.jobs) {
+      const Ask& ask = trace.ask_of(job);
+      if (job.limit == kForever && !ask.has_partition_limit) ++unlimited;
+      if (job.user == kNoName) ++nameless;
+      if (ask.partition == kNoName) ++routed;
+      if (job.runtime > 2 * job.limit + std::chrono::minutes(15)) ++overruns;
+      if (job.recorded_start == kNever && !trace.details_of(job).withdrawn_after) ++unstarted;
+    }
+  }
+};
+
+void add_assumptions(Findings& findings, const Run& run, const Oddities& odd) {
+  const Trace& trace = run.prepared.trace;
+  const Platform& platform = run.prepared.platform;
+  if (odd.unlimited > 0 && run.purpose == Purpose::kReplay && platform.scheduler.kind != "fcfs")
+    findings.note(kNoTimeLimit, {odd.unlimited, static_cast<double>(run.prepared.assumed_limit)});
+  if (platform.scheduler.estimate == SchedulerSettings::Estimate::kClairvoyant && run.purpose == Purpose::kReplay)
+    findings.warn(kClairvoyant);
+  if (platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo && odd.nameless > 0)
+    findings.note(kNoUserToPredictFrom, {odd.nameless});
+  if (odd.routed > 0 && platform.partitions.size() > 1) findings.note(kNoPartition, {odd.routed});
+  if (platform.is_pool) findings.note(kPoolEnergy);
+  if (!trace.rows.ignored_columns.empty()) findings.note(kColumnsUnused, {}, trace.rows.ignored_columns);
+}
+
+void add_projection(Findings& findings, const Run& run, const WorkAccount& work) {
+  if (work.by_app.contains("")) findings.note(kUnknownWork, {static_cast<double>(run.prepared.unknown_work)});
+  if (work.kept_length > 0) findings.note(kKeptLength, {work.kept_length});
+  if (work.rejected.work > 0.001 * work.all.work) findings.warn(kWorkNotRun, {work.rejected.work / work.all.work});
+}
+
+/// Telemetry for a few jobs, or GPUs that are busy half of the time, say nothing of the site.
+void add_idle_gpus(Findings& findings, const Run& run) {
+  constexpr double kLeastCover = 0.05;
+  constexpr double kMostlyIdle = 0.5;
+  const Trace& trace = run.prepared.trace;
+  if (trace.telemetry_hash.empty()) return;
+  double all = 0;
+  double covered = 0;
+  double busy = 0;
+  for (JobId id = 0; id < trace.jobs.size(); ++id) {
+    const double hours = run.prepared.projected.as_recorded[id].gpus * in_hours(trace.jobs[id].runtime);
+    const Telemetry& telemetry = trace.details_of(trace.jobs[id]).telemetry;
+    all += hours;
+    covered += telemetry.has_busy_share ? hours : 0;
+    busy += telemetry.has_busy_share ? hours * telemetry.gpu_busy_share : 0;
+  }
+  if (covered > kLeastCover * all && busy < kMostlyIdle * covered)
+    findings.warn(kIdleGpus, {busy / covered, covered / all});
+}
+
+void add_site_effects(Findings& findings, const Run& run) {
+  if (const double cap = run.prepared.platform.energy.power_cap; cap != kUnlimited && run.purpose == Purpose::kReplay)
+    findings.note(kPowerCap, {cap / 1e3});
+  if (!run.prepared.contention) return;
+  double changed = 0;
+  double hours = 0;
+  for (const Entry& entry : run.books.entries) {
+    const Duration change = entry.fate == Entry::Fate::kFinished && entry.attempt == 1
+                                ? entry.length - run.prepared.projected.jobs.records[entry.option].runtime
+                                : Duration();
+    changed += std::chrono::abs(change) >= std::chrono::seconds(1) ? 1 : 0;
+    hours += in_hours(change);
+  }
+  findings.note(changed == 0 ? kNoContention : kContention, {changed, hours});
+}
+
+/// What the site describes, but this run does not heed.
+void add_unheeded(Findings& findings, const Run& run) {
+  const Platform& platform = run.prepared.platform;
+  if (run.purpose == Purpose::kBill) return;
+  if (!platform.unmodelled.empty()) findings.note(kNotModelled, {}, platform.unmodelled);
+  if (platform.scheduler.is_by_priority() && platform.priority.fair_share > 0) {
+    if (std::ranges::all_of(run.prepared.trace.jobs,
+                            [](const Job& job) { return job.user == kNoName && job.account == kNoName; })) {
+      findings.note(kNoUsers);
+    } else if (platform.associations.size() == 1) {
+      findings.note(kNoAccounts);
+    }
+  }
+  const Associations& met = run.prepared.projected.jobs.requests.associations;
+  double strangers = 0;
+  for (size_t id = platform.associations.size(); id < met.size() && platform.associations.size() > 1; ++id)
+    strangers += met[id].user ? 1 : 0;
+  if (strangers > 0) findings.note(kAssociationsMissing, {strangers});
+  if (!platform.budgets.empty() && std::ranges::none_of(platform.budgets, &Budget::spent)) findings.note(kBudgetsFull);
+  if (std::vector<std::string> ignored = ignored_by_scheduler(platform); !ignored.empty())
+    findings.note(kOnlySlurmHeeds, {}, std::move(ignored));
+}
+
+void add_opening(Findings& findings, const Run& run) {
+  const Projected& projected = run.prepared.projected;
+  const Opening& opening = projected.jobs.opening;
+  if (opening.running.empty() && opening.past.empty()) return;
+  findings.note(kOpening, {static_cast<double>(opening.running.size()),
+                           static_cast<double>(std::ranges::count(opening.is_past, true))});
+  if (projected.left_waiting > 0) findings.note(kOpeningLacksRoom, {static_cast<double>(projected.left_waiting)});
+  if (opening.assumes_earlier_usage) findings.note(kEarlierUsageAssumed);
+}
+
+/// Signs that the inputs are not what their author meant.
+void add_warnings(Findings& findings, const Run& run, const Oddities& odd) {
+  const Trace& trace = run.prepared.trace;
+  const Platform& platform = run.prepared.platform;
+  if (odd.overruns > 0) {
+    const bool are_many = 20 * odd.overruns > static_cast<double>(trace.jobs.size());
+    findings.add({kOverruns, are_many ? Severity::kWarning : Severity::kNote, {odd.overruns}});
+  }
+  if (run.purpose == Purpose::kBill) {
+    if (odd.unstarted > 0) findings.note(kNoStarts, {odd.unstarted});
+    return;
+  }
+  NodeSet reachable(platform.node_count());
+  for (const Partition& partition : platform.partitions) reachable |= partition.nodes;
+  if (const double stray = static_cast<double>(platform.node_count()) - reachable.count(); stray > 0)
+    findings.warn(kNodesUnreachable, {stray});
+  const Duration busy = trace.jobs[trace.jobs.size() * 19 / 20].submit - trace.jobs[trace.jobs.size() / 20].submit;
+  if (!run.prepared.window && trace.jobs.size() >= 1000 && 2 * busy < run.books.makespan)
+    findings.warn(kUnevenArrivals, {in_seconds(busy), in_seconds(run.books.makespan)});
+}
+
+}  // namespace
+
+Findings findings_on(const Run& run, const WorkAccount& work) {
+  const Trace& trace = run.prepared.trace;
+  const Projected& projected = run.prepared.projected;
+  Findings findings;
+  if (trace.is_synthetic) findings.note(kSynthetic);
+  add_idle_gpus(findings, run);
+  if (const auto dropped = static_cast<double>(trace.rows.dropped.total());
+      dropped > 0.05 * static_cast<double>(trace.rows.used))
+    findings.warn(kManyRowsDropped, {dropped / (dropped + static_cast<double>(trace.rows.used))});
+  add_entries(findings, kRowsDropped, trace.rows.dropped);
+  add_entries(findings, kRowsRepaired, trace.rows.repaired);
+  add_entries(findings, kJobsRejected, projected.rejected);
+  add_entries(findings, kJobsNeverStarted, run.stranded);
+  add_entries(findings, kJobsAssumed, projected.assumed);
+  findings.add(trace.findings);
+  findings.add(projected.findings);
+  if (const auto& window = run.prepared.window)
+    findings.note(kWindow, {in_seconds(window->length()), in_seconds(window->from)});
+  add_projection(findings, run, work);
+  add_entries(findings, kJobsStayed, projected.stayed);
+  add_site_effects(findings, run);
+  add_opening(findings, run);
+  add_unheeded(findings, run);
+  const Oddities odd(trace);
+  add_warnings(findings, run, odd);
+  add_assumptions(findings, run, odd);
+  return findings;
+}
+
+}  // namespace tercel

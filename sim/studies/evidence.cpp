@@ -1,0 +1,182 @@
+#include "sim/studies/evidence.h"
+
+#include <set>
+
+#include "platforms/slurm/import.h"
+#include "sim/results/verdict.h"
+#include "sim/scenario/manifest.h"
+#include "workloads/time_base.h"
+
+namespace tercel {
+namespace {
+
+using enum Finding::Code;
+
+/// Half of the run time is in jobs that are at least this long.
+Duration median_length_by_time(const Trace& trace) {
+  std::vector<Duration> lengths;
+  double rest = 0;
+  for (const Job& job : trace.jobs) rest += in_seconds(lengths.emplace_back(job.runtime)) / 2;
+  std::ranges::sort(lengths);
+  return *std::find_if(lengths.begin(), lengths.end() - 1,
+                       [&](Duration one) { return (rest -= in_seconds(one)) <= 0; });
+}
+
+/// These bounds are a judgement, which docs/studies.md gives.
+void judge_count(double jobs, const Reliance& reliance, Findings& findings) {
+  constexpr double kEnough = 1000;
+  const double fewest = reliance.spans_years ? 100 : 30;
+  if (jobs < kEnough)
+    findings.add({kTooFewJobs, jobs < fewest ? Severity::kStop : Severity::kWarning, {jobs, kEnough}});
+}
+
+void judge_size(Trace trace, bool keeps_gaps, const Reliance& reliance, Findings& findings) {
+  using std::chrono::days;
+  if (!keeps_gaps) remove_strays_and_gaps(trace);
+  const TimeBase base = time_base_of(trace);
+  const Duration length = base.from < base.to ? base.length() : base.to - trace.jobs.front().submit;
+  judge_count(static_cast<double>(trace.jobs.size()), reliance, findings);
+  const days enough(reliance.spans_years ? 28 : 14);
+  // A history ends a little short of its last day, with its last submission.
+  if (length < enough - days(1)) {
+    findings.add({kTraceTooShort,
+                  reliance.spans_years && length < days(1) ? Severity::kStop : Severity::kWarning,
+                  {in_seconds(length), in_seconds(enough), reliance.spans_years ? 1.0 : 0.0}});
+  } else if (const Duration longer = median_length_by_time(trace); 5 * longer > length) {
+    findings.warn(kJobsTooLong, {in_seconds(longer), in_seconds(length)});
+  }
+}
+
+/// The trace as it was recorded, on the hardware that it came from.
+Backtest backtest_of(Runner& runner, LoadedScenario site, const Trace& trace) {
+  config::Scenario& scenario = site.message;
+  config::Workload& workload = *scenario.mutable_workload();
+  scenario.clear_window();
+  workload.clear_resample();
+  workload.clear_load();
+  workload.clear_compress();
+  workload.clear_feedback();
+  const auto prepared_for = [&](Purpose purpose) {
+    return prepare(site, purpose, runner.models_of(site), [&] { return trace; });
+  };
+  Prepared as_recorded = prepared_for(Purpose::kBill);
+  if (as_recorded.recorded_on && !has_same_nodes(as_recorded.platform, *as_recorded.recorded_on)) {
+    *scenario.mutable_platform() = workload.recorded_on();
+    scenario.clear_projection();
+    as_recorded = prepared_for(Purpose::kBill);
+  }
+  open_as_recorded(as_recorded, workload);
+  const Prepared prepared = prepared_for(Purpose::kReplay);
+  Observer nobody;
+  return compare(run_bill(as_recorded), run_replay(prepared, nobody), kNever);
+}
+
+void judge_backtest(Runner& runner, const LoadedScenario& site, const Trace& trace, Findings& findings) {
+  using enum BacktestSlice::Side;
+  // A trace in which no job waited gives its submissions as starts, and has recorded no queue.
+  if (std::ranges::all_of(
+          trace.jobs, [](const Job& job) { return job.recorded_start == kNever || job.recorded_start == job.submit; }))
+    return;
+  try {
+    const Backtest backtest = backtest_of(runner, site, trace);
+    const Verdict verdict = verdict_on(backtest, {});
+    const double replayed = backtest.overall.mean_queued(kSimulated);
+    const double recorded = backtest.overall.mean_queued(kRecorded);
+    if (verdict.grade == Verdict::Grade::kPoor) {
+      const bool mean_hides_it = std::abs(replayed - recorded) < 0.35 * recorded;
+      findings.warn(kSiteFailsBacktest, {replayed, recorded, mean_hides_it ? 1.0 : 0.0});
+    } else if (verdict.grade != Verdict::Grade::kUntested) {
+      findings.note(kSiteBacktested, {replayed, recorded, verdict.threshold});
+    }
+  } catch (const InputError& error) {
+    findings.warn(kSiteNotBacktested, {}, {error.what()});
+  }
+}
+
+void judge_resamples(const Sample& queued, Findings& findings) {
+  constexpr double kLeastSeconds = 600;
+  const double resampled = (queued.mean() * queued.count() - queued.recorded()) / (queued.count() - 1);
+  if (queued.count() > 3 && resampled > 2 * queued.recorded() + kLeastSeconds)
+    findings.warn(kResamplesUnlike, {resampled, queued.recorded()});
+}
+
+}  // namespace
+
+std::vector<std::string> stand_ins_of(const config::Platform& platform) {
+  std::set<std::string> devices;
+  for (const config::NodeType& type : platform.node_types()) {
+    devices.insert(type.cpu());
+    for (const config::Accelerators& group : type.accelerators()) devices.insert(group.device());
+  }
+  std::erase_if(devices, [](const std::string& device) { return !is_stand_in(device); });
+  return {devices.begin(), devices.end()};
+}
+
+Findings judge_evidence(Runner& runner, const LoadedScenario& site, const Comparison& baseline,
+                        const Reliance& reliance) {
+  // Below this, the demand for GPUs is itself in doubt.
+  constexpr double kHardlyBusy = 0.1;
+  const config::Workload& workload = site.message.workload();
+  const uint32_t replicates = runner.study().message.replicates();
+  Findings findings;
+  for (Finding finding : baseline.findings) {
+    if (finding.code == kIdleGpus && reliance.buys_gpus && finding.figures.at(0) < kHardlyBusy)
+      finding.severity = Severity::kStop;
+    // `judge_replays` says this of every variant at once.
+    if (finding.code == kWorkNotRun) finding.severity = Severity::kNote;
+    findings.add(finding);
+  }
+  if (workload.trace().empty()) {
+    judge_count(1.0 * workload.jobs() * replicates, reliance, findings);
+    // Folders of release 0.1 have this only as a sentence.
+    if (!findings.has(kStoredNote)) findings.note(kSynthetic);
+  } else {
+    const Trace& trace = runner.trace_of(site);
+    judge_size(trace, workload.keep_gaps(), reliance, findings);
+    if (reliance.turns_on_waits) {
+      judge_backtest(runner, site, trace, findings);
+      judge_resamples(baseline["mean_queued_s"].own, findings);
+    }
+  }
+  if (std::vector<std::string> devices = stand_ins_of(site.message.platform());
+      reliance.turns_on_devices && !devices.empty())
+    findings.warn(kStandInDevices, {}, std::move(devices));
+  if (replicates == 1) findings.warn(kOneReplicate);
+  if (const std::string made_by = runner.manifest().version(); made_by != version())
+    findings.note(kOtherVersion, {}, {made_by});
+  return findings;
+}
+
+Findings judge_replays(const Runner& runner, const std::vector<const Comparison*>& comparisons) {
+  Findings findings;
+  std::map<std::string, std::vector<std::string>> failures;
+  for (const Variant& variant : runner.variants()) {
+    if (!variant.error.empty())
+      failures.try_emplace(variant.error, 1, variant.error).first->second.push_back(variant.name);
+  }
+  for (const auto& [error, names] : failures) findings.warn(kVariantsFailed, {}, names);
+
+  Finding losing{kVariantsLoseWork, Severity::kWarning, {0}};
+  Finding short_of_work{kWorkNeverRan, Severity::kWarning, {0}};
+  Finding growing{kQueuesGrow, Severity::kWarning};
+  for (const Comparison* comparison : comparisons) {
+    const std::string& name = runner.variants()[comparison->id].name;
+    const auto add = [&](Finding& finding, double share) {
+      finding.names.push_back(name);
+      finding.figures[0] = std::max(finding.figures[0], share);
+    };
+    const Compared& unrun = (*comparison)["rejected_share"];
+    if (comparison->runs_less()) {
+      add(losing, unrun.change.mean());
+    } else if (unrun.own.mean() > kLeastLostShare) {
+      add(short_of_work, unrun.own.mean());
+    }
+    if (!comparison->growing_queues().empty()) growing.names.push_back(name);
+  }
+  for (const Finding& finding : {losing, short_of_work, growing}) {
+    if (!finding.names.empty()) findings.add(finding);
+  }
+  return findings;
+}
+
+}  // namespace tercel

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "sim/studies/procure/market.h"
+
+namespace tercel {
+
+/// A value for each thing that a purchase assumes.
+struct Assumptions {
+  /// As the study states them.
+  explicit Assumptions(const Market& market);
+
+  config::Costs costs;
+  double growth = 0;
+  double ported_share = 0;
+  double porting_cost = 0;
+  config::Projection::UnknownWork unknown_work;
+  bool timeouts_speed_up = false;
+  /// By item: its price, or its rent for an hour; and how many times as fast it is as the models say.
+  std::vector<double> prices;
+  std::vector<double> speeds;
+  /// By the node types that the jobs were recorded on.
+  std::vector<double> weights;
+
+  [[nodiscard]] int years() const { return static_cast<int>(costs.life_years()); }
+  /// Demand over the trace's. Years count from 0.
+  [[nodiscard]] double load_in(int year) const { return std::pow(1 + growth, year); }
+};
+
+/// The study's `fixed_states`, with or without the jobs that timed out.
+std::string fixed_states_with(const Market& market, bool timeouts_speed_up);
+
+/// One of those things, and how far from its value the truth may be.
+struct Uncertainty {
+  enum class Kind {
+    kPrice,
+    kRentalRate,
+    kSpeed,
+    kGrowth,
+    kLife,
+    kPortedShare,
+    kPortingCost,
+    kTimeouts,
+    kCost,
+    kWeight
+  };
+  /// Draws stay within this many times the way to an end of the 80% interval, which is about the 95% interval.
+  static constexpr double kFurthest = 1.5;
+
+  Kind kind = Kind::kGrowth;
+  /// For a price or a rent its item, and for a speed every offered item with that device.
+  std::vector<const Item*> items;
+  /// For a cost.
+  const google::protobuf::FieldDescriptor* field = nullptr;
+  /// For a weight.
+  size_t recorded_type = 0;
+  /// The range in which a flip is looked for.
+  double least = 0;
+  double most = 0;
+  /// The 80% interval is this factor either way, for the kinds that have one.
+  double factor = 1;
+  /// Empty if it is given, and so is not drawn. Those of one key move together, and no key depends on an offer's name.
+  std::string draw_key;
+
+  [[nodiscard]] double get(const Assumptions& assumptions) const;
+  void set(Assumptions& assumptions, double value) const;
+  /// `along` is -1 and 1 at the ends of the 80% interval about `value`.
+  [[nodiscard]] double moved(double value, double along) const;
+  /// Arithmetic on the replays does not give its effect.
+  [[nodiscard]] bool needs_replays() const;
+  /// The `--set` that gives it this value.
+  [[nodiscard]] std::string setting(const Market& market, double value) const;
+};
+
+/// What the jobs tell of which uncertainties matter.
+struct Exposure {
+  /// By device: the models' spread for the work that would be projected onto it.
+  std::map<std::string, double> spreads;
+  /// Jobs that timed out would run on other hardware.
+  bool has_timeouts = false;
+  /// Of demand, that will be replayed.
+  double most_load = 1;
+};
+
+/// For the items that these bids add.
+std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumptions& stated, std::span<const Bid> bids,
+                                          const Exposure& exposure);
+
+/// The growth at the far end of its draws.
+double most_growth(const Assumptions& stated);
+
+}  // namespace tercel

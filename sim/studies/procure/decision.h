@@ -1,0 +1,48 @@
+#pragma once
+
+#include "sim/studies/procure/ranking.h"
+
+namespace tercel {
+
+/// Each vector is by prospect, so the last of each is for buying nothing.
+struct Decision {
+  std::vector<Standing> standings;
+  Contest contest;
+  /// The share of the draws in which it is best. Those that tie share a draw.
+  std::vector<double> chances;
+  /// The mean, over the draws, of how much of the best's merit it misses. It is 1 for one that cannot win.
+  std::vector<double> regrets;
+  /// The feasible offers by their regret, with buying nothing if that contends.
+  std::vector<size_t> ranking;
+
+  [[nodiscard]] size_t leader() const { return ranking.at(0); }
+};
+
+/// Draws of every uncertainty, and of how the replicates might have come out, on which prospects are compared.
+class Draws {
+ public:
+  static constexpr int kCount = 400;
+
+  /// It refers to its arguments. The last prospect is the unchanged site's.
+  Draws(const Market& market, std::span<const Prospect> prospects, std::span<const Uncertainty> uncertainties,
+        Replicates replicates, uint64_t seed);
+
+  /// The draws lie about `stated`, except that `held` keeps its value. Only the offers `among` contend, if any are
+  /// given.
+  [[nodiscard]] Decision decide(const Assumptions& stated, const Uncertainty* held = nullptr,
+                                std::span<const size_t> among = {}) const;
+  [[nodiscard]] Assumptions drawn(int draw, const Assumptions& stated, const Uncertainty* held = nullptr) const;
+
+ private:
+  [[nodiscard]] Value value_in(int draw, size_t prospect, const Assumptions& assumptions) const;
+
+  const Market& market_;
+  std::span<const Prospect> prospects_;
+  std::span<const Uncertainty> uncertainties_;
+  /// By uncertainty and draw: how far it is along the way to an end of its 80% interval.
+  std::vector<std::vector<double>> deviations_;
+  /// By prospect and draw.
+  std::vector<std::vector<Curve>> curves_;
+};
+
+}  // namespace tercel

@@ -1,0 +1,103 @@
+#include "sim/studies/procure/job_mix.h"
+
+#include "base/text.h"
+
+namespace tercel {
+namespace {
+
+/// Where one job can run. `nodes` is in the order of the platform's types.
+std::vector<JobMix::Choice> choices_of(const Prepared& prepared, JobId id, std::span<const Bid::Nodes> nodes) {
+  const Projected& projected = prepared.projected;
+  const Request& request = projected.jobs.requests.jobs[id];
+  const NameId app = projected.as_recorded[id].source != AppSource::kNone ? prepared.trace.jobs[id].app : kNoName;
+  std::vector<JobMix::Choice> choices;
+  for (int index = 0; index < std::ssize(nodes); ++index) {
+    const NodeType& type = prepared.platform.node_types[index];
+    for (OptionId option = request.first_option; option < request.end_option; ++option) {
+      const Shape& shape = projected.jobs.requests.shape_of(option);
+      if (!shape.eligible.has_any_of(type.first, type.count)) continue;
+      const Record& record = projected.jobs.records[option];
+      const double busy = largest_share(totals_of(shape.held_on(type.capacity), shape.nodes), type.capacity) *
+                          in_hours(record.runtime) / in_hours(prepared.window->length());
+      const auto spread = projected.spreads.find({app, index});
+      const Item* item = nodes[index].item;
+      if (record.is_projected && item->offer != nullptr) {
+        choices.push_back({item, 0, busy, spread != projected.spreads.end() ? busy * spread->second : 0});
+      } else {
+        choices.push_back({item, busy});
+      }
+      break;
+    }
+  }
+  return choices;
+}
+
+void add_to(JobMix::Class& sum, const JobMix::Class& one) {
+  sum.work += one.work;
+  for (size_t i = 0; i < one.choices.size(); ++i) {
+    for (const auto part : {&JobMix::Choice::as_recorded, &JobMix::Choice::projected, &JobMix::Choice::spread})
+      sum.choices[i].*part += one.choices[i].*part;
+  }
+}
+
+}  // namespace
+
+double JobMix::spread_on(const Item& item) const {
+  double nodes = 0;
+  double spread = 0;
+  for (const Class& one : classes) {
+    for (const Choice& choice : one.choices) {
+      nodes += choice.item == &item ? choice.projected : 0;
+      spread += choice.item == &item ? choice.spread : 0;
+    }
+  }
+  return nodes > 0 ? spread / nodes : 0;
+}
+
+JobMix job_mix_of(const Market& market, const Bid& bid, const Prepared& prepared) {
+  // A share that is smaller is not worth replaying both ways.
+  constexpr double kLeastShare = 0.01;
+  if (prepared.window.value().length() == Duration())
+    throw InputError("the jobs are all submitted at once, so they tell no yearly demand");
+  const std::vector<Bid::Nodes> nodes = bid.all();
+  const Jobs& jobs = prepared.projected.jobs;
+  JobMix mix;
+  std::map<std::pair<int, std::vector<size_t>>, JobMix::Class> classes;
+  double all = 0;
+  double projected_timeouts = 0;
+  for (JobId id = 0; id < jobs.requests.jobs.size(); ++id) {
+    const Request& request = jobs.requests.jobs[id];
+    if (request.first_option == request.end_option || !prepared.window->contains(request.submit) ||
+        jobs.records[request.first_option].never_starts)
+      continue;
+    const Job& job = prepared.trace.jobs[id];
+    const Projected::AsRecorded& recorded = prepared.projected.as_recorded[id];
+    const JobMix::Class one{recorded.node_type,
+                            recorded.weight * in_hours(job.runtime) / in_hours(prepared.window->length()),
+                            choices_of(prepared, id, nodes)};
+    std::vector<size_t> items;
+    for (const JobMix::Choice& choice : one.choices) items.push_back(choice.item->index);
+    if (const auto [found, is_new] = classes.try_emplace({one.recorded_type, items}, one); !is_new)
+      add_to(found->second, one);
+    mix.applications.insert(prepared.trace.names[job.app]);
+
+    const double worth = one.work * market.weights()[one.recorded_type].second;
+    all += worth;
+    if (jobs.records[request.first_option].keeps_length) mix.fixed_share += worth;
+    if (!items.empty() && items.back() >= market.owned().size()) mix.reach += worth;
+    if (lower(prepared.trace.names[job.state]) != "timeout") continue;
+    mix.timed_out_share += worth;
+    bool is_projected = false;
+    for (OptionId option = request.first_option; option < request.end_option; ++option)
+      is_projected = is_projected || jobs.records[option].is_projected;
+    if (is_projected) projected_timeouts += worth;
+  }
+  for (const auto share : {&JobMix::fixed_share, &JobMix::timed_out_share, &JobMix::reach}) mix.*share /= all;
+  mix.projects_timeouts = projected_timeouts > kLeastShare * all;
+  for (const auto& [place, spread] : prepared.projected.spreads)
+    mix.projects_unknown_work = mix.projects_unknown_work || (place.first == kNoName && spread > 0);
+  for (auto& [key, one] : classes) mix.classes.push_back(std::move(one));
+  return mix;
+}
+
+}  // namespace tercel

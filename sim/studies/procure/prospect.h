@@ -1,0 +1,76 @@
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "sim/studies/procure/assumptions.h"
+
+namespace tercel {
+
+/// What a site does in a year.
+struct Yearly {
+  using ByType = boost::container::small_vector<double, 6>;
+
+  double site_joules = 0;
+  double new_joules = 0;
+  double new_node_hours = 0;
+  double queued_seconds = 0;
+  /// Recorded hours x nodes' worth, by the node type that they were recorded on: what is completed, and what would be
+  /// without queues.
+  ByType done;
+  ByType asked;
+};
+
+Yearly yearly_of(const StudyRow::Purchase& replayed);
+/// A share `along` of the way from one to the other.
+Yearly between(const Yearly& from, const Yearly& to, double along);
+/// Moves a year by `weight` times what separates two others: by their difference, and its wait by their ratio.
+void move_as(const Yearly& from, const Yearly& to, double weight, Yearly& year);
+
+/// A year at each of a prospect's loads.
+using Curve = std::vector<Yearly>;
+
+/// A limit that is not met.
+struct Breach {
+  Finding reason;
+  /// What is asked for over what is allowed; infinite where that has no meaning.
+  double excess = kUnlimited;
+};
+
+/// One bid's replays, from which its years under other assumptions are interpolated.
+struct Prospect {
+  /// What one other value of one assumption did to the first replicate.
+  struct Effect {
+    enum class Of { kSpeed, kPortedShare, kTimeouts, kUnknownWork, kSize };
+    Of of = Of::kSpeed;
+    /// For a speed.
+    const Item* item = nullptr;
+    double from = 0;
+    double to = 0;
+    /// The years without it and with it, in the first year and in the last.
+    std::array<Yearly, 2> before;
+    std::array<Yearly, 2> after;
+  };
+
+  Bid bid;
+  /// Demand over the trace's, rising. Empty if the bid was not replayed, or its replays failed.
+  std::vector<double> loads;
+  /// Of the years of the service life that were replayed. One more load may follow them, for faster growth.
+  std::vector<VariantId> variants;
+  std::vector<Curve> replicates;
+  Curve mean;
+  std::vector<Effect> effects;
+  /// By recorded type, the hours that it completes in a year if its queue never empties. Empty if that is not known.
+  Yearly::ByType saturated;
+  /// Some work runs on the site as it is, and not here.
+  bool loses_work = false;
+  /// That its replays failed, or rejected too much.
+  std::vector<Breach> breaches;
+
+  [[nodiscard]] bool is_replayed() const { return !loads.empty(); }
+  /// Each year of the service life. `curve` is the mean, a replicate or a draw about them, and `size` is the share of
+  /// its new nodes that is bought. Between loads it is linear, and so is each effect.
+  [[nodiscard]] std::vector<Yearly> years_under(const Curve& curve, const Assumptions& assumptions,
+                                                double size = 1) const;
+};
+
+}  // namespace tercel

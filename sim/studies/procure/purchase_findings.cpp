@@ -1,0 +1,162 @@
+#include "sim/studies/procure/purchase_findings.h"
+
+#include "base/protobuf_lists.h"
+#include "base/text.h"
+#include "sim/studies/costs.h"
+#include "sim/studies/evidence.h"
+
+namespace tercel {
+namespace {
+
+using enum Finding::Code;
+
+void judge_timings(const Market& market, const Item& item, const JobMix& jobs, Findings& findings) {
+  for (const auto& [app, correction] : vendor_corrections(market, item)) {
+    const std::vector names{app, item.offer->name(), item.device};
+    if (!jobs.applications.contains(app)) {
+      findings.warn(kTimingUnused, {}, names);
+      continue;
+    }
+    findings.note(kTimingTrusted, {correction}, names);
+    if (std::ranges::count(market.owned(), item.device, &Item::device) > 0)
+      findings.note(kTimingSkipsOwnDevice, {}, names);
+  }
+}
+
+void judge_device(const Item& item, Findings& findings) {
+  // Bytes for each FP32 operation. The built-in accelerators have several times as many.
+  constexpr double kLeastBalance = 1e-3;
+  if (item.type.accelerators.empty()) return;
+  const Device& device = item.type.accelerators[0].device;
+  if (find_element(item.offer->devices(), device.name) == nullptr) return;
+  if (device.family.empty() && !item.offer->has_needs_port() && !item.needs_port)
+    findings.warn(kNoFamily, {}, {device.name});
+  if (device.bandwidth < kLeastBalance * device.fp32) findings.warn(kLittleBandwidth, {}, {device.name});
+}
+
+/// Catches a price that is in thousands, or is for all the nodes.
+void judge_price(const Market& market, const Item& item, Findings& findings) {
+  constexpr double kFar = 5;
+  if (!item.is_quoted || !item.is_bought()) return;
+  config::NodeType parts = item.description;
+  parts.clear_price_usd();
+  const double estimate = price_of(parts, market.description(), market.costs());
+  // An offer may be of cards alone, so only their own prices are a floor.
+  double cards = 0;
+  for (const config::Accelerators& group : parts.accelerators())
+    cards += group.count() * element_named(market.description().devices(), group.device(), "device").price_usd();
+  if (item.price < cards / kFar || (parts.count() > 1 && item.price > estimate * kFar))
+    findings.warn(kOddPrice, {item.price, significant(estimate, 2)}, {item.offer->name()});
+}
+
+void judge_estimates(const Market& market, Findings& findings) {
+  const config::PurchaseLimits& limits = market.purchase().limits();
+  std::set<std::string> unquoted;
+  std::set<std::string> unrated;
+  for (const Item& item : market.offered()) {
+    if (item.is_bought() && !item.is_quoted) unquoted.insert(item.offer->name());
+    const config::Device& device = element_named(market.description().devices(), item.device, "device");
+    if ((limits.has_power_kw() || limits.has_cooling_kw()) && basis_of(device, {"tdp_watts"}) == Basis::kAssumed)
+      unrated.insert(item.device);
+  }
+  if (!unquoted.empty()) findings.note(kPricesEstimated, {}, {unquoted.begin(), unquoted.end()});
+  if (!unrated.empty()) findings.warn(kPowerGuessed, {}, {unrated.begin(), unrated.end()});
+}
+
+void judge_demand(const Procurement& procurement, Findings& findings) {
+  std::vector<std::string> names;
+  for (const size_t i : procurement.ranking) {
+    if (i < procurement.offers.size() && procurement.at(i).standing.meets_demand)
+      names.push_back(procurement.at(i).bid.name);
+  }
+  if (procurement.contest.is_demand_met)
+    findings.note(kDemandIsMet, {procurement.unchanged.standing.meets_demand ? 1.0 : 0.0}, names);
+  if (std::ranges::none_of(procurement.offers, &Appraisal::is_feasible)) findings.warn(kNoOfferFeasible);
+}
+
+void judge_leader(const Procurement& procurement, Findings& findings) {
+  constexpr double kLittleLess = 0.98;
+  const Appraisal& leader = procurement.at(procurement.leader());
+  if (procurement.rival) {
+    const Appraisal& rival = procurement.at(*procurement.rival);
+    const bool is_twin = rival.regret == leader.regret && rival.chance == leader.chance;
+    findings.add({is_twin ? kLeadersTie : kLeaderUnsure,
+                  is_twin ? Severity::kNote : Severity::kWarning,
+                  {significant(leader.chance, 2), significant(rival.chance, 2)},
+                  {leader.bid.name, rival.bid.name}});
+  }
+  if (const double share = leader.standing.value.work / procurement.unchanged.standing.value.work; share < kLittleLess)
+    findings.warn(kLeaderDoesLess, {significant(share, 2)}, {leader.bid.name});
+  for (const Appraisal& offer : procurement.offers) {
+    if (offer.idles_while_jobs_wait())
+      findings.add({kNewNodesIdle,
+                    &offer == &leader ? Severity::kWarning : Severity::kNote,
+                    {offer.idle_share, offer.reach},
+                    {offer.bid.name}});
+  }
+}
+
+void judge_assumptions(const Procurement& procurement, Findings& findings) {
+  constexpr double kMuchFixed = 0.05;
+  const auto& winners = procurement.flips.winners_by_rule;
+  for (size_t rule = 0; rule < winners.size(); ++rule) {
+    if (!procurement.flips.flips_by_rule.at(rule)) continue;
+    const bool is_for_both = std::ranges::count(winners, winners.at(rule)) > 1;
+    findings.warn(kTurnsOnUnknownWork, {procurement.unmodelled_share, is_for_both ? 3 : static_cast<double>(rule)},
+                  {procurement.at(winners.at(rule)).bid.name});
+  }
+  for (const Sensitivity& one : procurement.flips.sensitivities) {
+    for (const auto& flip : one.flips) {
+      if (flip && one.uncertainty.kind == Uncertainty::Kind::kTimeouts)
+        findings.warn(kTurnsOnTimeouts, {procurement.jobs.timed_out_share, flip->value},
+                      {procurement.at(flip->winner).bid.name});
+    }
+  }
+  if (procurement.jobs.fixed_share > kMuchFixed) findings.note(kFixedLengthWork, {procurement.jobs.fixed_share});
+}
+
+}  // namespace
+
+Findings judge_inputs(const Market& market, const JobMix& jobs) {
+  Findings findings;
+  for (const Item& item : market.offered()) {
+    if (item.misfit) continue;
+    judge_timings(market, item, jobs, findings);
+    judge_device(item, findings);
+    judge_price(market, item, findings);
+  }
+  if (const double price = market.costs().price_per_kwh(); price > 2) findings.warn(kOddEnergyPrice, {price});
+  return findings;
+}
+
+Findings judge_purchase(Runner& runner, const Procurement& procurement, const Comparison& first_year) {
+  const Market& market = *procurement.market;
+  const bool buys_gpus =
+      std::ranges::any_of(market.offered(), [](const Item& item) { return item.type.capacity[kGpus] > 0; });
+  Findings findings = judge_evidence(runner, runner.unedited(), first_year,
+                                     {.spans_years = true,
+                                      .turns_on_waits = procurement.contest.by == Contest::By::kWaits,
+                                      .turns_on_devices = true,
+                                      .buys_gpus = buys_gpus});
+  findings.add(procurement.input_findings);
+  judge_demand(procurement, findings);
+  judge_assumptions(procurement, findings);
+  judge_leader(procurement, findings);
+  judge_estimates(market, findings);
+  std::vector<const Comparison*> last_years{&*procurement.unchanged.last_year};
+  for (const Appraisal& offer : procurement.offers) {
+    const bool is_shown = &offer == &procurement.at(procurement.leader()) || offer.standing.loses_work;
+    if (is_shown && offer.is_feasible() && offer.last_year->id != last_years[0]->id)
+      last_years.push_back(&*offer.last_year);
+  }
+  for (Finding finding : judge_replays(runner, last_years)) {
+    // Demand that outgrows a site is what a purchase is about, and spoils only a choice by waits.
+    const bool spoils_choice = procurement.contest.by == Contest::By::kWaits &&
+                               !procurement.at(procurement.leader()).last_year->growing_queues().empty();
+    if (finding.code == kQueuesGrow && !spoils_choice) finding.severity = Severity::kNote;
+    findings.add(finding);
+  }
+  return findings;
+}
+
+}  // namespace tercel

@@ -1,0 +1,404 @@
+#include "tools/report/finding_sentences.h"
+
+namespace tercel {
+
+Sentence sentence_for(Finding::Code code) {
+  using enum Finding::Code;
+  switch (code) {
+    case kStoredNote:
+      return {"stored_note", "{a}"};
+    case kOtherVersion:
+      return {"other_version", "These results were made by Tercel {a}. For this version's, choose another --out."};
+    case kSynthetic:
+      return {"synthetic", "The jobs are synthetic, not a site's history."};
+    case kRowsDropped:
+      return {"rows_dropped", "{0 row} dropped: {a} [{b}]"};
+    case kRowsRepaired:
+      return {"rows_repaired", "{0 row} used, though {a} [{b}]"};
+    case kColumnsUnused:
+      return {"columns_unused", "Columns not used: {list}."};
+    case kNoTimeZone:
+      return {"no_time_zone",
+              "Times have no zone and are taken as written; --timezone settles any change of daylight saving."};
+    case kLimitsNotInSeconds:
+      return {"limits_not_in_seconds",
+              "Many jobs ran for over twice their limit. If the limits are not in seconds, give their column a `scale` "
+              "with --mapping."};
+    case kAttemptsNotReplayed:
+      return {"attempts_not_replayed",
+              "Not replayed: {0 attempt} before a requeue or resize that was no preemption, with {1 %} of the trace's "
+              "core-hours."};
+    case kJobsStillRunning:
+      return {"jobs_still_running",
+              "{0 job} had not ended when the trace was taken; a replay or bill takes the time so far for the whole."};
+    case kHeterogeneousJobs:
+      return {"heterogeneous_jobs",
+              "{0 component} of heterogeneous jobs may start apart, though Slurm would start them together."};
+    case kDependenciesMissing:
+      return {"dependencies_missing", "{0 job} that others depend on, but that the trace lacks, counted as done."};
+    case kTelemetryUnmatched:
+      return {"telemetry_unmatched", "{0 row} of {1} in the telemetry matched no job; the first is line {2}."};
+    case kTagRuleUnused:
+      return {"tag_rule_unused", "No job was tagged by the rule `{a}`."};
+    case kApplicationsUnknown:
+      return {"applications_unknown", "There is no model of {some}, so that is unknown work."};
+    case kCheckpoints:
+      return {"checkpoints", "{0 job} taken to save a checkpoint every {1 time}."};
+    case kResampled:
+      return {"resampled", "The jobs are resampled by user, in periods of {0 time}."};
+    case kLoadChanged:
+      return {"load_changed", "Demand is {0} times the trace's, by {1 leaving out some|adding copies of its} users."};
+    case kArrivalsCompressed:
+      return {"arrivals_compressed", "The jobs arrive {0} times as fast as they did."};
+    case kFeedback:
+      return {"feedback",
+              "With feedback, users submitted {0 time} {1 earlier|later} on average, so compare throughput as well as "
+              "waits{2 . The trace has no starts, so think times assume that no job had waited|}."};
+    case kStrayJobs:
+      return {"stray_jobs",
+              "Left out: {0 stray job} far before or after the rest, such as job {a}. The trace would otherwise be {1 "
+              "time} longer, and nearly empty for that time. If they belong, set `workload.keep_gaps`."};
+    case kGapsClosed:
+      return {"gaps_closed",
+              "The trace has {0 gap} with almost no jobs, as between two dumps; the first begins {2 time} into it. "
+              "That time, {1 time} in all, is left out. If the site really stood idle, set `workload.keep_gaps`."};
+    case kIdleGpus:
+      return {"idle_gpus",
+              "The GPUs are mostly idle: telemetry, which covers {1 %} of the GPU-hours, shows them busy for {0 %} of "
+              "the time that jobs held them. Holding a GPU is not needing one, so find out why before buying or "
+              "pricing GPUs on this demand."};
+    case kManyRowsDropped:
+      return {"many_rows_dropped",
+              "{0 %} of the trace's jobs could not be read, so demand is understated. `tercel inspect` says why."};
+    case kJobsRejected:
+      return {"jobs_rejected", "{0 job} rejected: {a} [job {b}]"};
+    case kJobsNeverStarted:
+      return {"jobs_never_started", "{0 job} never started: {a} [job {b}]"};
+    case kJobsAssumed:
+      return {"jobs_assumed", "{0 job} {a} [job {b}]"};
+    case kJobsStayed:
+      return {"jobs_stayed", "{0 job} could not move: {a} [job {b}]"};
+    case kMappingUnused:
+      return {"mapping_unused", "No job is in partition {A}, which is mapped."};
+    case kRerouteUnused:
+      return {"reroute_unused", "No job matches the reroute {A}."};
+    case kRestrictionUnused:
+      return {"restriction_unused", "No job matches the restriction {A}."};
+    case kWindow:
+      return {
+          "window",
+          "Metrics leave out the warm-up and the drain: they cover the {0 time} that begin {1 time} into the replay."};
+    case kUnknownWork:
+      return {"unknown_work",
+              "Unknown work {0 rule}, which is an assumption; try the others of projection.unknown_work."};
+    case kKeptLength:
+      return {"kept_length", "{0 job} that timed out, were cancelled or were interactive kept their length."};
+    case kWorkNotRun:
+      return {"work_not_run", "{0 %} of the work did not run, which flatters the waits, charges and energy."};
+    case kPowerCap:
+      return {"power_cap", "Waits include those for the power cap of {0} kW."};
+    case kNoContention:
+      return {"no_contention",
+              "Contention changed no job's time: no link was over its capacity, or only as when recorded."};
+    case kContention:
+      return {"contention", "Contention changed the time of {0 job}, by {1} h in all."};
+    case kOpening:
+      return {"opening", "The replay opens with {0 job} running; {1} had ended, and count only as past usage."};
+    case kOpeningLacksRoom:
+      return {"opening_lacks_room", "{0 job} that were running then found no room, and wait."};
+    case kEarlierUsageAssumed:
+      return {"earlier_usage_assumed",
+              "Fair-share takes each user's usage before the trace to have been at their mean rate within it."};
+    case kNotModelled:
+      return {"not_modelled", "Not modelled: {list}."};
+    case kNoUsers:
+      return {"no_users", "The jobs have no users or accounts, so neither fair-share nor their limits can act."};
+    case kNoAccounts:
+      return {"no_accounts",
+              "No accounts are described, so fair-share gives each account, and each user in it, an equal share."};
+    case kAssociationsMissing:
+      return {"associations_missing",
+              "The site's accounts lack {0 association} of the trace's; each has one share, and no limits of its own."};
+    case kBudgetsFull:
+      return {"budgets_full", "Budgets are full when the trace begins; give what had been `spent` if they were not."};
+    case kOverruns:
+      return {"overruns", "{0 job} ran for over twice the limit; a bare limit is seconds, not minutes."};
+    case kNoStarts:
+      return {"no_starts", "{0 job} had no start, or one before submission, and so no wait."};
+    case kNodesUnreachable:
+      return {"nodes_unreachable", "No partition has {0 node} of the platform's, so no job can use them."};
+    case kUnevenArrivals:
+      return {"uneven_arrivals",
+              "90% of the jobs arrive within {0 time} of the replay's {1 time}, so its utilisation and idle energy are "
+              "not those of a usual day."};
+    case kNoTimeLimit:
+      return {"no_time_limit",
+              "{0 job} gave no time limit; each is assumed to be {1 the next of 1, 4, 12, 24, 48, 96 or 240 h from its "
+              "run time|its run time|its partition's}."};
+    case kClairvoyant:
+      return {"clairvoyant",
+              "Clairvoyant: the scheduler knew true run times, as no real one does, so this is only a bound."};
+    case kNoUserToPredictFrom:
+      return {"no_user_to_predict_from", "{0 job} had no user to predict from, and so kept their limits as estimates."};
+    case kNoPartition:
+      return {"no_partition", "{0 job} named no partition; each went to the first default one that admits it."};
+    case kPoolEnergy:
+      return {"pool_energy", "A pool's energy rests on an assumed power for each processor."};
+    case kUtilisationOverlaps:
+      return {"utilisation_overlaps",
+              "Utilisation passes 100% because each job on a shared node counts as its largest share of it. The jobs "
+              "held {0 %} of the cores."};
+    case kGroupEmpty:
+      return {"group_empty", "No job is in the group {A}."};
+    case kOnlySlurmHeeds:
+      return {"only_slurm_heeds", "Only the slurm scheduler heeds these of the site's: {list}."};
+    case kBacktestClose:
+      return {"backtest_close",
+              "That is as close as two runs of Slurm itself: trust a what-if on this site where it moves the mean by "
+              "more than {0 %}."};
+    case kBacktestFair:
+      return {"backtest_fair",
+              "Use what-ifs on this site to rank options that differ by more than {0 %}, but not to promise a wait."};
+    case kBacktestPoor:
+      return {"backtest_poor",
+              "Do not trust this site's what-ifs for waits: the replay misses something that decided them."};
+    case kBacktestTooFewJobs:
+      return {"backtest_too_few_jobs",
+              "That is too few jobs to say how far what-ifs can be trusted; give a trace of at least {0}."};
+    case kBacktestHardlyQueued:
+      return {"backtest_hardly_queued", "Jobs hardly queued, so this says little of a what-if in which they would."};
+    case kErrorsCancel:
+      return {"errors_cancel",
+              "Errors in partitions, sizes or weeks partly cancel in that mean; their sizes add up to {0 %} of it."};
+    case kJobsLeftOut:
+      return {"jobs_left_out",
+              "{0 job} that really ran ({1 %}) never started in the replay, and are left out; the notes say why."};
+    case kAgainstFcfs:
+      return {"against_fcfs",
+              "Plain FCFS gives {0 time} ({1 +%}){2 |, which is no worse, so this trace does not show that the site's "
+              "policy is captured}."};
+    case kTimerPhases:
+      return {"timer_phases",
+              "With Slurm's timers in {0} other phases, which no trace records, the replay's mean lies between {1 "
+              "time} and {2 time}."};
+    case kWeakGroup:
+      return {"weak_group",
+              "Do not rely on the waits of {0 partition |jobs of |the week from |}{a}: the replay gives {1 time}, and "
+              "the record {2 time}."};
+    case kUsualCauses:
+      return {"usual_causes",
+              "Usual causes: nodes that were down or reserved, a configuration that has changed, limits, budgets or "
+              "shares that were not today's{0 |, and the settings that the notes list as not modelled}."};
+    case kTariffUnchecked:
+      return {"tariff_unchecked",
+              "The tariff is not checked: the trace has no `billing` of Slurm's to hold it to, so the recorded bill is "
+              "the tariff's own."};
+    case kTariffAgrees:
+      return {"tariff_agrees", "The tariff gives Slurm's own billing for {0} of {0} recorded allocations."};
+    case kTariffDiffers:
+      return {"tariff_differs",
+              "Do not rely on bills: the tariff differs from Slurm's own billing for {0} of {1 allocation}, such as "
+              "job {a}. Have its weights changed?"};
+    case kBillCompared:
+      return {"bill_compared",
+              "The replay's bill differs from the recorded one by {0 +%}, and its utilisation is {1 %} for {2 %}."};
+    case kRecordedHardwareOnly:
+      return {"recorded_hardware_only",
+              "This tests the scheduler and the tariff on the recorded hardware. It says nothing of run times on other "
+              "hardware."};
+    case kTooFewJobs:
+      return {"too_few_jobs", "The study rests on only {0 job}, so a few of them can decide it. Give it at least {1}."};
+    case kTraceTooShort:
+      return {"trace_too_short",
+              "The trace covers only {0 time}, which is too little to {2 stand for the site's usual work|tell its "
+              "demand over years}. Give at least {1 time} of history."};
+    case kJobsTooLong:
+      return {"jobs_too_long",
+              "Much of the work is in jobs of {0 time} or more, and the trace covers only {1 time}, so the machine has "
+              "no time to fill. Give a trace at least five times as long as those jobs."};
+    case kOneReplicate:
+      return {"one_replicate", "With one replicate there are no intervals, and any difference may be noise."};
+    case kSiteFailsBacktest:
+      return {
+          "site_fails_backtest",
+          "This answer depends on waits, and the site fails its back-test: replayed as it is, its jobs queue for {0 "
+          "time} on average, where the trace records {1 time}{2 |, and the errors in its partitions, sizes or weeks "
+          "are larger}. Do not rely on the size of any wait here. `tercel backtest` shows where they differ."};
+    case kSiteBacktested:
+      return {"site_backtested",
+              "Replayed as it is, the site's jobs queue for {0 time} on average, where the trace records {1 time}. A "
+              "change in waits of under {2 %} is within that error or the scheduler's own noise."};
+    case kResamplesUnlike:
+      return {"resamples_unlike",
+              "The resampled histories queue for {0 time} on average, and the recorded one for {1 time}, as happens "
+              "where users hold back when the machine is full. Take the size of a wait from the recorded one."};
+    case kStandInDevices:
+      return {"stand_in_devices",
+              "The site does not name some of its devices, so these stand in for them: {list}. Their speed, power and "
+              "price are guesses, and so is whatever rests on those. `tercel show slurm.conf` prints a site file in "
+              "which to name them."};
+    case kVariantsFailed:
+      return {"variants_failed", "Failed, in at least one replicate, and so cannot win: {rest}. {a}"};
+    case kVariantsLoseWork:
+      return {"variants_lose_work",
+              "Up to {0 %} of the work runs in the baseline and never runs with {some}. That flatters the waits, so it "
+              "cannot win on them."};
+    case kWorkNeverRan:
+      return {"work_never_ran",
+              "Up to {0 %} of the work never ran with {some}, which flatters the waits. The notes say why."};
+    case kQueuesGrow:
+      return {"queues_grow",
+              "A queue grew throughout with {some}, perhaps without bound, so the waits there depend on the length of "
+              "the trace."};
+    case kUnmodelledDifference:
+      return {"unmodelled_difference",
+              "The effect of {rest} cannot be given: the change from the baseline includes what is not modelled, "
+              "namely {a}. Compare configurations that agree in that."};
+    case kVariantsLackAccounts:
+      return {"variants_lack_accounts",
+              "The baseline has accounts, and the platform of {some} has none, so part of the change comes from losing "
+              "them. Give the scenario `associations` and `qos`, which every platform then gets."};
+    case kPlatformEditsLost:
+      return {"platform_edits_lost",
+              "The scenario sets these in its own platform, and {rest} replaced that platform and so lost them: {a}. "
+              "Set them in the variants too, or in an axis."};
+    case kOutagesDiffer:
+      return {"outages_differ",
+              "The effect of {some} cannot be given: only the slurm scheduler heeds the site's reservations and node "
+              "failures, so one side of the comparison is spared them. Take them out of the platform to compare "
+              "schedulers."};
+    case kSiteNotBacktested:
+      return {"site_not_backtested", "This answer depends on waits, and the site could not be back-tested: {a}"};
+    case kNoJobRunsOnBoth:
+      return {"no_job_runs_on_both",
+              "No job is known to run on both; tag some with applications that are ported to both."};
+    case kFewReplicatesRunOnBoth:
+      return {"few_replicates_run_on_both", "Only {0} of the {1} replicates have jobs that can run on both."};
+    case kNoBilledHours:
+      return {"no_billed_hours", "One of the two has no billed hours."};
+    case kCostNotRecovered:
+      return {"cost_not_recovered",
+              "No price was found that recovers the cost: one of the two is not used, or budgets or demand cap its "
+              "revenue."};
+    case kCostPartlyRecovered:
+      return {"cost_partly_recovered",
+              "No price was found that just recovers the cost, as demand moves with it; {1} recovers {0 %}."};
+    case kRatioNotReplayed:
+      return {"ratio_not_replayed", "That ratio could not be replayed: {a}."};
+    case kQueuesNeverBalance:
+      return {"queues_never_balance",
+              "The waits do not cross between ratios of {0} and {1}; {2 they are equal throughout|the priced "
+              "resource's stay longer|the priced resource's stay shorter}."};
+    case kIntervalCut:
+      return {"interval_cut", "Its interval passes the range that was tried, and is cut to it."};
+    case kGoalHasNoAnswer:
+      return {"goal_has_no_answer",
+              "No price meets the study's goal of {0 equal work|cost recovery|balanced queues|paying for energy}{1 . "
+              "Choose another `goal`, or try other `ratios`|, so the answer is for cost recovery}."};
+    case kCannotDeploy:
+      return {"cannot_deploy", "That ratio cannot be deployed: {a}. The figures are for today's price."};
+    case kApplicationsGuessed:
+      return {"applications_guessed",
+              "The ratio rests mostly on a guess at what the jobs run: for {0 %} of the hours the application is "
+              "unknown, or drawn from a mixture."};
+    case kOtherNodePrice:
+      return {"other_node_price",
+              "The ratios take one {a} to be of type {B}. Today one of type {C} costs {0} times as much."};
+    case kPriceLosesWork:
+      return {"price_loses_work",
+              "At this price {0 %} of the work, which runs today, never does. Budgets may need raising too."};
+    case kBilledZero:
+      return {"billed_zero", "Slurm's truncation would bill some small jobs zero; see the lines to deploy."};
+    case kDemandIsMet:
+      return {"demand_is_met", "All the expected demand is met {0 by|even if nothing is bought, and by} {some}."};
+    case kNoOfferFeasible:
+      return {"no_offer_feasible", "No offer meets the limits. Raise them, or give other offers."};
+    case kLeaderUnsure:
+      return {"leader_unsure", "{A} is best in {0 %} of the draws, and {B} in {1 %}, so the two cannot be told apart."};
+    case kLeadersTie:
+      return {"leaders_tie", "{some} tie in work, waits, headroom and cost."};
+    case kLeaderDoesLess:
+      return {"leader_does_less", "{A} does only {0 %} of the work that the site does now."};
+    case kTurnsOnUnknownWork:
+      return {
+          "turns_on_unknown_work",
+          "The application of {0 %} of the work is unknown. If that work {1 is scaled by memory bandwidth|is scaled by "
+          "arithmetic rate|keeps its time|follows either other rule of `projection.unknown_work`}, {A} is better."};
+    case kTurnsOnTimeouts:
+      return {"turns_on_timeouts",
+              "{0 %} of the work timed out. If such jobs {1 take as long on faster nodes|speed up on faster nodes, as "
+              "chains of checkpointed runs do}, {A} is better. To settle it, set `projection.fixed_states`."};
+    case kFixedLengthWork:
+      return {"fixed_length_work",
+              "{0 %} of the work timed out, was cancelled or was interactive, and is taken to be no shorter on faster "
+              "nodes. `projection.fixed_states` changes that."};
+    case kNewNodesIdle:
+      return {"new_nodes_idle",
+              "With {A}, the new nodes idle for {0 %} of the last year while jobs wait; {1 %} of the work can run "
+              "there. Jobs may be kept off them by `joins`, `movers`, porting, their size, a time limit that they "
+              "would pass there, or limits that do not grow."};
+    case kPricesEstimated:
+      return {"prices_estimated", "These prices are estimates, not quotes: {some}."};
+    case kPowerGuessed:
+      return {"power_guessed", "The power of {list} is a guess; give its `tdp_watts`."};
+    case kTimingUnused:
+      return {"timing_unused", "The timing of {a} in {B} changes no job, as none is tagged with it."};
+    case kTimingTrusted:
+      return {"timing_trusted",
+              "The timing of {a} in {B} is taken on the vendor's word. It is {0} times as fast as the models say."};
+    case kTimingSkipsOwnDevice:
+      return {"timing_skips_own_device",
+              "The timing of {a} in {B} does not change jobs that were recorded on {c}, which keep their times."};
+    case kNoFamily:
+      return {
+          "no_family",
+          "{a} has no `family`, so the site's codes are taken to run on it with no porting, and no measurement of its "
+          "maker's other devices informs its speed. Give it one, such as \"nvidia\", or give the offer `needs_port`."};
+    case kLittleBandwidth:
+      return {"little_bandwidth",
+              "{a} has very little memory bandwidth for its FP32 rate. The units are GB/s and TFLOP/s."};
+    case kOddPrice:
+      return {"odd_price",
+              "{A} has a `price_usd` of {0}, where its parts suggest {1}. It is for one node, in dollars."};
+    case kOddEnergyPrice:
+      return {"odd_energy_price", "A kWh is taken to cost {0}. `price_per_kwh` is not in cents."};
+    case kCardsDoNotFit:
+      return {"cards_do_not_fit", "{a} does not fit, as {b}"};
+    case kLacksPrecision:
+      return {"lacks_precision", "{a} lacks {b}, which is required"};
+    case kNotPorted:
+      return {"not_ported", "{a}, which is required, is not ported to {b}"};
+    case kCannotRun:
+      return {"cannot_run", "{a} is required, but {b}"};
+    case kOverCapital:
+      return {"over_capital", "capital is {0 $}, over the limit of {1 $}"};
+    case kOverLifetimeCost:
+      return {"over_lifetime_cost", "lifetime cost is {0 $}, over the limit of {1 $}"};
+    case kRentOverCapital:
+      return {"rent_over_capital",
+              "rent, which counts as capital unless `lifetime_cost` is limited, is {0 $}, over the limit of {1 $}"};
+    case kOverPower:
+      return {"over_power", "{2 added|total} {3 nameplate|modelled} power is {0 kW}, over the limit of {1 kW}"};
+    case kOverHeat:
+      return {"over_heat", "{2 added|total} heat is {0 kW}, over the limit of {1 kW}"};
+    case kOverRacks:
+      return {"over_racks", "{2 added|total} space is {0 rack}, over the limit of {1 rack}"};
+    case kNodeOverRack:
+      return {"node_over_rack", "one of its nodes is more than a rack can hold, power or cool"};
+    case kReplayFailed:
+      return {"replay_failed", "its replay failed: {a}"};
+    case kRejectsWork:
+      return {"rejects_work", "it rejects {0 %} of the work that was recorded on {a}"};
+    case kAddsNoWork:
+      return {"adds_no_work", "it adds no work, which `must_add_work` requires"};
+    case kBenchmarkUntimed:
+      return {"benchmark_untimed", "{a} is left out: it has neither a model nor a timing"};
+    case kBenchmarkCannotRun:
+      return {"benchmark_cannot_run", "{a} is left out: {b}"};
+    case kSlowerThanReference:
+      return {"slower_than_reference", "slower than the reference, which SSNI's rules forbid: {list}"};
+  }
+  return {"unknown", "A later version of Tercel found something here that this one cannot read."};
+}
+
+}  // namespace tercel
