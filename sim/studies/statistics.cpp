@@ -11,7 +11,11 @@ constexpr double kDeviationsIn95Percent = 1.96;
 double t_for(int count) { return quantile(boost::math::students_t(count - 1), 0.975); }
 
 /// The recorded period and another each lie a deviation from the workload's mean, and so further from each other.
-double deviations_to_another_period(int count) { return std::numbers::sqrt2 * t_for(count); }
+/// All resamples draw on the same few weeks, so beyond a handful they tell that deviation no better.
+double deviations_to_another_period(int count) {
+  constexpr int kMostIndependent = 6;
+  return std::numbers::sqrt2 * t_for(std::min(count, kMostIndependent));
+}
 
 double signed_root(double value) { return std::copysign(std::sqrt(std::abs(value)), value); }
 

@@ -178,7 +178,7 @@ END
                                            Contains("\nPartitionName=cpu TRESBillingWeights=\"CPU=1\"\n"));
   succeeds(R"(tercel price there/s.textproto --set replicates=1 \
     --set 'platform.budgets={ name: "b" of_use: 1.1 }' --set price.goal=COST_RECOVERY --out spent \
-    --set price.response.priced.annual_cost_usd=1.5e5 --set price.response.reference.annual_cost_usd=1e4)");
+    --set price.response.priced.annual_cost_usd=2.5e5 --set price.response.reference.annual_cost_usd=1e4)");
   CHECK_THAT(read("spent/billing.conf"), Contains("Budgets may need raising"));
 }
 
