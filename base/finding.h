@@ -48,6 +48,10 @@ struct Finding {
     kGapsClosed,
     kIdleGpus,
     kManyRowsDropped,
+    kGpusNotRecorded,
+    kNotCollected,
+    kPrivateData,
+    kNoHistory,
 
     // One replay or bill.
     kJobsRejected = 200,
@@ -157,6 +161,8 @@ struct Finding {
     kLittleBandwidth,
     kOddPrice,
     kOddEnergyPrice,
+    kLeaderFallsShort,
+    kOnlyWaitsBought,
 
     // Why an offer is ruled out, and remarks on its scores.
     kCardsDoNotFit = 700,

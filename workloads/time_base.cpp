@@ -8,7 +8,7 @@ namespace {
 /// A lull has under one in this many of the usual times with a submission.
 constexpr int kThinning = 20;
 /// Strays, and the jobs within one lull, are at most one in this many.
-constexpr size_t kJobsForEachStray = 50;
+constexpr size_t kJobsForEachStray = 25;
 /// Fewer jobs have no usual pace.
 constexpr size_t kFewestJobs = 20;
 
@@ -78,6 +78,19 @@ class LullFinder {
   Duration allowance_{};
 };
 
+/// How many jobs at one end are strays: as many as leave most time beyond what each would take at a tenth of the usual
+/// pace. `distance(i)` is from that end to the job that is `i` from it.
+template <class Distance>
+size_t count_strays(size_t jobs, Duration bulk, Duration least, Distance distance) {
+  const Duration allowance = kThinning / 2 * bulk / static_cast<int64_t>(jobs);
+  const auto surplus = [&](size_t count) { return distance(count) - static_cast<int64_t>(count) * allowance; };
+  size_t best = 0;
+  for (size_t count = 1; count <= std::max<size_t>(1, jobs / kJobsForEachStray); ++count) {
+    if (surplus(count) > surplus(best)) best = count;
+  }
+  return distance(best) > least && surplus(best) > allowance ? best : 0;
+}
+
 void remove_jobs(Trace& trace, const std::vector<bool>& goes) {
   std::vector<uint32_t> places(goes.size());
   uint32_t kept = 0;
@@ -134,22 +147,20 @@ void remove_strays_and_gaps(Trace& trace) {
   const Duration bulk = jobs[jobs.size() - 1 - jobs.size() / 20].submit - jobs[jobs.size() / 20].submit;
   if (bulk == Duration()) return;
   const LullFinder finder(jobs, bulk);
-  const auto quarter_of_bulk = [&](Duration least) { return std::clamp<Duration>(bulk / 4, least, days(5)); };
+  // A shorter lull may be a weekend, unless the whole trace is short.
+  const Duration shortest_gap = std::clamp<Duration>(bulk / 20, days(3), days(5));
+  const Duration shortest_lull = std::min({bulk, std::max<Duration>(bulk / 4, days(1)), shortest_gap});
 
   // The jobs from `first` to `last` are the trace proper.
-  size_t first = 0;
-  size_t last = jobs.size() - 1;
-  std::vector<Lull> gaps;
-  for (const Lull& lull : finder.longer_than(std::min(bulk, quarter_of_bulk(days(1))))) {
-    if (lull.after <= finder.most_strays()) {
-      first = lull.after;
-    } else if (jobs.size() - 1 - lull.before <= finder.most_strays()) {
-      last = std::min(last, lull.before);
-    } else if (finder.length_of(lull) > quarter_of_bulk(days(3))) {
-      // A shorter one may be a weekend.
-      gaps.push_back(lull);
-    }
-  }
+  const size_t end = jobs.size() - 1;
+  const size_t first = count_strays(jobs.size(), bulk, shortest_lull, [&](size_t i) {
+    return finder.length_of({0, i});
+  });
+  const size_t last = end - count_strays(jobs.size(), bulk, shortest_lull, [&](size_t i) {
+                        return finder.length_of({end - i, end});
+                      });
+  std::vector<Lull> gaps = finder.longer_than(shortest_gap);
+  std::erase_if(gaps, [&](const Lull& lull) { return lull.before < first || lull.after > last; });
   Duration occupied = finder.length_of({first, last});
   for (const Lull& gap : gaps) occupied -= finder.length_of(gap);
   // Many gaps between short spells are the rhythm of the work itself.

@@ -268,8 +268,9 @@ std::unique_ptr<policy::Policy> make_policy(const CustomSettings& settings) {
   if (!settings.command.empty()) return make_child_policy(settings);
   const auto found = custom_policies().find(settings.policy);
   if (found == custom_policies().end())
-    throw InputError("the policy " + in_quotes(settings.policy) +
-                     " is not in this program; run the one that was built with it");
+    throw InputError(
+        "the policy " + in_quotes(settings.policy) +
+        " is not in this program; run the one that was built with it, or for a built-in scheduler set `kind`");
   return found->second();
 }
 

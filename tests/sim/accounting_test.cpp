@@ -119,5 +119,5 @@ TEST_CASE("notes warn of inputs that were probably not meant") {
   CHECK_THAT(notes("kestrel", "0,60,60,1,128"), Contains("asked for no accelerator"));
   CHECK_THAT(notes("kestrel", "0,60,365d,1,"), Contains("partition \"long\""));
   CHECK_THAT(notes(R"(base: "kestrel" node_types { name: "new" like: "cpu" count: 3 })", "0,60,60,1,"),
-             Contains("No partition has 3 nodes"));
+             Contains("3 nodes outside every partition"));
 }

@@ -1,5 +1,6 @@
 #include "sim/studies/procure/field.h"
 #include "tests/studies/bought.h"
+#include "tools/report/finding_words.h"
 
 using namespace tercel;
 using namespace tercel::test;
@@ -171,4 +172,28 @@ TEST_CASE("a flip whose lead is within the noise between replicates is not repor
   const double rise_to_even = even * leader.standing.lifetime_cost / 9;
   CHECK((!price->flips[1] || price->flips[1]->value > 1000 + 1.5 * rise_to_even));
   CHECK(rise_to_even < 1500);
+}
+
+TEST_CASE("an offer that gives up today's work does not win by being cheap") {
+  // Both nodes are needed. One donated node does half of the work, for nothing.
+  const Bought bought(
+      "growth: 0 offers { name: \"keep\" } " + offer("half", "old", 1, 0, "replaces_site: true donated: true"),
+      demand_for(2), kFreeToRun, kBuyingSite, {"costs.staff_per_node_year=100", "costs.price_per_kwh=0.1"});
+  CHECK(bought.best() == "keep");
+  CHECK(bought.result.contest.contenders == std::vector<size_t>{0});
+}
+
+TEST_CASE("a choice says if it leaves demand unmet that others meet, or buys only shorter waits") {
+  // Demand is four nodes' worth, of which the site does two and "one" makes it three.
+  const Bought cheap(
+      "growth: 0 objective: LEAST_COST_PER_WORK " + offer("one", "old", 1, 10) + offer("four", "old", 4, 100),
+      demand_for(4));
+  CHECK(cheap.best() == "one");
+  CHECK(cheap.result.findings.has(Finding::Code::kLeaderFallsShort));
+  const Bought lavish("growth: 0 " + offer("six", "old", 6, 100), bursts_of(8));
+  CHECK_THAT(
+      texts_of(lavish.result.findings, Severity::kWarning),
+      Catch::Matchers::VectorContains(std::string(
+          "\"six\" costs $600 more than \"the site as it is\", which does all the work too. That money buys only "
+          "room to grow and shorter waits, of 0 s in place of 1 h 30 min. Judge whether they are worth it.")));
 }

@@ -80,3 +80,15 @@ TEST_CASE("dependencies still join the same jobs once a stray is left out") {
   CHECK(trace.id_of(trace.jobs[trace.dependencies[0].job]) == "7");
   CHECK(trace.id_of(trace.jobs[trace.dependencies[0].after]) == "3");
 }
+
+TEST_CASE("a thin tail of early jobs is all strays, and four empty days are a gap") {
+  // One job a day for 60 days, before 48 a day.
+  std::string tail;
+  for (int day = 0; day < 60; ++day) tail += fmt::format("{},600,1\n", day * kDay);
+  const Trace tailed = tidied(tail + steady_rows(60 * kDay, 42));
+  CHECK(tailed.jobs.size() == 48 * 42);
+  CHECK(tailed.findings.has(Finding::Code::kStrayJobs));
+  CHECK(tidied(steady_rows(0, 42) + fmt::format("{},600,1\n", 46 * kDay)).jobs.size() == 48 * 42);
+  const Trace holed = tidied(steady_rows(0, 20) + steady_rows(24 * kDay, 20));
+  CHECK(in_seconds(holed.jobs.back().submit - Time()) == 40 * kDay - 1800);
+}

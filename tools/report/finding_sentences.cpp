@@ -70,6 +70,19 @@ Sentence sentence_for(Finding::Code code) {
     case kManyRowsDropped:
       return {"many_rows_dropped",
               "{0 %} of the trace's jobs could not be read, so demand is understated. `tercel inspect` says why."};
+    case kGpusNotRecorded:
+      return {"gpus_not_recorded",
+              "The site has GPUs, but its AccountingStorageTRES lacks gres/gpu, so the history does not say which jobs "
+              "held them. GPU-hours, and the waits and bills of GPU jobs, are then wrong. Add gres/gpu to "
+              "AccountingStorageTRES and record some weeks, or give the trace a `gpus` column."};
+    case kNotCollected:
+      return {"not_collected", "Slurm did not give {a}: {b}"};
+    case kPrivateData:
+      return {"private_data",
+              "The site's PrivateData hides these from you: {list}. Ask an operator to run `tercel collect`."};
+    case kNoHistory:
+      return {"no_history",
+              "The folder has no jobs. Try an earlier --from, and check that `sacct --allusers` shows some."};
     case kJobsRejected:
       return {"jobs_rejected", "{0 job} rejected: {a} [job {b}]"};
     case kJobsNeverStarted:
@@ -126,7 +139,7 @@ Sentence sentence_for(Finding::Code code) {
     case kNoStarts:
       return {"no_starts", "{0 job} had no start, or one before submission, and so no wait."};
     case kNodesUnreachable:
-      return {"nodes_unreachable", "No partition has {0 node} of the platform's, so no job can use them."};
+      return {"nodes_unreachable", "The platform has {0 node} outside every partition, which no job can use."};
     case kUnevenArrivals:
       return {"uneven_arrivals",
               "90% of the jobs arrive within {0 time} of the replay's {1 time}, so its utilisation and idle energy are "
@@ -241,8 +254,8 @@ Sentence sentence_for(Finding::Code code) {
       return {"variants_failed", "Failed, in at least one replicate, and so cannot win: {rest}. {a}"};
     case kVariantsLoseWork:
       return {"variants_lose_work",
-              "Up to {0 %} of the work runs in the baseline and never runs with {some}. That flatters the waits, so it "
-              "cannot win on them."};
+              "Up to {0 %} of the work runs in the baseline and never runs with {some}. That flatters the waits, so "
+              "such a variant cannot win on them."};
     case kWorkNeverRan:
       return {"work_never_ran",
               "Up to {0 %} of the work never ran with {some}, which flatters the waits. The notes say why."};
@@ -315,6 +328,14 @@ Sentence sentence_for(Finding::Code code) {
       return {"no_offer_feasible", "No offer meets the limits. Raise them, or give other offers."};
     case kLeaderUnsure:
       return {"leader_unsure", "{A} is best in {0 %} of the draws, and {B} in {1 %}, so the two cannot be told apart."};
+    case kLeaderFallsShort:
+      return {"leader_falls_short",
+              "{A} is best by the study's `objective`, but leaves {0 %} of the work undone. All the demand is met by "
+              "{rest}."};
+    case kOnlyWaitsBought:
+      return {"only_waits_bought",
+              "{A} costs {0 $} more than {B}, which does all the work too. That money buys only room to grow and "
+              "shorter waits, of {2 time} in place of {1 time}. Judge whether they are worth it."};
     case kLeadersTie:
       return {"leaders_tie", "{some} tie in work, waits, headroom and cost."};
     case kLeaderDoesLess:

@@ -126,19 +126,28 @@ class ProcurePage {
            blank_or(offer->queued_seconds.value, readable_seconds), whole_percent(offer->chance),
            blank_or(std::round(1000 * offer->regret) / 1000, percent)});
     }
-    report_.add_table({"Offer", "Capital", "Lifetime cost", added("Work"), is_by_waits ? "Headroom" : "Cost per hour",
-                       "Time queued", "Chance best", "Regret"},
-                      rows);
+    Report::Row headings{
+        "Offer",       "Capital",     "Lifetime cost", added("Work"), is_by_waits ? "Headroom" : "Cost per hour",
+        "Time queued", "Chance best", "Regret"};
+    // After a stop, nothing may read as a recommendation.
+    const bool is_stopped = procurement_.findings.has(Severity::kStop);
+    if (is_stopped) {
+      headings.resize(headings.size() - 2);
+      for (Report::Row& row : rows) row.resize(headings.size());
+      std::ranges::sort(rows);
+    }
+    report_.add_table(headings, rows);
     constexpr std::array kRegrets{"the share of the best offer's work that an offer misses",
                                   "the share of an offer's cost per hour that the best would save",
                                   "the share of an offer's waiting that the best would save"};
-    report_.add_text(fmt::format(
-        "Work is in {}, over the service life. Costs and work are against {}. {} Offers are ranked by regret: {}, on "
-        "average over what is uncertain.",
-        words_.unit(), is_whole_ ? "having nothing" : "the site as it is",
-        is_by_waits ? "Headroom is the time until demand outgrows the site."
-                    : "In the cost per hour, work is discounted as costs are.",
-        kRegrets.at(static_cast<size_t>(procurement_.contest.by))));
+    report_.add_text(
+        fmt::format("Work is in {}, over the service life. Costs and work are against {}. {}{}", words_.unit(),
+                    is_whole_ ? "having nothing" : "the site as it is",
+                    is_by_waits ? "Headroom is the time until demand outgrows the site."
+                                : "In the cost per hour, work is discounted as costs are.",
+                    is_stopped ? ""
+                               : fmt::format(" Offers are ranked by regret: {}, on average over what is uncertain.",
+                                             kRegrets.at(static_cast<size_t>(procurement_.contest.by)))));
   }
 
   void add_intervals() {

@@ -225,6 +225,8 @@ void ProcureWords::add_flips(std::vector<std::string>& items) const {
                     side == 0 ? "falls" : "rises", readable(one.value), flip.is_confirmed ? "" : "about ",
                     exactly(flip.value), (flip.is_over_budget ? "over budget; then " : "") + name_of(flip.winner)));
   }
+  if (flips.empty() && procurement_.findings.has(Finding::Code::kLeadersTie))
+    return items.push_back("The leaders tie, so whichever of them is offered for less is better.");
   items.push_back(flips.empty() ? "No one price, cost, speed or rate of growth, within the ranges that were searched, "
                                   "makes another offer better by more than noise."
                                 : fmt::format("Another is better if: {}.", fmt::join(flips, "; or ")));
@@ -271,7 +273,8 @@ void ProcureWords::add_paybacks(std::vector<std::string>& items) const {
     items.push_back(fmt::format(
         "{} cuts the power bill from {} to {} a year, which alone repays it in {} years{}.", in_quotes(offer.bid.name),
         dollars(bill), dollars(offer.standing.value.yearly_energy_cost), readable(offer.energy_payback),
-        std::isfinite(offer.payback) ? "; all that it saves does in " + readable(offer.payback) : ""));
+        std::isfinite(offer.payback) ? "; all its savings together repay it in " + readable(offer.payback) + " years"
+                                     : ""));
   }
   const Appraisal& best = procurement_.at(procurement_.leader());
   if (std::isnan(best.break_even_utilisation)) return;

@@ -73,7 +73,8 @@ class SweepPage {
       : runner_(runner),
         sweep_(sweep),
         key_(runner.study().message.compare()),
-        report_("Tercel sweep: " + runner.study().message.description()) {
+        report_("Tercel sweep" +
+                (runner.study().message.has_description() ? ": " + runner.study().message.description() : "")) {
     for (const Comparison& comparison : sweep.comparisons) {
       if (comparison.replays > 0) ran_.push_back(&comparison);
     }
@@ -163,11 +164,15 @@ class SweepPage {
       rows.push_back({name_of(comparison->id), text_of(figure.own.estimate(), figure.unit),
                       change_in(*comparison, figure, figure.unit), mean("p95_queued_s"), mean("utilisation"),
                       mean(has_losses ? "rejected_share" : "jobs_unfinished")});
-      if (has_record) rows.back().insert(rows.back().begin() + 1, recorded_text(figure, figure.unit));
+      if (has_losses) std::rotate(rows.back().begin() + 1, rows.back().end() - 1, rows.back().end());
+      if (has_record)
+        rows.back().insert(rows.back().begin() + (has_losses ? 2 : 1), recorded_text(figure, figure.unit));
     }
     Report::Row headings{"Variant",          (*ran_[0])[key_].label, "Change",
                          "95% queued under", "Utilisation",          has_losses ? "Work not run" : "Unfinished jobs"};
-    if (has_record) headings.insert(headings.begin() + 1, "On the recorded trace");
+    // Lost work goes before the waits that it flatters.
+    if (has_losses) std::rotate(headings.begin() + 1, headings.end() - 1, headings.end());
+    if (has_record) headings.insert(headings.begin() + (has_losses ? 2 : 1), "On the recorded trace");
     report_.add_table(headings, rows);
   }
 

@@ -45,6 +45,21 @@ void gather_offers(Trials& trials, Procurement& result) {
   }
 }
 
+double saturated_work_of(const Prospect& prospect, const Assumptions& assumptions) {
+  return assumptions.years() *
+         std::inner_product(prospect.saturated.begin(), prospect.saturated.end(), assumptions.weights.begin(), 0.0);
+}
+
+/// Nodes that are only added take no work away, and add no more than they do when their queue never empties.
+Estimate possible(Estimate added, const Procurement& result, const Prospect& prospect, const Prospect& site) {
+  if (result.market->keeping() != nullptr || prospect.bid.kept != site.bid.kept || prospect.loses_work) return added;
+  added.low = std::max(added.low, std::fmin(0, added.recorded));
+  if (prospect.saturated.empty() || site.saturated.empty()) return added;
+  const double most = saturated_work_of(prospect, result.stated) - saturated_work_of(site, result.stated);
+  added.high = std::min(added.high, std::fmax(most, added.recorded));
+  return added;
+}
+
 /// Each figure is that of the mean year, and its interval comes from the replicates.
 void add_intervals(const Procurement& result, const Prospect& prospect, const Prospect& site, Replicates replicates,
                    Appraisal& offer) {
@@ -65,7 +80,7 @@ void add_intervals(const Procurement& result, const Prospect& prospect, const Pr
     if (!interval.has_interval() || std::isnan(value)) return Estimate{.value = value, .recorded = interval.recorded};
     return Estimate{value, std::min(value, interval.low), std::max(value, interval.high), interval.recorded};
   };
-  offer.added_work = about(offer.standing.added_work, works.estimate());
+  offer.added_work = about(offer.standing.added_work, possible(works.estimate(), result, prospect, site));
   // Where a replicate adds no work, its cost has no bound.
   offer.cost_per_work = about(offer.standing.cost_per_work(),
                               costs_of_work.count() == works.count() ? costs_of_work.estimate() : Estimate());
@@ -80,8 +95,7 @@ void appraise(const Runner& runner, const Procurement& result, const Prospect& p
   const int years = result.stated.years();
   add_intervals(result, prospect, site, runner.kind_of_replicates(last), offer);
   offer.last_year = compare(runner, last, site.variants.back());
-  offer.saturated_work = years * std::inner_product(prospect.saturated.begin(), prospect.saturated.end(),
-                                                    result.stated.weights.begin(), 0.0);
+  offer.saturated_work = saturated_work_of(prospect, result.stated);
   for (int i = 0; i < runner.replicates_of(last); ++i)
     offer.idle_share += runner.row(last, i)->purchase().idle_while_jobs_wait() / runner.replicates_of(last);
   double new_nodes = 0;

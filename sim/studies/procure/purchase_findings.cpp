@@ -71,6 +71,21 @@ void judge_demand(const Procurement& procurement, Findings& findings) {
   }
   if (procurement.contest.is_demand_met)
     findings.note(kDemandIsMet, {procurement.unchanged.standing.meets_demand ? 1.0 : 0.0}, names);
+  const Appraisal& leader = procurement.at(procurement.leader());
+  const Value& value = leader.standing.value;
+  if (!names.empty() && !leader.standing.meets_demand) {
+    names.insert(names.begin(), leader.bid.name);
+    findings.warn(kLeaderFallsShort, {significant(1 - value.work / value.asked_work, 2)}, names);
+  }
+  if (procurement.contest.by == Contest::By::kWaits &&
+      procurement.market->purchase().objective() != config::Purchase::LEAST_WAIT) {
+    const Appraisal& cheapest = procurement.at(std::ranges::min(
+        procurement.contest.contenders, {}, [&](size_t i) { return procurement.at(i).standing.lifetime_cost; }));
+    if (const double more = leader.standing.lifetime_cost - cheapest.standing.lifetime_cost; more > 0)
+      findings.warn(kOnlyWaitsBought,
+                    {significant(more, 3), cheapest.standing.value.queued_seconds, value.queued_seconds},
+                    {leader.bid.name, cheapest.bid.name});
+  }
   if (std::ranges::none_of(procurement.offers, &Appraisal::is_feasible)) findings.warn(kNoOfferFeasible);
 }
 
@@ -82,7 +97,7 @@ void judge_leader(const Procurement& procurement, Findings& findings) {
     const bool is_twin = rival.regret == leader.regret && rival.chance == leader.chance;
     findings.add({is_twin ? kLeadersTie : kLeaderUnsure,
                   is_twin ? Severity::kNote : Severity::kWarning,
-                  {significant(leader.chance, 2), significant(rival.chance, 2)},
+                  {std::round(100 * leader.chance) / 100, std::round(100 * rival.chance) / 100},
                   {leader.bid.name, rival.bid.name}});
   }
   if (const double share = leader.standing.value.work / procurement.unchanged.standing.value.work; share < kLittleLess)

@@ -10,6 +10,7 @@ constexpr double kTie = 1e-3;
 /// So are waits that differ by less than this share of the longer and an hour: three minutes, if both are short.
 constexpr double kTieInWaits = 0.05;
 constexpr double kHour = 3600;
+constexpr double kLeastOfToday = 0.95;
 
 double wait_shortfall(const Standing& standing, const Standing& best) {
   return (standing.value.queued_seconds - best.value.queued_seconds) / (standing.value.queued_seconds + kHour);
@@ -140,6 +141,9 @@ Contest contest_of(const Market& market, const Assumptions& assumptions, std::sp
     if (standings[i].breaches.empty() && (i + 1 < standings.size() || market.keeping() == nullptr))
       contenders.push_back(i);
   }
+  // Giving up work makes what is left cheap.
+  if (const double today = standings.back().value.work; standings.back().meets_demand)
+    std::erase_if(contenders, [&](size_t i) { return standings[i].value.work < kLeastOfToday * today; });
   if (contenders.empty()) contenders.push_back(standings.size() - 1);
   const auto meets_demand = [&](size_t i) { return standings[i].meets_demand; };
   const config::Purchase::Objective objective = market.purchase().objective();
