@@ -85,9 +85,12 @@ struct Finding {
     kNoUserToPredictFrom,
     kNoPartition,
     kPoolEnergy,
-    kUtilisationOverlaps,
     kGroupEmpty,
     kOnlySlurmHeeds,
+    kJobsExcused,
+    kBillingDiffers,
+    kPartlyCollected,
+    kPowerSaving,
 
     // A back-test.
     kBacktestClose = 300,
@@ -123,7 +126,6 @@ struct Finding {
     kUnmodelledDifference,
     kVariantsLackAccounts,
     kPlatformEditsLost,
-    kOutagesDiffer,
     kSiteNotBacktested,
 
     // A price.

@@ -29,9 +29,15 @@ struct Qos {
   std::vector<bool> preempts;
   Preemptible preemptible;
   bool reserves = true;
+  bool lifts_max_time = false;
+  bool lifts_max_nodes = false;
+  bool lifts_min_nodes = false;
+  bool is_safe = false;
+  bool needs_reservation = false;
 };
 
 struct PriorityWeights {
+  enum class Resets { kNone, kDaily, kWeekly, kMonthly, kQuarterly, kYearly };
   double age = 0;
   double fair_share = 0;
   double job_size = 0;
@@ -48,6 +54,9 @@ struct PriorityWeights {
   bool normalises_qos = true;
   bool normalises_association = true;
   bool normalises_resources = true;
+  bool is_classic = false;
+  double dampening = 1;
+  Resets resets = Resets::kNone;
 };
 
 using AssociationId = uint32_t;

@@ -35,7 +35,8 @@ void anonymise_scope(Scoped& scoped, const Pseudonyms& pseudonyms) {
   if (scoped.has_user()) replace(Pseudonyms::kUser, *scoped.mutable_user());
 }
 
-/// Such as `AllowGroups=smithlab,jones`. A group is often named as an account is, so it gets that pseudonym.
+}  // namespace
+
 void anonymise_setting(std::string& setting, const Pseudonyms& pseudonyms) {
   const size_t equals = setting.find('=');
   const std::string key = lower(setting.substr(0, equals));
@@ -48,8 +49,6 @@ void anonymise_setting(std::string& setting, const Pseudonyms& pseudonyms) {
     setting += std::exchange(separator, ',') +
                pseudonyms.of(key.ends_with("users") ? Pseudonyms::kUser : Pseudonyms::kAccount, name);
 }
-
-}  // namespace
 
 void anonymise(config::Platform& platform, const Pseudonyms& pseudonyms) {
   for (config::Account& account : *platform.mutable_accounts()) {

@@ -8,6 +8,7 @@ namespace tercel {
 
 namespace config {
 class Device;
+class Partition_Nodes;
 class Platform;
 class Preemptible;
 class Series;
@@ -21,10 +22,30 @@ Device build_device(const config::Device& description, const FieldPath& path);
 /// The steps of `build_platform`, in order.
 void build_nodes(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_partitions(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_quotas(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_availability(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_accounts(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform);
 
 // What those steps share.
+
+/// A date, or a length of time from time zero.
+Timestamp moment_at(const FieldPath& path, const std::string& text);
+
+/// Of a description that has `from` and `until`.
+template <class Description>
+Dates dates_of(const Description& description, const FieldPath& path) {
+  Dates dates;
+  if (description.has_from()) dates.from = moment_at(path / "from", description.from());
+  if (description.has_until()) dates.until = moment_at(path / "until", description.until());
+  if (dates.from.clock == dates.until.clock && dates.until.since_zero <= dates.from.since_zero)
+    (path / "until").fail("`until` must be later than `from`");
+  return dates;
+}
+
+/// The first node of a range, and how many it has. Errors name `owner`.
+std::pair<NodeId, size_t> nodes_of(const config::Partition_Nodes& range, const std::string& owner,
+                                   const FieldPath& path, const Platform& platform);
 
 /// The resource number of a kind of accelerator.
 int accelerator_named(const std::string& kind, const FieldPath& path, const Platform& platform);

@@ -9,7 +9,14 @@ using namespace std::chrono_literals;
 void build_qos(const config::Platform& description, const FieldPath& path, Platform& platform) {
   for (const config::Qos& qos : description.qos()) {
     if (qos.name().empty()) path.fail("a QOS needs a `name`");
-    platform.qos.push_back({.name = qos.name(), .priority = 1.0 * qos.priority(), .reserves = qos.reserves()});
+    platform.qos.push_back({.name = qos.name(),
+                            .priority = 1.0 * qos.priority(),
+                            .reserves = qos.reserves(),
+                            .lifts_max_time = qos.lifts_max_time(),
+                            .lifts_max_nodes = qos.lifts_max_nodes(),
+                            .lifts_min_nodes = qos.lifts_min_nodes(),
+                            .is_safe = qos.safe(),
+                            .needs_reservation = qos.needs_reservation()});
   }
   for (int i = 0; i < description.qos_size(); ++i) {
     const config::Qos& described = description.qos(i);
@@ -76,10 +83,15 @@ PriorityWeights build_priority(const config::Priority& description, const FieldP
                           .normalises_partition = normalises(0),
                           .normalises_qos = normalises(1),
                           .normalises_association = normalises(2),
-                          .normalises_resources = normalises(3)};
+                          .normalises_resources = normalises(3),
+                          .is_classic = description.algorithm() == config::Priority::CLASSIC,
+                          .dampening = 1.0 * description.dampening(),
+                          .resets = static_cast<PriorityWeights::Resets>(description.resets())};
+  if (weights.dampening == 0) (path / "dampening").fail("`dampening` is at least 1");
   if (weights.half_life > 0s && weights.half_life < 1s) (path / "half_life").fail("`half_life` is 0 or at least 1 s");
   for (const config::Priority::Resource& weighed : description.resources())
-    weights.resources.emplace_back(measure_named(weighed.resource(), path / "resources", platform), weighed.weight());
+    weights.resources.emplace_back(measure_named(weighed.resource(), path / "resources", platform),
+                                   weighed.lowers() ? -weighed.weight() : weighed.weight());
   return weights;
 }
 

@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "platforms/build.h"
 #include "platforms/chassis.h"
+#include "platforms/hardware_graph.h"
+#include "platforms/slices.h"
 
 namespace tercel {
 namespace {
@@ -32,7 +34,7 @@ void add_accelerators(const config::Accelerators& description, const std::vector
                       const FieldPath& path, Platform& platform, NodeType& type) {
   const Device& device = devices[index_named(devices, description.device(), "device")];
   if (device.is_cpu()) (path / "device").fail(in_quotes(device.name) + " is a CPU, not an accelerator");
-  const Accelerators group{
+  Accelerators group{
       .device = device,
       .resource = resource_for(device.kind, platform, path),
       .count = count_within(description.count(), 1, kMostPartsPerNode, path, "count"),
@@ -41,9 +43,11 @@ void add_accelerators(const config::Accelerators& description, const std::vector
       .busy_power = description.busy_watts(),
       .gres_types = in_lower_case(description.gres_types()),
       .gres_counts = {description.gres_counts().begin(), description.gres_counts().end()},
+      .shards = count_within(description.shards(), 0, kSharesPerDevice, path, "shards"),
   };
   if (!group.gres_counts.empty() && group.gres_counts.size() != group.gres_types.size())
     (path / "gres_counts").fail("give one count for each of `gres_types`");
+  if (description.sliced()) cut_into_slices(description, group);
   if (type.capacity[group.resource] > 0) path.fail("a node type may hold only one model of " + device.kind);
   type.capacity[group.resource] = group.count * kSharesPerDevice;
   type.accelerators.push_back(group);
@@ -83,6 +87,8 @@ NodeType build_node_type(const config::NodeType& description, const std::vector<
       .features = in_lower_case(description.features()),
       .weight = description.weight(),
       .price = description.has_price_usd() ? std::optional(description.price_usd()) : std::nullopt,
+      .dates = dates_of(description, path),
+      .threads_per_core = count_within(description.threads_per_core(), 1, kMostPartsPerNode, path, "threads_per_core"),
   };
   if (!type.cpu.is_cpu()) (path / "cpu").fail(in_quotes(type.cpu.name) + " is an accelerator, not a CPU");
   if (type.nics > 0 && type.nic_bandwidth == 0) (path / "nic_gb_s").fail("`nic_gb_s` must be above 0");
@@ -112,7 +118,7 @@ void build_fabric(const config::Fabric& description, const FieldPath& path, Plat
       .nodes_per_switch = count_within(description.nodes_per_switch(), 1, kMostNodes, path, "nodes_per_switch"),
       .latency = description.latency_us() * 1e-6,
   };
-  if (!description.leaves().empty()) fabric.leaves.assign(platform.node_count(), description.leaves_size());
+  if (!description.leaves().empty()) fabric.leaves.assign(platform.node_count(), Fabric::kUnnamed);
   for (int leaf = 0; leaf < description.leaves_size(); ++leaf) {
     for (const std::string& host : (path / "leaves").blame([&] { return expand_hosts(description.leaves(leaf)); })) {
       if (const auto node = platform.hosts.find(host); node != platform.hosts.end()) fabric.leaves[node->second] = leaf;
@@ -120,12 +126,20 @@ void build_fabric(const config::Fabric& description, const FieldPath& path, Plat
   }
 }
 
-/// Slurm reserves whole nodes, so under it each of a pool's processors must be one.
+/// Slurm reserves whole nodes, and only whole nodes fail or are closed, so for those each of a pool's processors is
+/// one.
+bool needs_nodes(const config::Platform& description) {
+  const auto is_of_some = [](const auto& closure) { return !closure.nodes().empty(); };
+  return description.scheduler().kind() == config::Scheduler::SLURM || description.failures().has_mean_time_between() ||
+         std::ranges::any_of(description.reservations(), is_of_some) ||
+         std::ranges::any_of(description.outages(), is_of_some);
+}
+
 void split_pool(const FieldPath& path, Platform& platform) {
   NodeType& type = platform.node_types[0];
   type.count = std::exchange(type.capacity[kCores], 1);
   if (type.count > static_cast<int>(kMostNodes))
-    (path / "scheduler").fail("under `slurm` a pool may have at most 200,000 processors");
+    (path / "scheduler").fail("under `slurm`, or with some closed, a pool may have at most 200,000 processors");
   type.idle_power /= type.count;
   type.busy_power /= type.count;
   platform.node_type_indices.resize(type.count);
@@ -153,8 +167,9 @@ void build_nodes(const config::Platform& description, const FieldPath& path, Pla
     });
   }
   if (platform.is_pool && platform.node_count() != 1) (path / "pool").fail("a pool is described as one node");
-  if (platform.is_pool && description.scheduler().kind() == config::Scheduler::SLURM) split_pool(path, platform);
+  if (platform.is_pool && needs_nodes(description)) split_pool(path, platform);
   if (description.has_fabric()) build_fabric(description.fabric(), path / "fabric", platform);
+  platform.graph = std::make_shared<HardwareGraph>(platform.node_types, platform.fabric);
 }
 
 }  // namespace tercel

@@ -10,31 +10,44 @@ using namespace std::chrono_literals;
 template <class Description>
 Scope build_scope(const Description& description, const FieldPath& path, const Platform& platform) {
   if (description.name().empty()) path.fail("it needs a `name`");
-  return {static_cast<Scope::Holder>(description.per()),
-          mask_of(description.partitions(), platform.partitions, "partition", path / "partitions"),
-          mask_of(description.qos(), platform.qos, "QOS", path / "qos"), lower(description.account()),
-          lower(description.user())};
+  const auto partitions_of = [&](const auto& some) {
+    return mask_of(some.partitions(), platform.partitions, "partition", path / "partitions");
+  };
+  const auto qos_of = [&](const auto& some) { return mask_of(some.qos(), platform.qos, "QOS", path / "qos"); };
+  Scope scope{static_cast<Scope::Holder>(description.per()),
+              partitions_of(description),
+              qos_of(description),
+              lower(description.account()),
+              lower(description.user()),
+              description.own_account_only()};
+  for (const config::Exception& other : description.exceptions())
+    scope.exceptions.push_back(
+        {partitions_of(other), qos_of(other), other.only_counts() ? kUnlimited : other.factor()});
+  return scope;
 }
 
 void add_limit(const config::Limit& description, const FieldPath& path, Platform& platform) {
-  Scope scope = build_scope(description, path, platform);
+  using enum Limit::Kind;
+  const Scope scope = build_scope(description, path, platform);
   const size_t before = platform.limits.size();
-  const auto add = [&](const std::string& resource, double most) {
-    platform.limits.push_back({description.name(), scope, measure_named(resource, path / "amounts", platform), most});
+  const auto add = [&](Limit::Kind kind, const std::string& resource, double most) {
+    Limit& limit = platform.limits.emplace_back(Limit{description.name(), scope, kind,
+                                                      measure_named(resource, path / "amounts", platform), most,
+                                                      dates_of(description, path)});
+    if (kind == kTime || kind == kOnEachNode) limit.scope.per = Scope::Holder::kJob;
   };
-  if (description.has_nodes()) add("node_share", description.nodes());
-  if (description.has_gpus()) add("gpu", description.gpus());
-  if (description.has_jobs()) add("jobs", description.jobs());
+  if (description.has_nodes()) add(kRunning, "node_share", description.nodes());
+  if (description.has_gpus()) add(kRunning, "gpu", description.gpus());
+  if (description.has_jobs()) add(kRunning, "jobs", description.jobs());
   for (const config::Limit::Amount& amount : description.amounts()) {
     if (!amount.has_most()) (path / "amounts").fail("an amount needs `most`");
-    add(amount.resource(), amount.most());
+    add(static_cast<Limit::Kind>(amount.counted()), amount.resource(), amount.most());
   }
-  if (description.has_max_time()) {
-    scope.per = Scope::Holder::kJob;
-    platform.limits.push_back(
-        {description.name(), scope, Limit::kTime, in_hours(length_at(path / "max_time", description.max_time()))});
-  }
-  if (platform.limits.size() == before) path.fail("a limit needs `nodes`, `gpus`, `jobs`, `amounts` or `max_time`");
+  if (description.has_max_time()) add(kTime, "jobs", in_hours(length_at(path / "max_time", description.max_time())));
+  if (description.has_submitted_jobs()) add(kSubmitted, "jobs", description.submitted_jobs());
+  if (description.has_ageing_jobs()) add(kAgeing, "jobs", description.ageing_jobs());
+  if (platform.limits.size() == before)
+    path.fail("a limit needs `nodes`, `gpus`, `jobs`, `amounts`, `max_time`, `submitted_jobs` or `ageing_jobs`");
 }
 
 Budget build_budget(const config::Budget& description, const FieldPath& path, Platform& platform) {
@@ -50,11 +63,13 @@ Budget build_budget(const config::Budget& description, const FieldPath& path, Pl
                 .spent = description.spent(),
                 .is_safe = description.safe(),
                 .decays = description.decays(),
-                .of_use = description.of_use()};
+                .of_use = description.of_use(),
+                .resets = description.resets()};
   if (!description.has_then_qos()) return budget;
   budget.then_qos = (path / "then_qos").blame([&] { return index_named(platform.qos, description.then_qos(), "QOS"); });
   // What it falls back to is not paid from it.
   budget.scope.qos[budget.then_qos] = false;
+  for (Scope::Exception& other : budget.scope.exceptions) other.qos[budget.then_qos] = false;
   return budget;
 }
 

@@ -115,6 +115,7 @@ int measure_named(const std::string& name, const FieldPath& path, Platform& plat
     measure.counted = static_cast<int>(platform.counted.size());
     platform.counted.push_back(lower(name));
   }
+  measure.is_gres = name.starts_with("gres/");
   platform.measures.push_back(measure);
   return static_cast<int>(platform.measures.size()) - 1;
 }

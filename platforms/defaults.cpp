@@ -27,6 +27,8 @@ void expand_like(config::Platform& platform, int index, const FieldPath& path) {
     config::NodeType copy = platform.node_types(i);
     copy.clear_count();
     copy.clear_hosts();
+    copy.clear_from();
+    copy.clear_until();
     withdraw_citation(copy, "count");
     overlay(copy, type);
     copy.clear_like();

@@ -4,6 +4,7 @@
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/breadth_first_search.hpp>
 #include <boost/graph/connected_components.hpp>
+#include <map>
 
 namespace tercel {
 namespace {
@@ -23,11 +24,16 @@ class HardwareGraph::Parts {
  public:
   Parts(std::span<const NodeType> types, const Fabric& fabric) {
     const PartId core = add_part();
+    std::map<uint32_t, uint32_t> named;
     for (const NodeType& type : types) {
-      PartId leaf = 0;
-      for (int i = 0; i < type.count; ++i) {
-        if (type.nics > 0 && i % fabric.nodes_per_switch == 0) leaf = add_leaf(type, fabric, core);
-        add_node(type, fabric, leaf);
+      int unnamed = 0;
+      uint32_t filling = 0;
+      for (NodeId node = type.first; node < type.first + type.count; ++node) {
+        const uint32_t name = fabric.leaves.empty() ? Fabric::kUnnamed : fabric.leaves[node];
+        if (name == Fabric::kUnnamed && unnamed++ % fabric.nodes_per_switch == 0)
+          filling = add_leaf(type, fabric, core);
+        if (name != Fabric::kUnnamed && !named.contains(name)) named[name] = add_leaf(type, fabric, core);
+        add_node(type, fabric, name == Fabric::kUnnamed ? filling : named[name]);
       }
     }
     component.resize(boost::num_vertices(graph));
@@ -37,10 +43,16 @@ class HardwareGraph::Parts {
   struct Node {
     PartId first_socket;
     PartId first_accelerator;
+    uint32_t leaf;
+  };
+  struct Leaf {
+    PartId part;
+    double uplink_in_nodes;
   };
   Graph graph;
   std::vector<Link> links;
   std::vector<Node> nodes;
+  std::vector<Leaf> leaves;
   std::vector<int> component;
 
  private:
@@ -57,12 +69,14 @@ class HardwareGraph::Parts {
     links.insert(links.end(), 2, link);
   }
 
-  PartId add_leaf(const NodeType& type, const Fabric& fabric, PartId core) {
+  /// Returns its number. It is built for nodes of the first type that it serves.
+  uint32_t add_leaf(const NodeType& type, const Fabric& fabric, PartId core) {
     const PartId leaf = add_part();
     const double bandwidth = fabric.nodes_per_switch * type.nics * type.nic_bandwidth / type.oversubscription;
     // Between leaves, a fat tree passes two more switches and a dragonfly one.
     join(leaf, core, {LinkKind::kUplink, bandwidth, fabric.is_dragonfly ? kSwitchLatency / 2 : kSwitchLatency});
-    return leaf;
+    leaves.push_back({leaf, fabric.nodes_per_switch / type.oversubscription});
+    return static_cast<uint32_t>(leaves.size() - 1);
   }
 
   /// Returns the PCIe switches, one for each link to the host.
@@ -83,10 +97,10 @@ class HardwareGraph::Parts {
     return switches;
   }
 
-  void add_node(const NodeType& type, const Fabric& fabric, PartId leaf) {
+  void add_node(const NodeType& type, const Fabric& fabric, uint32_t leaf) {
     int accelerators = 0;
     for (const Accelerators& group : type.accelerators) accelerators += group.count;
-    const Node node{add_parts(type.sockets), add_parts(accelerators)};
+    const Node node{add_parts(type.sockets), add_parts(accelerators), leaf};
     nodes.push_back(node);
     const Link between_sockets{LinkKind::kSocket, kSocketLinkShareOfMemory * type.cpu.bandwidth, kInNodeLatency};
     for (int i = 1; i < type.sockets; ++i) join(node.first_socket + i - 1, node.first_socket + i, between_sockets);
@@ -107,7 +121,7 @@ class HardwareGraph::Parts {
       const PartId owner = beside_gpus ? gpu_switches[i * gpu_switches.size() / type.nics]
                                        : node.first_socket + i * type.sockets / type.nics;
       join(nic, owner, {LinkKind::kPcie, type.nic_bandwidth, kInNodeLatency});
-      join(nic, leaf, {LinkKind::kNetwork, type.nic_bandwidth, to_switch});
+      join(nic, leaves[leaf].part, {LinkKind::kNetwork, type.nic_bandwidth, to_switch});
     }
   }
 };
@@ -124,6 +138,10 @@ HardwareGraph::PartId HardwareGraph::socket(NodeId node, int index) const {
 HardwareGraph::PartId HardwareGraph::accelerator(NodeId node, int index) const {
   return parts_->nodes[node].first_accelerator + index;
 }
+
+uint32_t HardwareGraph::leaf_of(NodeId node) const { return parts_->nodes[node].leaf; }
+
+double HardwareGraph::uplink_in_nodes(uint32_t leaf) const { return parts_->leaves[leaf].uplink_in_nodes; }
 
 const HardwareGraph::Link& HardwareGraph::link(LinkId id) const { return parts_->links[id]; }
 

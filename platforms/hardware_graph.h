@@ -31,6 +31,10 @@ class HardwareGraph {
   [[nodiscard]] PartId socket(NodeId node, int index) const;
   /// Accelerators are numbered within a node in the order of `NodeType::accelerators`.
   [[nodiscard]] PartId accelerator(NodeId node, int index) const;
+  /// Leaf switches are numbered from 0, in the order of their first nodes.
+  [[nodiscard]] uint32_t leaf_of(NodeId node) const;
+  /// How many of its nodes can send through a leaf's uplink at the full speed of their cards.
+  [[nodiscard]] double uplink_in_nodes(uint32_t leaf) const;
   [[nodiscard]] const Link& link(LinkId id) const;
 
   [[nodiscard]] bool connects(const NodeSet& nodes) const;

@@ -12,6 +12,30 @@ bool Accelerators::answers_to(const std::string& model) const {
   return device.name.starts_with(model + "-") || std::ranges::any_of(device.gres_patterns, matches);
 }
 
+double Accelerators::size_of(const std::string& model) const {
+  const size_t index = std::ranges::find(gres_types, model) - gres_types.begin();
+  return index < gres_sizes.size() ? gres_sizes[index] : 1;
+}
+
+double NodeType::idle_draw() const {
+  double watts = idle_power;
+  for (const Accelerators& group : accelerators) watts += group.count * group.device.idle_power;
+  return watts;
+}
+
+bool Platform::has_closures() const {
+  return !reservations.empty() || !outages.empty() || failures.mean_time_between != kForever ||
+         std::ranges::any_of(node_types, [](const NodeType& type) { return type.dates.are_given(); });
+}
+
+NodeSet Platform::reserved_as(int reservation) const {
+  NodeSet nodes(node_count());
+  for (const AdvanceReservation& one : reservations) {
+    if (one.first_of_name == reservation) nodes |= one.nodes;
+  }
+  return nodes;
+}
+
 const Accelerators* NodeType::accelerators_of(int resource) const {
   const auto found = std::ranges::find(accelerators, resource, &Accelerators::resource);
   return found == accelerators.end() ? nullptr : &*found;

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include <map>
 #include "platforms/accounts.h"
 #include "platforms/device.h"
 #include "platforms/node_set.h"
@@ -16,6 +17,7 @@ namespace tercel {
 
 /// The accelerators of one kind in a node.
 struct Accelerators {
+  /// Where cards are cut into slices, the mean slice.
   Device device;
   int resource = kGpus;
   int count = 0;
@@ -25,9 +27,17 @@ struct Accelerators {
   std::vector<std::string> gres_types;
   /// By type, or empty if all answer to each.
   std::vector<uint32_t> gres_counts;
+  /// By type, if they are slices: its size over the mean.
+  std::vector<double> gres_sizes;
+  int shards = 0;
 
   /// Whether a job that asks for this model, in lower case, means them.
   [[nodiscard]] bool answers_to(const std::string& model) const;
+  [[nodiscard]] bool mixes(const std::string& model) const {
+    return !gres_counts.empty() && std::ranges::count(gres_types, model) > 0;
+  }
+  /// The share of `device` that one of that model is.
+  [[nodiscard]] double size_of(const std::string& model) const;
 };
 
 struct NodeType {
@@ -51,9 +61,13 @@ struct NodeType {
   std::vector<std::string> features;
   uint32_t weight = 1;
   std::optional<double> price;
+  Dates dates;
+  int threads_per_core = 1;
 
   /// Null if it has none of that kind.
   [[nodiscard]] const Accelerators* accelerators_of(int resource) const;
+  /// Watts of one node, with its accelerators.
+  [[nodiscard]] double idle_draw() const;
 };
 
 struct Fabric {
@@ -61,7 +75,8 @@ struct Fabric {
   int nodes_per_switch = 1;
   /// Seconds.
   double latency = 0;
-  /// For each node, a number for its leaf switch, if the site has named them.
+  /// By node: the leaf switch that the site names for it, or else kUnnamed. It is empty if the site names none.
+  static constexpr uint32_t kUnnamed = UINT32_MAX;
   std::vector<uint32_t> leaves;
 };
 
@@ -86,17 +101,43 @@ struct Partition {
   std::vector<std::string> deny_qos;
   bool is_down = false;
   bool overcommits_memory = false;
+  /// 0 where there is none.
+  double default_memory_per_node = 0;
+  double default_memory_per_gpu = 0;
+  double default_cores_per_gpu = 0;
+  double max_memory_per_core = kUnlimited;
+  double max_memory_per_node = kUnlimited;
+  int max_cores_per_node = INT32_MAX;
+  /// The slot of `Resources` that keeps to that, or -1.
+  int core_quota = -1;
+  bool has_one_user_per_node = false;
+  bool takes_least_loaded = false;
 };
 
 struct AdvanceReservation {
   std::string name;
-  /// From 1970 if it `is_dated`, and otherwise from time zero.
-  Duration start{};
-  bool is_dated = false;
+  Timestamp start;
   Duration length{};
   Duration every = kForever;
   NodeSet nodes;
+  /// What jobs call it, and the index of the first that they call so.
+  std::string known_as;
+  int first_of_name = 0;
 };
+
+struct Outage {
+  Dates dates;
+  /// A site's records may hold thousands of outages of one node each.
+  std::vector<NodeId> nodes;
+};
+
+struct PowerSaving {
+  Duration idle_time = kForever;
+  Duration boot_time{};
+  double off_watts = 0;
+};
+
+class HardwareGraph;
 
 /// The ways in which a price reaches the schedule.
 enum class Route { kFairShare, kBudgets, kChoices };
@@ -105,12 +146,21 @@ enum class Route { kFairShare, kBudgets, kChoices };
 struct Platform {
   std::string name;
   bool is_pool = false;
+  /// It comes from Slurm's own configuration.
+  bool is_imported = false;
+  /// Which leaves GPUs out of `AccountingStorageTRES`.
+  bool lacks_gpu_accounting = false;
+  /// Its `PriorityFlags` has `MAX_TRES_GRES`, which no rate shows until one weighs a GRES.
+  bool adds_gres_to_largest = false;
   /// The names of the resources from kFirstAccelerator on.
   std::vector<std::string> accelerator_kinds{"gpu"};
   std::vector<NodeType> node_types;
   /// For each node, an index into `node_types`.
   std::vector<uint16_t> node_type_indices;
   Fabric fabric;
+  std::shared_ptr<const HardwareGraph> graph;
+  /// By resource and model, for those that some node has beside another: its slot of `Resources`.
+  std::map<std::pair<int, std::string>, int> model_quotas;
   std::vector<Partition> partitions;
   std::vector<int> default_partitions;
   /// By host name, for those that have one.
@@ -126,7 +176,12 @@ struct Platform {
   std::vector<Budget> budgets;
   std::vector<AdvanceReservation> reservations;
   Failures failures;
+  std::vector<Outage> outages;
+  /// By node, or empty.
+  std::vector<PowerSaving> power_saving;
   std::vector<std::string> unmodelled;
+  /// What `collect` was not allowed to see.
+  std::vector<std::string> unseen;
   Tariff tariff;
   SchedulerSettings scheduler;
   Energy energy;
@@ -140,10 +195,10 @@ struct Platform {
   [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
   [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
   [[nodiscard]] NodeSet all_nodes() const;
-  /// Names a node's leaf switch by the first node on it.
-  [[nodiscard]] NodeId switch_of(NodeId node) const {
-    return node - (node - type_of(node).first) % fabric.nodes_per_switch;
-  }
+  /// Whether reservations, outages, failures or dates ever close a node.
+  [[nodiscard]] bool has_closures() const;
+  /// The nodes of every reservation that jobs know by the same name as that one.
+  [[nodiscard]] NodeSet reserved_as(int reservation) const;
   /// The resource number of an accelerator kind, or -1.
   [[nodiscard]] int resource_of(std::string_view kind) const;
   /// Of one resource over all nodes, in the units of `Resources`.

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <optional>
+#include "base/timestamp.h"
 #include "platforms/time_series.h"
 
 namespace tercel {
@@ -12,6 +14,14 @@ namespace tercel {
 inline constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 // These mirror policy.proto, which explains them, with names turned into indices.
+
+/// When something applies. `Requests::span_of` puts it on a replay's clock.
+struct Dates {
+  Timestamp from{-kForever};
+  Timestamp until{kForever};
+
+  [[nodiscard]] bool are_given() const { return from.since_zero != -kForever || until.since_zero != kForever; }
+};
 
 struct SlurmSettings {
   enum class PreemptBy { kNone, kPartition, kQos };
@@ -110,6 +120,8 @@ struct Measure {
   std::vector<double> shares;
   /// An index into `Platform::counted`, if a job can state this amount itself.
   int counted = -1;
+  /// It has Slurm's name, under which a job of shards holds no GPU.
+  bool is_gres = false;
 };
 
 struct Term {
@@ -123,22 +135,40 @@ struct Term {
 /// The jobs that a limit or budget counts, and who is counted together.
 struct Scope {
   enum class Holder { kUser, kAccount, kAll, kJob };
+  struct Exception {
+    std::vector<bool> partitions;
+    std::vector<bool> qos;
+    /// kUnlimited if its jobs only count.
+    double factor = 1;
+  };
   Holder per = Holder::kUser;
   std::vector<bool> partitions;
   std::vector<bool> qos;
   /// Empty for any.
   std::string account;
   std::string user;
+  bool is_of_own_account = false;
+  std::vector<Exception> exceptions;
+
+  /// What the amounts are multiplied by for such a job; none if it is not counted.
+  [[nodiscard]] std::optional<double> factor_for(int partition, int its_qos) const {
+    for (auto other = exceptions.rbegin(); other != exceptions.rend(); ++other) {
+      if (other->partitions[partition] && other->qos[its_qos]) return other->factor;
+    }
+    return partitions[partition] && qos[its_qos] ? std::optional(1.0) : std::nullopt;
+  }
 };
 
 /// One amount of a described limit.
 struct Limit {
-  /// The `measure` of a limit on a job's time limit, in hours.
-  static constexpr int kTime = -1;
+  /// The first three are the ways in which an amount is `counted`. kTime is in hours.
+  enum class Kind { kRunning, kOnEachNode, kHoursLeft, kTime, kSubmitted, kAgeing };
   std::string name;
   Scope scope;
+  Kind kind = Kind::kRunning;
   int measure = 0;
   double most = 0;
+  Dates dates;
 };
 
 struct Budget {
@@ -153,6 +183,7 @@ struct Budget {
   bool decays = false;
   /// 0 if it has an `amount`.
   double of_use = 0;
+  bool resets = false;
 };
 
 struct Rate {

@@ -1,5 +1,5 @@
 add_library(tercel_tools)
-tercel_sources(tercel_tools cli report summary)
+tercel_sources(tercel_tools cli collect report summary)
 tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js report/charts.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_studies PRIVATE CLI11::CLI11)
 # CLI11 is the slowest thing to compile. At -O0 the linker would give the whole program this file's slow std::string.

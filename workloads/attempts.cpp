@@ -14,8 +14,24 @@ namespace {
 /// Any other row with the same id is a later job that the id came round to.
 constexpr std::string_view kStatesBeforeAnotherAttempt = "preempted,requeued,node_fail,resizing,boot_fail";
 
+/// A replay has one size for a job, so it runs at its first for as long as does the same work.
+void join_resized(Trace& trace, const Job& earlier, Job& later) {
+  const auto cores_of = [&](const Job& job) { return std::max(1.0, 1.0 * trace.asks[job.allocation].cores); };
+  later.runtime = earlier.runtime + from_seconds(in_seconds(later.runtime) * cores_of(later) / cores_of(earlier));
+  later.submit = earlier.submit;
+  later.recorded_start = earlier.recorded_start;
+  later.ask = earlier.ask;
+  later.allocation = earlier.allocation;
+  JobDetails& details = trace.edit_details(later);
+  details = trace.details_of(earlier);
+  details.is_last_attempt = true;
+  ++details.attempt;
+}
+
 void follow(Trace& trace, Job& earlier, Job& later, Sizes sizes) {
   trace.edit_details(earlier).is_last_attempt = false;
+  if (sizes == Sizes::kRequested && lower(trace.names[earlier.state]) == "resizing")
+    return join_resized(trace, earlier, later);
   JobDetails& details = trace.edit_details(later);
   const JobDetails& before = trace.details_of(earlier);
   // PBS repeats the first submission in every record, where Slurm gives the time of the requeue.
@@ -52,7 +68,8 @@ void note_lost_work(Trace& trace) {
     const Ask& ask = trace.ask_of(job);
     const double work = in_hours(job.runtime) * std::max({ask.cores, ask.granted_cores, ask.nodes});
     all += work;
-    if (trace.details_of(job).is_last_attempt || lower(trace.names[job.state]) == "preempted") continue;
+    const std::string state = lower(trace.names[job.state]);
+    if (trace.details_of(job).is_last_attempt || state == "preempted" || state == "resizing") continue;
     ++attempts;
     lost += work;
   }
@@ -146,11 +163,11 @@ void open_attempts_at_zero(Trace& trace) {
 
 Trace settle(History history, Sizes sizes) {
   Trace& trace = history.trace;
-  keep_asks(trace, sizes);
   if (history.has_attempts) {
     join_attempts(trace, sizes);
     note_what_records_hide(trace, sizes);
   }
+  keep_asks(trace, sizes);
   link_dependencies(trace, history.name);
   return std::move(trace);
 }

@@ -60,6 +60,9 @@ struct Ask {
   NameId reservation = kNoName;
   /// Other TRES, such as `license/matlab=2`.
   NameId counted = kNoName;
+  /// Its record shows that it did not ask for equal parts: it had more nodes than it asked for, or they do not divide
+  /// it.
+  bool may_be_split = false;
 
   bool operator==(const Ask&) const = default;
 };

@@ -6,6 +6,7 @@
 #include "base/input_file.h"
 #include "base/text.h"
 #include "platforms/slurm/import.h"
+#include "platforms/slurm/scontrol.h"
 
 namespace tercel::slurm {
 namespace {
@@ -60,8 +61,7 @@ class Reader {
 
  private:
   void read(const fs::path& path, int depth) {
-    const std::string text = read_small_file(path);
-    InputFile file(path, text);
+    InputFile file(path);
     while (const auto first = file.next_line()) {
       const std::string where = file.where();
       std::string line(without_comment(*first));
@@ -151,6 +151,7 @@ std::vector<Settings> lines_about(std::string_view key, const std::vector<Settin
 }  // namespace tercel::slurm
 
 bool tercel::is_slurm_conf(std::string_view text) {
+  if (slurm::is_scontrol_output(text)) return true;
   for (const std::string_view raw : split(without_byte_order_mark(text), '\n')) {
     const std::string_view line = slurm::without_comment(raw);
     if (line.empty()) continue;

@@ -2,47 +2,22 @@
 
 #include <utility>
 
-#include "base/input_file.h"
 #include "base/text.h"
 #include "platforms/slurm/import.h"
 #include "platforms/slurm/steps.h"
+#include "platforms/slurm/tables.h"
 
 namespace tercel::slurm {
 namespace {
 
-/// Heads the setting that holds how far `sacctmgr show assoc tree` has indented a row.
-constexpr std::string_view kIndent = "indent";
-
-/// Each row's fields that have a value, by their headings without spaces.
-std::vector<Settings> read_table(const std::string& path, std::string_view key_column, std::string_view table) {
-  InputFile file(path);
-  std::vector<std::string> headings;
-  std::vector<Settings> rows;
-  while (const auto line = file.next_line()) {
-    const std::vector<std::string_view> fields = split(*line, '|');
-    if (trim(*line).empty() || (headings.empty() && fields.size() == 1)) continue;
-    if (headings.empty()) {
-      for (const std::string_view field : fields) std::erase(headings.emplace_back(trim(field)), ' ');
-      if (std::ranges::count(headings, lower(key_column), lower) == 0) break;
-      continue;
-    }
-    if (fields.size() != headings.size())
-      throw InputError(file.where(),
-                       fmt::format("{}, where the header has {}", counted(fields.size(), "field"), headings.size()));
-    Settings& row = rows.emplace_back();
-    for (size_t i = 0; i < fields.size(); ++i) {
-      if (!trim(fields[i]).empty()) row.set({headings[i], std::string(trim(fields[i])), file.where()});
-      if (lower(headings[i]) != lower(key_column)) continue;
-      if (trim(fields[i]).empty()) throw InputError(file.where(), fmt::format("this row has no {}", key_column));
-      row.set({std::string(kIndent), std::to_string(fields[i].find_first_not_of(' '))});
-    }
+/// Its rows, each of which has a `key`.
+std::vector<Settings> rows_with(std::string_view key, const SacctmgrTable& table, const std::string& path) {
+  if (table.rows.empty()) throw InputError(path, "has no rows under its header");
+  for (Settings row : table.rows) {
+    if (const std::string where = row.rest()[0].where; !row.take(key))
+      throw InputError(where, fmt::format("this row has no {}", key));
   }
-  if (rows.empty()) {
-    throw InputError(file.name(),
-                     fmt::format("is not what `sacctmgr -P show {}` prints: rows under a header with `{}`, parted by |",
-                                 table, key_column));
-  }
-  return rows;
+  return table.rows;
 }
 
 /// Limits differ from row to row, so each is listed by its column alone.
@@ -83,8 +58,16 @@ QosCaps import_qos(Settings row, config::Platform& platform) {
   Settings flags = row.take_list("Flags");
   caps.is_over_partitions = flags.take("OverPartQOS").has_value();
   caps.decays = !flags.take("NoDecay");
+  caps.is_relative = flags.take("Relative").has_value();
   if (flags.take("NoReserve")) qos.set_reserves(false);
-  note_rest(platform, flags, "DenyOnLimit", "QOS flag ");
+  if (flags.take("PartitionTimeLimit")) qos.set_lifts_max_time(true);
+  if (flags.take("PartitionMaxNodes")) qos.set_lifts_max_nodes(true);
+  if (flags.take("PartitionMinNodes")) qos.set_lifts_min_nodes(true);
+  if (flags.take("UsageFactorSafe")) qos.set_safe(true);
+  if (flags.take("RequiresReservation")) qos.set_needs_reservation(true);
+  if (const auto multiple = row.take("LimitFactor"); multiple && multiple->read(parse_number) > 0)
+    caps.limit_factor = multiple->read(parse_number);
+  note_rest(platform, flags, "DenyOnLimit PartitionQOS RelativeSet", "QOS flag ");
   note_columns(platform, row, "ID Description", "QOS ");
   return caps;
 }
@@ -92,7 +75,13 @@ QosCaps import_qos(Settings row, config::Platform& platform) {
 std::vector<QosCaps> import_qos(const std::string& path, config::Platform& platform) {
   std::vector<QosCaps> all;
   const bool has_default = !platform.qos().empty();
-  for (const Settings& row : read_table(path, "Name", "qos")) all.push_back(import_qos(row, platform));
+  const SacctmgrTable table = read_table(path, "Name", "qos");
+  for (const Settings& row : rows_with("Name", table, path)) all.push_back(import_qos(row, platform));
+  // Plain `sacctmgr show qos` has the one column, and leaves out the other.
+  if (platform.imported().enforces_limits() &&
+      std::ranges::count(table.headings, "UsageThres") > std::ranges::count(table.headings, "LimitFactor"))
+    note_unmodelled(platform,
+                    "any LimitFactor, or limit on ageing, of a QOS: `tercel collect` saves those columns too");
   auto& listed = *platform.mutable_qos();
   if (const int normal = find_named(all, "normal"); normal > 0 && !has_default) listed.SwapElements(0, normal);
   for (config::Qos& qos : listed) {
@@ -134,19 +123,26 @@ class AssociationImporter {
     AssociationCaps caps{lower(row.take_text("Account")), lower(row.take_text("User")),
                          lower(row.take_text("Partition")), take_caps(row)};
     const auto parent = row.take("ParName").value_or(row.take("ParentName").value_or(Setting()));
-    const size_t indent = parse_count(row.take_text(kIndent));
+    const size_t indent = row.take(kIndent).value_or(Setting{.value = "0"}).read(parse_count);
     if (caps.user.empty()) {
       add_account(caps.account, lower(parent.value), indent, row);
-      // The rows of its users repeat these.
-      std::erase_if(caps.caps, [](const Cap& cap) { return cap.column.starts_with("Max"); });
+      inherit(lower(account(caps.account).parent()), caps.caps);
+      // These are only what its users have unless they have their own.
+      const auto is_for_users = [](const Cap& cap) { return cap.column.starts_with("Max"); };
+      std::ranges::copy_if(caps.caps, std::back_inserter(for_users_[caps.account]), is_for_users);
+      std::erase_if(caps.caps, is_for_users);
     } else {
+      inherit(caps.account, caps.caps);
       config::Account::User& user = element_named(*account(caps.account).mutable_users(), caps.user);
       read_shares(row, user);
       if (const auto priority = row.take("Priority")) user.set_priority(priority->read(parse_count));
       if (!caps.partition.empty()) note_unmodelled(platform_, "a user's separate fair-share in each partition");
     }
     note_qos_lists(row, !caps.user.empty() && caps.user != "root");
-    note_columns(platform_, row, "QOSRaw ID ParID ParentID LFT RGT Lineage Priority Comment", "association ");
+    note_columns(platform_, row,
+                 "QOSRaw ID ParID ParentID LFT RGT Lineage Priority Comment Description Organization DefaultAccount "
+                 "AdminLevel Coordinator *WCKey* Flags",
+                 "association ");
     return caps;
   }
 
@@ -156,6 +152,12 @@ class AssociationImporter {
   }
 
  private:
+  void inherit(const std::string& account_name, std::vector<Cap>& caps) {
+    for (const Cap& cap : for_users_[account_name]) {
+      if (std::ranges::none_of(caps, [&](const Cap& own) { return own.is_like(cap); })) caps.push_back(cap);
+    }
+  }
+
   config::Account& account(const std::string& name) {
     config::Account*& known = accounts_[name];
     if (known == nullptr) (known = platform_.add_accounts())->set_name(name);
@@ -186,7 +188,9 @@ class AssociationImporter {
     for (const char* const heading : {"Share", "Shares", "Fairshare"}) {
       const auto shares = row.take(heading);
       if (!shares) continue;
-      lower(shares->value) == "parent" ? holder.set_shares_parent(true) : holder.set_shares(shares->read(parse_count));
+      // A dump may give `parent` as the number that stands for it.
+      lower(shares->value) == "parent" || shares->value == "2147483647" ? holder.set_shares_parent(true)
+                                                                        : holder.set_shares(shares->read(parse_count));
     }
   }
 
@@ -198,6 +202,7 @@ class AssociationImporter {
 
   config::Platform& platform_;
   std::map<std::string, config::Account*> accounts_;
+  std::map<std::string, std::vector<Cap>> for_users_;
   /// The rows above this one that are indented less.
   std::vector<std::pair<size_t, std::string>> ancestors_;
   bool has_nesting_ = false;
@@ -221,7 +226,8 @@ void tercel::import_accounting(const std::string& associations_path, const std::
   if (!associations_path.empty()) {
     AssociationImporter importer(platform);
     for (const Settings& row :
-         rows_of_cluster(read_table(associations_path, "Account", "assoc"), associations_path, platform))
+         rows_of_cluster(rows_with("Account", read_associations(associations_path), associations_path),
+                         associations_path, platform))
       associations.push_back(importer.add(row));
     importer.finish();
   }

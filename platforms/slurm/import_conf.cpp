@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include "base/host_list.h"
+#include "base/input_file.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "platforms/slurm/import.h"
+#include "platforms/slurm/scontrol.h"
 #include "platforms/slurm/steps.h"
 
 namespace tercel::slurm {
@@ -17,11 +19,21 @@ constexpr std::string_view kHarmless =
     "MaxArraySize MaxStepCount MaxTasksPerNode MaxDBDMsgs MaxNodeCount InactiveLimit WaitTime KillOnBadExit UsePAM "
     "VSizeFactor GresTypes CacheGroups CheckpointType FastSchedule CpuFreq* TreeWidth X11* Group* DisableRootJobs "
     "JobContainer* Namespace* Scron* TLS* Hash* Cert* Interactive* Salloc* Bcast* JobFileAppend EnforcePartLimits "
-    "FairShareDampeningFactor DependencyParameters ExtSensors* SchedulerPort DefaultStorage* FrontendName GpuFreqDef "
-    "PriorityUsageResetPeriod=NONE CompleteWait=0 *=(null) *=*/none";
+    "DependencyParameters ExtSensors* SchedulerPort DefaultStorage* FrontendName GpuFreqDef "
+    "Resume* Suspend* PrEp* DataParser* Reconfig* TrackWCKey MaxJobCount MaxBatchRequeue SchedulerTimeSlice "
+    "AllowSpecResourcesUsage ResvOverRun=0 CompleteWait=0 *=(null) *=*/none";
 constexpr std::string_view kHarmlessParameters =
     "bf_continue bf_yield_* kill_invalid_depend max_script_size max_submit_line_size nohold_on_prolog_fail "
     "max_depend_depth enable_user_top salloc_wait_nodes sbatch_wait_nodes max_array_tasks";
+
+/// Slurm logs an error for such a value, and takes its default.
+bool is_out_of_range(const Setting& setting) {
+  constexpr std::array<std::pair<std::string_view, double>, 4> kMost{
+      {{"bf_interval", 10'800}, {"bf_resolution", 3600}, {"bf_window", 43'200}, {"bf_max_job_test", 1'000'000}}};
+  const double value = to_number(setting.value).value_or(1);
+  const auto* const bound = std::ranges::find(kMost, lower(setting.key), [](const auto& one) { return one.first; });
+  return bound != kMost.end() && (value == 0 || value > bound->second);
+}
 
 void read_timers(Settings& globals, config::Platform& platform) {
   config::Slurm& slurm = *platform.mutable_scheduler()->mutable_slurm();
@@ -31,7 +43,7 @@ void read_timers(Settings& globals, config::Platform& platform) {
   for (int number = 1; number <= config::Slurm::kBfMaxJobArrayResvFieldNumber; ++number) {
     const auto* field = config::Slurm::descriptor()->FindFieldByNumber(number);
     const auto setting = parameters.take(field->name());
-    if (!setting) continue;
+    if (!setting || is_out_of_range(*setting)) continue;
     if (field->type() == google::protobuf::FieldDescriptor::TYPE_UINT32) {
       reflection.SetUInt32(&slurm, field, setting->read(parse_count));
     } else if (const std::string length = setting->read(field->name() == "bf_window" ? parse_minutes : parse_seconds);
@@ -70,7 +82,10 @@ void read_weights(Settings& globals, Settings& flags, config::Priority& priority
   for (const Setting& setting : resources.rest()) {
     config::Priority::Resource& weighed = *priority.add_resources();
     weighed.set_resource(lower(setting.key));
-    const Amount amount = setting.read([&](const std::string& text) { return parse_amount(text, weighed.resource()); });
+    if (setting.value.starts_with('-')) weighed.set_lowers(true);
+    const Amount amount = setting.read([&](const std::string& text) {
+      return parse_amount(text.substr(weighed.lowers() ? 1 : 0), weighed.resource());
+    });
     weighed.set_weight(amount.number / amount.unit);
   }
   if (const auto small = globals.take("PriorityFavorSmall")) priority.set_favour_small(small->read(parse_yes));
@@ -83,10 +98,24 @@ void read_weights(Settings& globals, Settings& flags, config::Priority& priority
   }
 }
 
+void read_fair_share(Settings& globals, Settings& flags, config::Priority& priority) {
+  if (flags.take("NO_FAIR_TREE")) priority.set_algorithm(config::Priority::CLASSIC);
+  const uint32_t dampening = globals.take("FairShareDampeningFactor").value_or(Setting{.value = "1"}).read(parse_count);
+  if (dampening > 1) priority.set_dampening(dampening);
+  const std::string period = lower(globals.take_text("PriorityUsageResetPeriod"));
+  for (int resets = config::Priority::DAILY; resets <= config::Priority::Resets_MAX; ++resets) {
+    if (period == lower(config::Priority::Resets_Name(resets)))
+      priority.set_resets(static_cast<config::Priority::Resets>(resets));
+  }
+}
+
 void read_priority(Settings& globals, PartitionDefaults& defaults, config::Platform& platform) {
   config::Priority& priority = *platform.mutable_priority();
+  if (const std::string text = Settings(globals).take_text("PriorityFlags"); !text.empty())
+    platform.mutable_imported()->set_priority_flags(text);
   Settings flags = globals.take_list("PriorityFlags");
   read_weights(globals, flags, priority);
+  read_fair_share(globals, flags, priority);
   if (lower(globals.take_text("PriorityType")) == "priority/basic") priority.Clear();
   const auto length = [&](std::string_view key, const std::string& otherwise) {
     const std::string text = globals.take(key).value_or(Setting{.value = otherwise}).read(parse_minutes);
@@ -107,9 +136,13 @@ void read_selection(Settings& globals, PartitionDefaults& defaults, config::Plat
   for (const char* const without_memory : {"CR_CPU", "CR_Core", "CR_Socket"}) {
     if (Settings(parameters).take(without_memory)) defaults.counts_memory = false;
   }
+  if (parameters.take("CR_LLN")) defaults.takes_least_loaded = true;
   note_rest(platform, parameters, "CR_CPU CR_Core CR_Memory CR_CPU_Memory CR_Core_Memory CR_CORE_DEFAULT_DIST_BLOCK",
             "SelectTypeParameters=");
-  if (const auto memory = globals.take("DefMemPerCPU")) defaults.settings.set(*memory);
+  for (const char* const key :
+       {"DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU", "DefCpuPerGPU", "MaxMemPerCPU", "MaxMemPerNode"}) {
+    if (const auto size = globals.take(key)) defaults.settings.set(*size);
+  }
 }
 
 void read_preemption(Settings& globals, config::Platform& platform) {
@@ -137,6 +170,7 @@ void read_enforcement(Settings& globals, config::Platform& platform) {
   imported.set_safe(enforced.take("safe") || enforced.take("all"));
   imported.set_enforces_limits(imported.safe() || enforced.take("limits") || enforced.take("2"));
 
+  imported.set_tracked_tres(globals.take_text("AccountingStorageTRES"));
   const Settings licences = globals.take_list("Licenses");
   for (const Setting& licence : licences.rest()) {
     const size_t mark = licence.key.find_first_of(":*");
@@ -150,15 +184,21 @@ void read_enforcement(Settings& globals, config::Platform& platform) {
   }
 }
 
-void read_topology(Settings& globals, const std::filesystem::path& path, config::Platform& platform) {
+void read_topology(Settings& globals, std::vector<Settings> switches, const std::filesystem::path& folder,
+                   config::Platform& platform) {
   const std::string plugin = lower(globals.take_text("TopologyPlugin"));
+  if (std::filesystem::exists(folder / "topology.yaml"))
+    return note_unmodelled(platform,
+                           "topology.yaml; `scontrol show topology` gives its switches in a form that is read");
   if (plugin.empty() || plugin == "topology/none" || plugin == "topology/default" || plugin == "topology/flat") return;
   if (plugin != "topology/tree") return note_unmodelled(platform, "TopologyPlugin=" + plugin);
-  if (!std::filesystem::exists(path))
+  if (switches.empty() && std::filesystem::exists(folder / "topology.conf"))
+    switches = lines_about("SwitchName", read_conf(folder / "topology.conf"));
+  if (switches.empty())
     return note_unmodelled(platform, "TopologyPlugin=topology/tree, as no topology.conf is beside slurm.conf");
   size_t upper_switches = 0;
-  for (Settings line : lines_about("SwitchName", read_conf(path))) {
-    const auto hosts = line.take("Nodes");
+  for (Settings& line : switches) {
+    const auto hosts = line.take("Switches") ? std::nullopt : line.take("Nodes");
     upper_switches += hosts ? 0 : 1;
     if (!hosts) continue;
     config::Fabric& fabric = *platform.mutable_fabric();
@@ -174,13 +214,14 @@ void read_topology(Settings& globals, const std::filesystem::path& path, config:
 
 tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
   using namespace slurm;
-  const std::vector<Settings> lines = read_conf(path);
+  const auto [lines, down_hosts, lacking] =
+      is_scontrol_output(read_small_file(path)) ? read_scontrol(path) : ShownSite{read_conf(path)};
   const std::filesystem::path folder = std::filesystem::path(path).parent_path();
   Settings globals;
   for (const Settings& line : lines) {
     const std::string subject = line.subject();
-    const bool is_of_nodes =
-        subject == "nodename" || subject == "nodeset" || subject == "downnodes" || subject == "frontendname";
+    const bool is_of_nodes = subject == "nodename" || subject == "nodeset" || subject == "downnodes" ||
+                             subject == "frontendname" || subject == "switchname";
     if (!is_of_nodes && subject != "partitionname") globals.set_all(line);
   }
   config::Platform platform;
@@ -192,7 +233,9 @@ tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
   read_selection(globals, defaults, platform);
   read_preemption(globals, platform);
   read_enforcement(globals, platform);
-  read_topology(globals, folder / "topology.conf", platform);
+  read_topology(globals, lines_about("SwitchName", lines), folder, platform);
+  for (const std::string& what : lacking) note_unmodelled(platform, what);
+  if (!down_hosts.empty()) platform.mutable_imported()->set_down_hosts(compress_hosts(down_hosts));
   note_rest(platform, globals, kHarmless);
 
   const Layout layout = import_nodes(lines, folder, platform);
@@ -200,5 +243,13 @@ tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
     throw InputError(path, "no `NodeName` line describes a node; is a file that it includes missing?");
   import_partitions(lines, layout, defaults, platform);
   if (platform.partitions().empty()) throw InputError(path, "no `PartitionName` line describes a partition with nodes");
+  import_power_saving(globals, lines, layout, platform);
   return platform;
+}
+
+bool tercel::lacks_gpu_accounting(const config::Platform& platform) {
+  return platform.imported().has_tracked_tres() &&
+         lower(platform.imported().tracked_tres()).find("gres/gpu") == std::string::npos &&
+         std::ranges::any_of(platform.node_types(),
+                             [](const config::NodeType& type) { return !type.accelerators().empty(); });
 }

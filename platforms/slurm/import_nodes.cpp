@@ -7,6 +7,7 @@
 #include "base/config_file.h"
 #include "base/host_list.h"
 #include "base/text.h"
+#include "platforms/slices.h"
 #include "platforms/slurm/steps.h"
 #include "platforms/sources.h"
 
@@ -28,6 +29,8 @@ struct Build {
   uint32_t sockets = 1;
   uint32_t cores_per_socket = 1;
   uint32_t cpus = 1;
+  uint32_t threads = 1;
+  uint32_t shards = 0;
   uint32_t memory = 1;
   uint32_t weight = 1;
   std::map<std::string, Gres> gres;
@@ -48,13 +51,17 @@ class NodeImporter {
     const std::string state = lower(line.take_text("State"));
     const Build build = read_build(line);
     for (const std::string& host : names.read(expand_hosts)) {
+      // Such a node need not exist, but partitions may name it.
+      if (state == "future") {
+        layout_.hosts[host].is_usable = false;
+        continue;
+      }
       if (!builds_.try_emplace(host, build).second)
         throw InputError(names.where, in_quotes(host) + " is described twice");
       if (builds_.size() > kMostHosts) throw InputError(names.where, "a platform may have at most 200,000 nodes");
       order_.push_back(host);
-      layout_.hosts[host].is_usable = state != "down" && state != "drain" && state != "future" && state != "fail";
+      layout_.hosts[host].is_usable = state != "down" && state != "drain" && state != "fail";
     }
-    if (state == "cloud") note_unmodelled(platform_, "State=CLOUD");
     note_rest(platform_, line, kHarmlessForNodes);
   }
 
@@ -92,8 +99,8 @@ class NodeImporter {
     });
     std::vector<std::string>& members = layout_.node_sets[name];
     for (const std::string& host : hosts) {
-      if (!builds_.contains(host)) throw InputError(list.where, "no node is called " + in_quotes(host));
-      if (std::ranges::count(builds_[host].node_sets, name) > 0) continue;
+      if (!layout_.hosts.contains(host)) throw InputError(list.where, "no node is called " + in_quotes(host));
+      if (!builds_.contains(host) || std::ranges::count(builds_[host].node_sets, name) > 0) continue;
       builds_[host].node_sets.push_back(name);
       members.push_back(host);
     }
@@ -129,9 +136,13 @@ class NodeImporter {
     build.cores_per_socket = std::max(1U, count("CoresPerSocket", stated_cpus / build.sockets / threads));
     const uint32_t cores = build.sockets * build.cores_per_socket;
     build.cpus = stated_cpus > 0 ? stated_cpus : cores * threads;
-    if (build.cpus > cores && threads > 1)
-      note_unmodelled(platform_, "ThreadsPerCore: each thread is taken for a core");
-    build.cpus -= std::min(build.cpus - 1, count("CoreSpecCount", 0) * std::max(1U, build.cpus / std::max(1U, cores)));
+    if (build.cpus == cores * threads) build.threads = threads;
+    const auto set_aside = line.take("CpuSpecList");
+    build.cpus -= std::min<size_t>(
+        build.cpus - 1,
+        set_aside ? set_aside->read([](const std::string& list) { return expand_hosts("[" + list + "]").size(); })
+                  : count("CoreSpecCount", 0) * std::max(1U, build.cpus / std::max(1U, cores)));
+    line.take("CoreSpecCount");
     build.memory = std::max(1U, count("RealMemory", 1));
     build.memory -= std::min(build.memory - 1, count("MemSpecLimit", 0));
     build.weight = count("Weight", 1);
@@ -140,11 +151,18 @@ class NodeImporter {
     return build;
   }
 
-  void read_gres(const std::string& text, Build& build) {
+  void read_gres(std::string text, Build& build) {
+    // `(S:0-1)` says which sockets they are near.
+    for (size_t open = 0; (open = text.find('(')) != std::string::npos;)
+      text.erase(open, std::min(text.find(')', open), text.size()) - open + 1);
     for (const std::string& item : parse_names(text)) {
       std::vector<std::string_view> parts = split(item, ':');
       const std::string kind(parts[0]);
       const bool is_accelerator = kind != "cpu" && std::ranges::count(catalogue_, kind, &config::Device::kind) > 0;
+      if (kind == "shard" && parts.size() > 1) {
+        build.shards += parse_count(parts.back());
+        continue;
+      }
       if (!is_accelerator || std::ranges::count(parts, "no_consume") > 0) {
         note_unmodelled(platform_, "Gres=" + kind);
         continue;
@@ -185,7 +203,9 @@ class NodeImporter {
     return name;
   }
 
-  std::string device_for(const std::string& kind, const std::string& type) {
+  /// Of a slice, its card.
+  std::string device_for(const std::string& kind, std::string type) {
+    if (units_in_slice(type) > 0) type.resize(std::max<size_t>(type.rfind("g."), 2) - 2);
     const config::Device* best = nullptr;
     size_t longest = 0;
     for (const config::Device& device : catalogue_) {
@@ -195,8 +215,7 @@ class NodeImporter {
           std::tie(best, longest) = std::pair(&device, pattern.size());
       }
     }
-    const bool is_slice = fnmatch("*[1-7]g.*gb*", type.c_str(), 0) == 0;
-    if (best != nullptr && !is_slice) return best->name();
+    if (best != nullptr) return best->name();
     std::string name = fmt::format("unknown-{}{}{}", kind, type.empty() ? "" : "-", type);
     std::ranges::replace(name, '.', '-');
     return stand_in(name, fmt::format(R"(kind: "{}" fp64_tflops: 5 fp32_tflops: 20 memory_gib: 40 bandwidth_gb_s: 1000
@@ -212,6 +231,7 @@ class NodeImporter {
     type.set_sockets(build.sockets);
     type.set_cores(build.cpus);
     type.set_memory(fmt::format("{}M", build.memory));
+    if (build.threads > 1) type.set_threads_per_core(build.threads);
     if (build.weight != 1) type.set_weight(build.weight);
     for (const std::string& feature : build.features) type.add_features(feature);
     type.set_cpu(stand_in(fmt::format("unknown-cpu-{}", build.cores_per_socket),
@@ -219,21 +239,28 @@ class NodeImporter {
         cite {{ of: ["clock_ghz", "memory_channels"] source: "a stand-in" }})",
                                       build.cores_per_socket)));
     cite(type, "cpu", Basis::kAssumed, "slurm.conf names no CPU");
-    for (const auto& [kind, gres] : build.gres) {
-      config::Accelerators& group = *type.add_accelerators();
-      group.set_device(device_for(kind, gres.types.empty() ? "" : gres.types.begin()->first));
-      group.set_count(gres.count);
-      for (const auto& [name, count] : gres.types) {
-        group.add_gres_types(name);
-        if (gres.types.size() > 1) group.add_gres_counts(count);
+    for (const auto& [kind, gres] : build.gres) add_accelerators(kind, gres, kind == "gpu" ? build.shards : 0, type);
+  }
+
+  void add_accelerators(const std::string& kind, const Gres& gres, uint32_t shards, config::NodeType& type) {
+    config::Accelerators& group = *type.add_accelerators();
+    // A slice's name may not tell its card, where the name of a whole one beside it does.
+    const auto whole =
+        std::ranges::min_element(gres.types, {}, [](const auto& one) { return units_in_slice(one.first); });
+    group.set_device(device_for(kind, gres.types.empty() ? "" : whole->first));
+    group.set_count(gres.count);
+    if (shards > 0) group.set_shards(shards);
+    for (const auto& [name, count] : gres.types) {
+      group.add_gres_types(name);
+      if (gres.types.size() > 1) group.add_gres_counts(count);
+      if (units_in_slice(name) > 0) {
+        group.set_sliced(true);
+      } else if (name != whole->first) {
+        note_unmodelled(platform_, fmt::format("the speed and power of {} beside {}: they are taken to be alike", name,
+                                               whole->first));
       }
-      if (!gres.types.contains(group.device())) cite(group, "device", Basis::kAssumed, "the nearest to its GRES type");
-      if (gres.types.size() > 1)
-        note_unmodelled(
-            platform_,
-            fmt::format("how many of {} a node has: any of its devices serves a job, and counts as a whole one",
-                        fmt::join(group.gres_types(), ", ")));
     }
+    if (!gres.types.contains(group.device())) cite(group, "device", Basis::kAssumed, "the nearest to its GRES type");
   }
 
   config::Platform& platform_;
@@ -246,6 +273,22 @@ class NodeImporter {
 };
 
 }  // namespace
+
+std::vector<std::string> Layout::hosts_in(const std::string& list) const {
+  std::vector<std::string> found;
+  for (const std::string& name : expand_hosts(list)) {
+    if (const auto set = node_sets.find(name); set != node_sets.end()) {
+      found.insert(found.end(), set->second.begin(), set->second.end());
+    } else if (hosts.contains(name)) {
+      found.push_back(name);
+    } else if (lower(name) == "all") {
+      for (const auto& [host, place] : hosts) found.push_back(host);
+    } else {
+      throw InputError("no node or node set is called " + in_quotes(name));
+    }
+  }
+  return found;
+}
 
 Layout import_nodes(const std::vector<Settings>& lines, const std::filesystem::path& folder,
                     config::Platform& platform) {

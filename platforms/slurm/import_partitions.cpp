@@ -9,25 +9,15 @@ namespace tercel::slurm {
 namespace {
 
 constexpr std::string_view kHarmlessForPartitions =
-    "Hidden AllocNodes CpuBind DisableRootJobs *Timeout AllowGroups=ALL LLN=NO RootOnly=NO ReqResv=NO ExclusiveUser=NO "
+    "Hidden AllocNodes CpuBind DisableRootJobs *Timeout AllowGroups=ALL RootOnly=NO ReqResv=NO ExclusiveTopo=NO "
+    "PowerDownOnIdle=NO SuspendTime "
     "DefaultTime=NONE Max*=UNLIMITED Max*=0 Def*=0 Def*=UNLIMITED OverTimeLimit=NONE";
 
 /// Each usable node's type and index within it.
 std::set<std::pair<int, uint32_t>> places_of(const std::string& list, const Layout& layout) {
   std::set<std::pair<int, uint32_t>> places;
-  const auto add = [&](const Layout::Place& place) {
-    if (place.is_usable) places.emplace(place.type, place.index);
-  };
-  for (const std::string& name : expand_hosts(list)) {
-    if (const auto set = layout.node_sets.find(name); set != layout.node_sets.end()) {
-      for (const std::string& host : set->second) add(layout.hosts.at(host));
-    } else if (layout.hosts.contains(name)) {
-      add(layout.hosts.at(name));
-    } else if (lower(name) == "all") {
-      for (const auto& [host, place] : layout.hosts) add(place);
-    } else {
-      throw InputError("no node or node set is called " + in_quotes(name));
-    }
+  for (const std::string& host : layout.hosts_in(list)) {
+    if (const Layout::Place& place = layout.hosts.at(host); place.is_usable) places.emplace(place.type, place.index);
   }
   return places;
 }
@@ -54,8 +44,28 @@ void read_sizes(Settings& line, config::Partition& partition) {
     partition.set_min_nodes(fewest->read(parse_count));
   if (const auto most = line.take("MaxNodes"); most && most->read(parse_count) != UINT32_MAX)
     partition.set_max_nodes(std::max(1U, most->read(parse_count)));
-  if (const auto memory = line.take("DefMemPerCPU"); memory && memory->read(parse_count) % UINT32_MAX > 0)
-    partition.set_default_memory_per_core(std::to_string(memory->read(parse_count)) + "M");
+  if (const auto cores = line.take("MaxCPUsPerNode"); cores && cores->read(parse_count) % UINT32_MAX > 0)
+    partition.set_max_cores_per_node(cores->read(parse_count));
+}
+
+void read_default_sizes(Settings& line, Settings of_cluster, config::Partition& partition) {
+  // Of each pair Slurm keeps one, so either of a partition's replaces both of the cluster's.
+  for (const auto& [one, other] : {std::pair("DefMemPerCPU", "DefMemPerNode"), {"MaxMemPerCPU", "MaxMemPerNode"}}) {
+    if (!Settings(line).take(one) && !Settings(line).take(other)) continue;
+    of_cluster.take(one);
+    of_cluster.take(other);
+  }
+  // Neither 0 nor UNLIMITED is an amount.
+  const auto amount = [&](std::string_view key) {
+    return line.take(key).value_or(of_cluster.take(key).value_or(Setting{.value = "0"})).read(parse_count) % UINT32_MAX;
+  };
+  const auto memory = [](uint32_t mebibytes) { return std::to_string(mebibytes) + "M"; };
+  if (const uint32_t size = amount("DefMemPerCPU")) partition.set_default_memory_per_core(memory(size));
+  if (const uint32_t size = amount("DefMemPerNode")) partition.set_default_memory_per_node(memory(size));
+  if (const uint32_t size = amount("DefMemPerGPU")) partition.set_default_memory_per_gpu(memory(size));
+  if (const uint32_t size = amount("MaxMemPerCPU")) partition.set_max_memory_per_core(memory(size));
+  if (const uint32_t size = amount("MaxMemPerNode")) partition.set_max_memory_per_node(memory(size));
+  if (const uint32_t cores = amount("DefCpuPerGPU")) partition.set_default_cores_per_gpu(cores);
 }
 
 void read_sharing(Settings& line, const PartitionDefaults& defaults, config::Platform& platform,
@@ -63,8 +73,14 @@ void read_sharing(Settings& line, const PartitionDefaults& defaults, config::Pla
   const Setting sharing = line.take("OverSubscribe").value_or(line.take("Shared").value_or(Setting{.value = "no"}));
   const std::string word = lower(sharing.value);
   if (word == "exclusive" || defaults.whole_nodes) partition.set_sharing(config::WHOLE_NODES);
-  if (word != "exclusive" && word != "no" && word != "force:1") note_unmodelled(platform, sharing.text());
+  if (word != "exclusive" && word != "no" && word != "force:1" && word != "yes:1")
+    note_unmodelled(platform, sharing.text());
   if (!defaults.counts_memory) partition.set_overcommits_memory(true);
+  const auto says_yes = [&](std::string_view key) {
+    return line.take(key).value_or(Setting{.value = "no"}).read(parse_yes);
+  };
+  if (says_yes("ExclusiveUser")) partition.set_one_user_per_node(true);
+  if (says_yes("LLN") || defaults.takes_least_loaded) partition.set_least_loaded_first(true);
 }
 
 void read_access(Settings& line, config::Partition& partition) {
@@ -147,9 +163,7 @@ void import_partitions(const std::vector<Settings>& lines, const Layout& layout,
   unweighted.set_truncate(true);
   unweighted.add_sum()->set_resource("cpu");
 
-  for (const Settings& described : lines_about("PartitionName", lines)) {
-    Settings line = defaults.settings;
-    line.set_all(described);
+  for (Settings line : lines_about("PartitionName", lines)) {
     const Setting name = *line.take("PartitionName");
     if (std::ranges::count(platform.partitions(), name.value, &config::Partition::name) > 0)
       throw InputError(name.where, "partition " + in_quotes(name.value) + " is described twice");
@@ -163,6 +177,7 @@ void import_partitions(const std::vector<Settings>& lines, const Layout& layout,
     partition.set_name(name.value);
     add_ranges(places, platform, partition);
     read_sizes(line, partition);
+    read_default_sizes(line, defaults.settings, partition);
     read_sharing(line, defaults, platform, partition);
     read_access(line, partition);
     read_priority(line, platform, partition);

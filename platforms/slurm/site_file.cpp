@@ -14,9 +14,10 @@ std::string accelerators_text(const config::Accelerators& group) {
                              : is_stand_in(group.device()) ? "GAP: not in the catalogue"
                                                            : "GAP: a guess from the GRES type";
   return fmt::format(
-      "  # accelerators {{ device: {} count: {} gres_types: [{}]{} }}  # {}\n", as_literal(group.device()),
+      "  # accelerators {{ device: {} count: {} gres_types: [{}]{}{}{} }}  # {}\n", as_literal(group.device()),
       group.count(), fmt::join(types, ", "),
       group.gres_counts().empty() ? "" : fmt::format(" gres_counts: [{}]", fmt::join(group.gres_counts(), ", ")),
+      group.has_shards() ? fmt::format(" shards: {}", group.shards()) : "", group.sliced() ? " sliced: true" : "",
       remark);
 }
 

@@ -32,7 +32,7 @@ Bookkeeper::Wait Bookkeeper::take_wait(JobId job) {
 
 const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
   const int type = platform_.node_type_indices[attempt.nodes.front()];
-  if (platform_.node_type_indices[attempt.nodes.back()] == type) {
+  if (platform_.node_type_indices[attempt.nodes.back()] == type && attempt.parts.empty()) {
     for (const Working& working : workings_[jobs_.requests.options[attempt.option].shape]) {
       if (working.usage.parts[0].node_type == type) return working;
     }
@@ -42,15 +42,16 @@ const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
 
 [[gnu::noinline]] const Bookkeeper::Working& Bookkeeper::add_working(const Attempt& attempt) {
   const ShapeId shape = jobs_.requests.options[attempt.option].shape;
-  const Usage usage = usage_of(platform_, jobs_.requests.shapes[shape], attempt.nodes);
+  const Usage usage = usage_of(platform_, jobs_.requests.shapes[shape], attempt);
   const Charger charger(platform_, usage);
   const Power power = power_of(platform_, usage);
-  Holding held{.cores = usage.held(kCores), .gpus = usage.held(kGpus), .idle_watts = power.idle};
+  Holding held{.cores = usage.held(kCores), .gpus = usage.held(kGpus), .idle_watts = power.idle, .nodes = usage.nodes};
   for (const Usage::Part& part : usage.parts) held.node_share += node_share(platform_, part);
   if (has_billing_) held.billing = static_cast<uint32_t>(std::min(charger.units(), 1.0 * UINT32_MAX));
   held.node_type = static_cast<uint16_t>(usage.parts[0].node_type);
   const Working working{usage, charger, &*holdings_->insert(held).first, power.busy};
-  return usage.parts.size() == 1 ? workings_[shape].emplace_back(working) : mixed_.emplace(working);
+  return usage.parts.size() == 1 && attempt.parts.empty() ? workings_[shape].emplace_back(working)
+                                                          : mixed_.emplace(working);
 }
 
 double Bookkeeper::watts_of(const Working& working, const Record& record) const {
@@ -64,6 +65,7 @@ double Bookkeeper::watts_of(const Working& working, const Record& record) const 
   const Record record = jobs_.records[attempt.option];
   if (record.never_starts) return;
   const Working& working = working_for(attempt);
+  const Time start = std::min(attempt.start + attempt.boot, now);
   Entry entry{.job = attempt.job,
               .option = attempt.option,
               .attempt = wait.attempt,
@@ -72,12 +74,12 @@ double Bookkeeper::watts_of(const Working& working, const Record& record) const 
                                                      : Entry::Fate::kNodeFailed,
               .is_last = !attempt.is_followed,
               .held = working.held,
-              .start = attempt.start,
-              .length = now - attempt.start,
-              .queued = wait.earlier + (attempt.start - wait.since)};
+              .start = start,
+              .length = now - start,
+              .queued = wait.earlier + (start - wait.since)};
   entry.joules = watts_of(working, record) * in_seconds(entry.length);
   entry.charge = working.charger.charge(entry.metered(phase_));
-  displaced_idle_joules_ += working.held->idle_watts * in_seconds(now - std::max(attempt.start, Time()));
+  displaced_idle_joules_ += working.held->idle_watts * in_seconds(now - std::max(start, Time()));
   last_end_ = std::max(last_end_, now);
   if (attempt.is_followed) {
     preempted_.push_back(entry);

@@ -53,7 +53,7 @@ class Bookkeeper : public Observer {
   std::unordered_map<JobId, Wait> waits_;
   /// By shape: one for each type of node that it has had to itself.
   std::vector<std::vector<Working>> workings_;
-  /// That of the last attempt on several types.
+  /// That of the last attempt on several types, or in unequal parts.
   std::optional<Working> mixed_;
   std::shared_ptr<std::set<Holding>> holdings_ = std::make_shared<std::set<Holding>>();
   Time last_end_;

@@ -21,6 +21,7 @@ struct Holding {
   uint32_t billing = 0;
   /// Of its first node.
   uint16_t node_type = 0;
+  int nodes = 0;
 
   auto operator<=>(const Holding&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };

@@ -17,6 +17,7 @@ void DeviceMeter::change(const Attempt& attempt, Time now, int sign) {
     const NodeType& type = platform_.type_of(id);
     if (type.accelerators.empty()) continue;
     Node& node = nodes_[id];
+    const Resources& held = attempt.held_on(id, shape, type.capacity);
     const Resources free = type.capacity - node.held;
     const bool is_exhausted = free[kCores] == 0 || free[kMemory] < kScraps * type.capacity[kMemory];
     const double elapsed = in_hours(window_.part_of(node.since, now - node.since));
@@ -25,9 +26,10 @@ void DeviceMeter::change(const Attempt& attempt, Time now, int sign) {
       double& asked = node.asked[group.resource];
       hours.in_use += asked * elapsed;
       if (is_exhausted) hours.stranded += std::max(0.0, group.count - asked) * elapsed;
-      asked += sign * std::min<double>(shape.asked[group.resource] / shape.nodes, group.count);
+      asked += sign * (attempt.parts.empty() ? std::min<double>(shape.asked[group.resource] / shape.nodes, group.count)
+                                             : totals_of(held, 1)[group.resource]);
     }
-    sign > 0 ? node.held += shape.held_on(type.capacity) : node.held -= shape.held_on(type.capacity);
+    sign > 0 ? node.held += held : node.held -= held;
     node.since = std::max(now, Time());
   }
 }

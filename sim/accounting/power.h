@@ -1,7 +1,9 @@
 #pragma once
 
 #include "sim/accounting/usage.h"
+#include "sim/accounting/window.h"
 #include "sim/engine/jobs.h"
+#include "sim/engine/sleepers.h"
 
 namespace tercel {
 
@@ -17,5 +19,19 @@ Power power_of(const Platform& platform, const Usage& usage, const Record& recor
 
 /// Watts, with nothing running.
 double idle_power_of(const Platform& platform);
+
+/// A time in which some of that is not drawn, as nodes are powered down or not there.
+struct Unpowered {
+  Span span;
+  double watts = 0;
+  const NodeType* type = nullptr;
+  bool is_asleep = false;
+
+  [[nodiscard]] double joules_in(const Window& window) const {
+    return watts * in_seconds(window.part_of(span.from, span.until - span.from));
+  }
+};
+std::vector<Unpowered> unpowered_times(const Platform& platform, const Requests& requests,
+                                       std::span<const Sleep> sleeps);
 
 }  // namespace tercel

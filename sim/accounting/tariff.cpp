@@ -56,6 +56,7 @@ double amount_in(const Parts& parts, const Measure& measure, const Platform& pla
   if (measure.kind == Measure::Kind::kJobs) return nodes_in(parts) / usage.nodes;
   if (measure.kind == Measure::Kind::kCounted || (measure.counted >= 0 && usage.states_models))
     return usage.counted.empty() ? 0 : usage.counted[measure.counted] * (nodes_in(parts) / usage.nodes);
+  if (usage.holds_shards && measure.is_gres && measure.resource == kGpus) return 0;
   double amount = 0;
   for (const Usage::Part* part : parts) amount += measure.shares[part->node_type] * amount_in(*part, measure, platform);
   // Thirds of a whole amount must add up to it again.

@@ -15,6 +15,8 @@ struct Usage {  // NOLINT(bugprone-exception-escape): it mistakes small_vector's
     Totals held{};
     /// Less than `held` where a job takes whole nodes but asked for fewer of their accelerators.
     Totals asked{};
+    /// Each of its GPUs over the mean on those nodes, where they are slices of several sizes.
+    double gpu_size = 1;
   };
   int partition = 0;
   int qos = 0;
@@ -23,12 +25,15 @@ struct Usage {  // NOLINT(bugprone-exception-escape): it mistakes small_vector's
   std::span<const double> counted;
   bool states_models = false;
   boost::container::small_vector<Part, 2> parts;
+  bool holds_shards = false;
 
   [[nodiscard]] double held(int resource) const;
 };
 
 /// Requires that `nodes` is sorted.
 Usage usage_of(const Platform& platform, const Shape& shape, std::span<const NodeId> nodes);
+/// The same for an attempt, whose parts may be unequal.
+Usage usage_of(const Platform& platform, const Shape& shape, const Attempt& attempt);
 /// Before its nodes are known: its usage on the first type of node that it could get, and on each.
 Usage first_usage(const Platform& platform, const Shape& shape);
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape);

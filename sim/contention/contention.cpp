@@ -1,6 +1,7 @@
 #include "sim/contention/contention.h"
 
 #include <cmath>
+#include "platforms/hardware_graph.h"
 
 namespace tercel {
 
@@ -14,15 +15,14 @@ Contention::Contention(const Platform& platform, const Jobs& jobs, const Content
       measured_(own_work == nullptr ? jobs.requests.jobs.size() : 0, 1) {}
 
 void Contention::add_uplinks(const Attempt& attempt, double share, Runner& runner) const {
-  if (platform_.switch_of(attempt.nodes.front()) == platform_.switch_of(attempt.nodes.back())) return;
-  std::map<NodeId, double> nodes_by_switch;
-  for (const NodeId node : attempt.nodes) ++nodes_by_switch[platform_.switch_of(node)];
+  std::map<uint32_t, double> nodes_by_switch;
+  for (const NodeId node : attempt.nodes) ++nodes_by_switch[platform_.graph->leaf_of(node)];
+  if (nodes_by_switch.size() == 1) return;
   const auto all = static_cast<double>(attempt.nodes.size());
-  for (const auto& [first, nodes] : nodes_by_switch) {
+  for (const auto& [leaf, nodes] : nodes_by_switch) {
     // Each node sends at its cards' speed for that share of the time, evenly to the job's other nodes.
     const double leaving = share * nodes * (all - nodes) / (all - 1);
-    runner.loads[{first}] =
-        std::min(1.0, leaving * platform_.type_of(first).oversubscription / platform_.fabric.nodes_per_switch);
+    runner.loads[{leaf}] = std::min(1.0, leaving / platform_.graph->uplink_in_nodes(leaf));
   }
 }
 

@@ -32,7 +32,7 @@ class Contention : public Pacer {
   [[nodiscard]] const std::vector<double>& own_work() const { return measured_; }
 
  private:
-  /// An uplink by its switch's first node, or a host link by its node, resource and number.
+  /// An uplink by its switch's number, or a host link by its node, resource and number.
   using Link = std::array<uint32_t, 3>;
   struct Runner {
     /// Shares of each link's capacity, at most 1 so that a job alone is never slowed.

@@ -139,8 +139,19 @@ class PolicyHost final : public Scheduler, policy::Machine {
 
   [[nodiscard]] std::optional<size_t> first_startable(const policy::Job& job) const {
     return first_option_that(job, [&](OptionId option) {
-      return cluster_->nodes.fits(cluster_->requests.shape_of(option)) && !cluster_->objection(option);
+      return cluster_->nodes.fits(cluster_->requests.shape_of(option)) && !cluster_->objection(option) &&
+             !is_shut_out(option, true);
     });
+  }
+
+  /// Whether too few of the nodes that are free, or else of all its nodes, are open to it.
+  [[nodiscard]] bool is_shut_out(OptionId option, bool of_free_nodes) const {
+    if (cluster_->availability.is_constant()) return false;
+    const Shape& shape = cluster_->requests.shape_of(option);
+    holders_ = shape.eligible;
+    if (of_free_nodes) cluster_->nodes.find_holders(shape, holders_);
+    cluster_->availability.close(shape, cluster_->now, cluster_->requests.options[option].estimate, holders_);
+    return holders_.count() < shape.nodes;
   }
 
   void check_node(policy::Node node) const {
@@ -191,7 +202,8 @@ class PolicyHost final : public Scheduler, policy::Machine {
   }
 
   [[nodiscard]] bool is_held(const policy::Job& job) const override {
-    return !first_option_that(job, [&](OptionId option) { return !cluster_->objection(option); });
+    return !first_option_that(
+        job, [&](OptionId option) { return !cluster_->objection(option) && !is_shut_out(option, false); });
   }
 
   [[nodiscard]] bool can_start(const policy::Job& job) const override { return first_startable(job).has_value(); }
@@ -199,7 +211,7 @@ class PolicyHost final : public Scheduler, policy::Machine {
   [[nodiscard]] double expected_start(const policy::Job& job) const override {
     Time earliest = kNever;
     static_cast<void>(first_option_that(job, [&](OptionId option) {
-      reservation_.make(*cluster_, cluster_->requests.shape_of(option));
+      reservation_.make(*cluster_, cluster_->requests.shape_of(option), Duration(1));
       earliest = std::min(earliest, reservation_.shadow());
       return false;
     }));
@@ -216,8 +228,11 @@ class PolicyHost final : public Scheduler, policy::Machine {
     if (const auto reason = cluster_->objection(option)) refuse_start(fmt::format("which {} holds", *reason));
     if (!cluster_->nodes.fits(shape)) refuse_start("for which its nodes have no room");
     std::vector<NodeId> chosen(nodes.begin(), nodes.end());
+    // A policy is not told of closed nodes, so a job that they keep out goes on waiting, and is no error.
+    if (is_shut_out(option, true)) return;
+    cluster_->find_holders(option, open_);
+    if (chosen.empty()) placement_.pick(cluster_->nodes, shape, open_, shape.nodes, chosen);
     cluster_->nodes.find_holders(shape, holders_);
-    if (chosen.empty()) placement_.pick(cluster_->nodes, shape, holders_, shape.nodes, chosen);
     if (std::ssize(chosen) != shape.nodes)
       refuse_start(fmt::format("which needs {}, on {}", counted(shape.nodes, "node"), chosen.size()));
     for (const NodeId node : chosen) {
@@ -226,7 +241,8 @@ class PolicyHost final : public Scheduler, policy::Machine {
         refuse_start(fmt::format("on node {}, which cannot hold it or is named twice", node));
       holders_.set(node, false);
     }
-    decisions_->start(option, chosen);
+    if (std::ranges::all_of(chosen, [&](NodeId node) { return open_.contains(node); }))
+      decisions_->start(option, chosen);
   }
 
   void preempt(const policy::Job& job) override {
@@ -259,7 +275,8 @@ class PolicyHost final : public Scheduler, policy::Machine {
   uint64_t arrivals_ = 0;
   std::array<int64_t, kResourceCount> held_{};
   int idle_passes_ = 0;
-  NodeSet holders_;
+  mutable NodeSet holders_;
+  NodeSet open_;
   mutable Reservation reservation_;
 };
 

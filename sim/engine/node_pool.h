@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "sim/engine/requests.h"
 
 namespace tercel {
@@ -16,13 +17,20 @@ class NodePool {
   [[nodiscard]] size_t size() const { return free_.size(); }
   [[nodiscard]] const Resources& free(NodeId node) const { return free_[node]; }
   [[nodiscard]] const Resources& held(const Shape& shape, NodeId node) const { return shape.held_on(capacity_[node]); }
+  [[nodiscard]] const Resources& held(const Attempt& attempt, const Shape& shape, NodeId node) const {
+    return attempt.held_on(node, shape, capacity_[node]);
+  }
   /// It grows with every change.
   [[nodiscard]] uint64_t version() const { return version_; }
   /// False if no job at all could start.
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !partly_used_.empty(); }
 
   [[nodiscard]] bool can_hold(const Shape& shape, NodeId node) const {
-    return shape.eligible.contains(node) && free_[node].covers(held(shape, node));
+    return shape.eligible.contains(node) && free_[node].covers(held(shape, node)) && admits(shape, node);
+  }
+  /// False if the node is kept for another user, or the shape needs one that has no other.
+  [[nodiscard]] bool admits(const Shape& shape, NodeId node) const {
+    return shape.user == kNoName || !has_stranger(shape, node);
   }
   [[nodiscard]] bool fits(const Shape& shape) const {
     int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
@@ -34,13 +42,21 @@ class NodePool {
   }
   /// Sets `holders` to every node that can hold a part of `shape` now.
   void find_holders(const Shape& shape, NodeSet& holders) const;
+  /// The same for one unit of its `split`.
+  void find_holders_of_units(const Shape& shape, NodeSet& holders) const;
 
-  /// Requires `can_hold`.
-  void take(const Shape& shape, NodeId node) { change(node, held(shape, node), -1); }
-  void release(const Shape& shape, NodeId node) { change(node, held(shape, node), 1); }
+  /// Requires that the node admits the shape, and has that `amount` free.
+  void take(const Shape& shape, NodeId node, const Resources& amount) { change(shape, node, amount, -1); }
+  void release(const Shape& shape, NodeId node, const Resources& amount) { change(shape, node, amount, 1); }
+
+  /// The nodes that are powered down. They are idle, and can be taken like any other.
+  [[nodiscard]] const NodeSet& asleep() const { return asleep_; }
+  void set_asleep(NodeId node, bool is_asleep) { asleep_.set(node, is_asleep); }
 
  private:
-  void change(NodeId node, const Resources& amount, int sign);
+  [[nodiscard]] bool has_stranger(const Shape& shape, NodeId node) const;
+  void note_tenant(const Shape& shape, NodeId node, int sign);
+  void change(const Shape& shape, NodeId node, const Resources& amount, int sign);
 
   std::vector<Resources> capacity_;
   std::vector<Resources> free_;
@@ -50,6 +66,9 @@ class NodePool {
   /// Nodes with some cores free and some held, in no order, and where each sits in that list.
   std::vector<NodeId> partly_used_;
   std::vector<uint32_t> positions_;
+  NodeSet asleep_;
+  /// By node: each running job's `user`, where it has one, and whether it keeps others out.
+  std::multimap<NodeId, std::pair<NameId, bool>> tenants_;
 };
 
 }  // namespace tercel

@@ -26,7 +26,7 @@ class Progress {
     ++kept.attempts;
     if (jobs_.checkpoints.empty()) return;
     const auto [interval, restart_time] = jobs_.checkpoints[attempt.job];
-    const Time resumed = attempt.start + (kept.share > 0 ? restart_time : Duration::zero());
+    const Time resumed = attempt.start + attempt.boot + (kept.share > 0 ? restart_time : Duration::zero());
     if (now > resumed)
       kept.share += (1 - kept.share) * in_seconds((now - resumed) / interval * interval) / in_seconds(end - resumed);
   }

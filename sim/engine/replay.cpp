@@ -24,7 +24,9 @@ class Engine final : Decisions {
         estimates_(platform.scheduler.estimate == SchedulerSettings::Estimate::kLimit
                        ? nullptr
                        : std::make_unique<Estimates>(jobs, platform.scheduler)),
-        cluster_{platform, estimates_ ? estimates_->requests() : jobs.requests, policies.gates, NodePool(platform)},
+        cluster_{platform, estimates_ ? estimates_->requests() : jobs.requests, policies.gates, NodePool(platform),
+                 Availability(platform, jobs.requests, policies.seed)},
+        sleepers_(platform, cluster_.nodes),
         whereabouts_(jobs.requests.jobs.size(), kAbsent),
         progress_(jobs) {
     for (Gate* gate : policies.gates) {
@@ -47,11 +49,14 @@ class Engine final : Decisions {
     for (Time next = next_event(); next != kNever; next = next_event()) {
       cluster_.now = std::max(cluster_.now, next);
       if (!outlivings_.empty()) correct_estimates();
+      if (sleepers_.is_on()) sleepers_.advance(cluster_.now);
+      if (std::min(next_edge_, cluster_.availability.next_change()) <= cluster_.now) open_and_close_nodes();
       if (next_aside_ <= cluster_.now) handle_asides();
       is_one_by_one ? handle_one_by_one() : handle_together();
       if (policies_.after_instant) policies_.after_instant(cluster_);
     }
     if (waiting_ > 0) note_stranded();
+    outcome_.sleeps = std::move(sleepers_).finish();
     return outcome_;
   }
 
@@ -98,9 +103,37 @@ class Engine final : Decisions {
     if (!requeues_.empty()) next_aside_ = std::min(next_aside_, requeues_.begin()->first);
     if (withdrawn_ < jobs_.withdrawals.size()) next_aside_ = std::min(next_aside_, jobs_.withdrawals[withdrawn_].first);
     Time next = std::min(std::min(next_end(), arrivals_.next_time()), next_aside_);
+    if (!cluster_.availability.is_constant()) next = std::min(next, next_change_of_nodes());
     if (!wake_times_.empty()) next = std::min(next, *wake_times_.begin());
     while (!outlivings_.empty() && !is_running(outlivings_.top())) outlivings_.pop();
     return outlivings_.empty() ? next : std::min(next, outlivings_.top().time);
+  }
+
+  /// Those that can affect no job are made at the next event instead.
+  [[nodiscard]] Time next_change_of_nodes() const {
+    const Availability& availability = cluster_.availability;
+    if (waiting_ == 0) return cluster_.running.empty() ? kNever : availability.next_change();
+    const bool may_yet_start = !cluster_.running.empty() || cluster_.now <= availability.end_of_hope(last_progress_);
+    return std::min(availability.next_change(), may_yet_start ? next_edge_ : kNever);
+  }
+
+  [[gnu::noinline]] void open_and_close_nodes() {
+    if (cluster_.availability.next_change() <= cluster_.now) last_progress_ = cluster_.now;
+    std::set<JobId> lost;
+    for (const NodeId node : cluster_.availability.advance(cluster_.now)) {
+      for (const RunningJob& job : cluster_.running) {
+        const bool goes_on = slots_[whereabouts_[job.attempt->job]]->end > cluster_.now;
+        if (goes_on && job.attempt->start < cluster_.now && std::ranges::binary_search(job.attempt->nodes, node))
+          lost.insert(job.attempt->job);
+      }
+    }
+    const Platform& platform = cluster_.platform;
+    for (const JobId job : lost)
+      preempt(job, {Ending::kNodeFailed,
+                    platform.failures.requeue ? std::optional(platform.scheduler.slurm.requeue_delay) : std::nullopt});
+    next_edge_ = cluster_.availability.next_edge(cluster_.now);
+    ++cluster_.gate_openings;
+    wake_times_.insert(cluster_.now);
   }
 
   [[nodiscard]] bool is_running(const End& entry) const {
@@ -216,18 +249,51 @@ class Engine final : Decisions {
     whereabouts_[job] = kWaiting;
     jobs_.records.prefetch(jobs_.requests.jobs[job].first_option);
     ++waiting_;
+    last_progress_ = cluster_.now;
     if (estimates_) estimates_->on_queued(job);
     observers_.on_queued(job, since);
     scheduler_.on_queued(cluster_, job);
   }
 
   [[gnu::flatten]] void start(OptionId option, std::span<const NodeId> nodes) override {
+    take_from_queue(option, nodes);
+    begin(option, nodes, cluster_.now);
+  }
+
+  [[gnu::noinline]] void start_in_parts(OptionId option, std::vector<UnequalPart> parts) override {
+    std::ranges::sort(parts, {}, &UnequalPart::node);
+    std::vector<NodeId> nodes(parts.size());
+    std::ranges::transform(parts, nodes.begin(), &UnequalPart::node);
+    take_from_queue(option, nodes);
+    const Split& split = jobs_.requests.shape_of(option).split;
+    std::vector<Resources> amounts;
+    int missing = split.units;
+    for (const UnequalPart& part : parts) {
+      amounts.push_back(split.unit.times(part.units));
+      missing -= part.units;
+    }
+    if (missing != 0 || std::ssize(parts) < split.fewest_nodes ||
+        std::ranges::min(parts, {}, &UnequalPart::units).units < 1)
+      refuse(jobs_.requests.options[option].job, "start it in parts that do not add up");
+    begin(option, nodes, cluster_.now, amounts);
+  }
+
+  void take_from_queue(OptionId option, std::span<const NodeId> nodes) {
     if (option >= jobs_.requests.options.size()) throw std::logic_error("the scheduler started an unknown option");
     const JobId job = jobs_.requests.options[option].job;
     if (whereabouts_[job] != kWaiting) refuse(job, "start it while it is not waiting");
     if (const auto reason = cluster_.objection(option)) refuse(job, fmt::format("start it past {}", *reason));
+    if (!cluster_.availability.is_constant() && !are_open(option, nodes))
+      refuse(job, "start it on a node that is closed");
     --waiting_;
-    begin(option, nodes, cluster_.now);
+  }
+
+  [[gnu::noinline]] [[nodiscard]] bool are_open(OptionId option, std::span<const NodeId> nodes) const {
+    return std::ranges::all_of(nodes, [&](NodeId node) {
+      return node < cluster_.nodes.size() &&
+             cluster_.availability.open_until(jobs_.requests.shape_of(option), node, cluster_.now) >=
+                 cluster_.now + cluster_.requests.options[option].estimate;
+    });
   }
 
   void preempt(JobId job, const Eviction& eviction) override {
@@ -254,20 +320,23 @@ class Engine final : Decisions {
     throw std::logic_error(fmt::format("job number {}: the scheduler tried to {}", job + 1, action));
   }
 
-  void take_nodes(JobId job, const Shape& shape, std::vector<NodeId>& nodes) {
+  void take_nodes(const Shape& shape, Attempt& attempt) {
+    std::vector<NodeId>& nodes = attempt.nodes;
+    NodePool& pool = cluster_.nodes;
     if (nodes.size() > 1) std::ranges::sort(nodes);
-    if (std::ssize(nodes) != shape.nodes || std::ranges::adjacent_find(nodes) != nodes.end()) {
-      refuse(job, "start it on the wrong number of nodes");
-    }
+    if ((attempt.parts.empty() && std::ssize(nodes) != shape.nodes) || std::ranges::adjacent_find(nodes) != nodes.end())
+      refuse(attempt.job, "start it on the wrong number of nodes");
+    attempt.boot = {};
     for (const NodeId node : nodes) {
-      if (node >= cluster_.nodes.size() || !cluster_.nodes.can_hold(shape, node)) {
-        refuse(job, "start it on a node that cannot hold it");
-      }
-      cluster_.nodes.take(shape, node);
+      if (node >= pool.size() || !shape.eligible.contains(node) || !pool.admits(shape, node) ||
+          !pool.free(node).covers(pool.held(attempt, shape, node)))
+        refuse(attempt.job, "start it on a node that cannot hold it");
+      pool.take(shape, node, pool.held(attempt, shape, node));
+      if (sleepers_.is_on()) attempt.boot = std::max(attempt.boot, sleepers_.wake(node, cluster_.now));
     }
   }
 
-  void begin(OptionId option_id, std::span<const NodeId> nodes, Time start) {
+  void begin(OptionId option_id, std::span<const NodeId> nodes, Time start, std::span<const Resources> parts = {}) {
     const Option& option = cluster_.requests.options[option_id];
     const Shape& shape = cluster_.requests.shapes[option.shape];
     if (free_slots_.empty()) {
@@ -286,11 +355,12 @@ class Engine final : Decisions {
     attempt.is_followed = false;
     attempt.nodes.clear();
     for (const NodeId node : nodes) attempt.nodes.push_back(node);
-    take_nodes(option.job, shape, slot.attempt.nodes);
+    attempt.parts.assign(parts.begin(), parts.end());
+    take_nodes(shape, attempt);
     slot.serial = ++starts_;
     slot.shape = &shape;
     cluster_.running.add(index, slot.serial, shape, attempt);
-    set_end(index, start + progress_.time_needed(slot.attempt));
+    set_end(index, start + attempt.boot + progress_.time_needed(slot.attempt));
     slot.corrections = 0;
     if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
       outlivings_.push({slot.attempt.expected_end, slot.serial, index});
@@ -319,7 +389,11 @@ class Engine final : Decisions {
 
   void release(uint32_t index, Ending ending) {
     Slot& slot = *slots_[index];
-    for (const NodeId node : slot.attempt.nodes) cluster_.nodes.release(*slot.shape, node);
+    for (const NodeId node : slot.attempt.nodes) {
+      cluster_.nodes.release(*slot.shape, node, cluster_.nodes.held(slot.attempt, *slot.shape, node));
+      if (sleepers_.is_on()) sleepers_.note_release(node, cluster_.now);
+    }
+    last_progress_ = cluster_.now;
     cluster_.running.remove(index);
     slot.end = kNever;
     whereabouts_[slot.attempt.job] = kAbsent;
@@ -337,6 +411,10 @@ class Engine final : Decisions {
   /// Null if they are the limits.
   std::unique_ptr<Estimates> estimates_;
   Cluster cluster_;
+  Sleepers sleepers_;
+  /// Of something foreseen that opens or closes nodes.
+  Time next_edge_ = cluster_.availability.next_edge(Time());
+  Time last_progress_;
   Outcome outcome_;
 
   std::vector<uint32_t> whereabouts_;

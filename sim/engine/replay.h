@@ -9,6 +9,7 @@
 #include "sim/engine/jobs.h"
 #include "sim/engine/pacer.h"
 #include "sim/engine/scheduler.h"
+#include "sim/engine/sleepers.h"
 
 namespace tercel {
 
@@ -24,6 +25,8 @@ struct Policies {
   Observer* follower = nullptr;
   /// Called when all of an instant is done.
   std::function<void(const Cluster&)> after_instant;
+  /// Decides when nodes fail.
+  uint64_t seed = 0;
 };
 
 struct Outcome {
@@ -31,6 +34,7 @@ struct Outcome {
   size_t rejected = 0;
   /// Still waiting when nothing more could happen, each with the objection of a gate, if one held it.
   std::map<JobId, std::string> stranded;
+  std::vector<Sleep> sleeps;
 };
 
 /// Runs the jobs on the platform. It does no I/O and keeps no global state.

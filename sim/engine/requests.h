@@ -7,12 +7,23 @@
 #include "base/names.h"
 #include "base/packed_vector.h"
 #include "platforms/platform.h"
+#include "platforms/policy.h"
 
 namespace tercel {
 
 using JobId = uint32_t;
 using OptionId = uint32_t;
 using ShapeId = uint32_t;
+
+/// How a job may be split into unequal parts, each of which is a whole number of units.
+struct Split {
+  /// 0 if its parts must be equal.
+  int units = 0;
+  Resources unit;
+  int fewest_nodes = 1;
+
+  auto operator<=>(const Split&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+};
 
 /// Equal amounts on each of some nodes of one partition. Many options share one.
 struct Shape {
@@ -36,6 +47,17 @@ struct Shape {
   bool states_models = false;
   /// It is on the other side of a choice that the job's user may make.
   bool is_elsewhere = false;
+  /// The slurm scheduler starts it in this way, though it plans with the equal parts.
+  Split split;
+  /// Only where its nodes have several.
+  std::string gpu_model;
+  /// Its GPUs are Slurm's shards.
+  bool holds_shards = false;
+  /// Only where some of its nodes may be kept for one user at a time, as this job does if it `keeps_others_out`.
+  NameId user = kNoName;
+  bool keeps_others_out = false;
+  /// It really ran, so no limit is too small for it alone.
+  bool is_excused = false;
 
   auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
@@ -89,6 +111,14 @@ struct PackedRequest {
   }
 };
 
+/// It includes `from`, but not `until`.
+struct Span {
+  Time from;
+  Time until;
+
+  [[nodiscard]] bool contains(Time time) const { return from <= time && time < until; }
+};
+
 /// All that policies may know of the jobs. Nothing here leads to a true run time.
 struct Requests {
   PackedVector<Request, PackedRequest> jobs;
@@ -100,6 +130,8 @@ struct Requests {
   Associations associations;
   /// The Unix time of time zero; zero if the trace has no dates.
   Duration origin{};
+  /// How far the trace's clock is ahead of UTC.
+  Duration utc_offset{};
   /// By job, or empty if no user weighs time against charge: the charge elsewhere over that at home, or 0 for no
   /// choice.
   std::vector<float> charge_elsewhere;
@@ -108,6 +140,13 @@ struct Requests {
   /// What each account's jobs cost where they were recorded, if a budget goes by that.
   std::map<std::string, double> use_by_account;
 
+  /// kNever for a date, if the trace has none.
+  [[nodiscard]] Time time_of(const Timestamp& moment) const {
+    if (moment.clock == Timestamp::Clock::kSeconds) return Time(moment.since_zero);
+    if (origin == Duration::zero()) return kNever;
+    return Time(moment.since_zero - origin + (moment.clock == Timestamp::Clock::kUtc ? utc_offset : Duration::zero()));
+  }
+  [[nodiscard]] Span span_of(const Dates& dates) const { return {time_of(dates.from), time_of(dates.until)}; }
   [[nodiscard]] const Shape& shape_of(OptionId option) const { return shapes[options[option].shape]; }
   [[nodiscard]] Request request_of(OptionId option) const { return jobs[options[option].job]; }
   /// At least a millisecond.
@@ -128,6 +167,15 @@ struct Attempt {
   std::vector<NodeId> nodes;
   /// Set when it ends, if the job will be queued again.
   bool is_followed = false;
+  /// What it holds on each of its nodes, if those parts are unequal.
+  std::vector<Resources> parts;
+  /// It holds its nodes for this long before it runs, while they boot.
+  Duration boot{};
+
+  /// Requires that the node is one of its own, and that `shape` is its option's.
+  [[nodiscard]] const Resources& held_on(NodeId node, const Shape& shape, const Resources& capacity) const {
+    return parts.empty() ? shape.held_on(capacity) : parts[std::ranges::lower_bound(nodes, node) - nodes.begin()];
+  }
 };
 
 }  // namespace tercel

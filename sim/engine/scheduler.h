@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "sim/engine/availability.h"
 #include "sim/engine/gate.h"
 #include "sim/engine/node_pool.h"
 #include "sim/engine/running_jobs.h"
@@ -14,10 +15,17 @@ struct Cluster {
   const Requests& requests;
   std::span<Gate* const> gates;
   NodePool nodes;
+  Availability availability;
   RunningJobs running;
   Time now;
-  /// Counts the times at which a gate may have opened by itself.
+  /// Counts the times at which a gate may have opened by itself, or nodes have opened or closed.
   uint64_t gate_openings = 0;
+
+  /// Sets `holders` to the nodes that have room for a part of the option now, and are open for its estimate.
+  void find_holders(OptionId option, NodeSet& holders) const {
+    nodes.find_holders(requests.shape_of(option), holders);
+    availability.close(requests.shape_of(option), now, requests.options[option].estimate, holders);
+  }
 
   /// The first gate's objection to starting the option now, if any has one.
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const {
@@ -36,16 +44,23 @@ struct Eviction {
 
 /// What stands in the way of an option that no gate holds. If it lacks free nodes, only a reservation is named.
 struct Hindrance {
-  enum class Kind { kJobAhead, kPlannedJob, kReservation, kFailedNodes, kDepth, kTimer };
+  enum class Kind { kJobAhead, kPlannedJob, kReservation, kClosedNodes, kDepth, kTimer };
   Kind kind = Kind::kJobAhead;
   /// The planned job, or the reservation's index.
   uint32_t which = 0;
+};
+
+/// The units of a shape's `split` that one node is to hold.
+struct UnequalPart {
+  NodeId node = 0;
+  int units = 0;
 };
 
 /// A scheduler's answers. Each is checked, then shows in the Cluster at once; an illegal one throws std::logic_error.
 class Decisions {
  public:
   virtual void start(OptionId option, std::span<const NodeId> nodes) = 0;
+  virtual void start_in_parts(OptionId option, std::vector<UnequalPart> parts) = 0;
   /// Ends a job that started before this instant. It loses the work since its last checkpoint, or all of it.
   virtual void preempt(JobId job, const Eviction& eviction) = 0;
   /// Asks for a pass at a later time, which is skipped if no job is waiting or running by then.

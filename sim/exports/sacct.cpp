@@ -92,7 +92,7 @@ class SacctWriter {
     std::vector<std::string> hosts;
     if (entry.ran()) {
       const Placed& placed = *placed_.at({entry.job, entry.attempt});
-      const Usage usage = usage_of(platform_, shape, placed.attempt.nodes);
+      const Usage usage = usage_of(platform_, shape, placed.attempt);
       for (int i = 0; i < kResourceCount; ++i) held[i] = usage.held(i);
       for (const NodeId node : placed.attempt.nodes) hosts.push_back(hosts_[node]);
     }
@@ -120,12 +120,12 @@ class SacctWriter {
         sacct_length(entry.length),
         state == "FAILED" ? "1:0" : "0:0",
         state,
-        std::to_string(shape.nodes),
+        std::to_string(entry.ran() ? entry.held->nodes : shape.nodes),
         fmt::format("{:.0f}", held[kCores]),
         fmt::format("{:.0f}", asked[kCores]),
         asked[kMemory] > 0 && !platform_.is_pool ? fmt::format("{:.0f}M", asked[kMemory]) : "",
         tres(asked, shape.nodes),
-        entry.ran() ? tres(held, shape.nodes) : "",
+        entry.ran() ? tres(held, entry.held->nodes) : "",
         sacct_length(schedule_.requests().limit_of(option)),
         entry.ran() ? compress_hosts(hosts) : "None assigned",
         sacct_text(trace_.names[job.name])};

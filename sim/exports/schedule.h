@@ -19,7 +19,9 @@ class ScheduleRecorder : public Observer {
   explicit ScheduleRecorder(const Jobs& jobs) : jobs_(jobs) {}
 
   void on_end(const Attempt& attempt, Time now, Ending ending) override {
-    if (!jobs_.records[attempt.option].never_starts) placed_.push_back({attempt, now, ending});
+    if (jobs_.records[attempt.option].never_starts) return;
+    placed_.push_back({attempt, now, ending});
+    placed_.back().attempt.start = std::min(attempt.start + attempt.boot, now);
   }
 
   /// In order of start, and those of no length first.
@@ -44,7 +46,7 @@ struct Schedule {
   [[nodiscard]] const Job& job_of(const Placed& placed) const { return trace().jobs[placed.attempt.job]; }
   [[nodiscard]] const Shape& shape_of(const Placed& placed) const { return requests().shape_of(placed.attempt.option); }
   [[nodiscard]] const Resources& held_on(const Placed& placed, NodeId node) const {
-    return shape_of(placed).held_on(platform().type_of(node).capacity);
+    return placed.attempt.held_on(node, shape_of(placed), platform().type_of(node).capacity);
   }
   /// By node: the site's own name for it, or else its type and a number.
   [[nodiscard]] std::vector<std::string> host_names() const;

@@ -47,6 +47,7 @@ Admission::Admission(const Platform& platform, Rules rules, Jobs& jobs)
   }
   for (const Partition& partition : platform.partitions) {
     sizers_.emplace_back(platform, static_cast<int>(sizers_.size()));
+    if (partition.has_one_user_per_node) one_user_nodes_ |= partition.nodes;
     NodeSet older = partition.nodes;
     older -= new_nodes;
     characteristic_nodes_.push_back(older.empty() ? partition.nodes : older);
@@ -75,12 +76,14 @@ std::string Admission::obstacle_to(const Shape& shape) const {
   const Partition& partition = platform_.partitions[shape.partition];
   if (partition.is_down) return fmt::format("partition {} is down", in_quotes(partition.name));
   const double gpus = shape.whole_nodes || shape.asked[kGpus] == 0 ? kUnlimited : shape.asked[kGpus];
-  const char* const breach = shape.nodes < partition.min_nodes   ? "fewer nodes"
-                             : shape.nodes > partition.max_nodes ? "more nodes"
-                             : shape.asked[kCores] > std::ceil(partition.max_cores_per_gpu * gpus)
-                                 ? "more cores for each GPU"
-                             : shape.asked[kMemory] > partition.max_memory_per_gpu * gpus ? "more memory for each GPU"
-                                                                                          : nullptr;
+  const Qos& qos = platform_.qos[qos_];
+  const char* const breach =
+      shape.nodes < partition.min_nodes && !qos.lifts_min_nodes             ? "fewer nodes"
+      : shape.nodes > partition.max_nodes && !qos.lifts_max_nodes           ? "more nodes"
+      : shape.asked[kCores] > std::ceil(partition.max_cores_per_gpu * gpus) ? "more cores for each GPU"
+      : shape.asked[kMemory] > partition.max_memory_per_gpu * gpus          ? "more memory for each GPU"
+      : shape.asked[kMemory] > partition.max_memory_per_node * shape.nodes  ? "more memory on each node"
+                                                                            : nullptr;
   return breach == nullptr ? "" : fmt::format("{} than partition {} allows", breach, in_quotes(partition.name));
 }
 
@@ -93,7 +96,7 @@ Offer Admission::offer_for(const Demand& demand, int partition) {
                                   in_quotes(platform_.partitions[partition].name))},
             .lacks_nodes = true};
   }
-  if (std::string obstacle = obstacle_to(*shape); rules_.enforces_limits && !obstacle.empty()) return {{{}, obstacle}};
+  if (std::string obstacle = obstacle_to(*shape); enforces_limits() && !obstacle.empty()) return {{{}, obstacle}};
   return {{id_of(std::move(*shape))}};
 }
 
@@ -103,6 +106,15 @@ ShapeId Admission::id_of(Shape shape) {
   return entry->second;
 }
 
+[[gnu::noinline]] ShapeId Admission::for_user(ShapeId id) {
+  const auto [known, is_new] = by_user_.try_emplace({id, open_.user}, id);
+  if (!is_new || shape(id).whole_nodes || !shape(id).eligible.intersects(one_user_nodes_)) return known->second;
+  Shape own = shape(id);
+  own.user = open_.user;
+  own.keeps_others_out = platform_.partitions[own.partition].has_one_user_per_node;
+  return known->second = id_of(std::move(own));
+}
+
 void Admission::apply(const Terms& terms, Offer& offer) {
   if (!offer.shape.value) return;
   Shape changed = shape(*offer.shape.value);
@@ -110,19 +122,28 @@ void Admission::apply(const Terms& terms, Offer& offer) {
   const auto names_it = [&](const std::vector<std::string>& list) {
     return std::ranges::count(list, terms.qos_name) > 0;
   };
-  if (rules_.enforces_limits && !terms.qos_name.empty() &&
+  if (enforces_limits() && !terms.qos_name.empty() &&
       (partition.allow_qos.empty() ? names_it(partition.deny_qos) : !names_it(partition.allow_qos))) {
     offer.shape = {
         {}, fmt::format("partition {} does not allow QOS {}", in_quotes(partition.name), in_quotes(terms.qos_name))};
     return;
   }
+  if (enforces_limits() && platform_.qos[terms.qos].needs_reservation && !terms.names_reservation) {
+    offer.shape = {{}, fmt::format("QOS {} needs a reservation", in_quotes(platform_.qos[terms.qos].name))};
+    return;
+  }
+  changed.is_excused = is_excused_;
   changed.qos = terms.qos;
   changed.counted = terms.counted;
   changed.states_models = terms.states_models && !changed.whole_nodes;
   changed.is_elsewhere = terms.is_elsewhere;
+  // One that was in a reservation too small for it queues like any other.
   changed.reservation = terms.reservation;
-  if (terms.reservation >= 0 &&
-      (changed.eligible &= platform_.reservations[terms.reservation].nodes).count() < changed.nodes) {
+  if (is_excused_ && terms.reservation >= 0 &&
+      changed.eligible.count_common(platform_.reserved_as(terms.reservation)) < changed.nodes)
+    changed.reservation = -1;
+  if (changed.reservation >= 0 &&
+      (changed.eligible &= platform_.reserved_as(terms.reservation)).count() < changed.nodes) {
     offer.shape = {{},
                    fmt::format("reservation {} has too few nodes that could hold it",
                                in_quotes(platform_.reservations[terms.reservation].name))};
@@ -148,14 +169,16 @@ Duration Admission::assumed_limit(const Job& job, const Offer& offer, double rat
 std::string Admission::settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed,
                                     Duration& limit) {
   const int partition = shape(*offer.shape.value).partition;
-  const Limit* tightest = rules_.enforces_limits ? limits_.on_time(*offer.shape.value, open_.association) : nullptr;
-  const Duration of_partition = platform_.partitions[partition].max_time;
+  const Limit* tightest =
+      enforces_limits() ? limits_.on_time(*offer.shape.value, open_.association, open_.submit) : nullptr;
+  const bool is_lifted = job.limit != kForever && platform_.qos[shape(*offer.shape.value).qos].lifts_max_time;
+  const Duration of_partition = is_lifted ? kForever : platform_.partitions[partition].max_time;
   const Duration longest =
       tightest != nullptr ? std::min(of_partition, from_seconds(3600 * tightest->most)) : of_partition;
   // A limit that is only assumed or projected is cut to the partition's, as its user would. Then the run time decides.
   const bool is_stated = job.limit != kForever && !record.is_projected;
   const bool outruns = record.runtime > longest + kForgivenOverrun && (is_routed || record.is_projected);
-  if ((is_stated ? limit > longest : outruns) && (rules_.enforces_limits || is_routed))
+  if ((is_stated ? limit > longest : outruns) && (enforces_limits() || is_routed))
     return longest == of_partition ? too_long_[partition]
                                    : "longer than the limit " + in_quotes(tightest->name) + " allows";
   if (!is_stated) limit = std::min(limit, longest);
@@ -188,10 +211,10 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
   record.runtime = scaled(job.runtime, ratio) + (keeps_length ? Duration::zero() : offer.setup);
   Duration limit = job.limit != kForever ? scaled(job.limit, ratio) : assumed_limit(job, offer, ratio);
   if (std::string refusal = settle_limit(job, offer, record, is_routed, limit); !refusal.empty()) return refusal;
-  if (rules_.enforces_limits) {
+  if (enforces_limits()) {
     if (std::string refusal = refusal_of_account(platform_.partitions[its_shape.partition]); !refusal.empty())
       return refusal;
-    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, open_.association))
+    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, open_.association, limit, open_.submit))
       return "larger than the limit " + in_quotes(passed->name) + " allows";
   }
 
@@ -205,7 +228,9 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
                    : its_shape.whole_nodes ? job.watts_per_node * static_cast<float>(its_shape.nodes)
                                            : 0;
   }
-  jobs_.requests.options.push_back({open_id(), *offer.shape.value, std::max(limit, Duration(1))});
+  jobs_.requests.options.push_back({open_id(),
+                                    one_user_nodes_.empty() ? *offer.shape.value : for_user(*offer.shape.value),
+                                    std::max(limit, Duration(1))});
   jobs_.records.push_back(record);
   return {};
 }
@@ -239,7 +264,7 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
     const Duration max_time = platform_.partitions[partition].max_time;
     if (!refusal.empty() && max_time > longest) std::tie(longest, obstacle) = std::pair(max_time, std::move(refusal));
   }
-  if (jobs_.records.size() == before && first_that_holds != nullptr && !rules_.enforces_limits) {
+  if (jobs_.records.size() == before && first_that_holds != nullptr && !enforces_limits()) {
     obstacle = try_option(job, *first_that_holds, false, keeps_length);
   }
   if (jobs_.records.size() > before) return {};
@@ -312,7 +337,7 @@ void Admission::close_job() {
     if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(open_, Goal::kTime);
     if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(open_, Goal::kCharge);
   }
-  if (!platform_.budgets.empty() && rules_.enforces_limits && open_.first_option < open_.end_option) {
+  if (!platform_.budgets.empty() && enforces_limits() && open_.first_option < open_.end_option) {
     add_fallbacks(open_);
     open_.end_option = static_cast<OptionId>(jobs_.records.size());
   }

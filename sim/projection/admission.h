@@ -46,6 +46,8 @@ struct Terms {
   /// As the trace names it, in lower case.
   std::string qos_name;
   int reservation = -1;
+  /// Even one that the platform does not describe.
+  bool names_reservation = false;
   std::vector<double> counted;
   bool states_models = false;
   bool is_elsewhere = false;
@@ -62,6 +64,11 @@ class Admission {
 
   Admission(const Platform& platform, Rules rules, Jobs& jobs);
 
+  /// The offers and jobs that follow are, or are not, let past the site's rules.
+  void excuse(bool is_excused) { is_excused_ = is_excused; }
+  /// The offers that follow are for jobs of this QOS, which may lift a partition's limits.
+  void set_qos(int qos) { qos_ = qos; }
+
   [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
@@ -73,7 +80,7 @@ class Admission {
 
   /// Whether even one job of this shape passes a limit that every user or account has.
   bool passes_a_common_limit(ShapeId id) {
-    return limits_.passed_alone(id, jobs_.requests.associations.of_job("any user", "any account")) != nullptr;
+    return limits_.passed_alone(id, jobs_.requests.associations.of_job("any user", "any account"), {}, {}) != nullptr;
   }
 
   /// Begins a job, whose options follow.
@@ -95,6 +102,9 @@ class Admission {
   [[nodiscard]] NodeSet nodes_like(const NodeType& type) const;
 
  private:
+  [[nodiscard]] bool enforces_limits() const { return rules_.enforces_limits && !is_excused_; }
+  /// The shape as the open job's user has it.
+  ShapeId for_user(ShapeId id);
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
   [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed, bool keeps_length);
   /// Whether a job that takes its first partition takes this offer too: a projected one does, for separate nodes of the
@@ -112,6 +122,8 @@ class Admission {
   const Platform& platform_;
   Rules rules_;
   Jobs& jobs_;
+  bool is_excused_ = false;
+  int qos_ = 0;
   /// The open job, or else the last, and its trace.
   Request open_;
   const Trace* trace_ = nullptr;
@@ -120,6 +132,9 @@ class Admission {
   /// By partition: its nodes, without new ones if it has others. New nodes that join two do not make them alike.
   std::vector<NodeSet> characteristic_nodes_;
   std::map<Shape, ShapeId> shape_ids_;
+  /// Those of the partitions that keep a node for one user at a time.
+  NodeSet one_user_nodes_{platform_.node_count()};
+  std::map<std::pair<ShapeId, NameId>, ShapeId> by_user_;
   Limits limits_;
   Tallies budgets_;
   /// By user and account.

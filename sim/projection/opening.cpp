@@ -63,7 +63,7 @@ class Opener {
       if (holders.count() < shape.nodes) continue;
       EarlierRun& run = jobs_.opening.running.emplace_back(EarlierRun{option, trace_.jobs[id].recorded_start});
       FirstFit().pick(pool_, shape, holders, shape.nodes, run.nodes);
-      for (const NodeId node : run.nodes) pool_.take(shape, node);
+      for (const NodeId node : run.nodes) pool_.take(shape, node, pool_.held(shape, node));
       return true;
     }
     return false;

@@ -84,6 +84,17 @@ OrObstacle<Shape> Planner::recorded_shape(const Ask& ask) const {
   return {{}, "the hardware that it was recorded on could not have held it"};
 }
 
+void Planner::make_room(Ask& ask, std::vector<int>& partitions) const {
+  if (!recorded_shape(ask).value) {
+    ask.features = kNoName;
+    ask.memory_scope = MemoryScope::kUnstated;
+    ask.memory = 0;
+  }
+  const std::optional<Shape> shape = recorded_shape(ask).value;
+  const int partition = shape ? find_named(platform_.partitions, recorded_on_.partitions[shape->partition].name) : -1;
+  if (partition >= 0 && std::ranges::count(partitions, partition) == 0) partitions.push_back(partition);
+}
+
 void Planner::add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions,
                                    Plan& plan) {
   Ask unpinned = ask;
@@ -226,15 +237,17 @@ void Planner::settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& 
   }
 }
 
-Plan Planner::plan_for(const Ask& ask, const Circumstances& circumstances) {
+Plan Planner::plan_for(Ask ask, const Circumstances& circumstances) {
   Plan plan;
   const Reroute* reroute = circumstances.reroute >= 0 ? &settings_.reroutes[circumstances.reroute] : nullptr;
-  const std::vector<int> partitions = partitions_for(ask, reroute, plan);
+  std::vector<int> partitions = partitions_for(ask, reroute, plan);
+  if (circumstances.is_excused && reroute == nullptr) make_room(ask, partitions);
   Terms terms = terms_of(platform_, trace_, ask, settings_.admission.enforces_limits, plan.assumptions);
   if (reroute != nullptr && reroute->qos >= 0) {
     terms.qos = reroute->qos;
     terms.qos_name = lower(platform_.qos[reroute->qos].name);
   }
+  admission_.set_qos(terms.qos);
   const OrObstacle<Shape> recorded = recorded_shape(ask);
   const std::optional<Origin> origin = find_origin(ask, circumstances.app, recorded, plan);
   if (origin) add_move(*origin, plan);

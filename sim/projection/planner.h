@@ -54,6 +54,8 @@ struct ProjectionSettings {
   std::vector<Reroute> reroutes;
   std::vector<Restriction> restrictions;
   const Response* response = nullptr;
+  /// In order: jobs that really ran, and are let past the rules that would refuse them.
+  std::vector<JobId> excused;
 };
 
 /// What decides a plan, besides the ask.
@@ -63,6 +65,7 @@ struct Circumstances {
   int reroute = -1;
   /// A bit for each restriction that shuts the job out.
   uint32_t barred = 0;
+  bool is_excused = false;
 
   auto operator<=>(const Circumstances&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
 };
@@ -92,11 +95,14 @@ class Planner {
   Planner(const Trace& trace, const Platform& platform, const Models& models, const ProjectionSettings& settings,
           Admission& admission);
 
-  Plan plan_for(const Ask& ask, const Circumstances& circumstances);
+  Plan plan_for(Ask ask, const Circumstances& circumstances);
 
  private:
   std::vector<int> partitions_for(const Ask& ask, const Reroute* reroute, Plan& plan) const;
   [[nodiscard]] OrObstacle<Shape> recorded_shape(const Ask& ask) const;
+  /// For a job that really ran: leaves out of its ask what no node of its site now has, and adds a partition that
+  /// could hold it.
+  void make_room(Ask& ask, std::vector<int>& partitions) const;
   void add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
   void add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan);
   void settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& plan);

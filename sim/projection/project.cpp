@@ -26,6 +26,8 @@ class Projector {
   }
 
   Projected run() && {
+    if (trace_.origin) result_.jobs.requests.origin = trace_.origin->time_since_epoch();
+    result_.jobs.requests.utc_offset = trace_.utc_offset;
     result_.jobs.requests.jobs.reserve(trace_.jobs.size());
     reserve_to_fill(result_.jobs.requests.options, trace_.jobs.size());
     result_.jobs.records.reserve(trace_.jobs.size());
@@ -40,6 +42,8 @@ class Projector {
  private:
   Circumstances circumstances_of(const Job& job) {
     Circumstances circumstances{job.app};
+    circumstances.is_excused = std::ranges::binary_search(settings_.excused, admission_.open_id());
+    admission_.excuse(circumstances.is_excused);
     for (size_t i = 0; i < settings_.reroutes.size() && circumstances.reroute < 0 && !has_begun(job); ++i) {
       if (settings_.reroutes[i].jobs.picks(job)) circumstances.reroute = static_cast<int>(i);
     }
@@ -211,7 +215,6 @@ class Projector {
 
   void add_details() {
     Jobs& jobs = result_.jobs;
-    if (trace_.origin) jobs.requests.origin = trace_.origin->time_since_epoch();
     jobs.dependencies = trace_.dependencies;
     for (JobId id = 0; id < trace_.jobs.size() && trace_.details.size() > 1; ++id) {
       const Job& job = trace_.jobs[id];

@@ -19,6 +19,8 @@ struct Projected {
   /// Each of those jobs, in order, with its reason.
   std::vector<std::pair<JobId, NameId>> rejections;
   Names reasons;
+  /// Jobs that really ran, by the reason for which they would have been rejected.
+  Ledger excused;
   /// What was filled in or ignored.
   Ledger assumed;
   /// Jobs that a move chose, but that could not go.

@@ -8,10 +8,39 @@
 namespace tercel {
 namespace {
 
+double shards_per_gpu(const NodeType& type) {
+  const Accelerators* gpus = type.accelerators_of(kGpus);
+  return gpus == nullptr ? 0 : 1.0 * gpus->shards / gpus->count;
+}
+
+/// With its shards as that type's share of a GPU.
+Demand on_type(Demand demand, const NodeType& type) {
+  if (demand.shards > 0 && shards_per_gpu(type) > 0) demand.amounts[kGpus] = demand.shards / shards_per_gpu(type);
+  return demand;
+}
+
+double shards_in(std::string_view counted) {
+  const size_t name = counted.find("gres/shard");
+  if (name == std::string_view::npos) return 0;
+  const std::string_view amount = counted.substr(counted.find('=', name) + 1);
+  return to_number(amount.substr(0, amount.find(','))).value_or(0);
+}
+
+/// sacct may round memory, so this much of a core more than it has raises no job's cores.
+constexpr double kRoundedMemory = 0.01;
+
+/// As much of `wanted` as a limit for each GPU allows, and as the nodes divide.
+double equal_share(double wanted, double most_per_gpu, double gpus, int nodes) {
+  return nodes * std::floor(std::min(wanted, gpus > 0 ? most_per_gpu * gpus : kUnlimited) / nodes + 1e-9);
+}
+
+double round_up_to(double amount, int step) { return std::ceil(amount / step) * step; }
+
 bool suits(const NodeType& type, const Demand& demand) {
   const auto is_alike = [&](const NodeType* other) { return has_same_pace(type, *other); };
   if (!demand.hardware.empty() && std::ranges::none_of(demand.hardware, is_alike)) return false;
   if (!type.stands_in && std::ranges::count(demand.unfit, &type) > 0) return false;
+  if (demand.shards > 0 && shards_per_gpu(type) == 0) return false;
   for (int i = kFirstAccelerator; i < kResourceCount; ++i) {
     if (demand.amounts[i] == 0) continue;
     const Accelerators* group = type.accelerators_of(i);
@@ -51,23 +80,11 @@ std::optional<Resources> equal_part(const Totals& asked, int nodes, const Resour
   return part;
 }
 
-/// A job that was given more cores than it asked for was exclusive, or else is rounded up as it was.
-void heed_grant(const Platform& platform, const Ask& ask, Demand& demand) {
-  const auto is_filled = [&](const NodeType& type) {
-    return int64_t{type.capacity[kCores]} * ask.nodes == ask.granted_cores;
-  };
-  if (std::ranges::any_of(platform.node_types, is_filled)) {
-    demand.exclusive = true;
-    if (demand.memory_scope != MemoryScope::kCore) return;
-  }
-  demand.amounts[kCores] = ask.granted_cores;
-}
-
 }  // namespace
 
 bool has_same_nodes(const Platform& a, const Platform& b) {
   return std::ranges::equal(a.node_types, b.node_types, [](const NodeType& x, const NodeType& y) {
-    return has_same_hardware(x, y) && x.capacity == y.capacity;
+    return has_same_hardware(x, y) && totals_of(x.capacity, 1) == totals_of(y.capacity, 1);
   });
 }
 
@@ -88,9 +105,19 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
   }
   Demand demand{static_cast<int>(ask.nodes), {1.0 * ask.cores, ask.memory}, ask.memory_scope, ask.exclusive};
   demand.wording = ask.wording;
-  if (ask.granted_cores > 0) heed_grant(platform, ask, demand);
+  demand.may_be_split = ask.may_be_split;
+  // An exclusive job keeps the cores that it asked for, unless its memory goes by them.
+  if (ask.granted_cores > 0 && (!ask.exclusive || ask.memory_scope == MemoryScope::kCore))
+    demand.amounts[kCores] = ask.granted_cores;
+  const auto has_shards = [](const NodeType& type) { return shards_per_gpu(type) > 0; };
+  if (accelerators.empty() && ask.counted != kNoName && std::ranges::any_of(platform.node_types, has_shards))
+    demand.shards = shards_in(trace.names[ask.counted]);
   for (const AcceleratorAsk& accelerator : accelerators) {
     const int resource = platform.resource_of(accelerator.kind);
+    if (resource < 0 && accelerator.kind == "shard") {
+      demand.shards = accelerator.count;
+      continue;
+    }
     if (resource < 0) return {{}, unknown_name("kind of accelerator", accelerator.kind, platform.accelerator_kinds)};
     demand.amounts[resource] += accelerator.count;
     if (models == DeviceModels::kAsNamed) demand.models[resource] = accelerator.model;
@@ -114,7 +141,8 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 }
 
 Sizer::Sizer(const Platform& platform, int partition)
-    : partition_index_(partition),
+    : platform_(platform),
+      partition_index_(partition),
       partition_(platform.partitions[partition]),
       no_nodes_(platform.node_count()),
       bills_asked_memory_(platform.tariff.is_slurms()) {
@@ -132,12 +160,91 @@ Sizer::Sizer(const Platform& platform, int partition)
 
 std::optional<Shape> Sizer::shape_for(const Demand& demand) const {
   if (demand.wording == Wording::kAllocation) return as_allocated(demand);
-  if (auto shape = first_shape(demand); shape || demand.wording != Wording::kRequest || most_nodes(demand) == 0)
+  std::optional<Shape> shape = first_shape(demand);
+  if (demand.wording != Wording::kRequest || most_nodes(demand) == 0) return shape;
+  if (shape) {
+    const auto are_shared_out = [&](double devices) { return std::fmod(devices, shape->nodes) == 0 || devices < 1; };
+    if (demand.may_be_split || !are_shared_out(demand.amounts[kGpus])) allow_split(demand, *shape);
     return shape;
+  }
+  // Slurm's request has the fewest nodes that the job would take.
   Demand spread = demand;
   spread.nodes = 0;
-  auto shape = first_shape(spread);
-  return shape && shape->nodes > demand.nodes ? shape : std::nullopt;
+  shape = first_shape(spread);
+  if (!shape || shape->nodes <= demand.nodes) return on_unlike_nodes(demand);
+  allow_split(demand, *shape);
+  return shape;
+}
+
+Resources Sizer::room_in(const NodeType& type) const {
+  Resources room = type.capacity;
+  room[kCores] = std::min(room[kCores], partition_.max_cores_per_node);
+  return room;
+}
+
+void Sizer::draw_on_quotas(const Demand& demand, Resources& part) const {
+  if (partition_.core_quota >= 0) part[partition_.core_quota] = part[kCores];
+  for (const auto& [model, slot] : platform_.model_quotas) {
+    if (slot >= 0 && demand.models[model.first] == model.second) part[slot] = part[model.first];
+  }
+}
+
+std::string Sizer::mixed_model(const Demand& demand) const {
+  return platform_.model_quotas.contains({kGpus, demand.models[kGpus]}) ? demand.models[kGpus] : "";
+}
+
+void Sizer::allow_split(const Demand& demand, Shape& shape) const {
+  if (shape.whole_nodes || demand.shards > 0) return;
+  const int threads = platform_.type_of(shape.eligible.first()).threads_per_core;
+  // A unit is one GPU, or else one core, with its part of the rest.
+  const double units = std::ceil(shape.asked[kGpus] > 0 ? shape.asked[kGpus] : shape.asked[kCores] / threads);
+  Split split{static_cast<int>(units), {}, std::max(demand.nodes, 1)};
+  if (split.units < std::max(2, shape.nodes)) return;
+  for (int i = 0; i < kResourceCount; ++i)
+    split.unit[i] = static_cast<int32_t>(shape.asked[i] * (i >= kFirstAccelerator ? kSharesPerDevice : 1) / units);
+  split.unit[kCores] = static_cast<int32_t>(round_up_to(std::max(split.unit[kCores], 1), threads));
+  draw_on_quotas(demand, split.unit);
+  int64_t room = 0;
+  const bool has_small_node = shape.eligible.any_of([&](NodeId node) {
+    room += platform_.type_of(node).capacity.room_for(split.unit);
+    return !platform_.type_of(node).capacity.covers(split.unit);
+  });
+  if (!has_small_node && room >= split.units) shape.split = split;
+}
+
+std::optional<Shape> Sizer::on_unlike_nodes(const Demand& demand) const {
+  std::vector<const Section*> largest;
+  for (const Section& section : sections_) {
+    if (suits(*section.type, demand)) largest.push_back(&section);
+  }
+  if (largest.size() < 2) return std::nullopt;
+  std::ranges::stable_sort(largest, std::greater(), [](const Section* one) {
+    return std::pair(one->type->capacity[kGpus], one->type->capacity[kCores]);
+  });
+  const bool holds_all = demand.exclusive || largest[0]->whole_nodes;
+  Shape shape{partition_index_,
+              0,
+              {{1}},
+              false,
+              no_nodes_,
+              with_defaults(demand, *largest[0]->type, std::max(demand.nodes, 1), holds_all)};
+  if (partition_.overcommits_memory) shape.asked[kMemory] = 0;
+  Totals missing = shape.asked;
+  const auto is_met = [&] { return shape.nodes >= demand.nodes && std::ranges::max(missing) <= 0; };
+  for (const Section* section : largest) {
+    section->nodes.any_of([&](NodeId node) {
+      if (is_met()) return true;
+      shape.eligible.set(node);
+      ++shape.nodes;
+      std::ranges::transform(missing, totals_of(room_in(*section->type), 1), missing.begin(), std::minus());
+      return false;
+    });
+  }
+  if (!is_met() || shape.nodes > most_nodes(demand)) return std::nullopt;
+  if (!holds_all) allow_split(demand, shape);
+  // It is planned on all of each, and the other schedulers start it so.
+  shape.whole_nodes = true;
+  return shape;
 }
 
 Shape Sizer::as_allocated(const Demand& demand) const {
@@ -150,7 +257,10 @@ Shape Sizer::as_allocated(const Demand& demand) const {
   const NodeType& type = *likely[0]->type;
   const int nodes = std::max(
       1, demand.nodes > 0 ? demand.nodes : static_cast<int>(std::ceil(demand.amounts[kCores] / type.capacity[kCores])));
-  Shape shape{partition_index_, nodes, {{1}}, false, no_nodes_, with_defaults(demand, type, nodes, false)};
+  Shape shape{
+      partition_index_, nodes, {{1}}, false, no_nodes_, with_defaults(on_type(demand, type), type, nodes, false)};
+  shape.holds_shards = demand.shards > 0;
+  shape.gpu_model = mixed_model(demand);
   if (demand.memory_scope == MemoryScope::kUnstated) shape.asked[kMemory] = 0;
   for (const Section* section : likely) {
     if (equal_part(shape.asked, nodes, section->type->capacity)) shape.eligible |= section->nodes;
@@ -164,23 +274,33 @@ std::optional<Shape> Sizer::first_shape(const Demand& demand) const {
   for (const bool may_spread : {false, true}) {
     for (const Section& section : sections_) {
       if (!suits(*section.type, demand)) continue;
-      if (auto shape = shape_on(section, demand, may_spread)) return shape;
+      if (auto shape = shape_on(section, on_type(demand, *section.type), may_spread)) return shape;
     }
   }
   return std::nullopt;
 }
 
+double Sizer::default_memory(const Totals& asked, const NodeType& type, int nodes, bool whole_nodes,
+                             double share) const {
+  if (whole_nodes) return 0;
+  if (asked[kGpus] > 0 && partition_.default_memory_per_gpu > 0)
+    return partition_.default_memory_per_gpu * asked[kGpus];
+  if (partition_.default_memory_per_node > 0) return partition_.default_memory_per_node * nodes;
+  if ((share == 0 || platform_.is_imported) && partition_.default_memory_per_core > 0)
+    return partition_.default_memory_per_core * asked[kCores];
+  const double nodes_worth = share > 0 ? share : asked[kCores] / type.capacity[kCores];
+  return equal_share(std::min(nodes_worth * type.capacity[kMemory], partition_.max_memory_per_core * asked[kCores]),
+                     partition_.max_memory_per_gpu, asked[kGpus], nodes);
+}
+
 Totals Sizer::with_defaults(const Demand& demand, const NodeType& type, int nodes, bool whole_nodes) const {
   Totals asked = demand.amounts;
   const double share = accelerator_share(demand, type);
-  const auto share_of = [&](int resource, double nodes_worth, double most_per_gpu) {
-    const double most = asked[kGpus] > 0 ? most_per_gpu * asked[kGpus] : kUnlimited;
-    return nodes * std::floor(std::min(nodes_worth * type.capacity[resource], most) / nodes + 1e-9);
-  };
   if (asked[kCores] == 0 && share == 0) asked = totals_of(type.capacity, nodes);
-  if (asked[kCores] == 0) asked[kCores] = share_of(kCores, share, partition_.max_cores_per_gpu);
+  if (asked[kCores] == 0) asked[kCores] = std::ceil(partition_.default_cores_per_gpu * asked[kGpus]);
+  if (asked[kCores] == 0)
+    asked[kCores] = equal_share(share * type.capacity[kCores], partition_.max_cores_per_gpu, asked[kGpus], nodes);
   asked[kCores] = std::max<double>(asked[kCores], nodes);
-
   const double memory = demand.amounts[kMemory];
   switch (demand.memory_scope) {
     case MemoryScope::kJob:
@@ -196,15 +316,15 @@ Totals Sizer::with_defaults(const Demand& demand, const NodeType& type, int node
       asked[kMemory] = whole_nodes ? 0 : 1.0 * nodes * type.capacity[kMemory];
       break;
     case MemoryScope::kUnstated:
-      if (whole_nodes) {
-        asked[kMemory] = 0;
-      } else if (share == 0 && partition_.default_memory_per_core > 0) {
-        asked[kMemory] = partition_.default_memory_per_core * asked[kCores];
-      } else {
-        const double nodes_worth = share > 0 ? share : asked[kCores] / type.capacity[kCores];
-        asked[kMemory] = share_of(kMemory, nodes_worth, partition_.max_memory_per_gpu);
-      }
+      asked[kMemory] = default_memory(asked, type, nodes, whole_nodes, share);
   }
+  if (demand.wording == Wording::kAllocation || whole_nodes) return asked;
+  if (!partition_.overcommits_memory)
+    asked[kCores] =
+        std::max(asked[kCores], std::ceil(asked[kMemory] / partition_.max_memory_per_core - kRoundedMemory));
+  if (demand.wording == Wording::kPlain)
+    asked[kCores] =
+        std::max<double>(round_up_to(asked[kCores], type.threads_per_core), 1.0 * nodes * type.threads_per_core);
   return asked;
 }
 
@@ -216,7 +336,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
 
   double nodes = demand.nodes;
   if (nodes == 0) {
-    nodes = std::ceil(std::max(demand.amounts[kCores] / type.capacity[kCores], accelerator_share(demand, type)));
+    nodes = std::ceil(std::max(demand.amounts[kCores] / room_in(type)[kCores], accelerator_share(demand, type)));
     if (may_spread && nodes <= available) {
       const double memory = with_defaults(demand, type, static_cast<int>(nodes), whole_nodes)[kMemory];
       nodes = std::max(nodes, std::min(std::ceil(memory / std::max(type.capacity[kMemory], 1)), most_nodes(demand)));
@@ -228,13 +348,22 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   shape.asked = with_defaults(demand, type, shape.nodes, whole_nodes);
   Totals held = shape.asked;
   if (partition_.overcommits_memory) held[kMemory] = 0;
-  const auto part = equal_part(held, shape.nodes, type.capacity);
+  // Slurm gives such a job no memory, though its request may be recorded as a whole node's.
+  if (platform_.is_imported) shape.asked[kMemory] = held[kMemory];
+  auto part = equal_part(held, shape.nodes, whole_nodes ? type.capacity : room_in(type));
   if (!part) return std::nullopt;
+  (*part)[kCores] = static_cast<int32_t>(std::min<double>(round_up_to((*part)[kCores], type.threads_per_core),
+                                                          (whole_nodes ? type.capacity : room_in(type))[kCores]));
+  if (demand.shards > 0) (*part)[kGpus] = static_cast<int32_t>(held[kGpus] * kSharesPerDevice / shape.nodes);
+  if (!whole_nodes) draw_on_quotas(demand, *part);
+  shape.holds_shards = demand.shards > 0 && !whole_nodes;
+  shape.gpu_model = mixed_model(demand);
   shape.per_node = gives_only_nodes ? Resources{{1, (*part)[kMemory]}} : *part;
   if ((section.whole_nodes || gives_only_nodes) && !bills_asked_memory_) shape.asked[kMemory] = 0;
   for (const Section& other : sections_) {
     if (other.whole_nodes == section.whole_nodes && suits(*other.type, demand) &&
-        other.type->capacity.covers(shape.per_node)) {
+        other.type->capacity.covers(shape.per_node) &&
+        (demand.shards == 0 || shards_per_gpu(*other.type) == shards_per_gpu(type))) {
       shape.eligible |= other.nodes;
     }
   }

@@ -23,6 +23,9 @@ struct Demand {
   /// Those that lack the features that it asks for.
   std::vector<const NodeType*> unfit;
   Wording wording = Wording::kPlain;
+  bool may_be_split = false;
+  /// Slurm's parts of a GPU, if it has no whole one.
+  double shards = 0;
 };
 
 /// A value, or why there is none. Reasons name no job, so that equal ones can be counted.
@@ -54,7 +57,7 @@ class Sizer {
  public:
   Sizer(const Platform& platform, int partition);
 
-  /// Spreads the demand evenly over the fewest nodes of the first node type that can take it.
+  /// Spreads the demand evenly over the fewest nodes of the first node type that can take it, or else unevenly.
   [[nodiscard]] std::optional<Shape> shape_for(const Demand& demand) const;
 
  private:
@@ -68,8 +71,20 @@ class Sizer {
   [[nodiscard]] std::optional<Shape> first_shape(const Demand& demand) const;
   [[nodiscard]] Shape as_allocated(const Demand& demand) const;
   [[nodiscard]] std::optional<Shape> shape_on(const Section& section, const Demand& demand, bool may_spread) const;
+  /// On as few of the largest nodes as hold it together.
+  [[nodiscard]] std::optional<Shape> on_unlike_nodes(const Demand& demand) const;
+  /// Lets the shape be split, if its idle nodes could hold it so.
+  void allow_split(const Demand& demand, Shape& shape) const;
+  [[nodiscard]] double default_memory(const Totals& asked, const NodeType& type, int nodes, bool whole_nodes,
+                                      double share) const;
+  /// What a job of the partition may have of one such node.
+  [[nodiscard]] Resources room_in(const NodeType& type) const;
+  /// Adds what holding that much takes from the quotas.
+  void draw_on_quotas(const Demand& demand, Resources& part) const;
+  [[nodiscard]] std::string mixed_model(const Demand& demand) const;
   [[nodiscard]] Totals with_defaults(const Demand& demand, const NodeType& type, int nodes, bool whole_nodes) const;
 
+  const Platform& platform_;
   int partition_index_;
   const Partition& partition_;
   NodeSet no_nodes_;

@@ -47,7 +47,7 @@ void state_models(const Platform& platform, const std::vector<AcceleratorAsk>& a
   for (const AcceleratorAsk& ask : asks) {
     const auto mixes_it = [&](const NodeType& type) {
       const Accelerators* group = type.accelerators_of(platform.resource_of(ask.kind));
-      return group != nullptr && !group->gres_counts.empty() && std::ranges::count(group->gres_types, ask.model) > 0;
+      return group != nullptr && group->mixes(ask.model);
     };
     if (std::ranges::none_of(platform.node_types, mixes_it)) continue;
     terms.states_models = true;
@@ -61,13 +61,15 @@ void state_models(const Platform& platform, const std::vector<AcceleratorAsk>& a
 
 Terms terms_of(const Platform& platform, const Trace& trace, const Ask& ask, bool is_replay,
                std::vector<std::string>& assumptions) {
-  Terms terms;
+  Terms terms{.names_reservation = ask.reservation != kNoName};
   read_qos(platform, trace.names[ask.qos], terms, assumptions);
   if (ask.counted != kNoName) read_counted(platform, trace.names[ask.counted], terms, assumptions);
   if (ask.wording != Wording::kAllocation) state_models(platform, trace.accelerator_lists[ask.accelerators], terms);
   if (!is_replay || platform.is_pool) return terms;
   if (ask.reservation != kNoName) {
-    terms.reservation = find_named(platform.reservations, trace.names[ask.reservation]);
+    const auto found =
+        std::ranges::find(platform.reservations, trace.names[ask.reservation], &AdvanceReservation::known_as);
+    if (found != platform.reservations.end()) terms.reservation = found->first_of_name;
     if (terms.reservation < 0)
       assumptions.emplace_back("named a reservation that is not described, and queued like any other");
   }

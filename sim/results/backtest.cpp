@@ -167,23 +167,25 @@ class Comparer {
 
   void name_groups() {
     using enum Backtest::Breakdown::By;
-    const double hours = in_hours(result_.to - Time());
-    const double nodes = platform_.reported_size(platform_.all_nodes());
+    const auto offered_by = [&](const NodeSet& nodes) {
+      return offered_node_hours(recorded_.prepared, nodes, {Time(), result_.to});
+    };
+    const double offered = offered_by(platform_.all_nodes());
     result_.overall.name = "all";
-    result_.overall.offered_node_hours = nodes * hours;
+    result_.overall.offered_node_hours = offered;
     for (size_t i = 0; i < partitions_.size(); ++i) {
       partitions_[i].name = platform_.partitions[i].name;
-      partitions_[i].offered_node_hours = platform_.reported_size(platform_.partitions[i].nodes) * hours;
+      partitions_[i].offered_node_hours = offered_by(platform_.partitions[i].nodes);
     }
     for (size_t i = 0; i < sizes_.size(); ++i) {
       sizes_[i].name = size_name(i, platform_.is_pool ? "processor" : "node");
-      sizes_[i].offered_node_hours = nodes * hours;
+      sizes_[i].offered_node_hours = offered;
     }
     for (size_t i = 0; i < weeks_.size(); ++i) {
       const Duration begin = static_cast<int64_t>(i) * kWeek;
       weeks_[i].name =
           trace_.origin ? format_date(*trace_.origin + begin).substr(0, 10) : fmt::format("week {}", i + 1);
-      weeks_[i].offered_node_hours = nodes * in_hours(std::min(kWeek, result_.to - Time(begin)));
+      weeks_[i].offered_node_hours = offered_node_hours(recorded_.prepared, platform_.all_nodes(), {Time(begin), std::min(Time(begin + kWeek), result_.to)});
     }
     result_.breakdowns = {{kPartition, partitions_}, {kSize, sizes_}, {trace_.origin ? kDate : kWeekNumber, weeks_}};
     for (Backtest::Breakdown& breakdown : result_.breakdowns)

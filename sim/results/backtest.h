@@ -32,7 +32,7 @@ struct BacktestSlice {
   [[nodiscard]] double mean_queued(Side side) const { return sides.at(side).queued_seconds / jobs; }
   [[nodiscard]] double mean_wait(Side side) const { return sides.at(side).wait_seconds / jobs; }
   [[nodiscard]] double utilisation(Side side) const {
-    return offered_node_hours > 0 ? sides.at(side).node_hours / offered_node_hours : 0;
+    return offered_node_hours > 0 ? std::min(sides.at(side).node_hours / offered_node_hours, 1.0) : 0;
   }
   /// Of the mean time queued: 0.1 is a tenth too long. None if nothing was recorded as queued.
   [[nodiscard]] std::optional<double> error(Side side) const;

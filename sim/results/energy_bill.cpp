@@ -16,6 +16,9 @@ std::optional<double> integrate_energy(const Run& run, const TimeSeries& per_kwh
 
   const bool counts_idle = run.purpose == Purpose::kReplay;
   double total = counts_idle ? idle_power_of(run.prepared.platform) * over(window.from, window.length()) : 0;
+  for (const Unpowered& time : run.unpowered)
+    total -=
+        time.watts * over(time.span.from, std::max(std::min(time.span.until, window.to) - time.span.from, Duration()));
   for (const Entry& entry : run.books.entries) {
     if (entry.length == Duration::zero()) continue;
     const double watts = entry.joules / in_seconds(entry.length) - (counts_idle ? entry.held->idle_watts : 0);

@@ -160,7 +160,7 @@ Explanation::Part part_for(const Prepared& prepared, const Entry& entry, const W
                       : ""),
       tried.priority ? priority_text(*tried.priority) : "", run_time_text(prepared, entry, platform.type_of(nodes[0]))};
   const Metered metered = entry.metered(TimeSeries::phase_of(prepared.projected.jobs.requests.origin));
-  for (const ChargeItem& item : itemise(platform, usage_of(platform, shape, nodes), metered))
+  for (const ChargeItem& item : itemise(platform, usage_of(platform, shape, tried.attempt), metered))
     add_item(platform, item, entry, part.charge);
   if (part.charge.empty()) part.charge.push_back({"no rate applies", "0"});
   return part;

@@ -14,7 +14,6 @@ namespace {
 /// What is held and drawn within the window, whenever the job was submitted.
 struct WindowSums {
   double share_hours = 0;
-  double core_hours = 0;
   double joules = 0;
   double displaced_idle_joules = 0;
   /// Of the window's own jobs.
@@ -28,7 +27,6 @@ WindowSums add_up(const Run& run, Tally& tally) {
     if (entry.ran()) {
       const double share = run.share_in_window(entry);
       sums.share_hours += share * in_hours(entry.length) * entry.held->node_share;
-      sums.core_hours += share * in_hours(entry.length) * entry.held->cores;
       sums.joules += share * entry.joules;
       sums.displaced_idle_joules += share * in_seconds(entry.length) * entry.held->idle_watts;
     }
@@ -51,12 +49,6 @@ std::optional<double> price_of(const Platform& platform) {
     total += *type.price * type.count;
   }
   return total;
-}
-
-/// Jobs that share a node may each have their largest share in another resource, so these can add to over one node.
-bool may_share_nodes(const Run& run) {
-  return !run.prepared.platform.is_pool &&
-         !std::ranges::all_of(run.prepared.projected.jobs.requests.shapes, &Shape::whole_nodes);
 }
 
 }  // namespace
@@ -82,21 +74,19 @@ Metrics::Metrics(const Run& run)
   const bool has_window = run.prepared.window.has_value();
   const double rejected = has_window ? jobs.rejected : static_cast<double>(projected.rejected.total());
   const bool is_replay = run.purpose == Purpose::kReplay;
-  const double offered_hours = platform.reported_size(platform.all_nodes()) * in_hours(run.window().length());
-  const double idle_joules =
-      has_window
-          ? std::max(0.0, idle_power_of(platform) * in_seconds(run.window().length()) - sums.displaced_idle_joules)
-          : run.books.idle_joules;
+  double idle_joules = run.books.idle_joules;
+  if (has_window) {
+    idle_joules = idle_power_of(platform) * in_seconds(run.window().length()) - sums.displaced_idle_joules;
+    for (const Unpowered& time : run.unpowered) idle_joules -= time.joules_in(run.window());
+    idle_joules = std::max(0.0, idle_joules);
+  }
   const double joules = sums.joules + idle_joules;
   const auto cost = integrate_energy(run, platform.energy.price);
   const auto carbon = integrate_energy(run, platform.energy.carbon);
   double stranded = 0;
   for (const auto& [model, hours] : run.devices) stranded += hours.stranded;
   const bool is_projected = work_.projected_jobs > 0;
-  const auto utilisation = ratio(sums.share_hours, offered_hours);
-  if (is_replay && utilisation > 1.001)
-    findings_.note(Finding::Code::kUtilisationOverlaps,
-                   {sums.core_hours / (platform.capacity(kCores) * in_hours(run.window().length()))});
+  const auto utilisation = run.utilisation(sums.share_hours - run.overlap_hours, platform.all_nodes());
   metrics_ = {
       {"jobs_read", "Jobs read", kCount,
        has_window ? jobs.started + jobs.rejected + jobs.pending + jobs.withdrawn + dropped
@@ -122,7 +112,7 @@ Metrics::Metrics(const Run& run)
       {"makespan_s", "First submission to last end", kSeconds, in_seconds(run.books.makespan),
        is_replay && !has_window},
       {"window_s", "Time measured", kSeconds, in_seconds(run.window().length()), has_window},
-      {"utilisation", may_share_nodes(run) ? "Utilisation, by largest shares" : "Utilisation over that time", kShare,
+      {"utilisation", run.may_share_nodes() ? "Utilisation, by largest shares" : "Utilisation over that time", kShare,
        utilisation, is_replay},
       as_of_any_jobs(kNodeHours, true, platform.is_pool ? "Processor-hours" : ""),
       as_of_any_jobs(kCoreHours, false),

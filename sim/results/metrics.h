@@ -30,7 +30,7 @@ class Metrics {
 
   [[nodiscard]] const std::vector<Metric>& all() const { return metrics_; }
   [[nodiscard]] const WorkAccount& work() const { return work_; }
-  /// Those of `findings_on`, and any on the metrics themselves.
+  /// Those of `findings_on`.
   [[nodiscard]] const Findings& findings() const { return findings_; }
   /// Requires a key that exists.
   [[nodiscard]] const Metric& operator[](std::string_view key) const;

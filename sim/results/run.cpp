@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
+#include "sim/accounting/overlap_meter.h"
+#include "sim/accounting/tariff.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scheduling/policies.h"
 
@@ -24,7 +26,7 @@ std::vector<double> own_work_of(const Prepared& prepared, Network& network) {
   return contention.own_work();
 }
 
-/// No built-in scheduler leaves such a job, unless reservations are in its way.
+/// No built-in scheduler leaves such a job, unless closed nodes are in its way.
 void refuse_idle_queue(const Outcome& outcome) {
   const auto is_unheld = [](const auto& entry) { return entry.second.empty(); };
   const auto first = std::ranges::find_if(outcome.stranded, is_unheld);
@@ -36,6 +38,21 @@ void refuse_idle_queue(const Outcome& outcome) {
 
 }  // namespace
 
+double offered_node_hours(const Prepared& prepared, const NodeSet& nodes, const Window& window) {
+  const Platform& platform = prepared.platform;
+  double hours = 0;
+  nodes.for_each([&](NodeId node) {
+    const auto [from, until] = prepared.projected.jobs.requests.span_of(platform.type_of(node).dates);
+    hours += in_hours(window.part_of(from, until - from));
+  });
+  return hours * (platform.is_pool ? platform.node_types[0].capacity[kCores] : 1);
+}
+
+std::optional<double> Run::utilisation(double node_hours, const NodeSet& nodes) const {
+  const double offered = offered_node_hours(prepared, nodes, window());
+  return offered > 0 ? std::optional(std::min(node_hours / offered, 1.0)) : std::nullopt;
+}
+
 Run run_replay(const Prepared& prepared, Observer& also) {
   const SitePolicies site(prepared.platform, prepared.projected.jobs.requests, prepared.seed);
   Run run = run_replay(prepared, prepared.platform, site.borrow(), also);
@@ -46,10 +63,13 @@ Run run_replay(const Prepared& prepared, Observer& also) {
 Run run_replay(const Prepared& prepared, const Platform& platform, Policies policies, Observer& also) {
   const Jobs& jobs = prepared.projected.jobs;
   Bookkeeper bookkeeper(prepared.platform, jobs);
-  DeviceMeter meter(prepared.platform, jobs.requests, prepared.window.value_or(Window{Time(), kNever}));
+  const Window window = prepared.window.value_or(Window{Time(), kNever});
+  DeviceMeter meter(prepared.platform, jobs.requests, window);
+  OverlapMeter overlaps(prepared.platform, jobs.requests, window);
   Observers observers;
   observers.add(bookkeeper);
   if (!meter.hours().empty()) observers.add(meter);
+  if (!platform.is_pool) observers.add(overlaps);
   observers.add(also);
 
   Network network;
@@ -60,13 +80,17 @@ Run run_replay(const Prepared& prepared, const Platform& platform, Policies poli
     policies.pacer = &contention.emplace(prepared.platform, jobs, *prepared.contention, network, &own_work);
   }
   const Outcome outcome = replay(platform, jobs, policies, observers);
-  if (platform.scheduler.is_custom()) refuse_idle_queue(outcome);
+  if (platform.scheduler.is_custom() && !platform.has_closures()) refuse_idle_queue(outcome);
   Run run{prepared, Purpose::kReplay, std::move(bookkeeper).close(), meter.hours()};
+  run.overlap_hours = overlaps.hours();
+  run.unpowered = unpowered_times(prepared.platform, jobs.requests, outcome.sleeps);
+  for (const Unpowered& time : run.unpowered)
+    run.books.idle_joules = std::max(0.0, run.books.idle_joules - time.joules_in({Time(), Time(run.books.makespan)}));
   for (const Entry& entry : run.books.entries) {
     if (entry.fate != Entry::Fate::kPending) continue;
     const auto waiting = outcome.stranded.find(entry.job);
     run.stranded.add(waiting == outcome.stranded.end() ? "a dependency was never met"
-                     : waiting->second.empty()         ? "reservations never left it room"
+                     : waiting->second.empty()         ? "closed nodes never left it room"
                                                        : "held by " + waiting->second,
                      prepared.trace.id_of(run.job_of(entry)));
   }
@@ -94,6 +118,13 @@ Run run_bill(const Prepared& prepared) {
     entry.queued = entry.start == kNever ? Duration::zero() : entry.start - job.submit - details.unqueued;
     entry.attempt = details.attempt;
     entry.is_last = details.is_last_attempt;
+    // The weights of a partition that has gone are not known, but what they came to is.
+    const std::string& partition = prepared.trace.names[prepared.trace.ask_of(job).partition];
+    if (entry.ran() && details.billing && prepared.platform.tariff.is_slurms() && !partition.empty() &&
+        partition.find(',') == std::string::npos && find_named(prepared.platform.partitions, partition) < 0) {
+      entry.charge = *details.billing * in_hours(entry.length) *
+                     multiplier_of(prepared.platform, first_usage(prepared.platform, run.shape_of(entry)));
+    }
     run.books.entries.set(i, entry);
   }
   // A history may hold any part of the machine's work, so it does not tell how long nodes stood idle.

@@ -2,6 +2,7 @@
 
 #include "sim/accounting/bookkeeper.h"
 #include "sim/accounting/device_meter.h"
+#include "sim/accounting/power.h"
 #include "sim/engine/replay.h"
 #include "sim/scenario/prepare.h"
 
@@ -18,9 +19,18 @@ struct Run {
   Ledger stranded;
   /// When each account's budget ran out, by its name in lower case.
   std::map<std::string, Time> exhausted_budgets;
+  std::vector<Unpowered> unpowered;
+  /// In the window: the node-hours by which the shares of jobs that shared a node added up to more than it.
+  double overlap_hours = 0;
 
   /// The scenario's, or else from time zero to the last end.
   [[nodiscard]] Window window() const { return prepared.window.value_or(Window{Time(), Time(books.makespan)}); }
+  /// The share of those nodes' time in the window that these node-hours are, by the dates on which they were there.
+  [[nodiscard]] std::optional<double> utilisation(double node_hours, const NodeSet& nodes) const;
+  [[nodiscard]] bool may_share_nodes() const {
+    return !prepared.platform.is_pool &&
+           !std::ranges::all_of(prepared.projected.jobs.requests.shapes, &Shape::whole_nodes);
+  }
   /// Whether the metrics cover its job.
   [[nodiscard]] bool counts(const Entry& entry) const {
     return !prepared.window || prepared.window->contains(request_of(entry).submit);
@@ -39,9 +49,12 @@ struct Run {
     return prepared.projected.jobs.requests.shape_of(entry.option);
   }
   [[nodiscard]] double nodes_of(const Entry& entry) const {
-    return prepared.platform.is_pool ? entry.held->cores : shape_of(entry).nodes;
+    return prepared.platform.is_pool ? entry.held->cores : entry.held->nodes;
   }
 };
+
+/// What those nodes could do in the window, by the dates on which they are there.
+double offered_node_hours(const Prepared& prepared, const NodeSet& nodes, const Window& window);
 
 /// Replays the jobs under the platform's own policies. `also` hears the events too.
 Run run_replay(const Prepared& prepared, Observer& also);

@@ -1,5 +1,6 @@
 #include "sim/results/run_findings.h"
 
+#include "sim/accounting/tariff.h"
 #include "sim/scheduling/policies.h"
 
 namespace tercel {
@@ -75,6 +76,12 @@ void add_idle_gpus(Findings& findings, const Run& run) {
 void add_site_effects(Findings& findings, const Run& run) {
   if (const double cap = run.prepared.platform.energy.power_cap; cap != kUnlimited && run.purpose == Purpose::kReplay)
     findings.note(kPowerCap, {cap / 1e3});
+  if (const auto& saving = run.prepared.platform.power_saving; !saving.empty() && run.purpose == Purpose::kReplay) {
+    double joules = 0;
+    for (const Unpowered& time : run.unpowered) joules += time.is_asleep ? time.joules_in(run.window()) : 0;
+    findings.note(kPowerSaving, {joules / kJoulesPerKWh,
+                                 in_seconds(std::ranges::max(saving, {}, &PowerSaving::boot_time).boot_time)});
+  }
   if (!run.prepared.contention) return;
   double changed = 0;
   double hours = 0;
@@ -86,6 +93,46 @@ void add_site_effects(Findings& findings, const Run& run) {
     hours += in_hours(change);
   }
   findings.note(changed == 0 ? kNoContention : kContention, {changed, hours});
+}
+
+/// What the record of a Slurm site cannot show, or shows to have been otherwise.
+void add_record(Findings& findings, const Run& run) {
+  const Trace& trace = run.prepared.trace;
+  const Platform& site = run.prepared.recorded_on ? *run.prepared.recorded_on : run.prepared.platform;
+  const auto holds_gpus = [&](const Ask& ask) {
+    return ask.accelerators != 0 || trace.names[ask.counted].find("gres/shard") != std::string::npos;
+  };
+  const auto is_slurms = [](const Ask& ask) { return ask.wording != Wording::kPlain; };
+  if (site.lacks_gpu_accounting && std::ranges::any_of(trace.asks, is_slurms) &&
+      std::ranges::none_of(trace.asks, holds_gpus))
+    findings.warn(kGpusNotRecorded);
+  if (!site.unseen.empty()) findings.warn(kPartlyCollected, {}, site.unseen);
+  const Ledger& excused = run.prepared.projected.excused;
+  for (const Ledger::Entry& entry : excused.entries()) {
+    findings.add({kJobsExcused,
+                  100 * excused.total() > trace.jobs.size() ? Severity::kWarning : Severity::kNote,
+                  {static_cast<double>(entry.count), entry.count == 1 ? 0.0 : 1.0},
+                  {entry.reason, entry.examples_text()}});
+  }
+}
+
+void add_recorded_billing(Findings& findings, const Run& run) {
+  if (run.purpose != Purpose::kBill || !run.prepared.platform.tariff.is_slurms()) return;
+  Finding differs{kBillingDiffers, Severity::kNote, {0, 0, 0}};
+  for (const Entry& entry : run.books.entries) {
+    if (!entry.ran()) continue;
+    const std::optional<double>& billing = run.prepared.trace.details_of(run.job_of(entry)).billing;
+    const double factor =
+        billing && *billing != entry.held->billing
+            ? multiplier_of(run.prepared.platform, first_usage(run.prepared.platform, run.shape_of(entry)))
+            : NAN;
+    const double recorded = std::isnan(factor) ? entry.charge : *billing * in_hours(entry.length) * factor;
+    differs.figures[1] += recorded;
+    differs.figures[2] += entry.charge;
+    if (recorded != entry.charge && ++differs.figures[0] == 1)
+      differs.names.emplace_back(run.prepared.trace.id_of(run.job_of(entry)));
+  }
+  if (!differs.names.empty()) findings.add(differs);
 }
 
 /// What the site describes, but this run does not heed.
@@ -150,6 +197,8 @@ Findings findings_on(const Run& run, const WorkAccount& work) {
   Findings findings;
   if (trace.is_synthetic) findings.note(kSynthetic);
   add_idle_gpus(findings, run);
+  add_record(findings, run);
+  add_recorded_billing(findings, run);
   if (const auto dropped = static_cast<double>(trace.rows.dropped.total());
       dropped > 0.05 * static_cast<double>(trace.rows.used))
     findings.warn(kManyRowsDropped, {dropped / (dropped + static_cast<double>(trace.rows.used))});

@@ -105,6 +105,7 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
   for (size_t i = 0; i <= machine; ++i) {
     const NodeSet nodes = i < machine ? platform.partitions[i].nodes : platform.all_nodes();
     series.push_back({busy[i].means(platform.reported_size(nodes)), waiting[i].means(1)});
+    for (double& share : series.back().utilisation) share = std::min(share, 1.0);
   }
   return series;
 }
@@ -112,6 +113,9 @@ std::vector<Series> series_by_partition(const Run& run, size_t steps) {
 std::vector<double> power_series(const Run& run, size_t steps) {
   StepMeans watts(run.books.makespan, steps);
   watts.add(Time(), Time(run.books.makespan), idle_power_of(run.prepared.platform));
+  for (const Unpowered& time : run.unpowered)
+    watts.add(time.span.from, std::min(time.span.until, std::max(time.span.from, Time(run.books.makespan))),
+              -time.watts);
   for (const Entry& entry : run.books.entries) {
     if (entry.length == Duration::zero()) continue;
     watts.add(entry.start, entry.start + entry.length,

@@ -37,7 +37,8 @@ void WaitWatcher::on_withdrawn(JobId job, Time now) {
 void WaitWatcher::on_start(const Attempt& attempt) {
   const bool was_waiting = waiting_.erase(attempt.job) > 0;
   if (attempt.job != job_) return;
-  change_reason(attempt.start, std::nullopt);
+  change_reason(attempt.start, Reason("resources", "its nodes were booting"));
+  change_reason(attempt.start + attempt.boot, std::nullopt);
   const auto* multifactor = dynamic_cast<const Multifactor*>(&priority_);
   tries_.push_back({attempt, multifactor != nullptr && was_waiting
                                  ? std::optional(multifactor->parts_of(attempt.option))
@@ -94,9 +95,9 @@ WaitWatcher::Reason WaitWatcher::reason_for(const Cluster& cluster, OptionId opt
       return {"reservation", "free nodes were kept for " + name_of(hindrance.which)};
     case Hindrance::Kind::kReservation:
       return {"reservation",
-              "the advance reservation " + in_quotes(cluster.platform.reservations[hindrance.which].name)};
-    case Hindrance::Kind::kFailedNodes:
-      return {"resources", "nodes had failed"};
+              "the advance reservation " + in_quotes(cluster.platform.reservations[hindrance.which].known_as)};
+    case Hindrance::Kind::kClosedNodes:
+      return {"resources", "nodes were down or absent"};
     case Hindrance::Kind::kDepth:
       return {"priority", "nodes were free, but it was deeper in the queue than backfill looks"};
     case Hindrance::Kind::kTimer:

@@ -42,6 +42,22 @@ void import_tables(LoadedScenario& loaded, const fs::path& folder) {
   scenario.clear_qos();
 }
 
+void import_closures(LoadedScenario& loaded, const fs::path& folder) {
+  config::Scenario& scenario = loaded.message;
+  const auto take = [&](const std::string& name, std::string& file, bool is_read, auto read) {
+    if (!name.empty() && !scenario.has_platform())
+      throw InputError("events and reservations need a platform to belong to");
+    if (!name.empty()) file = (folder / name).string();
+    if (!name.empty() || (!file.empty() && !is_read && !scenario.platform().node_types().empty()))
+      read(file, *scenario.mutable_platform());
+  };
+  take(scenario.events(), loaded.events_file, scenario.platform().imported().has_events(), import_events);
+  take(scenario.reservations(), loaded.reservations_file, scenario.platform().imported().has_reservations(),
+       import_reservations);
+  scenario.clear_events();
+  scenario.clear_reservations();
+}
+
 void read_scenario(const std::string& name, LoadedScenario& loaded) {
   const Document document = find_document(name, built_in_scenarios(), "scenario");
   if (is_manifest(document)) {
@@ -143,6 +159,8 @@ void apply_flags(const ScenarioSources& sources, bool is_described, LoadedScenar
   }
   if (!sources.associations.empty()) scenario.set_associations(sources.associations);
   if (!sources.qos.empty()) scenario.set_qos(sources.qos);
+  if (!sources.events.empty()) scenario.set_events(sources.events);
+  if (!sources.reservations.empty()) scenario.set_reservations(sources.reservations);
   if (sources.seed) scenario.set_seed(*sources.seed);
   resolve(loaded, "");
   choose_scheduler(sources, loaded);
@@ -159,6 +177,7 @@ void resolve(LoadedScenario& loaded, const std::string& folder) {
   }
   if (scenario.platform().has_scheduler()) resolve_policy(*scenario.mutable_platform()->mutable_scheduler(), folder);
   import_tables(loaded, folder);
+  import_closures(loaded, folder);
   if (!scenario.has_workload()) return;
   config::Workload& workload = *scenario.mutable_workload();
   if (workload.has_recorded_on()) {
@@ -214,6 +233,16 @@ void apply_sources(const ScenarioSources& sources, LoadedScenario& loaded, bool 
   apply_flags(flags, has_platform, loaded);
   add_built_in_models(*loaded.message.mutable_models());
   for (const std::string& setting : flags.settings) set_in_scenario(loaded, setting, "", "--set");
+  // Whoever changes a rule wants to see what it refuses.
+  const auto changes_rule = [](const std::string& setting) {
+    return std::ranges::any_of(std::array{"platform.partitions", "platform.limits", "platform.qos",
+                                          "platform.node_types", "platform.energy.power_cap"},
+                               [&](const char* rules) { return path_set_by(setting).starts_with(rules); });
+  };
+  if (const config::Workload& workload = loaded.message.workload();
+      !workload.trace().empty() && !workload.has_recorded_on() && !workload.has_excuse_jobs_that_ran() &&
+      loaded.message.platform().has_imported() && std::ranges::any_of(flags.settings, changes_rule))
+    loaded.message.mutable_workload()->set_excuse_jobs_that_ran(false);
   loaded.message.set_seed(loaded.message.seed());
 }
 
@@ -241,6 +270,7 @@ void complete(LoadedScenario& loaded) {
 }
 
 LoadedScenario load_workload(const ScenarioSources& sources) {
+  if (sources.traces.empty()) throw InputError("a trace is required: name its files, or give --site");
   LoadedScenario loaded;
   apply_trace_flags(sources, loaded);
   config::Workload& workload = *loaded.message.mutable_workload();

@@ -25,6 +25,8 @@ struct LoadedScenario {
   /// The files of sacctmgr's tables that the scenario named, which any platform that replaces its own is given too.
   std::string associations_file;
   std::string qos_file;
+  std::string events_file;
+  std::string reservations_file;
 };
 
 LoadedScenario load_scenario(const ScenarioSources& sources);

@@ -63,6 +63,8 @@ LoadedScenario scenario_in(const config::Manifest& manifest, const std::string& 
   LoadedScenario loaded{manifest.scenario()};
   if (manifest.has_seed()) loaded.message.set_seed(manifest.seed());
   loaded.locations.record(FieldPath(), origin, false);
+  loaded.events_file = manifest.events_file();
+  loaded.reservations_file = manifest.reservations_file();
   loaded.associations_file = manifest.associations_file();
   loaded.qos_file = manifest.qos_file();
   const config::Workload& workload = manifest.scenario().workload();

@@ -1,9 +1,11 @@
 #include "sim/scenario/prepare.h"
 
 #include "base/text.h"
+#include "base/timestamp.h"
 #include "models/library.h"
 #include "platforms/build.h"
 #include "sim/accounting/power.h"
+#include "sim/projection/grants.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/feedback.h"
 #include "sim/scenario/load.h"
@@ -102,6 +104,29 @@ void shape_demand(const config::Scenario& scenario, Prepared& prepared) {
         build_window(scenario.window(), from, from + from_seconds(in_seconds(last - from) / workload.compress()));
 }
 
+/// What the site has recorded is simply out of reach of a trace without dates, but a date that was typed is a mistake.
+void refuse_dates(const config::Platform& platform) {
+  const auto refuse = [](const FieldPath& path, const std::string& text) {
+    if (is_date(text)) path.fail("the trace has no dates; give a length of time, such as \"3d\"");
+  };
+  const auto refuse_either = [&](const FieldPath& path, const auto& dated) {
+    refuse(path / "from", dated.from());
+    refuse(path / "until", dated.until());
+  };
+  for (const config::Reservation& reservation : platform.reservations()) {
+    if (!reservation.recorded())
+      refuse(FieldPath("platform.reservations") / reservation.name() / "start", reservation.start());
+  }
+  for (int i = 0; i < platform.outages_size(); ++i) {
+    if (!platform.outages(i).recorded())
+      refuse_either(FieldPath("platform.outages").element("", i), platform.outages(i));
+  }
+  for (const config::NodeType& type : platform.node_types())
+    refuse_either(FieldPath("platform.node_types") / type.name(), type);
+  for (const config::Limit& limit : platform.limits())
+    refuse_either(FieldPath("platform.limits") / limit.name(), limit);
+}
+
 /// Readies the trace for projection.
 void annotate(const config::Scenario& scenario, const Models& models, Purpose purpose, Prepared& prepared) {
   const config::Workload& workload = scenario.workload();
@@ -119,13 +144,33 @@ void annotate(const config::Scenario& scenario, const Models& models, Purpose pu
   if (!is_replay) return;
   give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
   const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
+  read_grants(trace, recorded_on);
   if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
     locate_jobs(trace, recorded_on);
   shape_demand(scenario, prepared);
-  for (const AdvanceReservation& reservation : prepared.platform.reservations) {
-    if (reservation.is_dated && !trace.origin)
-      (FieldPath("platform.reservations") / reservation.name / "start")
-          .fail("the trace has no dates; give a length of time, such as \"3d\"");
+  if (!trace.origin) refuse_dates(scenario.platform());
+}
+
+/// Finds the jobs that really ran and that their own site refuses, and projects again with those let through.
+void excuse_jobs_that_ran(const Models& models, ProjectionSettings settings, Prepared& prepared) {
+  const Trace& trace = prepared.trace;
+  const auto has_run = [&](const auto& rejection) {
+    const Job& job = trace.jobs[rejection.first];
+    return job.recorded_start != kNever && trace.ask_of(job).wording != Wording::kPlain;
+  };
+  const Platform& own_site = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
+  if (!own_site.is_imported || std::ranges::none_of(prepared.projected.rejections, has_run)) return;
+  const Projected refused = prepared.recorded_on ? project(trace, own_site, models, {.admission = settings.admission})
+                                                 : std::move(prepared.projected);
+  for (const auto& rejection : refused.rejections) {
+    if (has_run(rejection)) settings.excused.push_back(rejection.first);
+  }
+  if (prepared.recorded_on && settings.excused.empty()) return;
+  prepared.projected = project(trace, prepared.platform, models, std::move(settings));
+  const Requests& requests = prepared.projected.jobs.requests;
+  for (const auto& rejection : refused.rejections) {
+    if (has_run(rejection) && requests.jobs[rejection.first].first_option < requests.jobs[rejection.first].end_option)
+      prepared.projected.excused.add(refused.reasons[rejection.second], trace.id_of(trace.jobs[rejection.first]));
   }
 }
 
@@ -217,7 +262,8 @@ Prepared prepare(const LoadedScenario& scenario, Purpose purpose, const Models& 
       prepared.projected = project(prepared.trace, prepared.platform, models, settings);
       apply_feedback(prepared);
     }
-    prepared.projected = project(prepared.trace, prepared.platform, models, std::move(settings));
+    prepared.projected = project(prepared.trace, prepared.platform, models, settings);
+    if (message.workload().excuse_jobs_that_ran()) excuse_jobs_that_ran(models, std::move(settings), prepared);
     return prepared;
   });
 }

@@ -11,6 +11,8 @@ namespace tercel {
 struct ScenarioSources {
   /// A built-in name, a scenario file or a manifest.
   std::string scenario;
+  /// A folder that stands for the platform, its tables and the traces.
+  std::string site;
   std::string platform;
   std::vector<std::string> traces;
   std::string recorded_on;
@@ -20,6 +22,8 @@ struct ScenarioSources {
   std::string policy;
   std::string associations;
   std::string qos;
+  std::string events;
+  std::string reservations;
   /// Files of devices, applications and fits.
   std::vector<std::string> models;
   std::optional<uint32_t> seed;

@@ -7,11 +7,14 @@
 
 namespace tercel {
 
-FairShare::FairShare(const Associations& associations, Duration half_life, Duration period, Duration offset)
+FairShare::FairShare(const Associations& associations, const PriorityWeights& weights, Duration offset, Duration origin)
     : associations_(associations),
-      log_decay_(half_life == Duration::zero() ? 0 : std::log1p(-0.693 / in_seconds(half_life))),
-      period_(period),
-      last_(-(offset % period)),
+      log_decay_(weights.half_life == Duration::zero() ? 0 : std::log1p(-0.693 / in_seconds(weights.half_life))),
+      period_(weights.period),
+      last_(-(offset % weights.period)),
+      is_classic_(weights.is_classic),
+      dampening_(weights.dampening),
+      resets_(weights.resets, origin),
       tallies_(associations.size()),
       children_(associations.size()) {
   for (AssociationId id = 0; id < associations.size(); ++id) {
@@ -26,6 +29,7 @@ FairShare::FairShare(const Associations& associations, Duration half_life, Durat
 double FairShare::decay_over(Duration length) const { return std::exp(log_decay_ * in_seconds(length)); }
 
 void FairShare::add_past(AssociationId id, double rate, Time from, Time to) {
+  from = std::min(std::max(from, resets_.last(Time())), to);
   tallies_[id].usage += rate * (log_decay_ == 0 ? in_seconds(to - from)
                                                 : (decay_over(Time() - from) - decay_over(Time() - to)) / log_decay_);
   factors_.clear();
@@ -49,6 +53,15 @@ void FairShare::stop(AssociationId id, double rate, Time start, Time now) {
 }
 
 void FairShare::advance(Time now) {
+  if (now < next()) return;
+  if (const Time reset = resets_.last(now - (now - last_) % period_); reset > std::max(last_, Time())) {
+    run_to(reset);
+    for (Tally& tally : tallies_) tally.usage = 0;
+  }
+  run_to(now);
+}
+
+void FairShare::run_to(Time now) {
   const int64_t periods = (now - last_) / period_;
   if (periods <= 0) return;
   const double once = decay_over(period_);
@@ -109,13 +122,38 @@ struct FairShare::Ranking {
   double number = 0;
 };
 
-void FairShare::rank_users() const {
-  Ranking ranking{*this, associations_, std::vector<double>(tallies_.size())};
+std::vector<double> FairShare::usage_with_children() const {
+  std::vector<double> usage(tallies_.size());
   for (size_t id = tallies_.size(); id-- > 0;) {
-    ranking.usage[id] += tallies_[id].usage;
-    if (id > 0) ranking.usage[associations_[id].parent] += ranking.usage[id];
-    ranking.users += associations_[id].user ? 1 : 0;
+    usage[id] += tallies_[id].usage;
+    if (id > 0) usage[associations_[id].parent] += usage[id];
   }
+  return usage;
+}
+
+/// Each one's usage is drawn towards its parent's, by its part of its siblings' shares.
+void FairShare::weigh_users() const {
+  const std::vector<double> usage = usage_with_children();
+  std::vector<double> shares(usage.size(), 1);
+  std::vector<double> effective(usage.size());
+  factors_.assign(usage.size(), 1);
+  for (AssociationId parent = 0; parent < usage.size(); ++parent) {
+    double all = 0;
+    for (const AssociationId child : children_[parent])
+      all += associations_[child].shares_parent ? 0 : associations_[child].shares;
+    for (const AssociationId child : children_[parent]) {
+      const double part = associations_[child].shares_parent ? 1 : all > 0 ? associations_[child].shares / all : 0;
+      const double own = usage[0] > 0 ? usage[child] / usage[0] : 0;
+      shares[child] = shares[parent] * part;
+      effective[child] = parent == 0 ? own : own + (effective[parent] - own) * part;
+      factors_[child] = shares[child] > 0 ? std::exp2(-effective[child] / shares[child] / dampening_) : 0;
+    }
+  }
+}
+
+void FairShare::rank_users() const {
+  Ranking ranking{*this, associations_, usage_with_children()};
+  for (AssociationId id = 0; id < tallies_.size(); ++id) ranking.users += associations_[id].user ? 1 : 0;
   ranking.number = ranking.unranked = ranking.users;
   factors_.assign(tallies_.size(), 0);
   std::vector<Ranking::Scored> top;

@@ -3,15 +3,16 @@
 #include <vector>
 
 #include "platforms/accounts.h"
+#include "sim/scheduling/usage_resets.h"
 
 namespace tercel {
 
-/// Slurm's Fair Tree, over usage that decays. Usage and factors move only at the end of each period.
-/// A start or stop is O(1); factors cost O(n log n) for n associations, once in each period that asks for one.
+/// Slurm's Fair Tree or classic fair-share, over usage that decays. Usage and factors move only at the end of each
+/// period. A start or stop is O(1); factors cost O(n log n) for n associations, once in each period that asks for one.
 class FairShare {
  public:
-  /// A period ends `offset` before time zero. The associations must outlive it.
-  FairShare(const Associations& associations, Duration half_life, Duration period, Duration offset);
+  /// A period ends `offset` before time zero, whose calendar time is `origin`. The associations must outlive it.
+  FairShare(const Associations& associations, const PriorityWeights& weights, Duration offset, Duration origin);
 
   /// Usage from before time zero. `rate` is for each second.
   void add_past(AssociationId id, double rate, Time from, Time to);
@@ -23,9 +24,9 @@ class FairShare {
   /// When the last period ended, and when the next will.
   [[nodiscard]] Time last() const { return last_; }
   [[nodiscard]] Time next() const { return last_ + period_; }
-  /// Of a user, from 1 for the best served down to 1 over the number of users.
+  /// Of a user, from 1 for the least served down towards 0.
   [[nodiscard]] double factor(AssociationId id) const {
-    if (factors_.empty()) rank_users();
+    if (factors_.empty()) is_classic_ ? weigh_users() : rank_users();
     return factors_[id];
   }
 
@@ -43,13 +44,20 @@ class FairShare {
   [[nodiscard]] double decay_over(Duration length) const;
   /// What Slurm charges at once for a unit rate over `length`.
   [[nodiscard]] double charged_for(Duration length) const { return in_seconds(length) * decay_over(length); }
+  void run_to(Time now);
+  /// By association, with that of all below it.
+  [[nodiscard]] std::vector<double> usage_with_children() const;
   void rank_users() const;
+  void weigh_users() const;
 
   const Associations& associations_;
   /// The natural logarithm of what each second multiplies usage by.
   double log_decay_;
   Duration period_;
   Time last_;
+  bool is_classic_;
+  double dampening_;
+  UsageResets resets_;
   std::vector<Tally> tallies_;
   /// An account that shares its parent's shares has none: they are its parent's.
   std::vector<std::vector<AssociationId>> children_;

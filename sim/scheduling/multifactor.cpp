@@ -15,20 +15,37 @@ double weight_per_unit(double weight, bool normalises, const Items& items) {
   return !normalises ? weight : highest > 0 ? weight / highest : 0;
 }
 
-/// By QOS, the length of the longest chain of those that it may preempt.
-std::vector<int64_t> preemption_levels(const Platform& platform) {
-  constexpr int64_t kHighest = 1000;
-  std::vector<int64_t> levels(platform.qos.size());
-  for (bool has_risen = platform.scheduler.slurm.preempt_by == SlurmSettings::PreemptBy::kQos;
-       std::exchange(has_risen, false);) {
-    for (size_t i = 0; i < levels.size(); ++i) {
-      for (size_t victim = 0; victim < levels.size(); ++victim) {
-        if (!platform.qos[i].preempts[victim] || levels[i] > levels[victim] || levels[i] == kHighest) continue;
-        ++levels[i];
-        has_risen = true;
+/// By QOS. Slurm puts a job first only before those that it may itself preempt, which is no order. Here each QOS is
+/// above those of its victims that have jobs, and one that is apart from such a pair joins whichever its priority
+/// suits.
+std::vector<int64_t> preemption_levels(const Platform& platform, const Requests& requests) {
+  const std::vector<Qos>& qos = platform.qos;
+  std::vector<int64_t> levels(qos.size());
+  if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kQos) return levels;
+  std::vector<bool> is_used(qos.size());
+  for (const Shape& shape : requests.shapes) is_used[shape.qos] = true;
+  const auto raise_preemptors = [&] {
+    for (bool has_risen = true; std::exchange(has_risen, false);) {
+      for (size_t i = 0; i < qos.size(); ++i) {
+        for (size_t victim = 0; victim < qos.size(); ++victim) {
+          if (!is_used[i] || !is_used[victim] || !qos[i].preempts[victim] || levels[i] > levels[victim]) continue;
+          levels[i] = levels[victim] + 1;
+          has_risen = true;
+        }
       }
     }
+  };
+  raise_preemptors();
+  const std::vector<int64_t> heights = levels;
+  for (size_t i = 0; i < qos.size(); ++i) {
+    if (std::ranges::any_of(qos, [&](const Qos& other) { return is_used[&other - qos.data()] && other.preempts[i]; }))
+      continue;
+    for (size_t other = 0; other < qos.size(); ++other) {
+      if (qos[other].priority < qos[i].priority || (other == 0 && qos[other].priority == qos[i].priority))
+        levels[i] = std::max(levels[i], heights[other]);
+    }
   }
+  raise_preemptors();
   return levels;
 }
 
@@ -59,14 +76,18 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
     : platform_(platform),
       requests_(requests),
       weights_(platform.priority),
-      fair_share_(requests.associations, weights_.half_life, weights_.period, platform.scheduler.slurm.timer_offset),
+      fair_share_(requests.associations, weights_, platform.scheduler.slurm.timer_offset, requests.origin),
       weight_per_association_priority_(
           weight_per_unit(weights_.association, weights_.normalises_association, requests.associations)),
       since_(requests.jobs.size(), kNever),
       is_requeued_(requests.jobs.size()) {
+  if (weights_.age > 0 && std::ranges::count(platform.limits, Limit::Kind::kAgeing, &Limit::kind) > 0) {
+    ageing_.emplace(platform, requests, Limit::Kind::kAgeing);
+    ages_from_.resize(requests.jobs.size());
+  }
   const double per_partition = weight_per_unit(weights_.partition, weights_.normalises_partition, platform.partitions);
   const double per_qos = weight_per_unit(weights_.qos, weights_.normalises_qos, platform.qos);
-  const std::vector<int64_t> levels = preemption_levels(platform);
+  const std::vector<int64_t> levels = preemption_levels(platform, requests);
   const double all_cores = whole_of(platform, 0, platform.all_nodes()).held(kCores);
   std::vector<Usage> partitions;
   for (const Partition& partition : platform.partitions)
@@ -94,7 +115,7 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
 }
 
 double Multifactor::rate_of(const Attempt& attempt) const {
-  return usage_rate_of(platform_, usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes));
+  return usage_rate_of(platform_, usage_of(platform_, requests_.shape_of(attempt.option), attempt));
 }
 
 void Multifactor::on_past(const Attempt& attempt, Time end) {
@@ -102,10 +123,19 @@ void Multifactor::on_past(const Attempt& attempt, Time end) {
     fair_share_.add_past(requests_.jobs[attempt.job].association, rate_of(attempt), attempt.start, end);
 }
 
-void Multifactor::on_queued(JobId job, Time since) { is_requeued_[job] = std::exchange(since_[job], since) != kNever; }
+void Multifactor::on_queued(JobId job, Time since) {
+  is_requeued_[job] = std::exchange(since_[job], since) != kNever;
+  if (ageing_) ages_from_[job] = ageing_->enter(job, since) ? since : kNever;
+}
+
+void Multifactor::stop_ageing(JobId job, Time now) {
+  if (!ageing_) return;
+  for (const JobId next : ageing_->leave(job, now)) ages_from_[next] = now;
+}
 
 void Multifactor::on_start(const Attempt& attempt) {
   if (since_[attempt.job] == kNever) since_[attempt.job] = attempt.start;
+  stop_ageing(attempt.job, attempt.start);
   if (weights_.fair_share == 0) return;
   if (attempt.start < Time()) on_past(attempt, Time());
   fair_share_.start(requests_.jobs[attempt.job].association, rate_of(attempt), std::max(attempt.start, Time()));
@@ -126,8 +156,9 @@ Multifactor::Parts Multifactor::parts_of(OptionId option) const {
   const JobId job = requests_.options[option].job;
   const AssociationId association = requests_.jobs[job].association;
   Parts parts = by_shape_[requests_.options[option].shape].parts;
-  parts.age =
-      weights_.age * std::clamp(in_seconds(fair_share_.last() - since_[job]) / in_seconds(weights_.max_age), 0.0, 1.0);
+  parts.age = weights_.age * std::clamp(in_seconds(fair_share_.last() - (ageing_ ? ages_from_ : since_)[job]) /
+                                            in_seconds(weights_.max_age),
+                                        0.0, 1.0);
   if (weights_.association > 0)
     parts.association = weight_per_association_priority_ * requests_.associations[association].priority;
   if (weights_.fair_share > 0) parts.fair_share = weights_.fair_share * fair_share_.factor(association);
@@ -139,7 +170,7 @@ int64_t Multifactor::rank(const Requests& requests, OptionId option) const {
 }
 
 uint64_t Multifactor::group_of(const Requests& requests, OptionId option) const {
-  return weights_.fair_share > 0 || weights_.association > 0 ? requests.request_of(option).association : 0;
+  return weights_.fair_share > 0 || weights_.association > 0 || ageing_ ? requests.request_of(option).association : 0;
 }
 
 Time Multifactor::seniority(const Requests& requests, JobId job) const {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "sim/scheduling/fair_share.h"
+#include "sim/scheduling/gates/turnstile.h"
 #include "sim/scheduling/priority.h"
 
 namespace tercel {
@@ -28,6 +29,7 @@ class Multifactor : public Priority {
   [[nodiscard]] bool listens() const override { return true; }
   void on_past(const Attempt& attempt, Time end) override;
   void on_queued(JobId job, Time since) override;
+  void on_withdrawn(JobId job, Time now) override { stop_ageing(job, now); }
   void on_start(const Attempt& attempt) override;
   void on_end(const Attempt& attempt, Time now, Ending ending) override;
 
@@ -46,6 +48,7 @@ class Multifactor : public Priority {
     Parts parts;
   };
   [[nodiscard]] double rate_of(const Attempt& attempt) const;
+  void stop_ageing(JobId job, Time now);
 
   const Platform& platform_;
   const Requests& requests_;
@@ -56,6 +59,9 @@ class Multifactor : public Priority {
   /// By job: since when it has been eligible, and whether it has been queued before.
   std::vector<Time> since_;
   std::vector<bool> is_requeued_;
+  /// Only if a limit lets just some of the waiting jobs age: those that do, and by job since when.
+  std::optional<Turnstile> ageing_;
+  std::vector<Time> ages_from_;
 };
 
 }  // namespace tercel

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "platforms/hardware_graph.h"
 #include "sim/scheduling/consecutive.h"
 
 namespace tercel {
@@ -61,10 +62,7 @@ class FewestSwitches : public Placement {
   void pick(const NodePool& /*pool*/, const Shape& /*shape*/, const NodeSet& allowed, size_t count,
             std::vector<NodeId>& chosen) const override {
     std::map<NodeId, std::vector<NodeId>> by_switch;
-    allowed.for_each([&](NodeId node) {
-      by_switch[platform_.fabric.leaves.empty() ? platform_.switch_of(node) : platform_.fabric.leaves[node]].push_back(
-          node);
-    });
+    allowed.for_each([&](NodeId node) { by_switch[platform_.graph->leaf_of(node)].push_back(node); });
     while (count > 0 && !by_switch.empty()) {
       const auto best = std::ranges::min_element(by_switch, {}, [&](const auto& entry) {
         const size_t size = entry.second.size();
@@ -81,9 +79,30 @@ class FewestSwitches : public Placement {
   const Platform& platform_;
 };
 
-}  // namespace
+/// What a site asks of any placement: nodes that are on come first, and some partitions spread their jobs out.
+class UnderSiteRules : public Placement {
+ public:
+  UnderSiteRules(const Platform& platform, std::unique_ptr<Placement> own)
+      : platform_(platform), own_(std::move(own)), least_loaded_(platform) {}
 
-std::unique_ptr<Placement> make_placement(const Platform& platform) {
+  void pick(const NodePool& pool, const Shape& shape, const NodeSet& allowed, size_t count,
+            std::vector<NodeId>& chosen) const override {
+    const Placement& placement =
+        platform_.partitions[shape.partition].takes_least_loaded ? static_cast<const Placement&>(least_loaded_) : *own_;
+    const size_t enough = chosen.size() + count;
+    placement.pick(pool, shape, (some_ = allowed) -= pool.asleep(), count, chosen);
+    if (chosen.size() < enough)
+      placement.pick(pool, shape, (some_ = allowed) &= pool.asleep(), enough - chosen.size(), chosen);
+  }
+
+ private:
+  const Platform& platform_;
+  std::unique_ptr<Placement> own_;
+  Consecutive least_loaded_;
+  mutable NodeSet some_;
+};
+
+std::unique_ptr<Placement> own_placement(const Platform& platform) {
   using enum SchedulerSettings::Placement;
   using Scored = LeastLeft<double (*)(const Resources&, const Resources&)>;
   switch (platform.scheduler.placement) {
@@ -98,6 +117,14 @@ std::unique_ptr<Placement> make_placement(const Platform& platform) {
     default:
       return std::make_unique<FirstFit>();
   }
+}
+
+}  // namespace
+
+std::unique_ptr<Placement> make_placement(const Platform& platform) {
+  const bool has_rules =
+      !platform.power_saving.empty() || std::ranges::any_of(platform.partitions, &Partition::takes_least_loaded);
+  return has_rules ? std::make_unique<UnderSiteRules>(platform, own_placement(platform)) : own_placement(platform);
 }
 
 }  // namespace tercel

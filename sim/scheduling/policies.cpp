@@ -3,8 +3,11 @@
 #include "base/error.h"
 #include "sim/scheduling/gates/budget_gate.h"
 #include "sim/scheduling/gates/chooser.h"
+#include "sim/scheduling/gates/closure_gate.h"
 #include "sim/scheduling/gates/limit_gate.h"
 #include "sim/scheduling/gates/power_cap.h"
+#include "sim/scheduling/gates/time_left_gate.h"
+#include "sim/scheduling/gates/turnstile.h"
 #include "sim/scheduling/multifactor.h"
 #include "sim/scheduling/orders.h"
 #include "sim/scheduling/scheduler_type.h"
@@ -19,7 +22,7 @@ const SchedulerType& type_of(const SchedulerSettings& settings) {
 }  // namespace
 
 SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, uint64_t seed)
-    : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)) {
+    : priority_(std::make_unique<SubmissionOrder>()), placement_(make_placement(platform)), seed_(seed) {
   if (platform.scheduler.is_by_priority()) {
     priority_ = std::make_unique<Multifactor>(platform.seen_by(Route::kFairShare), requests);
   } else if (platform.scheduler.order != SchedulerSettings::Order::kSubmission) {
@@ -30,8 +33,13 @@ SitePolicies::SitePolicies(const Platform& platform, const Requests& requests, u
     budgets_ = budgets.get();
     gates_.push_back(std::move(budgets));
   }
-  if (!platform.limits.empty())
-    gates_.push_back(std::make_unique<LimitGate>(platform.seen_by(Route::kBudgets), requests));
+  const Platform& limited = platform.seen_by(Route::kBudgets);
+  const auto limits = [&](Limit::Kind kind) { return std::ranges::count(platform.limits, kind, &Limit::kind) > 0; };
+  if (limits(Limit::Kind::kSubmitted)) gates_.push_back(std::make_unique<SubmissionGate>(limited, requests));
+  if (limits(Limit::Kind::kRunning)) gates_.push_back(std::make_unique<LimitGate>(limited, requests));
+  if (limits(Limit::Kind::kHoursLeft)) gates_.push_back(std::make_unique<TimeLeftGate>(limited, requests));
+  if (platform.has_closures() && !type_of(platform.scheduler).plans_past_closures)
+    gates_.push_back(std::make_unique<ClosureGate>(platform));
   if (platform.energy.power_cap != kUnlimited) gates_.push_back(std::make_unique<PowerCap>(platform, requests));
   const bool picks_earliest = platform.scheduler.placement == SchedulerSettings::Placement::kEarliestFinish;
   if (picks_earliest || !requests.charge_elsewhere.empty()) gates_.push_back(std::make_unique<Chooser>(picks_earliest));
@@ -43,7 +51,8 @@ std::map<std::string, Time> SitePolicies::exhausted_budgets() const {
 }
 
 Policies SitePolicies::borrow() const {
-  Policies policies{.scheduler = *scheduler_, .follower = priority_->listens() ? priority_.get() : nullptr};
+  Policies policies{
+      .scheduler = *scheduler_, .follower = priority_->listens() ? priority_.get() : nullptr, .seed = seed_};
   for (const auto& gate : gates_) policies.gates.push_back(gate.get());
   return policies;
 }
@@ -62,6 +71,12 @@ void refuse_unheeded(const SchedulerSettings& settings, const FieldPath& path) {
   require(settings.order > SchedulerSettings::Order::kPriority, &SchedulerType::heeds_scored_orders, "order");
   require(settings.is_by_priority(), &SchedulerType::heeds_priority, "order");
   require(settings.estimate != SchedulerSettings::Estimate::kLimit, &SchedulerType::heeds_estimates, "estimate");
+  require(settings.plan_depth != SIZE_MAX, &SchedulerType::heeds_plan_depth, "plan_depth");
+  // Those that choose among a job's options act before any scheduler.
+  using enum SchedulerSettings::Placement;
+  require(std::ranges::count(std::array{kBestFit, kFewestSwitches, kLeastFragmentation, kConsecutive},
+                             settings.placement) > 0,
+          &SchedulerType::heeds_placement, "placement");
 }
 
 std::string name_of(const SchedulerSettings& settings) {
@@ -77,8 +92,10 @@ std::vector<std::string> ignored_by_scheduler(const Platform& platform) {
   std::vector<std::string> ignored;
   if (platform.scheduler.is_slurm()) return ignored;
   if (platform.scheduler.slurm.preempt_by != SlurmSettings::PreemptBy::kNone) ignored.emplace_back("preemption");
-  if (!platform.reservations.empty()) ignored.emplace_back("reservations");
-  if (platform.failures.mean_time_between != kForever) ignored.emplace_back("node failures");
+  const bool has_rules =
+      !platform.power_saving.empty() || std::ranges::any_of(platform.partitions, &Partition::takes_least_loaded);
+  if (has_rules && !type_of(platform.scheduler).heeds_placement)
+    ignored.emplace_back("the choice of nodes that are on, or least loaded");
   return ignored;
 }
 

@@ -23,6 +23,7 @@ class SitePolicies {
  private:
   std::unique_ptr<Priority> priority_;
   std::unique_ptr<Placement> placement_;
+  uint64_t seed_;
   std::unique_ptr<Scheduler> scheduler_;
   std::vector<std::unique_ptr<Gate>> gates_;
   const BudgetGate* budgets_ = nullptr;

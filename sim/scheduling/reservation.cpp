@@ -15,20 +15,24 @@ void Reservation::set_room(NodeId node, const Resources& free_at_shadow, const N
 
 void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool is_expected) {
   for (const NodeId node : job.attempt->nodes) {
-    if (!head_->eligible.contains(node)) continue;
+    if (!usable_.contains(node)) continue;
     Resources& returning = returning_to(node);
-    is_expected ? returning += pool.held(*job.shape, node) : returning -= pool.held(*job.shape, node);
+    const Resources& held = pool.held(*job.attempt, *job.shape, node);
+    is_expected ? returning += held : returning -= held;
     set_room(node, pool.free(node) + returning, pool);
   }
 }
 
-void Reservation::make(const Cluster& cluster, const Shape& head) {
+void Reservation::make(const Cluster& cluster, const Shape& head, Duration length) {
   returning_.resize(cluster.nodes.size());
   for (const NodeId node : touched_) returning_[node] = {};
   touched_.clear();
   head_ = &head;
   shadow_ = cluster.now;
+  usable_ = head.eligible;
+  cluster.availability.close(head, cluster.now, length, usable_);
   cluster.nodes.find_holders(head, holders_);
+  holders_ &= usable_;
   spare_ = holders_.count() - head.nodes;
   for (const RunningJob& job : cluster.running) {
     if (spare_ >= 0 && job.expected_end > shadow_) break;
@@ -49,7 +53,7 @@ void Reservation::move_spoilt(const NodePool& pool, const Shape& shape, NodeSet&
 
 void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end) {
   for (const NodeId node : nodes) {
-    if (!head_->eligible.contains(node)) continue;
+    if (!usable_.contains(node)) continue;
     if (expected_end <= shadow_) returning_to(node) += pool.held(shape, node);
     set_room(node, pool.free(node) + returning_[node] - pool.held(shape, node), pool);
   }
@@ -58,7 +62,7 @@ void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<cons
 void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
   const NodePool& pool = cluster.nodes;
   for (const NodeId node : attempt.nodes) {
-    if (!head_->eligible.contains(node)) continue;
+    if (!usable_.contains(node)) continue;
     if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(cluster.requests.shape_of(attempt.option), node);
     set_room(node, pool.free(node) + returning_[node], pool);
     may_come_sooner_ = true;

@@ -11,7 +11,8 @@ namespace tercel {
 class Reservation {
  public:
   /// Finds the shadow time, in time proportional to the jobs that are expected to end by then.
-  void make(const Cluster& cluster, const Shape& head);
+  /// It counts only the nodes that are open to the head from now for `length`.
+  void make(const Cluster& cluster, const Shape& head, Duration length);
 
   [[nodiscard]] Time shadow() const { return shadow_; }
   /// How many more nodes will have room than the head needs.
@@ -40,6 +41,7 @@ class Reservation {
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
   std::vector<NodeId> touched_;
+  NodeSet usable_;
   NodeSet holders_;
 };
 

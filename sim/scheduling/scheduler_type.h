@@ -28,6 +28,10 @@ struct SchedulerType {
   bool heeds_scored_orders = true;
   bool heeds_estimates = true;
   bool heeds_shortest_first = false;
+  bool heeds_placement = true;
+  bool heeds_plan_depth = false;
+  /// Otherwise it is not shown a job that closed nodes would keep out even of an idle machine.
+  bool plans_past_closures = true;
   /// The table sets it.
   std::string_view name;
 };

@@ -6,6 +6,7 @@
 #include "base/basis.h"
 #include "base/protobuf_lists.h"
 #include "base/units.h"
+#include "platforms/slices.h"
 
 namespace tercel {
 namespace {
@@ -62,14 +63,14 @@ double price_of(const config::NodeType& type, const config::Platform& platform, 
   };
   double price = costs.chassis() + type.sockets() * price_named(type.cpu()) +
                  parse_mebibytes(type.memory()) / kMiBPerGiB * costs.memory_per_gib();
-  for (const config::Accelerators& group : type.accelerators()) price += group.count() * price_named(group.device());
+  for (const config::Accelerators& group : type.accelerators()) price += cards_in(group) * price_named(group.device());
   return price;
 }
 
 double rack_units_of(const config::NodeType& type) {
   if (type.has_rack_units()) return type.rack_units();
   double accelerators = 0;
-  for (const config::Accelerators& group : type.accelerators()) accelerators += group.count();
+  for (const config::Accelerators& group : type.accelerators()) accelerators += cards_in(group);
   return std::max(1.0, accelerators);
 }
 

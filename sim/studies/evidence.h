@@ -12,6 +12,8 @@ struct Reliance {
   /// On their speed, power or price.
   bool turns_on_devices = false;
   bool buys_gpus = false;
+  /// It buys, prices, limits or counts them.
+  bool is_about_gpus = false;
 };
 
 /// Whether the jobs and the site can answer the question, with the findings of the baseline's first replay. `site` is

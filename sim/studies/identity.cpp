@@ -32,6 +32,8 @@ config::Manifest identity_of(config::Manifest manifest) {
   for (config::Manifest::Input& input : *manifest.mutable_inputs()) input.clear_path();
   std::ranges::sort(*manifest.mutable_inputs(), {}, &config::Manifest::Input::hash);
   manifest.mutable_study()->clear_folder();
+  manifest.clear_events_file();
+  manifest.clear_reservations_file();
   manifest.clear_associations_file();
   manifest.clear_qos_file();
   // These only word the report.

@@ -93,8 +93,12 @@ void remove_partition(const std::string& name, config::Platform& platform) {
   erase_where(*platform.mutable_partitions(),
               [&](const config::Partition& partition) { return partition.name() == name; });
   is_orphaned(name, *platform.mutable_default_partitions());
-  const auto in_scope = [&](auto& rule) { return is_orphaned(name, *rule.mutable_partitions()); };
-  const auto in_condition = [&](auto& rule) { return rule.has_when() && in_scope(*rule.mutable_when()); };
+  const auto was_its_alone = [&](auto& jobs) { return is_orphaned(name, *jobs.mutable_partitions()); };
+  const auto in_scope = [&](auto& rule) {
+    erase_where(*rule.mutable_exceptions(), was_its_alone);
+    return was_its_alone(rule);
+  };
+  const auto in_condition = [&](auto& rule) { return rule.has_when() && was_its_alone(*rule.mutable_when()); };
   erase_where(*platform.mutable_limits(), in_scope);
   erase_where(*platform.mutable_budgets(), in_scope);
   erase_where(*platform.mutable_tariff()->mutable_rates(), in_condition);

@@ -72,7 +72,7 @@ void add_partitions(const Run& run, StudyRow& row) {
   for (size_t i = 0; i < partitions.size(); ++i) {
     auto& [jobs, held, rise] = partitions[i];
     GroupFigures figures = jobs.figures();
-    figures[kUtilisation] = held / (platform.reported_size(platform.partitions[i].nodes) * in_hours(window.length()));
+    figures[kUtilisation] = run.utilisation(held, platform.partitions[i].nodes).value_or(NAN);
     if (jobs.held_hours > kLeastShare * all_submitted) figures[kBacklogGrowth] = rise / jobs.held_hours;
     add_group(StudyRow::Group::PARTITION, platform.partitions[i].name, figures, row);
   }

@@ -169,6 +169,9 @@ config::Manifest Runner::manifest() const {
   }
   *manifest.mutable_study() = study_.message;
   const auto absolute = [](const std::string& file) { return std::filesystem::absolute(file).lexically_normal(); };
+  if (const std::string& file = study_.scenario.events_file; !file.empty()) manifest.set_events_file(absolute(file));
+  if (const std::string& file = study_.scenario.reservations_file; !file.empty())
+    manifest.set_reservations_file(absolute(file));
   if (const std::string& file = study_.scenario.associations_file; !file.empty())
     manifest.set_associations_file(absolute(file));
   if (const std::string& file = study_.scenario.qos_file; !file.empty()) manifest.set_qos_file(absolute(file));

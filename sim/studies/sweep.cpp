@@ -168,7 +168,10 @@ void judge_sweep(Runner& runner, const Comparison::Figure& metric, Sweep& sweep)
   UnlikeVariants unlike = find_unlike_variants(runner);
   sweep.unknowable = std::move(unlike.unknowable);
   sweep.findings = std::move(unlike.findings);
-  judge_traces(runner, {.turns_on_waits = metric.unit == Unit::kSeconds || key == "mean_bounded_slowdown"}, sweep);
+  judge_traces(runner,
+               {.turns_on_waits = metric.unit == Unit::kSeconds || key == "mean_bounded_slowdown",
+                .is_about_gpus = unlike.differ_in_gpus || key.find("gpu") != std::string::npos},
+               sweep);
   std::vector<const Comparison*> ran;
   bool turns_on_devices =
       metric.unit == Unit::kJoules || metric.unit == Unit::kMoney || metric.unit == Unit::kKilograms;

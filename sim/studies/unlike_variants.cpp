@@ -15,9 +15,21 @@ struct SiteTraits {
   std::vector<std::string> stand_ins;
   std::vector<std::string> traces;
   bool has_accounts = false;
-  bool has_outages = false;
-  bool heeds_outages = false;
+  /// All that it says of GPUs.
+  std::string on_gpus;
 };
+
+std::string on_gpus(const config::Platform& platform) {
+  std::string text;
+  const auto add_those_that_name = [&](const auto& messages, std::string_view word) {
+    for (const auto& message : messages)
+      text += message.ShortDebugString().find(word) != std::string::npos ? message.ShortDebugString() : "";
+  };
+  add_those_that_name(platform.node_types(), "accelerators");
+  add_those_that_name(platform.limits(), "gpu");
+  add_those_that_name(platform.tariff().rates(), "gpu");
+  return text;
+}
 
 SiteTraits traits_of(const Runner& runner, VariantId id) {
   const config::Scenario scenario = runner.scenario_of(runner.variants()[id]).message;
@@ -28,8 +40,7 @@ SiteTraits traits_of(const Runner& runner, VariantId id) {
           stand_ins_of(scenario.platform()),
           {scenario.workload().trace().begin(), scenario.workload().trace().end()},
           !scenario.platform().accounts().empty(),
-          !platform.reservations.empty() || platform.failures.mean_time_between != kForever,
-          platform.scheduler.is_slurm()};
+          on_gpus(scenario.platform())};
 }
 
 std::string unmodelled_between(const SiteTraits& one, const SiteTraits& other) {
@@ -50,7 +61,6 @@ UnlikeVariants find_unlike_variants(const Runner& runner) {
   std::map<VariantId, SiteTraits> baselines;
   // By the settings: those, and then the variants.
   std::map<std::string, std::vector<std::string>> unmodelled;
-  std::vector<std::string> ignoring_outages;
   std::vector<std::string> without_accounts;
   size_t compared = 0;
   for (VariantId id = 0; id < runner.variants().size(); ++id) {
@@ -66,15 +76,12 @@ UnlikeVariants find_unlike_variants(const Runner& runner) {
     if (const std::string settings = unmodelled_between(own, other); !settings.empty()) {
       unmodelled.try_emplace(settings, 1, settings).first->second.push_back(variant.name);
       unlike.unknowable.insert(id);
-    } else if (own.has_outages && other.has_outages && own.heeds_outages != other.heeds_outages) {
-      ignoring_outages.push_back(variant.name);
-      unlike.unknowable.insert(id);
     }
+    unlike.differ_in_gpus = unlike.differ_in_gpus || own.on_gpus != other.on_gpus;
     if (other.has_accounts && !own.has_accounts && own.traces == other.traces) without_accounts.push_back(variant.name);
   }
   const Severity severity = unlike.unknowable.size() == compared ? Severity::kStop : Severity::kWarning;
   for (const auto& [settings, names] : unmodelled) unlike.findings.add({kUnmodelledDifference, severity, {}, names});
-  if (!ignoring_outages.empty()) unlike.findings.add({kOutagesDiffer, severity, {}, ignoring_outages});
   if (!without_accounts.empty()) unlike.findings.warn(kVariantsLackAccounts, {}, without_accounts);
   return unlike;
 }

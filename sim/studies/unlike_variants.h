@@ -12,6 +12,8 @@ struct UnlikeVariants {
   std::set<VariantId> unknowable;
   /// Of every variant's nodes.
   std::set<std::string> stand_ins;
+  /// In their number, limits or price.
+  bool differ_in_gpus = false;
   /// A stop, if no variant but a baseline is left.
   Findings findings;
 };

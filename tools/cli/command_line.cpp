@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
 #include "sim/scenario/scheduler_choice.h"
+#include "sim/scenario/site_folder.h"
 #include "tools/cli/terminal.h"
 
 namespace tercel {
@@ -27,7 +28,10 @@ std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& nam
   command.add_flag("--json", options->json, "Print one JSON object in place of the table");
   if constexpr (std::is_base_of_v<RunOptions, Options>)
     command.add_flag("--strict", options->is_strict, "Exit with status 3 if there is a warning, or no answer");
-  command.callback([options, act] { act(*options); });
+  command.callback([options, act] {
+    if constexpr (std::is_base_of_v<RunOptions, Options>) options->sources = with_site(options->sources);
+    act(*options);
+  });
   return {command, *options};
 }
 
@@ -51,17 +55,23 @@ void add_models(CLI::App& command, std::vector<std::string>& files) {
       ->allow_extra_args(false);
 }
 
-CLI::Option* add_platform(CLI::App& command, ScenarioSources& sources) {
-  CLI::Option* platform = command.add_option("--platform", sources.platform,
-                                             "A built-in name, pool:N, a slurm.conf, or a .textproto or .json file");
-  command.add_option("--associations", sources.associations, "The output of `sacctmgr -P show assoc tree`");
+void add_platform(CLI::App& command, ScenarioSources& sources) {
+  command.add_option("--platform", sources.platform,
+                     "A built-in name, pool:N, a slurm.conf, scontrol's output, or a .textproto or .json file");
+  command.add_option("--associations", sources.associations, "The output of `sacctmgr -P show assoc tree`, or a dump");
   command.add_option("--qos", sources.qos, "The output of `sacctmgr -P show qos`");
-  return platform;
+  command.add_option("--events", sources.events, "The output of `sacctmgr -P show event`");
+  command.add_option("--reservations", sources.reservations,
+                     "The output of `sacctmgr -P show reservation`, with nodes");
 }
 
-CLI::Option* add_trace(CLI::App& command, ScenarioSources& sources, const std::string& names = "--trace") {
-  CLI::Option* trace = command.add_option(
-      names, sources.traces, "One file or several: sacct, PBS, SWF, Batsim, a table or an import; - is standard input");
+void add_trace(CLI::App& command, ScenarioSources& sources, const std::string& names = "--trace") {
+  command
+      .add_option("--site", sources.site,
+                  "A folder of `tercel collect`, for all of its files that no other option gives")
+      ->type_name("FOLDER");
+  command.add_option(names, sources.traces,
+                     "One file or several: sacct, PBS, SWF, Batsim, a table or an import; - is standard input");
   const auto add = [&](const char* name, std::string& value, const char* type, const char* description) {
     command.add_option(name, value, description)->type_name(type)->group("Reading the trace");
   };
@@ -72,7 +82,6 @@ CLI::Option* add_trace(CLI::App& command, ScenarioSources& sources, const std::s
   add("--date-order", sources.date_order, "ORDER", "dmy, mdy or ymd, for dates such as 01/02/2024");
   command.add_flag("--anonymise", sources.anonymise, "Replace user, account and job names by keyed hashes")
       ->group("Reading the trace");
-  return trace;
 }
 
 void add_scheduler(CLI::App& command, ScenarioSources& sources) {
@@ -106,16 +115,27 @@ void add_export(CLI::App& app) {
   command.add_option("-o,--out", options.out, "The file to write; by default standard output");
 }
 
+void add_collect(CLI::App& app) {
+  auto [command, options] = add_command<CollectOptions>(
+      app, "collect", "On a login node, save all that Tercel needs of a Slurm site", "collect site", collect_command);
+  options.out = "site";
+  command.add_option("folder,-o,--out", options.out, "With the same one, only what is new is added")
+      ->capture_default_str();
+  command.add_option("--from", options.from, "The date on which the history begins; by default a year ago");
+  command.add_flag("--anonymise", options.anonymise,
+                   "Replace users and accounts by keyed hashes, and leave out job names");
+}
+
 void add_inspect(CLI::App& app) {
   auto [command, options] = add_command<RunOptions>(
       app, "inspect", "Say what a trace holds, and what was dropped and why", "inspect sacct.txt", inspect_command);
-  add_trace(command, options.sources, "trace,--trace")->required();
+  add_trace(command, options.sources, "trace,--trace");
 }
 
 void add_import(CLI::App& app) {
   auto [command, options] = add_command<RunOptions>(app, "import", "Store a trace in a compact form that loads faster",
                                                     "import sacct-*.txt --anonymise -o jobs.tercel", import_command);
-  add_trace(command, options.sources, "trace,--trace")->required();
+  add_trace(command, options.sources, "trace,--trace");
   command.add_option("-o,--out", options.out, "The file to write")->required();
 }
 
@@ -140,8 +160,8 @@ void add_bill(CLI::App& app) {
   auto [command, options] =
       add_command<RunOptions>(app, "bill", "Charge jobs as they were recorded, with no scheduling",
                               "bill jobs.csv --platform kestrel --out bill", bill_command);
-  add_trace(command, options.sources, "trace,--trace")->required();
-  add_platform(command, options.sources)->required();
+  add_trace(command, options.sources, "trace,--trace");
+  add_platform(command, options.sources);
   add_models(command, options.sources.models);
   add_settings(command, options.sources.settings);
   command.add_option("--out", options.out, "The folder for jobs.csv and summary.json");
@@ -314,7 +334,7 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
   add_studies(app, {argv + 1, argv + argc});
-  for (const auto add : {add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_export,
+  for (const auto add : {add_collect, add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_export,
                          add_generate, add_list, add_show, add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);

@@ -26,6 +26,13 @@ struct BacktestOptions : RunOptions {
 };
 void backtest_command(const BacktestOptions& options);
 
+struct CollectOptions : RunOptions {
+  /// A date; empty for a year ago, or for where the folder's history begins.
+  std::string from;
+  bool anonymise = false;
+};
+void collect_command(const CollectOptions& options);
+
 struct SlurmOptions {
   std::string partition;
   std::string account;

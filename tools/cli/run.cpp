@@ -80,6 +80,8 @@ void run_command(const RunOptions& options) {
 }
 
 void bill_command(const RunOptions& options) {
+  if (options.sources.traces.empty() || options.sources.platform.empty())
+    throw InputError("bill needs a trace and --platform, or else --site");
   const LoadedScenario scenario = load_scenario(options.sources);
   check_out_folder(options.out, Results::kBill);
   const Prepared prepared = prepare(scenario, Purpose::kBill);

@@ -6,6 +6,7 @@
 
 #include "base/output_file.h"
 #include "platforms/build.h"
+#include "platforms/slices.h"
 #include "platforms/slurm/import.h"
 #include "sim/scenario/projection_settings.h"
 #include "sim/studies/price/question.h"
@@ -45,7 +46,8 @@ std::string scenario_text(const ScenarioSources& sources, const LoadedScenario& 
                ? " }"
                : " scheduler { kind: " + config::Scheduler::Kind_Name(site.message.platform().scheduler().kind()) +
                      " } }") +
-      line("associations: ", sources.associations) + line("qos: ", sources.qos) + "  workload {\n";
+      line("associations: ", sources.associations) + line("qos: ", sources.qos) + line("events: ", sources.events) +
+      line("reservations: ", sources.reservations) + "  workload {\n";
   text += sources.traces.empty() ? fmt::format(
                                        "    # Synthetic jobs. For your own, put `trace: \"sacct.txt\"` in their "
                                        "place.\n    profile {{ base: {} }} jobs: {}\n",
@@ -125,7 +127,7 @@ std::string procure_template(const LoadedScenario& site, std::string& /*workload
   const uint32_t count = like.count() / 4 + 1;
   const std::string change = like.accelerators().empty() ? R"(cpu: "epyc-9654")"
                                                          : fmt::format(R"(accelerators {{ device: "b200" count: {} }})",
-                                                                       like.accelerators(0).count());
+                                                                       cards_in(like.accelerators(0)));
   const bool has_stand_ins =
       std::ranges::any_of(platform.devices(), [](const config::Device& device) { return is_stand_in(device.name()); });
   return fmt::format(R"(replicates: 3

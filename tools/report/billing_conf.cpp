@@ -36,7 +36,9 @@ std::string billing_conf(const PriceStudy& price) {
     comment(
         fmt::format("Warning: a whole node of {} would be billed {} times its charge.", partition, readable(multiple)));
   comment("Do not Include this file: put each TRESBillingWeights on that partition's own line of slurm.conf.");
-  if (price.lines.lines.at(0).starts_with("PriorityFlags")) comment("Add the flag to any PriorityFlags that it has.");
+  if (!price.lines.lines.at(0).starts_with("PartitionName"))
+    comment(price.lines.knows_site ? "Each other line replaces the one of its name."
+                                   : "Add the values of each other line to any that slurm.conf has under that name.");
   for (const std::string& line : price.lines.lines) text += line + '\n';
   if (price.finer_lines) {
     comment(

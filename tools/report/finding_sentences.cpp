@@ -26,7 +26,7 @@ Sentence sentence_for(Finding::Code code) {
               "with --mapping."};
     case kAttemptsNotReplayed:
       return {"attempts_not_replayed",
-              "Not replayed: {0 attempt} before a requeue or resize that was no preemption, with {1 %} of the trace's "
+              "Not replayed: {0 attempt} before a requeue that was no preemption, with {1 %} of the trace's "
               "core-hours."};
     case kJobsStillRunning:
       return {"jobs_still_running",
@@ -157,14 +157,25 @@ Sentence sentence_for(Finding::Code code) {
       return {"no_partition", "{0 job} named no partition; each went to the first default one that admits it."};
     case kPoolEnergy:
       return {"pool_energy", "A pool's energy rests on an assumed power for each processor."};
-    case kUtilisationOverlaps:
-      return {"utilisation_overlaps",
-              "Utilisation passes 100% because each job on a shared node counts as its largest share of it. The jobs "
-              "held {0 %} of the cores."};
     case kGroupEmpty:
       return {"group_empty", "No job is in the group {A}."};
     case kOnlySlurmHeeds:
       return {"only_slurm_heeds", "Only the slurm scheduler heeds these of the site's: {list}."};
+    case kJobsExcused:
+      return {"jobs_excused",
+              "{0 job} really ran, and so {1 is|are} let through, though the site as it is described would refuse {1 "
+              "it|them}: {a} [job {b}]. If that is a change which you are trying, give the site as it was as "
+              "--recorded-on."};
+    case kBillingDiffers:
+      return {"billing_differs",
+              "This bill is by the weights that the site has now. For {0 job} Slurm itself recorded another billing, "
+              "such as job {a}, and by its records the bill would be {1} in place of {2}."};
+    case kPartlyCollected:
+      return {"partly_collected", "`tercel collect` was not allowed to see these, so the replay lacks them: {list}."};
+    case kPowerSaving:
+      return {"power_saving",
+              "Idle nodes are powered down, which saves {0} kWh. A job waits up to {1 time} for one to boot; set "
+              "`boot_time` to what it really takes."};
     case kBacktestClose:
       return {"backtest_close",
               "That is as close as two runs of Slurm itself: trust a what-if on this site where it moves the mean by "
@@ -275,11 +286,6 @@ Sentence sentence_for(Finding::Code code) {
       return {"platform_edits_lost",
               "The scenario sets these in its own platform, and {rest} replaced that platform and so lost them: {a}. "
               "Set them in the variants too, or in an axis."};
-    case kOutagesDiffer:
-      return {"outages_differ",
-              "The effect of {some} cannot be given: only the slurm scheduler heeds the site's reservations and node "
-              "failures, so one side of the comparison is spared them. Take them out of the platform to compare "
-              "schedulers."};
     case kSiteNotBacktested:
       return {"site_not_backtested", "This answer depends on waits, and the site could not be back-tested: {a}"};
     case kNoJobRunsOnBoth:

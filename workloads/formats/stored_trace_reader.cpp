@@ -154,6 +154,7 @@ class StoredTraceReader {
         .features = name(ask.features()),
         .reservation = name(ask.reservation()),
         .counted = name(ask.counted()),
+        .may_be_split = ask.may_be_split(),
     };
   }
 

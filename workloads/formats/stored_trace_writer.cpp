@@ -123,6 +123,7 @@ class StoredTraceWriter {
     kept.set_wording(static_cast<stored::Ask::Wording>(ask.wording));
     kept.set_has_partition_limit(ask.has_partition_limit);
     kept.set_granted_cores(ask.granted_cores);
+    if (ask.may_be_split) kept.set_may_be_split(true);
     kept.set_granted_model(names_[ask.granted_model]);
     kept.set_features(names_[ask.features]);
     kept.set_reservation(names_[ask.reservation]);

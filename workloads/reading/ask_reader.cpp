@@ -171,9 +171,12 @@ void AskReader::read_sizes(const Row& row, Sizes sizes, bool has_started, Ask& a
   // Only what it was given shows that a job was exclusive, or was rounded up to whole cores or sockets.
   const bool was_given_more = is_slurm_ && (asked.raise_to(given) || (has_started && given_cores > ask.cores));
   if (was_given_more) ask.granted_cores = given_cores;
-  ask.nodes = either(is_allocation || was_given_more, count_in(Column::kNodes, {asked.nodes, row[Column::kNodes]}),
-                     count_in(Column::kAllocatedNodes, {given.nodes, row[Column::kAllocatedNodes]}));
-
+  const uint32_t asked_nodes = count_in(Column::kNodes, {asked.nodes, row[Column::kNodes]});
+  const uint32_t given_nodes = count_in(Column::kAllocatedNodes, {given.nodes, row[Column::kAllocatedNodes]});
+  ask.nodes = either(is_allocation || was_given_more, asked_nodes, given_nodes);
+  ask.may_be_split =
+      is_slurm_ && !is_allocation && ask.nodes > 0 &&
+      ((asked_nodes > 0 && given_nodes > asked_nodes) || std::max(ask.cores, ask.granted_cores) % ask.nodes != 0);
   const Tres& tres = given.cpus.empty() || (!is_allocation && !asked.cpus.empty()) ? asked : given;
   const bool has_given = !first_given({row[Column::kAllocatedGpus], row[Column::kAllocatedGres]}).empty();
   const bool takes_given =
@@ -189,7 +192,11 @@ void AskReader::read_sizes(const Row& row, Sizes sizes, bool has_started, Ask& a
                                       : read_memory(row[Column::kMemory], row[Column::kMemoryPerCore], ask);
   if (repair != nullptr) sized.repair = repair;
   if (!given.kinds.empty()) ask.granted_model = trace_.names.intern(lower(given.kinds[0].only_model()));
-  if (!tres.counted.empty()) ask.counted = trace_.names.intern(tres.counted);
+  // Licences are among the TRES only if the site tracks them.
+  if (!tres.counted.empty())
+    ask.counted = trace_.names.intern(ask.counted == kNoName || tres.counted.find("license/") != std::string::npos
+                                          ? tres.counted
+                                          : trace_.names[ask.counted] + "," + tres.counted);
   sized.billing = to_number(given.billing);
 }
 

@@ -15,6 +15,10 @@ Tres::Tres(std::string_view list, Wording wording) {
     const size_t equals = item.find('=');
     if (equals == std::string_view::npos)
       throw InputError(in_quotes(list) + " is not a list of TRES such as cpu=4,mem=8G");
+    if (equals > 0 && is_digit(item[0]))
+      throw InputError(in_quotes(list) +
+                       " has the numbers of Slurm's database for names, and only that database says what they are; "
+                       "`sacct` prints the names");
     add(item.substr(0, equals), item.substr(equals + 1), wording);
   }
 }
@@ -50,7 +54,7 @@ bool Tres::raise_to(const Tres& given) {
     kind.total = given.kinds[index].total;
     has_risen = true;
   }
-  return has_risen;
+  return has_risen || (!cpus.empty() && given.kinds.size() > kinds.size());
 }
 
 std::string Tres::gres() const {

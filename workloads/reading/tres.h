@@ -23,7 +23,7 @@ struct Tres {
   Tres(std::string_view list, Wording wording);
 
   /// Takes the memory, and the accelerators of the kinds that it asks for, of an allocation that had more. True if it
-  /// had.
+  /// had more of anything.
   bool raise_to(const Tres& given);
   /// As `parse_gres` reads them.
   [[nodiscard]] std::string gres() const;

@@ -71,9 +71,10 @@ std::vector<AcceleratorAsk> parse_gres(std::string_view text, Slices slices) {
 
 std::string parse_licences(std::string_view text) {
   std::string tres;
-  for (const std::string_view item : split(text, ',')) {
-    const auto parts = split(trim(item), ':');
-    if (parts.size() > 2 || parts[0].empty()) throw InputError(in_quotes(item) + " is not NAME[:COUNT]");
+  for (const std::string_view item : words_of(text, ",;")) {
+    const auto parts = words_of(trim(item), ":*=");
+    if (parts.size() > 2 || parts.empty() || item.starts_with(':'))
+      throw InputError(in_quotes(item) + " is not NAME[:COUNT]");
     tres += fmt::format("{}license/{}={}", tres.empty() ? "" : ",", lower(parts[0]),
                         parts.size() == 2 ? parse_count(parts[1]) : 1);
   }

@@ -22,6 +22,7 @@ class ClassicalConservative final : public Scheduler {
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
+    if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings) has_gained_room_ = true;
     if (promises_.empty()) return;
     do {
       if (!lay_out(cluster)) make_again_in_order(cluster);
@@ -99,7 +100,10 @@ class ClassicalConservative final : public Scheduler {
   void start_due(const Cluster& cluster, Decisions& decisions) {
     std::erase_if(promises_, [&](Promise& promise) {
       if (promise.start != cluster.now) return false;
-      if (cluster.objection(promise.option)) {
+      const auto admits_it = [&](NodeId node) {
+        return cluster.nodes.admits(cluster.requests.shape_of(promise.option), node);
+      };
+      if (cluster.objection(promise.option) || !std::ranges::all_of(promise.nodes, admits_it)) {
         promise.start = kNever;
         has_gained_room_ = true;
         return false;
@@ -113,6 +117,7 @@ class ClassicalConservative final : public Scheduler {
   std::vector<Promise> promises_;
   Timeline timeline_;
   bool has_gained_room_ = false;
+  uint64_t gate_openings_ = 0;
 };
 
 }  // namespace
@@ -121,7 +126,7 @@ SchedulerType classical_conservative_scheduler() {
   const auto make = [](const SchedulerParts& /*parts*/) -> std::unique_ptr<Scheduler> {
     return std::make_unique<ClassicalConservative>();
   };
-  return {.make = make, .heeds_priority = false, .heeds_scored_orders = false};
+  return {.make = make, .heeds_priority = false, .heeds_scored_orders = false, .heeds_placement = false};
 }
 
 }  // namespace tercel

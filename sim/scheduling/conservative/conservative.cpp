@@ -73,7 +73,7 @@ class Conservative final : public Scheduler {
       approach(cluster, decisions, *target);
     }
     for (Region* region : open_) {
-      if (may_put_off_ && region->planned >= kWorthKeeping)
+      if (may_put_off_ && region->planned >= kWorthKeeping && cluster.availability.is_constant())
         region->plan.keep(cluster, queue_, region->entered, IsIn{*this, cluster, *region});
     }
   }
@@ -117,7 +117,9 @@ class Conservative final : public Scheduler {
     if (!outlooks_.empty()) return;
     const Requests& requests = cluster.requests;
     const Regions regions(requests.shapes);
-    const std::vector<bool> is_whole = in_whole_regions(requests.shapes, regions);
+    // Only the timeline knows of closed nodes.
+    const std::vector<bool> is_whole = cluster.availability.is_constant() ? in_whole_regions(requests.shapes, regions)
+                                                                          : std::vector<bool>(requests.shapes.size());
     gap_lists_.emplace(cluster, is_whole);
     // A depth counts every waiting job, and a job's options link their nodes.
     may_put_off_ = plan_depth_ == SIZE_MAX && std::ranges::none_of(requests.jobs, [](const Request& job) {
@@ -246,7 +248,7 @@ class Conservative final : public Scheduler {
     if (has_plan_) {
       outlook_for(cluster, shape).find_holders_now(shape, cluster.requests.options[option].estimate, allowed_);
     } else {
-      cluster.nodes.find_holders(shape, allowed_);
+      cluster.find_holders(option, allowed_);
     }
     chosen_.clear();
     placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
@@ -326,6 +328,7 @@ class Conservative final : public Scheduler {
     const Cursor& best =
         *std::ranges::min_element(options_, {}, [&](const Cursor& option) { return slot_of(option).start; });
     const Outlook::Slot& slot = slot_of(best);
+    if (slot.start == kNever) return false;
     outlook_for(cluster, *best.bucket->shape)
         .reserve(*best.bucket->shape, slot.nodes, slot.start, length_of(best.place));
     if (slot.start >= cluster.now + length_of(target)) return false;
@@ -369,7 +372,7 @@ SchedulerType conservative_scheduler() {
   const auto make = [](const SchedulerParts& parts) -> std::unique_ptr<Scheduler> {
     return std::make_unique<Conservative>(parts.priority, parts.placement, parts.platform.scheduler.plan_depth);
   };
-  return {.make = make};
+  return {.make = make, .heeds_plan_depth = true};
 }
 
 }  // namespace tercel

@@ -26,6 +26,7 @@ class Outlook {
   virtual void reset(const Cluster& cluster) = 0;
 
   /// The first time at which the shape fits for `length`, on the lowest-numbered nodes that have room then.
+  /// It is kNever if closed nodes leave none.
   virtual const Slot& earliest_fit(const Shape& shape, Duration length) = 0;
   /// Sets `holders` to the nodes that have room for the shape from now for `length`.
   virtual void find_holders_now(const Shape& shape, Duration length, NodeSet& holders) = 0;

@@ -31,6 +31,8 @@ void Timeline::reset(const Cluster& cluster) {
   pool_ = &cluster.nodes;
   now_ = cluster.now;
   ++resets_;
+  if (!cluster.availability.is_constant())
+    last_step_ = cluster.running.empty() ? now_ : end_of(*std::prev(cluster.running.end())->attempt);
   nodes_.resize(pool_->size());
   taken_now_.clear();
   bounds_.resize(cluster.requests.shapes.size());
@@ -65,6 +67,20 @@ std::vector<Timeline::Step>& Timeline::steps_of(NodeId id) {
 }
 
 Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration length) {
+  if (!pool_->admits(shape, node))
+    from = std::max(from, end_of(*std::ranges::max(nodes_[node].attempts, {}, &Attempt::expected_end)));
+  const Availability& availability = cluster_->availability;
+  if (availability.is_constant()) return first_free(node, shape, from, length);
+  // Reservations that come again may leave a job's nodes open only at different times.
+  const Time last_try = availability.end_of_hope(last_step_);
+  for (Time tried = Time::min(); from <= last_try;) {
+    if (std::exchange(tried, from) == from) return from;
+    from = availability.first_open(shape, node, first_free(node, shape, from, length), length);
+  }
+  return kNever;
+}
+
+Time Timeline::first_free(NodeId node, const Shape& shape, Time from, Duration length) {
   const std::vector<Step>& steps = steps_of(node);
   const Resources& demand = pool_->held(shape, node);
   // The last step has the whole node free, so a step that lacks room has a successor.
@@ -76,11 +92,13 @@ Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration l
 }
 
 Time Timeline::end_of_room(NodeId node, const Shape& shape) {
-  if (nodes_[node].reserved_in != resets_) return kNever;
+  const Availability& availability = cluster_->availability;
+  const Time open_until = availability.is_constant() ? kNever : availability.open_until(shape, node, now_);
+  if (nodes_[node].reserved_in != resets_) return open_until;
   for (const Step& step : nodes_[node].steps) {
-    if (!step.free.covers(pool_->held(shape, node))) return step.from;
+    if (!step.free.covers(pool_->held(shape, node))) return std::min(step.from, open_until);
   }
-  return kNever;
+  return open_until;
 }
 
 Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
@@ -212,6 +230,7 @@ void Timeline::release(const Shape& shape, std::span<const NodeId> nodes, Time s
 }
 
 void Timeline::reserve(const Shape& shape, std::span<const NodeId> nodes, Time start, Duration length) {
+  last_step_ = std::max(last_step_, start + length);
   for (const NodeId node : nodes) {
     std::vector<Step>& steps = steps_of(node);
     const size_t first = step_at(steps, start);

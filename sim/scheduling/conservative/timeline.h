@@ -83,6 +83,8 @@ class Timeline final : public Outlook {
   void list_first_ends();
   std::vector<Step>& steps_of(NodeId id);
   Time first_room(NodeId node, const Shape& shape, Time from, Duration length);
+  /// The same by its steps alone, whether or not it is open.
+  Time first_free(NodeId node, const Shape& shape, Time from, Duration length);
   /// Requires that it has room now.
   Time end_of_room(NodeId node, const Shape& shape);
   /// The index of the step that begins at `time`, which is added if need be.
@@ -95,6 +97,8 @@ class Timeline final : public Outlook {
   const Cluster* cluster_ = nullptr;
   const NodePool* pool_ = nullptr;
   Time now_;
+  /// From then on every node is free.
+  Time last_step_;
   uint64_t resets_ = 0;
   std::vector<Node> nodes_;
   /// In order, when each busy node may first free something. It is brought up to date once in each reset that searches.

@@ -34,7 +34,7 @@ class Fcfs : public Scheduler {
   virtual void backfill(const Cluster& /*cluster*/, Decisions& /*decisions*/,
                         const std::vector<ShapeState*>& /*fitting*/) {}
   /// Whether the passing of time alone can have let in no job that the last pass refused.
-  virtual bool refusals_stand(const Cluster& /*cluster*/) { return true; }
+  virtual bool refusals_stand(const Cluster& cluster) { return cluster.availability.is_constant(); }
   virtual void on_start_in_order(const Shape& /*shape*/) {}
 
   void start(const Cluster& cluster, Decisions& decisions, OptionId option) {
@@ -47,12 +47,18 @@ class Fcfs : public Scheduler {
 
   const Placement& placement_;
   OpenQueue queue_;
-  std::vector<const Shape*> heads_;
+  std::vector<OptionId> heads_;
   bool must_repeat_ = false;
   NodeSet allowed_;
   std::vector<NodeId> chosen_;
 
  private:
+  /// Leaves them in `allowed_`.
+  bool has_open_nodes(const Cluster& cluster, OptionId option) {
+    cluster.find_holders(option, allowed_);
+    return cluster.availability.is_constant() || allowed_.count() >= cluster.requests.shape_of(option).nodes;
+  }
+
   void start_in_order(const Cluster& cluster, Decisions& decisions) {
     heads_.clear();
     open_.clear();
@@ -68,14 +74,13 @@ class Fcfs : public Scheduler {
         open_.pop_back();
       } else if (*first != next.bound) {
         next.bound = *first;
-      } else if (next.state->fits(cluster.nodes)) {
+      } else if (next.state->fits(cluster.nodes) && has_open_nodes(cluster, first->option)) {
         chosen_.clear();
-        cluster.nodes.find_holders(shape, allowed_);
         placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
         start(cluster, decisions, first->option);
         on_start_in_order(shape);
       } else {
-        heads_.push_back(&shape);
+        heads_.push_back(first->option);
         std::erase_if(open_,
                       [&](const Open& other) { return other.state->shape->eligible.intersects(shape.eligible); });
       }
@@ -117,7 +122,8 @@ class Easy final : public Fcfs {
   std::span<Reservation> reservations() { return {reservations_.data(), reserved_}; }
 
   bool refusals_stand(const Cluster& cluster) override {
-    return std::ranges::all_of(reservations(), [&](const Reservation& kept) { return kept.shadow() >= cluster.now; });
+    return Fcfs::refusals_stand(cluster) &&
+           std::ranges::all_of(reservations(), [&](const Reservation& kept) { return kept.shadow() >= cluster.now; });
   }
 
   void on_start_in_order(const Shape& shape) override {
@@ -130,8 +136,11 @@ class Easy final : public Fcfs {
     if (reservations_.size() < heads_.size()) reservations_.resize(heads_.size());
     for (size_t i = 0; i < heads_.size(); ++i) {
       Reservation& reservation = reservations_[i];
-      const bool holds = i < reserved_ && &reservation.head() == heads_[i] && reservation.shadow() >= cluster.now;
-      holds ? reservation.bring_forward(cluster) : reservation.make(cluster, *heads_[i]);
+      const Shape& head = cluster.requests.shape_of(heads_[i]);
+      const bool holds = i < reserved_ && &reservation.head() == &head && reservation.shadow() >= cluster.now &&
+                         cluster.availability.is_constant();
+      holds ? reservation.bring_forward(cluster)
+            : reservation.make(cluster, head, cluster.requests.options[heads_[i]].estimate);
     }
     reserved_ = heads_.size();
   }
@@ -167,7 +176,8 @@ class Easy final : public Fcfs {
 
   static bool asks_no_less(const Shape& larger, const Shape& smaller) {
     return larger.nodes >= smaller.nodes && larger.whole_nodes == smaller.whole_nodes &&
-           larger.per_node.covers(smaller.per_node) && larger.eligible == smaller.eligible;
+           larger.per_node.covers(smaller.per_node) && larger.eligible == smaller.eligible &&
+           larger.reservation == smaller.reservation && smaller.user == kNoName;
   }
 
   /// A job that asks for no less than a refused one, and also outlasts the one head's shadow time, is refused too.
@@ -206,8 +216,9 @@ class Easy final : public Fcfs {
     const NodePool& pool = cluster.nodes;
     const Shape& shape = *candidate.state->shape;
     const Duration length = cluster.requests.options[candidate.place.option].estimate;
-    Duration next_longest{};
-    pool.find_holders(shape, allowed_);
+    Duration next_longest =
+        cluster.availability.is_constant() ? Duration() : cluster.availability.shorter_than(length, cluster.now);
+    cluster.find_holders(candidate.place.option, allowed_);
     if (spoilt_.size() < reserved_) spoilt_.resize(reserved_, NodeSet(pool.size()));
     int missing = shape.nodes;
     for (size_t i = 0; i < reserved_; ++i) {
@@ -254,19 +265,20 @@ std::unique_ptr<Scheduler> make_easy(Priority& priority, const Placement& placem
 }
 
 SchedulerType fcfs_scheduler() {
-  return {.make = [](const SchedulerParts& parts) { return make_fcfs(parts.priority, parts.placement); }};
+  return {.make = [](const SchedulerParts& parts) { return make_fcfs(parts.priority, parts.placement); },
+          .plans_past_closures = false};
 }
 
 SchedulerType easy_scheduler() {
   const auto make = [](const SchedulerParts& parts) {
     const SchedulerSettings& settings = parts.platform.scheduler;
-    const bool is_plain = !parts.has_gates && settings.order == SchedulerSettings::Order::kSubmission &&
-                          !settings.backfills_shortest_first;
+    const bool is_plain = !parts.has_gates && !parts.platform.has_closures() &&
+                          settings.order == SchedulerSettings::Order::kSubmission && !settings.backfills_shortest_first;
     return is_plain && only_counts_cores(parts.platform, parts.requests)
                ? make_pool_easy()
                : make_easy(parts.priority, parts.placement, settings.backfills_shortest_first);
   };
-  return {.make = make, .heeds_shortest_first = true};
+  return {.make = make, .heeds_shortest_first = true, .plans_past_closures = false};
 }
 
 }  // namespace tercel

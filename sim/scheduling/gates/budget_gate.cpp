@@ -42,28 +42,32 @@ std::pair<double, double> BudgetGate::fading(const Budget& budget, Duration leng
   return {mean_life * (1 - left), left};
 }
 
-double BudgetGate::spent_now(const Tallies::Entry& entry) const {
-  const Purse& purse = purses_[entry.tally];
-  const auto [hours, left] = fading(platform_.budgets[entry.rule], cluster_->now - purse.since);
+double BudgetGate::spent_now(uint32_t tally) const {
+  const Purse& purse = purses_[tally];
+  const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
+  const Time reset = budget.resets ? resets_.last(cluster_->now) : purse.since;
+  if (reset > purse.since) return purse.rate * fading(budget, cluster_->now - reset).first;
+  const auto [hours, left] = fading(budget, cluster_->now - purse.since);
   return purse.spent * left + purse.rate * hours;
 }
 
 void BudgetGate::on_past(const Attempt& attempt, Time end) {
-  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes);
-  for (const auto& [rule, tally] : tallies_[groups_[attempt.option]]) {
-    const Budget& budget = platform_.budgets[rule];
-    purses_[tally].spent +=
-        hourly(budget, usage) * fading(budget, end - attempt.start).first * fading(budget, Time() - end).second;
+  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt);
+  for (const Tallies::Entry& entry : tallies_[groups_[attempt.option]]) {
+    const Budget& budget = platform_.budgets[entry.rule];
+    const Time start = budget.resets ? std::min(std::max(attempt.start, resets_.last(Time())), end) : attempt.start;
+    purses_[entry.tally].spent +=
+        hourly(budget, usage) * fading(budget, end - start).first * fading(budget, Time() - end).second;
   }
 }
 
 void BudgetGate::count(const Attempt& attempt, int sign) {
-  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt.nodes);
+  const Usage usage = usage_of(platform_, requests_.shape_of(attempt.option), attempt);
   for (const Tallies::Entry& entry : tallies_[groups_[attempt.option]]) {
     const Budget& budget = platform_.budgets[entry.rule];
     const double rate = sign * hourly(budget, usage);
     Purse& purse = purses_[entry.tally];
-    const double spent = spent_now(entry);
+    const double spent = spent_now(entry.tally);
     if (purse.exhausted == kNever && spent > purse.amount * (1 + kCrumbs)) {
       const double share = purse.spent >= purse.amount ? 0 : (purse.amount - purse.spent) / (spent - purse.spent);
       purse.exhausted = purse.since + from_seconds(share * in_seconds(cluster_->now - purse.since));
@@ -74,6 +78,7 @@ void BudgetGate::count(const Attempt& attempt, int sign) {
     purse.rate_times_end += rate * in_hours(attempt.expected_end - Time());
     purse.running_jobs += sign;
     is_decaying_ = is_decaying_ || can_decay(budget);
+    if (budget.resets) last_spending_ = cluster_->now;
     if (purse.running_jobs == 0) purse.rate = purse.rate_times_end = 0;
     // A short job pays for the tariff's least time.
     const Duration length = cluster_->now - attempt.start;
@@ -93,15 +98,20 @@ bool BudgetGate::is_short(const Tallies::Entry& entry, OptionId option) const {
   const Budget& budget = platform_.budgets[entry.rule];
   const auto [least, is_new] = least_hourly_.try_emplace({requests_.options[option].shape, entry.rule}, kUnlimited);
   if (is_new) {
-    for (const Usage& usage : possible_usages(platform_, requests_.shape_of(option)))
-      least->second = std::min(least->second, hourly(budget, usage));
+    // Slurm leaves a usage factor out of what a job may yet spend, unless its QOS is safe.
+    const Shape& shape = requests_.shape_of(option);
+    const bool is_plain = platform_.is_imported && !platform_.qos[shape.qos].is_safe;
+    for (const Usage& usage : possible_usages(platform_, shape))
+      least->second =
+          std::min(least->second, is_plain ? amount_of(platform_, budget.measure, usage) : hourly(budget, usage));
   }
   if (least->second == 0) return false;
-  const double spent = spent_now(entry);
+  const double spent = spent_now(entry.tally);
   const Purse& purse = purses_[entry.tally];
-  if (!budget.is_safe) return spent >= purse.amount * (1 - kCrumbs);
+  const double amount = entry.most_of(purse.amount);
+  if (!is_safe(budget, option)) return spent >= amount * (1 - kCrumbs);
   const double committed = std::max(0.0, purse.rate_times_end - purse.rate * in_hours(cluster_->now - Time()));
-  return spent + committed + least->second * in_hours(requests_.limit_of(option)) > purse.amount * (1 + kCrumbs);
+  return spent + committed + least->second * in_hours(requests_.limit_of(option)) > amount * (1 + kCrumbs);
 }
 
 void BudgetGate::on_queued(JobId job, Time /*since*/) {
@@ -111,7 +121,8 @@ void BudgetGate::on_queued(JobId job, Time /*since*/) {
     if (!is_short(entry, request.first_option)) continue;
     const Budget& budget = platform_.budgets[entry.rule];
     Purse& purse = purses_[entry.tally];
-    if (budget.is_safe || purse.rate == 0) purse.exhausted = std::min(purse.exhausted, cluster_->now);
+    if (is_safe(budget, request.first_option) || purse.rate == 0)
+      purse.exhausted = std::min(purse.exhausted, cluster_->now);
     if (budget.then_qos >= 0 && requests_.shape_of(request.end_option - 1).is_fallback) has_fallen_back_[job] = true;
   }
 }
@@ -140,9 +151,11 @@ std::optional<std::string_view> BudgetGate::objection(OptionId option) const {
 }
 
 uint64_t BudgetGate::group_of(OptionId option) const {
-  const auto is_safe = [&](const Tallies::Entry& entry) { return platform_.budgets[entry.rule].is_safe; };
+  const auto goes_by_limit = [&](const Tallies::Entry& entry) {
+    return is_safe(platform_.budgets[entry.rule], option);
+  };
   const int64_t limit =
-      std::ranges::any_of(tallies_[groups_[option]], is_safe) ? requests_.limit_of(option).count() : 0;
+      std::ranges::any_of(tallies_[groups_[option]], goes_by_limit) ? requests_.limit_of(option).count() : 0;
   return is_passed_over(option) ? UINT64_MAX : static_cast<uint64_t>(limit) << 24 | groups_[option];
 }
 
@@ -152,10 +165,11 @@ Time BudgetGate::next_opening() {
     is_decaying_ = false;
     for (uint32_t tally = 0; tally < purses_.size() && !is_decaying_; ++tally) {
       const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
-      is_decaying_ = can_decay(budget) && spent_now({tallies_.rules()[tally], tally}) > 1e-3 * purses_[tally].amount;
+      is_decaying_ = can_decay(budget) && spent_now(tally) > 1e-3 * purses_[tally].amount;
     }
   }
-  return is_decaying_ ? opening_ : kNever;
+  const Time reset = resets_.next(cluster_->running.empty() ? last_spending_ : cluster_->now);
+  return std::min(is_decaying_ ? opening_ : kNever, reset > cluster_->now ? reset : kNever);
 }
 
 }  // namespace tercel

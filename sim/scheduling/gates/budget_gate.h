@@ -7,6 +7,7 @@
 #include "sim/accounting/usage.h"
 #include "sim/engine/scheduler.h"
 #include "sim/scheduling/gates/tallies.h"
+#include "sim/scheduling/usage_resets.h"
 
 namespace tercel {
 
@@ -51,7 +52,10 @@ class BudgetGate : public Gate {
   [[nodiscard]] double hourly(const Budget& budget, const Usage& usage) const;
   /// What is left at its end of a unit rate spent over `length`, and of what was spent before it.
   [[nodiscard]] std::pair<double, double> fading(const Budget& budget, Duration length) const;
-  [[nodiscard]] double spent_now(const Tallies::Entry& entry) const;
+  [[nodiscard]] double spent_now(uint32_t tally) const;
+  [[nodiscard]] bool is_safe(const Budget& budget, OptionId option) const {
+    return budget.is_safe || platform_.qos[requests_.shape_of(option).qos].is_safe;
+  }
   [[nodiscard]] bool is_short(const Tallies::Entry& entry, OptionId option) const;
   [[nodiscard]] bool is_passed_over(OptionId option) const;
   void count(const Attempt& attempt, int sign);
@@ -59,6 +63,7 @@ class BudgetGate : public Gate {
   const Platform& platform_;
   const Requests& requests_;
   const Cluster* cluster_ = nullptr;
+  UsageResets resets_{platform_.priority.resets, requests_.origin};
   Tallies tallies_;
   std::vector<uint32_t> groups_;
   std::vector<Purse> purses_;
@@ -69,6 +74,8 @@ class BudgetGate : public Gate {
   /// Some budget has enough spent from it that decay may let a job in.
   bool is_decaying_ = false;
   Time opening_;
+  /// The last time that anything was spent from a budget that resets.
+  Time last_spending_;
 };
 
 }  // namespace tercel

@@ -32,7 +32,7 @@ Time Chooser::expected_start(const Shape& shape) {
     waiting_nodes += shared * backlog.jobs;
     waiting_seconds += shared * in_seconds(backlog.length);
   }
-  reservation_.make(*cluster_, shape);
+  reservation_.make(*cluster_, shape, Duration(1));
   const bool is_room_for_all = reservation_.spare() + shape.nodes >= waiting_nodes + nodes_worth(shape);
   return reservation_.shadow() + from_seconds(is_room_for_all ? 0 : waiting_seconds / shape.eligible.count());
 }

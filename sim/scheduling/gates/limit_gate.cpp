@@ -19,34 +19,51 @@ const std::vector<int64_t>& Limits::shares_of(ShapeId shape) {
   return shares;
 }
 
-const Limit* Limits::passed_alone(ShapeId shape, AssociationId association) {
+Time Limits::next_date(Time now) const {
+  Time next = kNever;
+  for (const Limit& limit : platform_.limits) {
+    if (!limit.dates.are_given()) continue;
+    const auto [from, until] = requests_.span_of(limit.dates);
+    next = std::min({next, from > now ? from : kNever, until > now ? until : kNever});
+  }
+  return next;
+}
+
+const Limit* Limits::passed_alone(ShapeId shape, AssociationId association, Duration length, Time submit) {
+  using enum Limit::Kind;
   if (platform_.limits.empty()) return nullptr;
   for (const Tallies::Entry& entry : tallies_[tallies_.group_of(requests_.shapes[shape], association)]) {
     const Limit& limit = platform_.limits[entry.rule];
-    if (limit.measure != Limit::kTime && !allows(limit, shares_of(shape)[limit.measure])) return &limit;
+    if (limit.kind == kTime || limit.kind == kAgeing || !applies(limit, submit)) continue;
+    auto shares = static_cast<double>(shares_of(shape)[limit.measure]);
+    if (limit.kind == kOnEachNode) shares /= requests_.shapes[shape].nodes;
+    if (limit.kind == kHoursLeft) shares = std::floor(shares * in_hours(length) - 1e-3);
+    if (shares > entry.most_of(limit.most) * kSharesPerDevice) return &limit;
   }
   return nullptr;
 }
 
-const Limit* Limits::on_time(ShapeId shape, AssociationId association) {
+const Limit* Limits::on_time(ShapeId shape, AssociationId association, Time submit) {
   if (platform_.limits.empty()) return nullptr;
   const Limit* tightest = nullptr;
   for (const Tallies::Entry& entry : tallies_[tallies_.group_of(requests_.shapes[shape], association)]) {
     const Limit& limit = platform_.limits[entry.rule];
-    if (limit.measure == Limit::kTime && (tightest == nullptr || limit.most < tightest->most)) tightest = &limit;
+    if (limit.kind != Limit::Kind::kTime || entry.factor == kUnlimited || !applies(limit, submit)) continue;
+    if (tightest == nullptr || limit.most < tightest->most) tightest = &limit;
   }
   return tightest;
 }
 
 LimitGate::Claims LimitGate::claims_of(ShapeId shape, uint32_t group) {
   Claims claims;
-  for (const auto& [rule, tally] : tallies_[group]) {
-    const Limit& limit = platform_.limits[rule];
-    if (limit.scope.per == Scope::Holder::kJob) continue;
+  for (const Tallies::Entry& entry : tallies_[group]) {
+    const Limit& limit = platform_.limits[entry.rule];
+    if (limit.kind != Limit::Kind::kRunning || limit.scope.per == Scope::Holder::kJob) continue;
     const int64_t shares = shares_of(shape)[limit.measure];
+    const int64_t room = static_cast<int64_t>(std::min(entry.most_of(limit.most) * kSharesPerDevice, 4e18)) - shares;
     // A holder that the opening state puts over a limit may still start what does not add to it.
     if (shares > 0)
-      claims.push_back({tally, shares, static_cast<int64_t>(std::min(limit.most * kSharesPerDevice, 4e18)) - shares});
+      claims.push_back({entry.tally, shares, requests_.shapes[shape].is_excused ? std::max<int64_t>(room, 0) : room});
   }
   return claims;
 }
@@ -71,7 +88,8 @@ LimitGate::LimitGate(const Platform& platform, const Requests& requests) : Limit
 
 uint32_t LimitGate::latch_on(OptionId option) const {
   for (const Claim& claim : claims_[kinds_[option]]) {
-    if (running_[claim.tally] > claim.room) return claim.tally;
+    if (running_[claim.tally] <= claim.room) continue;
+    if (!has_dates_ || applies(platform_.limits[tallies_.rules()[claim.tally]], cluster_->now)) return claim.tally;
   }
   return kNoLatch;
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/engine/gate.h"
+#include "sim/engine/scheduler.h"
 #include "sim/scheduling/gates/tallies.h"
 
 namespace tercel {
@@ -16,16 +17,19 @@ class Limits {
   Limits(const Platform& platform, const Requests& requests)
       : platform_(platform), requests_(requests), tallies_(platform.limits, requests.associations) {}
 
-  /// The limit that a job of this shape passes even alone; null if there is none.
-  const Limit* passed_alone(ShapeId shape, AssociationId association);
+  /// The limit that a job of this shape and time limit passes even alone, if it is submitted then; null if there is
+  /// none.
+  const Limit* passed_alone(ShapeId shape, AssociationId association, Duration length, Time submit);
   /// The tightest on its time limit; null if there is none.
-  const Limit* on_time(ShapeId shape, AssociationId association);
+  const Limit* on_time(ShapeId shape, AssociationId association, Time submit);
 
  protected:
-  /// Amounts are in integer shares, so adding and removing jobs leaves no rounding behind.
-  static bool allows(const Limit& limit, int64_t shares) {
-    return static_cast<double>(shares) <= limit.most * kSharesPerDevice;
+  [[nodiscard]] bool applies(const Limit& limit, Time time) const {
+    return !limit.dates.are_given() || requests_.span_of(limit.dates).contains(time);
   }
+  /// The first time after `now` at which a limit begins or ceases to apply.
+  [[nodiscard]] Time next_date(Time now) const;
+  /// Amounts are in integer shares, so adding and removing jobs leaves no rounding behind.
   /// By measure: the least that the shape comes to, on any nodes that it could get.
   const std::vector<int64_t>& shares_of(ShapeId shape);
 
@@ -35,7 +39,7 @@ class Limits {
   std::vector<std::vector<int64_t>> shares_by_shape_;
 };
 
-/// Holds a job that would take its user, account or QOS past one of the platform's limits.
+/// Holds a job that would take its user, account or QOS past one of the platform's limits on what runs at once.
 class LimitGate : public Gate, Limits {
  public:
   LimitGate(const Platform& platform, const Requests& requests);
@@ -45,6 +49,8 @@ class LimitGate : public Gate, Limits {
   /// A latch is a tally.
   [[nodiscard]] uint32_t latch_on(OptionId option) const final;
   void list_latches(OptionId ended, std::vector<uint32_t>& latches) const override;
+  void on_open(const Cluster& cluster) override { cluster_ = &cluster; }
+  Time next_opening() override { return has_dates_ ? next_date(cluster_->now) : kNever; }
   void on_start(const Attempt& attempt) override { count(attempt.option, 1); }
   void on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) override { count(attempt.option, -1); }
 
@@ -59,6 +65,8 @@ class LimitGate : public Gate, Limits {
   Claims claims_of(ShapeId shape, uint32_t group);
   void count(OptionId option, int sign);
 
+  const Cluster* cluster_ = nullptr;
+  bool has_dates_ = next_date(Time::min()) != kNever;
   /// By option, an index into `claims_`. Options of one shape and the same tallies share one.
   std::vector<uint32_t> kinds_;
   std::vector<Claims> claims_;

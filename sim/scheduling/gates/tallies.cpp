@@ -9,7 +9,9 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
   const std::string user = holder.user.value_or("");
   for (const uint32_t rule : found->second) {
     const Scope& scope = *scopes_[rule];
-    if (!scope.partitions[shape.partition] || !scope.qos[shape.qos] || (!scope.user.empty() && scope.user != user))
+    const std::optional<double> factor = scope.factor_for(shape.partition, shape.qos);
+    if (!factor || (!scope.user.empty() && scope.user != user) ||
+        (scope.is_of_own_account && account != holder.account))
       continue;
     if (scope.per == Scope::Holder::kUser ? user.empty() : scope.per == Scope::Holder::kAccount && holder.parent == 0)
       continue;
@@ -21,7 +23,7 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
       rules_.push_back(rule);
       accounts_.push_back(scope.per == Scope::Holder::kAccount ? name : scope.account);
     }
-    entries.push_back({rule, tally->second});
+    entries.push_back({rule, tally->second, *factor});
   }
 }
 

@@ -17,6 +17,10 @@ class Tallies {
   struct Entry {
     uint32_t rule;
     uint32_t tally;
+    /// On the rule's amount, for these jobs; kUnlimited if they only count.
+    double factor;
+
+    [[nodiscard]] double most_of(double amount) const { return factor == kUnlimited ? kUnlimited : amount * factor; }
     auto operator<=>(const Entry&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
 

@@ -11,9 +11,9 @@ Forecast::Forecast(const Platform& platform, const Consecutive& choice, const Pr
   for (NodeId node = 0; node < platform.node_count(); ++node) cores_.push_back(platform.type_of(node).capacity[kCores]);
 }
 
-void Forecast::give_back_part(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node) {
+void Forecast::give_back_part(const NodePool& pool, const Shape& shape, const Resources& part, NodeId node) {
   touched_.push_back(node);
-  returned_[node] += pool.held(leaving, node);
+  returned_[node] += part;
   if (holders_.contains(node) || !(pool.free(node) + returned_[node]).covers(pool.held(shape, node))) return;
   holders_.set(node);
   --missing_;
@@ -52,7 +52,8 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   missing_ = shape.nodes - holders_.count();
   for (const Attempt* attempt : undone) {
     for (const NodeId node : attempt->nodes) {
-      if (allowed.contains(node)) give_back(cluster.nodes, shape, cluster.requests.shape_of(attempt->option), node);
+      if (allowed.contains(node))
+        give_back(cluster.nodes, shape, cluster.requests.shape_of(attempt->option), *attempt, node);
     }
   }
   if (missing_ <= 0) return cluster.now;
@@ -67,7 +68,8 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   };
   for (size_t i = 0; has_prey && has_release(cluster, releases, i); ++i) {
     const Release& release = releases.listed[i];
-    if (is_in_the_way(release) && is_prey(release)) give_back(cluster.nodes, shape, *release.shape, release.node);
+    if (is_in_the_way(release) && is_prey(release))
+      give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
   }
   if (missing_ <= 0) return cluster.now;
 
@@ -84,7 +86,7 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
     if (!is_in_the_way(release) || is_prey(release)) continue;
     if (base == kNever) base = round_down(release.end, kFirstBatch, cluster.requests.origin) + kFirstBatch;
     while (release.end > base + batch) batch *= 2;
-    give_back(cluster.nodes, shape, *release.shape, release.node);
+    give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
     last_end = release.end;
   }
   if (missing_ > 0) return kNever;

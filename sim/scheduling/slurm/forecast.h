@@ -48,13 +48,14 @@ class Forecast {
     return index < releases.listed.size() || list_more(cluster, releases);
   }
   bool list_more(const Cluster& cluster, Releases& releases);
-  void give_back(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node) {
-    if (!leaving.whole_nodes) return give_back_part(pool, shape, leaving, node);
+  void give_back(const NodePool& pool, const Shape& shape, const Shape& leaving, const Attempt& attempt, NodeId node) {
+    if (!leaving.whole_nodes || !attempt.parts.empty())
+      return give_back_part(pool, shape, pool.held(attempt, leaving, node), node);
     vacated_.set(node);
     holders_.set(node);
     --missing_;
   }
-  void give_back_part(const NodePool& pool, const Shape& shape, const Shape& leaving, NodeId node);
+  void give_back_part(const NodePool& pool, const Shape& shape, const Resources& part, NodeId node);
 
   const Consecutive& choice_;
   const Preemption& preemption_;

@@ -8,21 +8,36 @@ Passes::Passes(const Platform& platform, const Requests& requests, const Parts& 
     : settings_(platform.scheduler.slurm),
       parts_(parts),
       forecast_(platform, parts.choice, parts.preemption),
-      plan_(platform, parts.calendar, forecast_),
+      plan_(platform, forecast_),
       closed_(platform.node_count()),
       regions_(requests.shapes),
       ahead_(regions_.size()),
       refused_(requests.shapes.size()) {}
 
 template <class Close>
+bool Passes::fits_in_parts(const Cluster& cluster, const Shape& shape, Duration length, Close close) {
+  cluster.nodes.find_holders_of_units(shape, holders_);
+  cluster.availability.close(shape, cluster.now, length, holders_);
+  close(holders_);
+  int units = 0;
+  int nodes = 0;
+  return holders_.any_of([&](NodeId node) {
+    units += cluster.nodes.free(node).room_for(shape.split.unit);
+    return ++nodes >= shape.split.fewest_nodes && units >= shape.split.units;
+  });
+}
+
+template <class Close>
 Passes::Fit Passes::fit_of(const Cluster& cluster, ShapeId shape_id, Duration length, Close close) {
   const Shape& shape = cluster.requests.shapes[shape_id];
   const auto are_enough = [&] {
-    parts_.calendar.close(shape, cluster.now, length, holders_);
+    cluster.availability.close(shape, cluster.now, length, holders_);
     close(holders_);
     return holders_.count_common(holders_, shape.nodes) >= shape.nodes;
   };
-  if (regions_.fits(cluster.nodes, shape_id)) {
+  if (shape.split.units > 0) {
+    if (fits_in_parts(cluster, shape, length, close)) return Fit::kNow;
+  } else if (regions_.fits(cluster.nodes, shape_id)) {
     holders_ = regions_.holders(cluster.nodes, shape_id);
     if (are_enough()) return Fit::kNow;
   }
@@ -33,17 +48,23 @@ Passes::Fit Passes::fit_of(const Cluster& cluster, ShapeId shape_id, Duration le
 
 void Passes::start(const Cluster& cluster, Decisions& decisions, OptionId option) {
   const Shape& shape = cluster.requests.shape_of(option);
-  chosen_.clear();
-  parts_.placement.pick(cluster.nodes, shape, holders_, shape.nodes, chosen_);
   parts_.lanes.remove(cluster.requests.options[option].job);
-  decisions.start(option, chosen_);
+  if (shape.split.units > 0) {
+    decisions.start_in_parts(option, parts_.choice.split(cluster.nodes, shape, holders_));
+  } else {
+    chosen_.clear();
+    parts_.placement.pick(cluster.nodes, shape, holders_, shape.nodes, chosen_);
+    decisions.start(option, chosen_);
+  }
   forecast_.forget();
 }
 
 bool Passes::find_hopefuls(const Cluster& cluster) {
   hopefuls_.clear();
   for (const auto& [shape, lengths] : parts_.lanes.lengths()) hopefuls_.emplace_back(shape, lengths.begin()->first);
-  return has_hopeful([&](ShapeId shape, Duration /*least*/) { return !regions_.fits(cluster.nodes, shape); });
+  return has_hopeful([&](ShapeId shape, Duration /*least*/) {
+    return !regions_.fits(cluster.nodes, shape) && cluster.requests.shapes[shape].split.units == 0;
+  });
 }
 
 template <class Hopeless>
@@ -88,12 +109,10 @@ void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth
     if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->option, holders_);
     if (!is_its_closed) {
       holders_ = shape.eligible;
-      parts_.calendar.close(shape, cluster.now, waiting->length, holders_);
+      cluster.availability.close(shape, cluster.now, waiting->length, holders_);
       // One that even idle nodes would not let in blocks nobody.
       is_its_closed = holders_.count() >= shape.nodes;
-      if (is_its_closed)
-        closed_ |=
-            is_reserved ? platform.reservations[shape.reservation].nodes : platform.partitions[shape.partition].nodes;
+      if (is_its_closed) closed_ |= is_reserved ? shape.eligible : platform.partitions[shape.partition].nodes;
       if (!has_hopeful(is_shut_out)) return;
     }
     // The waiting tasks of an array are one job to Slurm. Others of a closed partition only use up the depth.
@@ -212,9 +231,11 @@ Hindrance Passes::hindrance_to(const Cluster& cluster, OptionId wanted) {
   cluster.nodes.find_holders(shape, free);
   for (const NodeSet& nodes : {shape.eligible, free}) {
     holders_ = nodes;
-    parts_.calendar.close(shape, cluster.now, length, holders_);
+    cluster.availability.close(shape, cluster.now, length, holders_);
     if (nodes.count() < shape.nodes || holders_.count() >= shape.nodes) continue;
-    return parts_.calendar.hindrance_to(shape, cluster.now, length, nodes).value_or(Hindrance());
+    const std::optional<int> reservation = cluster.availability.reservation_on(shape, cluster.now, length, nodes);
+    return reservation ? Hindrance{Hindrance::Kind::kReservation, static_cast<uint32_t>(*reservation)}
+                       : Hindrance{Hindrance::Kind::kClosedNodes};
   }
   if (!settings_.backfill || free.count() < shape.nodes) return {};
   begin_backfill();

@@ -14,7 +14,6 @@ class Passes {
   struct Parts {
     const Placement& placement;
     Lanes& lanes;
-    Calendar& calendar;
     Preemption& preemption;
     const Consecutive& choice;
   };
@@ -63,6 +62,9 @@ class Passes {
   /// Leaves in `holders_` the nodes that it could have, once `close` has taken out others.
   template <class Close>
   Fit fit_of(const Cluster& cluster, ShapeId shape, Duration length, Close close);
+  /// The same for a shape that may be split, without preemption.
+  template <class Close>
+  bool fits_in_parts(const Cluster& cluster, const Shape& shape, Duration length, Close close);
   [[nodiscard]] bool is_refused(ShapeId shape, Duration length) const {
     return refused_[shape].first == pass_ && refused_[shape].second <= length;
   }

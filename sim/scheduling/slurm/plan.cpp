@@ -16,18 +16,21 @@ BackfillPlan::Search& BackfillPlan::search_for(const Cluster& cluster, const Opt
   const auto [number, is_new] = search_numbers_.try_emplace({option.shape, option.estimate}, search_numbers_.size());
   if (number->second == searches_.size()) searches_.emplace_back();
   Search& search = searches_[number->second];
-  if (is_new) move_to(search, cluster.requests.shapes[option.shape], cluster.now, option.estimate);
+  if (is_new) move_to(cluster, search, cluster.requests.shapes[option.shape], cluster.now, option.estimate);
   return search;
 }
 
-void BackfillPlan::move_to(Search& search, const Shape& shape, Time from, Duration length) const {
+void BackfillPlan::move_to(const Cluster& cluster, Search& search, const Shape& shape, Time from, Duration length) {
   search.from = from;
   // A search that has run out of times is never taken up again.
   if (from == kNever) return;
   search.seen = 0;
   search.open = shape.eligible;
-  calendar_.close(shape, from, length, search.open);
-  search.later = calendar_.next_edge(from);
+  cluster.availability.close(shape, from, length, search.open);
+  // Slurm plans nothing on a node that is kept for another user.
+  if (shape.user != kNoName)
+    search.open.for_each([&](NodeId node) { search.open.set(node, cluster.nodes.admits(shape, node)); });
+  search.later = cluster.availability.next_edge(from);
 }
 
 void BackfillPlan::catch_up(Search& search, const Shape& shape, Duration length) const {
@@ -41,7 +44,7 @@ void BackfillPlan::catch_up(Search& search, const Shape& shape, Duration length)
   }
 }
 
-bool BackfillPlan::are_chosen_open(const Shape& shape, Time begin, Time end) {
+bool BackfillPlan::are_chosen_open(const Cluster& cluster, const Shape& shape, Time begin, Time end) {
   common_.clear();
   for (const NodeId node : chosen_) {
     common_.set(node);
@@ -50,7 +53,8 @@ bool BackfillPlan::are_chosen_open(const Shape& shape, Time begin, Time end) {
       if (slot.end > begin && slot.begin < end) return false;
     }
   }
-  return !calendar_.hindrance_to(shape, begin, end - begin, common_);
+  cluster.availability.close(shape, begin, end - begin, common_);
+  return common_.count() == shape.nodes;
 }
 
 void BackfillPlan::add(JobId job, Time begin, Time end) {
@@ -77,13 +81,13 @@ bool BackfillPlan::reserve(const Cluster& cluster, OptionId option_id, const Nod
                            ? kNever
                            : std::max(search.from, forecast_.earliest(cluster, shape, search.open, latest, undone));
     if (start == kNever) {
-      move_to(search, shape, search.later, option.estimate);
+      move_to(cluster, search, shape, search.later, option.estimate);
       continue;
     }
     forecast_.choose_nodes(cluster, shape, chosen_);
     const Time end = rounded(start + option.estimate);
-    if (start > search.from && !are_chosen_open(shape, rounded(start), end)) {
-      move_to(search, shape, start, option.estimate);
+    if (start > search.from && !are_chosen_open(cluster, shape, rounded(start), end)) {
+      move_to(cluster, search, shape, start, option.estimate);
       continue;
     }
     if (end > cluster.now) add(option.job, rounded(start), end);

@@ -3,7 +3,6 @@
 #include <map>
 #include <vector>
 
-#include "sim/scheduling/slurm/calendar.h"
 #include "sim/scheduling/slurm/forecast.h"
 
 namespace tercel {
@@ -12,9 +11,8 @@ namespace tercel {
 /// start that it tries, but one that goes on from that of an equal job looks only at those made since.
 class BackfillPlan {
  public:
-  BackfillPlan(const Platform& platform, const Calendar& calendar, Forecast& forecast)
+  BackfillPlan(const Platform& platform, Forecast& forecast)
       : settings_(platform.scheduler.slurm),
-        calendar_(calendar),
         forecast_(forecast),
         reserved_(platform.node_count()),
         first_on_(platform.node_count()),
@@ -62,14 +60,13 @@ class BackfillPlan {
   }
   [[nodiscard]] uint32_t last_hold_on(NodeId node) const { return reserved_.contains(node) ? last_on_[node] : kNoHold; }
   Search& search_for(const Cluster& cluster, const Option& option);
-  void move_to(Search& search, const Shape& shape, Time from, Duration length) const;
+  static void move_to(const Cluster& cluster, Search& search, const Shape& shape, Time from, Duration length);
   /// Takes in the slots that it has not seen.
   void catch_up(Search& search, const Shape& shape, Duration length) const;
-  [[nodiscard]] bool are_chosen_open(const Shape& shape, Time begin, Time end);
+  [[nodiscard]] bool are_chosen_open(const Cluster& cluster, const Shape& shape, Time begin, Time end);
   void add(JobId job, Time begin, Time end);
 
   const SlurmSettings& settings_;
-  const Calendar& calendar_;
   Forecast& forecast_;
   std::vector<Slot> slots_;
   std::vector<Hold> holds_;

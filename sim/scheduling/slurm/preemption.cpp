@@ -70,7 +70,7 @@ void Preemption::clear_trial() {
 
 bool Preemption::give_back(const NodePool& pool, const Shape& shape, const Attempt& victim, NodeId node) {
   touched_.push_back(node);
-  returned_[node] += pool.held(requests_.shape_of(victim.option), node);
+  returned_[node] += pool.held(victim, requests_.shape_of(victim.option), node);
   return (pool.free(node) + returned_[node]).covers(pool.held(shape, node));
 }
 

@@ -33,15 +33,13 @@ class Timer {
 /// Decides when each of Slurm's passes runs.
 class Slurm final : public Scheduler {
  public:
-  Slurm(const Platform& platform, const Requests& requests, Priority& priority, const Placement& placement,
-        uint64_t seed)
+  Slurm(const Platform& platform, const Requests& requests, Priority& priority, const Placement& placement)
       : settings_(platform.scheduler.slurm),
         priority_(priority),
         choice_(platform),
         lanes_(requests, priority),
-        calendar_(platform, requests, seed),
         preemption_(platform, requests, choice_),
-        passes_(platform, requests, {placement, lanes_, calendar_, preemption_, choice_}),
+        passes_(platform, requests, {placement, lanes_, preemption_, choice_}),
         full_pass_(settings_.sched_interval, settings_.timer_offset),
         backfill_(settings_.bf_interval, settings_.timer_offset) {}
 
@@ -72,9 +70,8 @@ class Slurm final : public Scheduler {
   void decide(const Cluster& cluster, Decisions& decisions) override {
     const Time now = cluster.now;
     settle_ranks(now);
-    if (calendar_.update(cluster, decisions)) note_progress(now);
     preemption_.stop_due(cluster, decisions);
-    if (now >= next_change_ || std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings)
+    if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || now >= next_change_)
       arm_timers(now);
 
     const bool is_full = full_pass_.fire(now);
@@ -117,12 +114,12 @@ class Slurm final : public Scheduler {
   /// A pass that nothing has prompted would find what the last one did, so none is run.
   void ask_to_be_woken(const Cluster& cluster, Decisions& decisions) {
     next_change_ = preemption_.next_change(cluster.now);
-    const bool may_yet_start = !cluster.running.empty() || cluster.now <= calendar_.end_of_hope(last_progress_);
-    if (may_yet_start && could_start_any(cluster))
-      next_change_ = std::min({next_change_, ranks_hold_until_, calendar_.next_edge(cluster.now)});
+    const bool may_yet_start =
+        !cluster.running.empty() || cluster.now <= cluster.availability.end_of_hope(last_progress_);
+    if (may_yet_start && could_start_any(cluster)) next_change_ = std::min(next_change_, ranks_hold_until_);
     const Time next_pass =
         could_start_any(cluster) ? std::min({full_pass_.due(), backfill_.due(), after_submission_}) : kNever;
-    const Time next = std::min({next_change_, next_pass, calendar_.next_failure_or_repair()});
+    const Time next = std::min(next_change_, next_pass);
     if (next != kNever) decisions.wake_at(next);
   }
 
@@ -130,7 +127,6 @@ class Slurm final : public Scheduler {
   Priority& priority_;
   Consecutive choice_;
   Lanes lanes_;
-  Calendar calendar_;
   Preemption preemption_;
   Passes passes_;
 
@@ -150,7 +146,7 @@ class Slurm final : public Scheduler {
 
 SchedulerType slurm_scheduler() {
   const auto make = [](const SchedulerParts& parts) -> std::unique_ptr<Scheduler> {
-    return std::make_unique<Slurm>(parts.platform, parts.requests, parts.priority, parts.placement, parts.seed);
+    return std::make_unique<Slurm>(parts.platform, parts.requests, parts.priority, parts.placement);
   };
   return {.make = make, .heeds_scored_orders = false, .heeds_estimates = false};
 }

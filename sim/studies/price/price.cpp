@@ -148,9 +148,11 @@ class Pricer {
     const bool turns_on_waits = result_.goal == config::Price::BALANCED_QUEUES;
     const bool turns_on_devices =
         result_.goal == config::Price::COST_RECOVERY ? result_.estimates_costs : !turns_on_waits;
-    findings.add(
-        judge_evidence(runner_, runner_.unedited(), today,
-                       {.spans_years = true, .turns_on_waits = turns_on_waits, .turns_on_devices = turns_on_devices}));
+    findings.add(judge_evidence(runner_, runner_.unedited(), today,
+                                {.spans_years = true,
+                                 .turns_on_waits = turns_on_waits,
+                                 .turns_on_devices = turns_on_devices,
+                                 .is_about_gpus = question_->is_about_gpus()}));
     if (const double guessed = today["both_guessed_share"].own.mean();
         result_.goal == config::Price::EQUAL_WORK && guessed > 0.5)
       findings.warn(Finding::Code::kApplicationsGuessed, {guessed});

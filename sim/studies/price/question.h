@@ -12,6 +12,9 @@ class PriceQuestion {
 
   /// Why the site's tariff cannot be given this ratio; empty if it can.
   [[nodiscard]] std::string obstacle_to(double ratio) const;
+  [[nodiscard]] bool is_about_gpus() const {
+    return std::ranges::any_of(response.sides, [](const PricedResource& side) { return side.resource == kGpus; });
+  }
   [[nodiscard]] PriceCurve::Costing costing() const;
   /// Says so if a resource has node types that do not cost what its ratio is quoted for.
   [[nodiscard]] Findings other_prices() const;

@@ -79,6 +79,7 @@ void move_weights(const Platform& platform, const PricedResource& priced, double
                                [](const config::Rate::Term& term) { return term.resource().starts_with("gres/"); });
   };
   const bool is_max_tres =
+      !platform.adds_gres_to_largest &&
       std::ranges::any_of(tariff.rates(), [](const config::Rate& rate) { return !rate.largest().empty(); }) &&
       std::ranges::none_of(tariff.rates(), [&](const config::Rate& rate) { return has_gres(rate.sum()); });
   for (int i = 0; i < std::ssize(platform.partitions); ++i) {

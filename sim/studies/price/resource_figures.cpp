@@ -49,7 +49,12 @@ void add_side(const Run& run, Response::Side side, const SideSums& sums, StudyRo
   add("utilisation", "utilisation", kShare, utilisation);
   add("revenue", "revenue", kCharge, sums.charge);
   add("billed_hours", "billed hours", kHours, sums.charge / hourly_price(platform, resource));
-  add("energy_j", "energy", kJoules, sums.joules_above_idle + idle_watts * in_seconds(length));
+  double idle_joules = idle_watts * in_seconds(length);
+  for (const Unpowered& time : run.unpowered) {
+    if (resource.node_types[time.type - platform.node_types.data()])
+      idle_joules -= time.joules_in(run.window()) * share_of_node(resource, *time.type);
+  }
+  add("energy_j", "energy", kJoules, sums.joules_above_idle + std::max(0.0, idle_joules));
 }
 
 void add_comparisons(const Run& run, StudyRow& row) {

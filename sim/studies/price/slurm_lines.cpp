@@ -24,6 +24,7 @@ struct Weight {
 struct Rule {
   bool takes_largest = false;
   bool adds_gres = false;
+  bool compares_gres = false;
 };
 
 class PartitionWeights {
@@ -112,6 +113,7 @@ class PartitionWeights {
   void add(const Weight& weight, bool is_compared) {
     rule_.takes_largest = rule_.takes_largest || is_compared;
     rule_.adds_gres = rule_.adds_gres || (!is_compared && weight.name.starts_with("gres/"));
+    rule_.compares_gres = rule_.compares_gres || (is_compared && weight.name.starts_with("gres/"));
     if (find_named(weights, weight.name) < 0) weights.push_back(weight);
   }
 
@@ -141,6 +143,39 @@ std::string line_for(const std::string& partition, const std::string& weights) {
   const std::string line = fmt::format(R"(PartitionName={} TRESBillingWeights="{}")", partition, weights);
   const bool is_plain = line == printable(line) && (partition + weights).find_first_of(" \"#\\") == std::string::npos;
   return is_plain ? line : "# " + printable(line);
+}
+
+/// The whole line, if the site's own would not do.
+void add_flags(const Rule& rule, const std::string& own, std::vector<std::string>& lines) {
+  const std::string needed = !rule.takes_largest ? "" : rule.adds_gres ? "MAX_TRES_GRES" : "MAX_TRES";
+  std::vector<std::string_view> flags = words_of(own, ",");
+  std::string present;
+  std::erase_if(flags, [&](std::string_view flag) {
+    if (lower(flag).starts_with("max_tres")) present = std::max(present, lower(flag));
+    return lower(flag).starts_with("max_tres");
+  });
+  if (present == lower(needed)) return;
+  if (!needed.empty()) flags.emplace_back(needed);
+  lines.push_back(
+      printable(fmt::format("PriorityFlags={}", flags.empty() ? "\"\"" : fmt::format("{}", fmt::join(flags, ",")))));
+}
+
+/// slurmctld stops at a weight for something that it does not track.
+void add_tracking(const std::vector<std::vector<Weight>>& weights, const std::string& own,
+                  std::vector<std::string>& lines) {
+  const std::vector<std::string_view> listed = words_of(own, ",");
+  std::vector<std::string> tracked(listed.begin(), listed.end());
+  for (const std::vector<Weight>& of_partition : weights) {
+    for (const Weight& weight : of_partition) {
+      // Without the kind itself, a job that names no type would be recorded as holding none.
+      for (const std::string& name : {weight.name.substr(0, weight.name.find(':')), weight.name}) {
+        if (name.find('/') != std::string::npos && std::ranges::count(tracked, lower(name), lower) == 0)
+          tracked.push_back(name);
+      }
+    }
+  }
+  if (tracked.size() > listed.size())
+    lines.push_back(printable(fmt::format("AccountingStorageTRES={}", fmt::join(tracked, ","))));
 }
 
 /// The same weights as a rate that this platform can evaluate.
@@ -224,9 +259,15 @@ SlurmLines slurm_lines(const Prepared& prepared, config::Platform description, d
   for (int i = 0; i < std::ssize(platform.partitions); ++i)
     weights.push_back(PartitionWeights(platform, i, scale, rule).weights);
 
-  SlurmLines result{.scale = scale};
-  if (rule.takes_largest)
-    result.lines.emplace_back(rule.adds_gres ? "PriorityFlags=MAX_TRES_GRES" : "PriorityFlags=MAX_TRES");
+  SlurmLines result{.knows_site = description.imported().has_tracked_tres(), .scale = scale};
+  const std::string& own_flags = description.imported().priority_flags();
+  // Where the weights leave the rule open, the site keeps its own.
+  if (std::ranges::all_of(weights, [](const std::vector<Weight>& some) { return some.size() <= 1; }) &&
+      platform.is_imported)
+    rule.takes_largest = lower(own_flags).find("max_tres") != std::string::npos;
+  rule.adds_gres = rule.adds_gres || (platform.adds_gres_to_largest && !rule.compares_gres);
+  add_flags(rule, own_flags, result.lines);
+  add_tracking(weights, description.imported().tracked_tres(), result.lines);
   description.clear_former_tariff();
   description.mutable_tariff()->clear_rates();
   // Only a QOS has a factor in Slurm.

@@ -10,8 +10,10 @@ namespace tercel {
 
 /// A tariff as slurm.conf would have it.
 struct SlurmLines {
-  /// `PriorityFlags`, if any is needed, and then one for each partition.
+  /// `PriorityFlags` and `AccountingStorageTRES`, each in full if it must change, and then one for each partition.
   std::vector<std::string> lines;
+  /// The site's own configuration was at hand, so the first two keep what it had.
+  bool knows_site = false;
   /// What the weights are multiplied by.
   double scale = 1;
   /// Of the scenario's jobs: those that have a charge but that Slurm's truncation would bill zero, and the sum of the

@@ -131,18 +131,19 @@ class Installer {
     if (factor != 1) add_speed(factor);
   }
 
-  /// A reservation keeps its other nodes, and goes only if it has no others.
-  void release_from_reservations(const NodeType& retired) {
-    erase_where(*platform_.mutable_reservations(), [&](config::Reservation& reservation) {
-      std::vector<std::string> hosts = expand_hosts(reservation.hosts());
+  /// A reservation, outage or power saving keeps its other nodes, and goes only if it has no others.
+  template <class Rules>
+  void release_from(Rules& rules, const NodeType& retired) {
+    const Platform& site = market_.site();
+    erase_where(rules, [&](auto& rule) {
+      std::vector<std::string> hosts = expand_hosts(rule.hosts());
       const size_t hosts_gone = std::erase_if(hosts, [&](const std::string& host) {
-        return market_.site().type_of(market_.site().hosts.at(host)).name == retired.name;
+        return site.hosts.contains(host) && site.type_of(site.hosts.at(host)).name == retired.name;
       });
-      const int ranges_gone = erase_where(*reservation.mutable_nodes(), [&](const config::Partition::Nodes& range) {
-        return range.type() == retired.name;
-      });
-      if (hosts_gone > 0) reservation.set_hosts(compress_hosts(hosts));
-      return hosts_gone + ranges_gone > 0 && hosts.empty() && reservation.nodes().empty();
+      const int ranges_gone = erase_where(
+          *rule.mutable_nodes(), [&](const config::Partition::Nodes& range) { return range.type() == retired.name; });
+      if (hosts_gone > 0) rule.set_hosts(compress_hosts(hosts));
+      return hosts_gone + ranges_gone > 0 && hosts.empty() && rule.nodes().empty();
     });
   }
 
@@ -158,7 +159,9 @@ class Installer {
     erase_where(*platform_.mutable_node_types(), [&](const config::NodeType& type) { return type.name() == name; });
     for (config::Partition& partition : *platform_.mutable_partitions())
       erase_where(*partition.mutable_nodes(), is_its);
-    release_from_reservations(retired);
+    release_from(*platform_.mutable_reservations(), retired);
+    release_from(*platform_.mutable_outages(), retired);
+    release_from(*platform_.mutable_power_saving(), retired);
     erase_where(*platform_.mutable_tariff()->mutable_rates(), was_its_alone);
     erase_where(*platform_.mutable_tariff()->mutable_multipliers(), was_its_alone);
   }

@@ -5,6 +5,7 @@
 #include "platforms/build.h"
 #include "platforms/chassis.h"
 #include "platforms/defaults.h"
+#include "platforms/slices.h"
 #include "platforms/sources.h"
 #include "sim/studies/costs.h"
 
@@ -116,7 +117,7 @@ config::NodeType Market::expanded(const config::NodeType& given, const FieldPath
       return index_named(site_.node_types, given.like(), "node type");
     })
                                                     : namesake);
-    std::vector<const char*> stale{"count", "hosts", "price_usd"};
+    std::vector<const char*> stale{"count", "hosts", "price_usd", "from", "until"};
     if (given.has_cpu() || given.has_sockets()) stale.insert(stale.end(), {"cores", "busy_watts", "idle_watts"});
     const bool keeps_price = type.has_price_usd() && !given.has_cpu() && given.accelerators().empty();
     const double price = type.price_usd();
@@ -194,9 +195,9 @@ Item Market::item_of(const config::NodeType& description) const {
             .nameplate_watts = description.busy_watts()};
   for (const config::Accelerators& group : description.accelerators()) {
     const config::Device& device = element_named(description_.devices(), group.device(), "device");
-    item.idle_watts += group.count() * device.idle_watts();
-    item.modelled_watts += group.count() * group.busy_watts();
-    item.nameplate_watts += group.count() * device.tdp_watts();
+    item.idle_watts += cards_in(group) * device.idle_watts();
+    item.modelled_watts += cards_in(group) * group.busy_watts();
+    item.nameplate_watts += cards_in(group) * device.tdp_watts();
   }
   if (description.has_supply_watts()) item.nameplate_watts = description.supply_watts();
   if (const std::string misfit = misfit_of(description, description_); !misfit.empty()) {

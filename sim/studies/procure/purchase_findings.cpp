@@ -2,6 +2,7 @@
 
 #include "base/protobuf_lists.h"
 #include "base/text.h"
+#include "platforms/slices.h"
 #include "sim/studies/costs.h"
 #include "sim/studies/evidence.h"
 
@@ -44,7 +45,7 @@ void judge_price(const Market& market, const Item& item, Findings& findings) {
   // An offer may be of cards alone, so only their own prices are a floor.
   double cards = 0;
   for (const config::Accelerators& group : parts.accelerators())
-    cards += group.count() * element_named(market.description().devices(), group.device(), "device").price_usd();
+    cards += cards_in(group) * element_named(market.description().devices(), group.device(), "device").price_usd();
   if (item.price < cards / kFar || (parts.count() > 1 && item.price > estimate * kFar))
     findings.warn(kOddPrice, {item.price, significant(estimate, 2)}, {item.offer->name()});
 }
@@ -152,7 +153,8 @@ Findings judge_purchase(Runner& runner, const Procurement& procurement, const Co
                                      {.spans_years = true,
                                       .turns_on_waits = procurement.contest.by == Contest::By::kWaits,
                                       .turns_on_devices = true,
-                                      .buys_gpus = buys_gpus});
+                                      .buys_gpus = buys_gpus,
+                                      .is_about_gpus = buys_gpus});
   findings.add(procurement.input_findings);
   judge_demand(procurement, findings);
   judge_assumptions(procurement, findings);

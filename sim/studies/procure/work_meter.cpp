@@ -11,8 +11,7 @@ WorkMeter::WorkMeter(const Prepared& prepared, std::span<const std::pair<std::st
     is_new_.push_back(type.stands_in && find_named(prepared.recorded_on.value().node_types, type.name) < 0);
     if (!is_new_.back()) continue;
     kinds_.at(type.accelerators.empty() ? 0 : 1).new_nodes += type.count;
-    watts_ += type.count * type.idle_power;
-    for (const Accelerators& group : type.accelerators) watts_ += type.count * group.count * group.device.idle_power;
+    watts_ += type.count * type.idle_draw();
   }
 }
 
@@ -50,7 +49,7 @@ void WorkMeter::count_running(const Attempt& attempt, Time now, int sign) {
   const Jobs& jobs = prepared_.projected.jobs;
   // New nodes come last.
   if (!is_new_[platform.node_type_indices[attempt.nodes.back()]]) return;
-  Usage usage = usage_of(platform, jobs.requests.shape_of(attempt.option), attempt.nodes);
+  Usage usage = usage_of(platform, jobs.requests.shape_of(attempt.option), attempt);
   usage.parts.erase(usage.parts.begin(), std::ranges::find_if(usage.parts, [&](const Usage::Part& part) {
                       return is_new_[part.node_type];
                     }));
@@ -112,6 +111,8 @@ void WorkMeter::add_figures(const Run& run, StudyRow& row) {
   using enum Unit;
   advance(run.window().to);
   add_work(run, row);
+  for (const Unpowered& time : run.unpowered)
+    joules_ -= is_new_[time.type - prepared_.platform.node_types.data()] ? time.joules_in(run.window()) : 0;
   const double offered = (kinds_[0].new_nodes + kinds_[1].new_nodes) * in_hours(run.window().length());
   add_figure(row, "new_node_hours", "Node-hours on the new nodes", kHours, held_hours_);
   add_figure(row, "new_utilisation", "Their utilisation", kShare, held_hours_ / offered);

@@ -1,0 +1,67 @@
+"""Runs a site's jobs on a real Slurm, and collects what it did."""
+
+import json
+import math
+import re
+import shutil
+import time
+from pathlib import Path
+
+from slurm_check.lab import WORK, Lab
+from slurm_check.site import Site
+
+# A job that waits for this long on an idle machine, with nothing more to come, is taken never to start.
+PATIENCE_S = 8
+
+
+def install(tercel: Path) -> None:
+    """Where any user can run it, and keep their files."""
+    for name in ("tercel", "tercel-network"):
+        shutil.copy(tercel.with_name(name), WORK / "bin")
+    (WORK / "home").mkdir()
+    (WORK / "home").chmod(0o777)
+
+
+def play(lab: Lab, site: Site) -> int:
+    """Returns how many jobs Slurm refused at submission. They leave no record."""
+    # Half a second from the controller's own ticks, so that the order of the two is no accident.
+    zero = math.ceil(time.time()) + 4.4
+    steps = [(at, "root", ["scontrol", *command.split()]) for at, command in site.events]
+    steps += [
+        (job.at, job.user, ["sbatch", "--output=/dev/null", *job.options, f"{WORK}/job", str(job.runtime)])
+        for job in site.jobs
+    ]
+    refused = 0
+    for at, user, command in sorted(steps, key=lambda step: step[0]):
+        time.sleep(max(0, zero + at - time.time()))
+        output = lab.run(command, user, check=user == "root")
+        refused += user != "root" and "Submitted" not in output
+    busy_at = time.time()
+    while (states := set(lab.run("squeue -h -o %T").split())) and time.time() < busy_at + PATIENCE_S:
+        if states != {"PENDING"} or is_reserved(lab):
+            busy_at = time.time()
+        time.sleep(2)
+    lab.run("scancel --state=PENDING")
+    lab.wait_for("the records", lambda: not re.search("PENDING|RUNNING", lab.run("sacct -a -X -n -o State")))
+    return refused
+
+
+def is_reserved(lab: Lab) -> bool:
+    ends = re.findall(r"EndTime=(\S+)", lab.run("scontrol show reservation"))
+    return any(end >= time.strftime("%FT%T", time.gmtime()) for end in ends)
+
+
+def record(site: Site, root: Path, tercel: Path, folder: Path) -> None:
+    lab = Lab(site, root)
+    install(tercel)
+    refused = play(lab, site)
+    lab.run(f"tercel collect {WORK}/home/site --from {time.strftime('%F', time.gmtime(time.time() - 3600))}", "ann")
+    draft = folder.with_suffix(".draft")
+    shutil.copytree(WORK / "home/site", draft, dirs_exist_ok=True)
+    shutil.copy(WORK / "slurmctld.log", draft)
+    (draft / "as-written").mkdir(exist_ok=True)
+    for name, text in {"slurm.conf": site.conf(), **site.files(Path("/dev"))}.items():
+        (draft / "as-written" / name).write_text(text)
+    about = {"version": lab.version(), "features": site.features, "refused": refused}
+    (draft / "about.json").write_text(json.dumps(about | {"jobs": [vars(job) for job in site.jobs]}, indent=1))
+    draft.rename(folder)
