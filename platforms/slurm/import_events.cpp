@@ -90,7 +90,7 @@ void tercel::import_reservations(const std::string& path, config::Platform& plat
   }
   std::map<std::string, int> uses;
   for (const config::Reservation& reservation : platform.reservations()) ++uses[reservation.name()];
-  for (Settings& row : rows_on(platform, path, "reservation", "Name,Start,End,Nodes,TRES,Flags")) {
+  for (Settings& row : rows_on(platform, path, "reservation", "Name,Start,End,NodeName,TRES,Flags")) {
     const Period period(row);
     const std::string name = row.take("Name").value_or(Setting{.value = "unnamed"}).value;
     const auto nodes = row.take("NodeName");

@@ -15,10 +15,9 @@ class PlainSlurm : public Scheduler {
       : priority(platform, requests),
         settings_(platform.scheduler.slurm),
         choice_(platform),
-        calendar_(platform, requests, 0),
         preemption_(platform, requests, choice_),
         forecast_(platform, choice_, preemption_),
-        plan_(platform, calendar_, forecast_) {}
+        plan_(platform, forecast_) {}
 
   void on_queued(const Cluster& /*cluster*/, JobId job) override {
     waiting_.insert(job);
@@ -89,7 +88,6 @@ class PlainSlurm : public Scheduler {
 
   const SlurmSettings& settings_;
   Consecutive choice_;
-  Calendar calendar_;
   Preemption preemption_;
   Forecast forecast_;
   BackfillPlan plan_;

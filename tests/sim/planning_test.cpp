@@ -63,14 +63,20 @@ struct Bench {
   Bench(Dice& dice, const std::string& sharing, int jobs = 40)
       : prepared(prepared_of(site(sharing), busy_trace(dice, jobs))),
         requests(prepared.projected.jobs.requests),
-        cluster{prepared.platform, requests, {}, NodePool(prepared.platform)} {}
+        cluster{prepared.platform,
+                requests,
+                {},
+                NodePool(prepared.platform),
+                Availability(prepared.platform, requests, 0)} {}
 
   Attempt& start(OptionId option, const std::vector<NodeId>& nodes, Duration length) {
-    for (const NodeId node : nodes) cluster.nodes.take(requests.shape_of(option), node);
+    const Shape& shape = requests.shape_of(option);
+    for (const NodeId node : nodes) cluster.nodes.take(shape, node, cluster.nodes.held(shape, node));
     return running.emplace_back(Attempt{.option = option, .expected_end = cluster.now + length, .nodes = nodes});
   }
   void release(std::list<Attempt>::iterator attempt) {
-    for (const NodeId node : attempt->nodes) cluster.nodes.release(requests.shape_of(attempt->option), node);
+    const Shape& shape = requests.shape_of(attempt->option);
+    for (const NodeId node : attempt->nodes) cluster.nodes.release(shape, node, cluster.nodes.held(shape, node));
     running.erase(attempt);
   }
 

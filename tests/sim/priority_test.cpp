@@ -110,7 +110,7 @@ TEST_CASE("usage halves in a half-life, so that recent use outweighs more of old
   const AssociationId early = tree.of_job("ann", "a");
   const AssociationId late = tree.of_job("bo", "b");
   const auto is_early_ahead = [&](double late_rate) {
-    FairShare share(tree, 10h, 1min, 0s);
+    FairShare share(tree, {.half_life = 10h, .period = 1min}, 0s, 0s);
     share.start(early, 100, Time());
     share.stop(early, 100, Time(), Time(1h));
     share.start(late, late_rate, Time(20h));
@@ -128,7 +128,7 @@ TEST_CASE("Fair Tree shares a number among ties, and pools the users of tied acc
                                          tree.of_job("u4", "b"), tree.of_job("u5", "c")};
   const std::vector<double> usage{10, 30, 20, 20, 100};
   for (size_t i = 0; i < users.size(); ++i) tree[users[i]].usage = usage[i];
-  const FairShare share(tree, 0s, 5min, 0s);
+  const FairShare share(tree, {.period = 5min}, 0s, 0s);
   std::vector<double> factors(users.size());
   std::ranges::transform(users, factors.begin(), [&](AssociationId user) { return share.factor(user); });
   CHECK(factors == std::vector{1.0, 0.4, 0.8, 0.8, 0.2});

@@ -146,6 +146,9 @@ struct HeadWatcher final : Scheduler, Decisions {
     // Conservative backfilling expects an overrun to last one more millisecond.
     if (job != oldest) RC_ASSERT(shadow_time(*cluster, head) <= promised + 1ms);
   }
+  void start_in_parts(OptionId /*option*/, std::vector<UnequalPart> /*parts*/) override {
+    RC_FAIL("they split no job");
+  }
   void preempt(JobId /*job*/, const Eviction& /*eviction*/) override { RC_FAIL("these schedulers never preempt"); }
   void wake_at(Time time) override { engine->wake_at(time); }
 

@@ -94,29 +94,20 @@ TEST_CASE("a variant that differs in a setting that is not modelled has no answe
                                     "PartitionName=a Nodes=ALL Default=YES {}\nPartitionName=b Nodes=ALL {}\n",
                                     first, second));
   };
-  const ScenarioSources sources{.platform = conf("ExclusiveUser=YES", ""),
+  const ScenarioSources sources{.platform = conf("RootOnly=YES", ""),
                                 .traces = {scratch_file("t.csv", pairs_of_jobs(100, 500))}};
   const auto variant = [&](const std::string& name, const std::string& file) {
     return fmt::format(R"(variants {{ name: "{}" set: "platform.base={}" }} )", name, file);
   };
-  const std::string moved = variant("moved", conf("", "ExclusiveUser=YES"));
+  const std::string moved = variant("moved", conf("", "RootOnly=YES"));
   const Findings alone = findings_of_sweep("replicates: 1 " + variant("off", conf("", "")) + moved, sources);
   CHECK(severity_of(alone, Code::kUnmodelledDifference) == Severity::kStop);
-  CHECK_THAT(said_by(alone), Contains("namely ExclusiveUser=YES.") &&
-                                 Contains("a: ExclusiveUser=YES; b: ExclusiveUser=YES") &&
+  CHECK_THAT(said_by(alone), Contains("namely RootOnly=YES.") && Contains("a: RootOnly=YES; b: RootOnly=YES") &&
                                  Contains("stand in for them: unknown-cpu-4"));
   OpenStudy open("replicates: 1 " + moved + variant("same", sources.platform), sources);
   const Sweep sweep = run_sweep(open.study, open.runner);
   CHECK(severity_of(sweep.findings, Code::kUnmodelledDifference) == Severity::kWarning);
   CHECK(sweep.unknowable == std::set<VariantId>{1});
-}
-
-TEST_CASE("a scheduler that is spared the site's maintenance is not compared with one that is not") {
-  const Findings findings = findings_of_sweep(
-      R"(replicates: 1 variants { name: "fcfs" set: "platform.scheduler.kind=FCFS" })",
-      site_and_jobs(kBuyingSite + R"(scheduler { kind: SLURM } reservations { name: "r" start: "1h" length: "1h" })",
-                    pairs_of_jobs(100, 500)));
-  CHECK(severity_of(findings, Code::kOutagesDiffer) == Severity::kStop);
 }
 
 TEST_CASE("a variant with another platform keeps the scenario's associations") {

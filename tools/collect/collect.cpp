@@ -65,10 +65,10 @@ class Collector {
     const std::string qos = fmt::format("sacctmgr -P show qos format={},{}", kQosFields, kLimitFields);
     // Releases before 24.05 lack these two.
     save(folder, site_files::kQos, "QOS", {qos + ",MaxTRESRunMinsPerUser,MaxTRESRunMinsPerAccount", qos});
-    save(folder, site_files::kEvents, "events", {show("event All_Time Event=Node", "NodeName,TimeStart,TimeEnd,State")},
-         true);
+    save(folder, site_files::kEvents, "events",
+         {show("event All_Time Event=Node", "NodeName,TimeStart%24,TimeEnd%24,State")}, true);
     save(folder, site_files::kReservations, "reservations",
-         {show("reservation Start=1971-01-01", "Name,Start,End,Nodes,TRES,Flags")}, true);
+         {show("reservation Start=1971-01-01", "Name,Start%24,End%24,NodeName,TRES,Flags")}, true);
     note_private_data();
     for (const std::string& what : unseen_) collected_.mutable_imported()->add_unseen(what);
     folder.add(site_files::kCollected).write(std::string(kMark) + to_text(collected_));

@@ -17,8 +17,10 @@ namespace {
 /// The database hears of a job some time after the controller does, so each fetch looks back this far.
 constexpr std::time_t kOverlapSeconds = 3600;
 
+/// Even parsable output cuts a time to its width, which by default leaves out the offset from UTC.
 constexpr std::string_view kJobFields =
-    "JobID,User,Account,State,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Timelimit,ReqTRES,AllocTRES,NodeList,"
+    "JobID,User,Account,State,Partition,QOS,Submit%24,Eligible%24,Start%24,End%24,Elapsed,Timelimit,ReqTRES,AllocTRES,"
+    "NodeList,"
     "Reservation";
 
 void add_months(std::time_t from, std::time_t to, std::vector<Stretch>& stretches) {

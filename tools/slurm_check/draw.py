@@ -6,7 +6,7 @@ The settings are those that public slurm.conf files use, with the timers shorten
 from random import Random
 from typing import TypeVar
 
-from slurm_check.site import USERS, Job, Nodes, Site
+from slurm_check.site import USERS, WORK, Job, Nodes, Site
 
 Choice = TypeVar("Choice")
 
@@ -226,6 +226,15 @@ class Drawer:
             jobs.append(self.draw_job(at))
             at += self.pick({0: 5, 2: 2, 5: 1})
 
+    def draw_power_saving(self) -> None:
+        if self.site.events or not self.has("power saving", 0.07):
+            return
+        programs = {"SuspendProgram": "/bin/true", "ResumeProgram": str(WORK / "boot"), "SuspendTimeout": "2"}
+        self.site.settings |= programs | {"SuspendTime": "20", "ResumeTimeout": "60", "SlurmdTimeout": "20"}
+        # They find every node down, which no job that came sooner could be sure of.
+        for job in self.site.jobs[len(self.site.jobs) // 2 :]:
+            job.at += 110 + self.opening_seconds
+
 
 def draw_site(seed: int) -> Site:
     drawer = Drawer(seed)
@@ -237,4 +246,5 @@ def draw_site(seed: int) -> Site:
     drawer.draw_preemption()
     drawer.draw_outages()
     drawer.draw_jobs()
+    drawer.draw_power_saving()
     return drawer.site

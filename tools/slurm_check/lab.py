@@ -14,14 +14,12 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from slurm_check.site import USERS, Site
+from slurm_check.site import BOOT_S, USERS, WORK, Site
 
 NAMESPACES = ["unshare", "--net", "--uts", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 PROGRAMS = ["sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "slurmctld", "slurmd", "slurmdbd"]
 PACKAGES = "iproute2 mariadb-server munge slurm-client slurm-wlm-mysql-plugin slurmctld slurmd slurmdbd"
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
-# A file system in memory, which only this lab sees.
-WORK = Path("/tmp/lab")
 
 PLUMBING = f"""ClusterName=lab
 SlurmctldHost=head(127.0.0.1)
@@ -39,6 +37,13 @@ ReturnToService=2
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=127.0.0.1
 AccountingStoragePass={WORK}/munge.socket
+"""
+BOOT = f"""#!/bin/sh
+export PATH={SYSTEM_PATH} SLURM_CONF={WORK}/slurm.conf
+for host in $(scontrol show hostnames "$1"); do
+  (kill "$(cat {WORK}/slurmd-$host.pid)"; sleep {BOOT_S - 1}; setsid slurmd -b -N "$host") &
+done
+wait
 """
 DATABASE = f"""AuthInfo=socket={WORK}/munge.socket
 DbdHost=head
@@ -93,7 +98,7 @@ class Lab:
         deadline = time.time() + seconds
         while not is_ready():
             for name, daemon in self.daemons.items():
-                if daemon.poll() is not None:
+                if daemon.poll() is not None and name not in self.site.hosts():
                     raise RuntimeError(f"{name} stopped: {(WORK / f'{name}.log').read_text()[-2000:]}")
             if time.time() > deadline:
                 raise RuntimeError(f"gave up waiting for {what}")
@@ -149,6 +154,7 @@ class Lab:
         for name, text in self.site.files(WORK).items():
             self._write(name, text)
         self._write("job", '#!/bin/sh\nexec sleep "$1"\n', 0o755)
+        self._write("boot", BOOT, 0o755)
         self._write("slurm.conf", PLUMBING)
         self._write("cgroup.conf", "CgroupPlugin=disabled\n" if self.version() >= "24.05" else "")
 
@@ -160,6 +166,8 @@ class Lab:
         files = " ".join(f"--{kind}-file={WORK}/munge.{kind}" for kind in ("key", "pid", "seed"))
         self._start(f"munged --foreground --force --socket={WORK}/munge.socket {files}")
         options = f"--no-defaults --user=root --datadir={WORK}/database --tmpdir={WORK} --innodb-log-file-size=16M"
+        # Otherwise some releases reserve terabytes of address space.
+        options += " --loose-innodb-buffer-pool-size-max=128M"
         self.run(f"mariadb-install-db {options} --skip-test-db --auth-root-authentication-method=normal")
         socket = f"--socket={WORK}/database.socket"
         self._start(f"mariadbd {options} --bind-address=127.0.0.1 {socket} --pid-file={WORK}/database.pid")

@@ -5,6 +5,10 @@ from pathlib import Path
 
 # Each user's account.
 USERS = {"ann": "physics", "bob": "physics", "cy": "optics", "dee": "biology"}
+# A file system in memory, which only its own lab sees.
+WORK = Path("/tmp/lab")
+# How long a node that was powered down takes to come back.
+BOOT_S = 10
 
 
 @dataclass
