@@ -29,9 +29,10 @@ void join_resized(Trace& trace, const Job& earlier, Job& later) {
 }
 
 void follow(Trace& trace, Job& earlier, Job& later, Sizes sizes) {
-  trace.edit_details(earlier).is_last_attempt = false;
-  if (sizes == Sizes::kRequested && lower(trace.names[earlier.state]) == "resizing")
-    return join_resized(trace, earlier, later);
+  const bool is_resized = lower(trace.names[earlier.state]) == "resizing";
+  // A bill keeps each piece of a resized job, and takes its wait from the first.
+  trace.edit_details(is_resized && sizes == Sizes::kAllocated ? later : earlier).is_last_attempt = false;
+  if (is_resized && sizes == Sizes::kRequested) return join_resized(trace, earlier, later);
   JobDetails& details = trace.edit_details(later);
   const JobDetails& before = trace.details_of(earlier);
   // PBS repeats the first submission in every record, where Slurm gives the time of the requeue.

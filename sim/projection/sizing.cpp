@@ -160,6 +160,7 @@ Sizer::Sizer(const Platform& platform, int partition)
 
 std::optional<Shape> Sizer::shape_for(const Demand& demand) const {
   if (demand.wording == Wording::kAllocation) return as_allocated(demand);
+  if (auto split = demand.may_be_split && !demand.exclusive ? on_usual_nodes(demand) : std::nullopt) return split;
   std::optional<Shape> shape = first_shape(demand);
   if (demand.wording != Wording::kRequest || most_nodes(demand) == 0) return shape;
   if (shape) {
@@ -172,6 +173,19 @@ std::optional<Shape> Sizer::shape_for(const Demand& demand) const {
   spread.nodes = 0;
   shape = first_shape(spread);
   if (!shape || shape->nodes <= demand.nodes) return on_unlike_nodes(demand);
+  allow_split(demand, *shape);
+  return shape;
+}
+
+std::optional<Shape> Sizer::on_usual_nodes(Demand demand) const {
+  const auto usual = std::ranges::min_element(sections_, {}, [&](const Section& one) {
+    return std::tuple(!suits(*one.type, demand), one.type->weight, -one.nodes.count());
+  });
+  const int fewest = std::exchange(demand.nodes, 0);
+  if (most_nodes(demand) == 0 || !suits(*usual->type, demand)) return std::nullopt;
+  std::optional<Shape> shape = shape_on(*usual, on_type(demand, *usual->type), true);
+  demand.nodes = fewest;
+  if (!shape || shape->nodes <= fewest) return std::nullopt;
   allow_split(demand, *shape);
   return shape;
 }
@@ -347,8 +361,16 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   Shape shape{partition_index_, static_cast<int>(nodes), {}, whole_nodes, no_nodes_};
   shape.asked = with_defaults(demand, type, shape.nodes, whole_nodes);
   Totals held = shape.asked;
-  if (partition_.overcommits_memory) held[kMemory] = 0;
-  // Slurm gives such a job no memory, though its request may be recorded as a whole node's.
+  double least_memory = 0;
+  if (partition_.overcommits_memory) {
+    // A node must still have what the job names. One that names none is recorded as asking for all of some node's.
+    const double each = std::exchange(held[kMemory], 0) / shape.nodes;
+    const auto is_all_of = [&](const NodeType& one) { return std::abs(each / one.capacity[kMemory] - 1) < 0.005; };
+    if (platform_.is_imported && demand.wording == Wording::kRequest && shape.nodes == demand.nodes &&
+        std::ranges::none_of(platform_.node_types, is_all_of))
+      least_memory = each;
+  }
+  // Slurm then gives it no memory.
   if (platform_.is_imported) shape.asked[kMemory] = held[kMemory];
   auto part = equal_part(held, shape.nodes, whole_nodes ? type.capacity : room_in(type));
   if (!part) return std::nullopt;
@@ -362,7 +384,7 @@ std::optional<Shape> Sizer::shape_on(const Section& section, const Demand& deman
   if ((section.whole_nodes || gives_only_nodes) && !bills_asked_memory_) shape.asked[kMemory] = 0;
   for (const Section& other : sections_) {
     if (other.whole_nodes == section.whole_nodes && suits(*other.type, demand) &&
-        other.type->capacity.covers(shape.per_node) &&
+        other.type->capacity[kMemory] >= least_memory && other.type->capacity.covers(shape.per_node) &&
         (demand.shards == 0 || shards_per_gpu(*other.type) == shards_per_gpu(type))) {
       shape.eligible |= other.nodes;
     }

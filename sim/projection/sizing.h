@@ -71,6 +71,8 @@ class Sizer {
   [[nodiscard]] std::optional<Shape> first_shape(const Demand& demand) const;
   [[nodiscard]] Shape as_allocated(const Demand& demand) const;
   [[nodiscard]] std::optional<Shape> shape_on(const Section& section, const Demand& demand, bool may_spread) const;
+  /// Spread over the kind of node that Slurm would take first, if it needs more of those than it asked for.
+  [[nodiscard]] std::optional<Shape> on_usual_nodes(Demand demand) const;
   /// On as few of the largest nodes as hold it together.
   [[nodiscard]] std::optional<Shape> on_unlike_nodes(const Demand& demand) const;
   /// Lets the shape be split, if its idle nodes could hold it so.

@@ -97,8 +97,11 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
     const Partition& partition = platform.partitions[shape.partition];
     const Qos& qos = platform.qos[shape.qos];
     const double cores_share = shape.asked[kCores] / all_cores;
-    const double size =
-        platform.is_pool ? cores_share : (shape.nodes / static_cast<double>(platform.node_count()) + cores_share) / 2;
+    const double size = platform.is_pool ? cores_share
+                                         : ((shape.split.units > 0 ? shape.split.fewest_nodes : shape.nodes) /
+                                                static_cast<double>(platform.node_count()) +
+                                            cores_share) /
+                                               2;
     Standing& standing = by_shape_.emplace_back();
     standing.precedence =
         (levels[shape.qos] * 2 + (shape.reservation >= 0 ? 1 : 0)) << 16 | qos.tier.value_or(partition.tier);

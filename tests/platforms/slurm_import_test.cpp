@@ -36,7 +36,7 @@ TEST_CASE_METHOD(Folder, "a slurm.conf is read with its includes, defaults, node
   CHECK(platform.partitions[0].max_time == 24h);
   CHECK(platform.partitions[1].whole_nodes.count() == 4);
   CHECK(platform.partitions[1].max_time == 90min);
-  CHECK(platform.fabric.leaves == std::vector<uint32_t>{0, 1, 0, 2, 1});
+  CHECK(platform.fabric.leaves == std::vector<uint32_t>{0, 1, 0, Fabric::kUnnamed, 1});
   CHECK(platform.scheduler.is_slurm());
 }
 
@@ -46,7 +46,7 @@ TEST_CASE("GRES types map to the catalogue, and others to a stand-in") {
                                                                         {"GV100GL", "v100-sxm2"},
                                                                         {"gh200", "gh200"},
                                                                         {"rtx_a1000", "unknown-gpu-rtx_a1000"},
-                                                                        {"a100_3g.20gb", "unknown-gpu-a100_3g-20gb"}}));
+                                                                        {"a100_3g.20gb", "a100-sxm-40gb-slice"}}));
   CHECK(SlurmSite{"NodeName=g Gres=gpu:" + type + ":2\nPartitionName=p Nodes=g"}
             .platform()
             .node_types[0]
@@ -56,16 +56,17 @@ TEST_CASE("GRES types map to the catalogue, and others to a stand-in") {
 
 TEST_CASE("whatever is not modelled is listed, a setting of a later Slurm included") {
   const SlurmSite site{plain_conf(1, "bf_continue,bf_min_prio_reserve=9",
-                                  "SlurmdPort=1\nJobSubmitPlugins=lua\nFromTheFuture=1\nPriorityFlags=NO_FAIR_TREE\n"
+                                  "SlurmdPort=1\nJobSubmitPlugins=lua\nFromTheFuture=1\nPriorityFlags=DEPTH_OBLIVIOUS\n"
                                   "PreemptType=preempt/qos PreemptMode=SUSPEND,GANG\nNodeName=x "
-                                  "Gres=shard:8\nPartitionName=q Nodes=x OverSubscribe=FORCE:4 LLN=YES Hidden=YES"),
-                       "Account|User|MaxSubmit\na|u|5\n",
-                       "Name|Priority|Flags|GrpTRESRunMins\nnormal|0|DenyOnLimit,Relative|cpu=9\n"};
-  CHECK_THAT(site.platform().unmodelled,
-             Catch::UnorderedEquals(Texts{"SchedulerParameters=bf_min_prio_reserve=9", "JobSubmitPlugins=lua",
-                                          "FromTheFuture=1", "PriorityFlags=NO_FAIR_TREE", "PreemptMode=suspend",
-                                          "PreemptMode=gang", "Gres=shard", "OverSubscribe=FORCE:4", "LLN=YES",
-                                          "association MaxSubmit", "QOS flag Relative", "QOS GrpTRESRunMins"}));
+                                  "Gres=mps:8\nPartitionName=q Nodes=x OverSubscribe=FORCE:4 RootOnly=YES Hidden=YES"),
+                       "Account|User|MinPrioThres\na|u|5\n",
+                       "Name|Priority|Flags|MinTRES\nnormal|0|DenyOnLimit,EnforceUsageThreshold|cpu=9\n"};
+  CHECK_THAT(
+      site.platform().unmodelled,
+      Catch::UnorderedEquals(Texts{"SchedulerParameters=bf_min_prio_reserve=9", "JobSubmitPlugins=lua",
+                                   "FromTheFuture=1", "PriorityFlags=DEPTH_OBLIVIOUS", "PreemptMode=suspend",
+                                   "PreemptMode=gang", "Gres=mps", "OverSubscribe=FORCE:4", "RootOnly=YES",
+                                   "association MinPrioThres", "QOS flag EnforceUsageThreshold", "QOS MinTRES"}));
 }
 
 TEST_CASE("a fault in a site's files names its line") {
@@ -104,12 +105,13 @@ TEST_CASE("the weights of a slurm.conf are summed, or compared as its flags say"
 
 TEST_CASE_METHOD(Folder, "the file that show prints extends its slurm.conf") {
   succeeds(
-      R"(printf 'NodeName=g[1-2] CPUs=64 RealMemory=256000 Gres=gpu:a100:4\nPartitionName=p Nodes=ALL LLN=YES\n' > slurm.conf
+      R"(printf 'NodeName=g[1-2] CPUs=64 RealMemory=256000 Gres=gpu:a100:4\nPartitionName=p Nodes=ALL RootOnly=YES\n' > slurm.conf
     tercel show slurm.conf > site.textproto
     sed -i 's/# cpu: "[^"]*"/cpu: "epyc-9454"/; s/# price_usd: ?/price_usd: 90000/; s/# acc\(.*\)40gb/acc\180gb/' site.textproto
     tercel run --platform site.textproto --trace jobs.csv --json > summary.json)");
-  CHECK_THAT(read("site.textproto"), Contains("GAP: one node's power") && Contains("LLN=YES"));
-  CHECK_THAT(read("summary.json"), Contains(R"("hardware_price_usd": 180000)") && Contains("Not modelled: LLN=YES"));
+  CHECK_THAT(read("site.textproto"), Contains("GAP: one node's power") && Contains("RootOnly=YES"));
+  CHECK_THAT(read("summary.json"),
+             Contains(R"("hardware_price_usd": 180000)") && Contains("Not modelled: RootOnly=YES"));
   const NodeType type = platform_of(path + "/site.textproto").node_types.at(0);
   CHECK(type.cpu.name == "epyc-9454");
   CHECK(type.capacity[kCores] == 64);

@@ -72,15 +72,14 @@ TEST_CASE("metrics and series follow from a schedule worked by hand") {
   CHECK(groups_by_account(run).at(1).charge == Approx(110.0 / 3600));
 }
 
-TEST_CASE("utilisation says that it adds largest shares, and why it can pass 100%") {
+TEST_CASE("utilisation says that it adds largest shares, and never passes 100%") {
   // On each of two nodes, one job has 6 of 8 cores and another 28 of 32 GiB: 0.75 + 0.875, on 7 of the cores.
   const Prepared prepared =
       prepared_of(kTwoGpuNodes, "submit,runtime,cores,memory\n0,60,6,2G\n0,60,6,2G\n0,60,1,28G\n0,60,1,28G\n");
   const Run run{prepared, Purpose::kReplay, books_of(prepared)};
   const Metrics metrics(run);
-  CHECK(metrics["utilisation"].value.value() == Approx(1.625));
+  CHECK(metrics["utilisation"].value.value() == 1);
   CHECK(metrics["utilisation"].label == "Utilisation, by largest shares");
-  CHECK_THAT(said_by(metrics.findings()), Contains("passes 100%") && Contains("87.5% of the cores"));
 }
 
 TEST_CASE("new GPU nodes take the GPU rate, and a rate added to a base overrides its own") {

@@ -241,7 +241,7 @@ TEST_CASE("the printed slurm.conf lines, imported again, give the study's bills"
   const PriceStudy price = run_price(open.study, open.runner);
   REQUIRE(std::abs(price.recommended / price.today - 1) > 0.05);
 
-  std::string deployed = nodes;
+  std::string deployed = flags + nodes;
   for (const std::string& line : price.lines.lines)
     deployed += line + (line.starts_with("Partition") ? " Nodes=" + members.at(line.substr(14, 3)) : "") + "\n";
   const Books again = SlurmSite{deployed}.books(trace);
@@ -249,6 +249,8 @@ TEST_CASE("the printed slurm.conf lines, imported again, give the study's bills"
   for (size_t job = 0; job < again.entries.size(); ++job)
     CHECK(again.entries[job].charge == studied.entries[job].charge);
   CHECK(price.lines.error == 0);
+  // The site's own flags and tracking serve.
+  CHECK(price.lines.lines.size() == members.size());
 }
 
 TEST_CASE("Kestrel's lines bill whole nodes exactly, and warn that a small job would be billed zero") {
@@ -258,8 +260,9 @@ TEST_CASE("Kestrel's lines bill whole nodes exactly, and warn that a small job w
   OpenStudy open(kWholeTrace + "price { goal: ENERGY }", site_and_jobs("kestrel", trace));
   const PriceStudy price = run_price(open.study, open.runner);
   CHECK(price.lines.lines[0] == "PriorityFlags=MAX_TRES");
+  CHECK(price.lines.lines[1] == "AccountingStorageTRES=gres/gpu");
   // 10 AU for 104 cores, and no more for the 2,000 GiB of a large node. Eight cores come to 0.77.
-  CHECK(price.lines.lines[5] == R"(PartitionName=bigmem TRESBillingWeights="CPU=0.0961539,Mem=0.005G")");
+  CHECK(price.lines.lines[6] == R"(PartitionName=bigmem TRESBillingWeights="CPU=0.0961539,Mem=0.005G")");
   // Some GPU nodes have four times the memory that the tariff counts as a whole node.
   CHECK(price.lines.inexact_partitions.at(0).first == "gpu-h100");
   CHECK(price.lines.inexact_partitions.at(0).second == Approx(4).epsilon(1e-4));

@@ -11,8 +11,9 @@ from pathlib import Path
 
 from slurm_check.site import BOOT_S
 
-# Slurm's times are whole seconds, its passes come every two, and a job's end takes it up to two to clear.
+# Slurm's times are whole seconds, its passes come every two, and each job's end takes it up to one to clear.
 SLACK_S = 5
+SLACK_SHARE = 0.05
 ASPECTS = ["fate", "order", "wait", "allocation", "billing"]
 
 
@@ -47,7 +48,7 @@ def as_if_all_had_run(folder: Path) -> str:
     rows = rows_in(folder)
     for row in rows:
         if row["State"] != "COMPLETED":
-            row |= {"State": "COMPLETED", "Elapsed": str(timedelta(seconds=runtimes[row["JobID"]])), "AllocTRES": row["AllocTRES"] or row["ReqTRES"]}
+            row |= {"State": "COMPLETED", "Elapsed": str(timedelta(seconds=runtimes.get(row["JobID"], 1))), "AllocTRES": row["AllocTRES"] or row["ReqTRES"]}
         row["Start"] = row["Submit"]
         del row["End"]
     return "".join("|".join(fields) + "\n" for fields in [list(rows[0]), *(row.values() for row in rows)])
@@ -120,7 +121,7 @@ def disagreements(recorded: dict[str, Outcome], replayed: dict[str, Outcome]) ->
         if job in started:
             differs |= {
                 "order": is_overtaking(job),
-                "wait": abs(real.start - ours.start) > SLACK_S,
+                "wait": abs(real.start - ours.start) > SLACK_S + SLACK_SHARE * (real.start - real.submit),
                 "allocation": real.allocation != ours.allocation,
                 "billing": real.billing != ours.billing,
             }

@@ -111,7 +111,7 @@ class Lab:
             running.wait()
         ports = iter(range(17001, 18000))
         here = "NodeHostname=head NodeAddr=127.0.0.1"
-        conf = re.sub(r"(?m)^NodeName=\S+", lambda name: f"{name[0]} {here} Port={next(ports)}", conf)
+        conf = re.sub(r"(?m)^NodeName=\w+(?= )", lambda name: f"{name[0]} {here} Port={next(ports)}", conf)
         (WORK / "slurm.conf").write_text(PLUMBING + conf)
         self._start("slurmctld -D")
         self.wait_for("slurmctld", lambda: " is UP" in self.run("scontrol ping", check=False))
