@@ -56,7 +56,8 @@ void add_power_saving(const config::PowerSaving& description, const FieldPath& p
   if (platform.is_pool) path.fail("a pool has no nodes to power down");
   const PowerSaving saving{
       description.has_idle_time() ? length_at(path / "idle_time", description.idle_time()) : kForever,
-      length_at(path / "boot_time", description.boot_time()), description.off_watts()};
+      length_at(path / "boot_time", description.boot_time()), description.off_watts(),
+      description.has_check_interval() ? length_at(path / "check_interval", description.check_interval()) : Duration()};
   platform.power_saving.resize(platform.node_count());
   nodes_named_by(description, "power saving", platform.is_imported, path, platform).for_each([&](NodeId node) {
     if (saving.off_watts > platform.type_of(node).idle_draw())

@@ -135,6 +135,7 @@ struct PowerSaving {
   Duration idle_time = kForever;
   Duration boot_time{};
   double off_watts = 0;
+  Duration check_interval{};
 };
 
 class HardwareGraph;

@@ -37,7 +37,10 @@ class Sleepers {
     if (pool_.asleep().contains(id)) {
       pool_.set_asleep(id, false);
       sleeps_.push_back({id, {node.sleeps_at, now}});
-      node.ready_at = now + platform_.power_saving[id].boot_time;
+      const PowerSaving& saving = platform_.power_saving[id];
+      node.ready_at = now + saving.boot_time;
+      if (const Duration every = saving.check_interval; every > Duration::zero())
+        node.ready_at = round_down(node.ready_at - Duration(1), every, platform_.scheduler.slurm.timer_offset) + every;
     }
     return std::max(node.ready_at - now, Duration::zero());
   }

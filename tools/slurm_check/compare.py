@@ -39,17 +39,22 @@ def seconds_in(text: str) -> float:
 
 
 def rows_in(folder: Path) -> list[dict[str, str]]:
-    return [row for dump in sorted(folder.glob("sacct-*.txt")) for row in csv.DictReader(dump.read_text().splitlines(), delimiter="|")]
+    """Without the jobs that sbatch refused, most of which leave no record."""
+    lines = (dump.read_text().splitlines() for dump in sorted(folder.glob("sacct-*.txt")))
+    return [row for dump in lines for row in csv.DictReader(dump, delimiter="|") if row["State"] != "FAILED"]
 
 
 def as_if_all_had_run(folder: Path) -> str:
     """The history with each job's whole run time, so that it is for Tercel to refuse, hold or preempt it."""
-    runtimes = json.loads((folder / "about.json").read_text())["runtimes"]
+    jobs = json.loads((folder / "about.json").read_text())["jobs"]
     rows = rows_in(folder)
     for row in rows:
+        job = jobs[row["JobID"]]
+        # Only an allocation shows that a job was exclusive.
+        row["Exclusive"] = str(not row["AllocTRES"] and "--exclusive" in job["options"])
         if row["State"] != "COMPLETED":
-            row |= {"State": "COMPLETED", "Elapsed": str(timedelta(seconds=runtimes.get(row["JobID"], 1))), "AllocTRES": row["AllocTRES"] or row["ReqTRES"]}
-        row["Start"] = row["Submit"]
+            row["Elapsed"] = str(timedelta(seconds=job["runtime"]))
+        row |= {"State": "COMPLETED", "Start": row["Submit"], "AllocTRES": row["AllocTRES"] or row["ReqTRES"]}
         del row["End"]
     return "".join("|".join(fields) + "\n" for fields in [list(rows[0]), *(row.values() for row in rows)])
 
@@ -81,8 +86,8 @@ def replayed_in(folder: Path, tercel: Path, recorded: dict[str, Outcome]) -> dic
         trace = Path(out) / "sacct.txt"
         trace.write_text(as_if_all_had_run(folder))
         settings = [f"platform.scheduler.slurm.timer_offset={offset}s", "workload.excuse_jobs_that_ran=false"]
-        if "SuspendTime" in (folder / "as-written/slurm.conf").read_text():
-            settings.append(f"platform.power_saving.all.boot_time={BOOT_S}s")
+        if "power saving" in json.loads((folder / "about.json").read_text())["features"]:
+            settings += [f"platform.power_saving.all.{field}" for field in (f"boot_time={BOOT_S}s", "check_interval=30s")]
         command = [str(tercel), "run", f"--site={folder}", f"--trace={trace}", f"--out={out}/replay"]
         subprocess.run(command + [f"--set={setting}" for setting in settings], check=True, stdout=subprocess.DEVNULL)
         rows = list(csv.DictReader((Path(out) / "replay/jobs.csv").read_text().splitlines()))
@@ -107,12 +112,14 @@ def disagreements(recorded: dict[str, Outcome], replayed: dict[str, Outcome]) ->
     """By job, the aspects in which the two differ."""
     started = [job for job in recorded if recorded[job].wait is not None and replayed[job].wait is not None]
 
-    def is_overtaking(job: str) -> bool:
-        """Whether it starts clearly before some job in the replay, and really started clearly after it."""
-        return any(
-            recorded[job].start > recorded[other].start + 2 and replayed[job].start < replayed[other].start - 2
-            for other in started
-        )
+    def error_of(job: str) -> float:
+        return abs(replayed[job].start - recorded[job].start)
+
+    def is_out_of_order(job: str) -> bool:
+        """Of two jobs that clearly start the other way round, it is the one whose start is further off."""
+        gaps = ((recorded[job].start - recorded[other].start, replayed[job].start - replayed[other].start)
+                for other in started if error_of(other) <= error_of(job))
+        return any(min(pair) < -2 and max(pair) > 2 for pair in gaps)
 
     found = {}
     for job, real in recorded.items():
@@ -120,8 +127,8 @@ def disagreements(recorded: dict[str, Outcome], replayed: dict[str, Outcome]) ->
         differs = {"fate": real.fate != ours.fate}
         if job in started:
             differs |= {
-                "order": is_overtaking(job),
-                "wait": abs(real.start - ours.start) > SLACK_S + SLACK_SHARE * (real.start - real.submit),
+                "order": is_out_of_order(job),
+                "wait": error_of(job) > SLACK_S + SLACK_SHARE * (real.start - real.submit),
                 "allocation": real.allocation != ours.allocation,
                 "billing": real.billing != ours.billing,
             }

@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from slurm_check.site import BOOT_S, USERS, WORK, Site
+from slurm_check.site import BOOT_S, USERS, WORK, Job, Site
 
 NAMESPACES = ["unshare", "--net", "--uts", "--mount", "--pid", "--fork", "--kill-child", "--mount-proc"]
 PROGRAMS = ["sacct", "sacctmgr", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "slurmctld", "slurmd", "slurmdbd"]
@@ -93,6 +93,11 @@ class Lab:
         if check and done.returncode != 0:
             raise RuntimeError(f"{shlex.join(words)}: {done.stdout}{done.stderr}")
         return done.stdout
+
+    def submit(self, job: Job) -> str:
+        """Returns its id, which is empty if Slurm refuses it."""
+        command = ["sbatch", "--parsable", "--output=/dev/null", *job.options, WORK / "job", job.runtime]
+        return self.run(command, job.user, check=False).strip()
 
     def wait_for(self, what: str, is_ready: Callable[[], bool], seconds: float = 120) -> None:
         deadline = time.time() + seconds

@@ -49,7 +49,8 @@ def deployed(conf: str, lines: str) -> str:
 
 
 def billing_of(lab: Lab, options: list[str]) -> int:
-    job = lab.run(["sbatch", "--parsable", "--output=/dev/null", *options, WORK / "job", 1], "ann").strip()
+    job = lab.submit(Job(0, "ann", 1, options))
+    expect(job != "", f"Slurm takes a job with {' '.join(options)}")
     shown = f"sacct -n -P -X -j {job} -o State,AllocTRES"
     lab.wait_for(f"job {job}", lambda: "COMPLETED" in lab.run(shown))
     return int(re.findall(r"billing=(\d+)", lab.run(shown))[0])
@@ -71,7 +72,7 @@ def check_promise(lab: Lab, priced: tuple[str, str], reference: tuple[str, str],
     study, out = HOME / f"{reference[0]}.textproto", HOME / f"against-{reference[0]}"
     study.write_text(f"replicates: 2 price {{ goal: COST_RECOVERY response {{ share: 0 {sides} }} }}")
     command = f"tercel price {study} --site {HOME}/site --trace {made_up_month()} --out {out} --json"
-    promised = json.loads(lab.run(command, "ann"))["recommended_ratio"]
+    promised = json.loads(lab.run(command, "ann"))["price"]["recommended"]
     lab.start_controller(deployed(lab.site.conf(), (out / "billing.conf").read_text()))
     billed = [billing_of(lab, WHOLE_NODE + options.split()) for _, options in (priced, reference)]
     # Slurm drops the fraction of each.

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from slurm_check.lab import Lab
-from slurm_check.site import WORK, Site
+from slurm_check.site import WORK, Job, Site
 
 # A job that waits for this long on an idle machine, with nothing more to come, is taken never to start.
 PATIENCE_S = 8
@@ -22,21 +22,18 @@ def install(tercel: Path) -> None:
     (WORK / "home").chmod(0o777)
 
 
-def play(lab: Lab, site: Site) -> dict[str, int]:
-    """Returns each job's whole run time by its id. Those that Slurm refuses at submission have none, and no record."""
+def play(lab: Lab, site: Site) -> dict[str, Job]:
+    """Returns the jobs that Slurm accepted, by id."""
     # Half a second from the controller's own ticks, so that the order of the two is no accident.
     zero = math.ceil(time.time()) + 4.4
-    steps = [(at, "root", ["scontrol", *command.split()]) for at, command in site.events]
-    steps += [
-        (job.at, job.user, ["sbatch", "--parsable", "--output=/dev/null", *job.options, f"{WORK}/job", str(job.runtime)])
-        for job in site.jobs
-    ]
-    runtimes = {}
-    for at, user, command in sorted(steps, key=lambda step: step[0]):
+    steps: list[tuple[float, str | Job]] = [*site.events, *((job.at, job) for job in site.jobs)]
+    accepted = {}
+    for at, step in sorted(steps, key=lambda pair: pair[0]):
         time.sleep(max(0, zero + at - time.time()))
-        output = lab.run(command, user, check=user == "root")
-        if user != "root" and output:
-            runtimes[output.strip()] = int(command[-1])
+        if isinstance(step, str):
+            lab.run(f"scontrol {step}")
+        elif number := lab.submit(step):
+            accepted[number] = step
     busy_at = time.time()
     while (states := set(lab.run("squeue -h -o %T").split())) and time.time() < busy_at + PATIENCE_S:
         if states != {"PENDING"} or is_reserved(lab):
@@ -44,7 +41,7 @@ def play(lab: Lab, site: Site) -> dict[str, int]:
         time.sleep(2)
     lab.run("scancel --state=PENDING")
     lab.wait_for("the records", lambda: not re.search("PENDING|RUNNING", lab.run("sacct -a -X -n -o State")))
-    return runtimes
+    return accepted
 
 
 def is_reserved(lab: Lab) -> bool:
@@ -55,7 +52,7 @@ def is_reserved(lab: Lab) -> bool:
 def record(site: Site, root: Path, tercel: Path, folder: Path) -> None:
     lab = Lab(site, root)
     install(tercel)
-    runtimes = play(lab, site)
+    jobs = {number: {"runtime": job.runtime, "options": " ".join(job.options)} for number, job in play(lab, site).items()}
     lab.run(f"tercel collect {WORK}/home/site --from {time.strftime('%F', time.gmtime(time.time() - 3600))}", "ann")
     draft = folder.with_suffix(".draft")
     shutil.copytree(WORK / "home/site", draft, dirs_exist_ok=True)
@@ -63,6 +60,6 @@ def record(site: Site, root: Path, tercel: Path, folder: Path) -> None:
     (draft / "as-written").mkdir(exist_ok=True)
     for name, text in {"slurm.conf": site.conf(), **site.files(Path("/dev"))}.items():
         (draft / "as-written" / name).write_text(text)
-    about = {"version": lab.version(), "features": site.features, "runtimes": runtimes}
-    (draft / "about.json").write_text(json.dumps(about | {"jobs": [vars(job) for job in site.jobs]}, indent=1))
+    about = {"version": lab.version(), "features": site.features, "jobs": jobs}
+    (draft / "about.json").write_text(json.dumps(about, indent=1))
     draft.rename(folder)

@@ -36,7 +36,7 @@ bool Forecast::list_more(const Cluster& cluster, Releases& releases) {
     const RunningJob& job = *releases.next++;
     if (regions_->of(job.shape - cluster.requests.shapes.data()) != releases.region) continue;
     for (const NodeId node : job.attempt->nodes)
-      releases.listed.push_back({job.expected_end, node, job.shape, job.attempt});
+      releases.listed.push_back({job.expected_end, node, job.shape, job.attempt, releases.next});
     return true;
   }
   return false;
@@ -58,17 +58,19 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   }
   if (missing_ <= 0) return cluster.now;
   Releases& releases = releases_for(cluster, shape);
+  const auto is_undone = [&](const Attempt* attempt) {
+    return attempt->start == cluster.now && std::ranges::find(undone, attempt) != undone.end();
+  };
   const auto is_in_the_way = [&](const Release& release) {
-    return allowed.contains(release.node) && (undone.empty() || release.attempt->start != cluster.now ||
-                                              std::ranges::find(undone, release.attempt) == undone.end());
+    return allowed.contains(release.node) && !is_undone(release.attempt);
   };
   const bool has_prey = preemption_.has_prey(shape);
-  const auto is_prey = [&](const Release& release) {
-    return has_prey && preemption_.may_displace(shape, *release.attempt, cluster.now);
+  const auto is_prey = [&](const Attempt* attempt) {
+    return has_prey && preemption_.may_displace(shape, *attempt, cluster.now);
   };
   for (size_t i = 0; has_prey && has_release(cluster, releases, i); ++i) {
     const Release& release = releases.listed[i];
-    if (is_in_the_way(release) && is_prey(release))
+    if (is_in_the_way(release) && is_prey(release.attempt))
       give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
   }
   if (missing_ <= 0) return cluster.now;
@@ -77,17 +79,25 @@ Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSe
   Time base = kNever;
   Duration batch = kFirstBatch;
   Time last_end;
+  const Attempt* last = nullptr;
+  bool ends_batch = false;
   for (size_t i = 0; has_release(cluster, releases, i); ++i) {
     // Most are of nodes that are reserved already.
     while (i + 1 < releases.listed.size() && !allowed.contains(releases.listed[i].node)) ++i;
     const Release& release = releases.listed[i];
-    if (base != kNever && missing_ <= 0 && release.end > base + batch) break;
+    if (release.attempt != last && ends_batch && missing_ <= 0) break;
     if (missing_ > 0 && release.end > latest) return kNever;
-    if (!is_in_the_way(release) || is_prey(release)) continue;
-    if (base == kNever) base = round_down(release.end, kFirstBatch, cluster.requests.origin) + kFirstBatch;
-    while (release.end > base + batch) batch *= 2;
+    if (!is_in_the_way(release) || is_prey(release.attempt)) continue;
     give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
+    if (std::exchange(last, release.attempt) == release.attempt) continue;
     last_end = release.end;
+    if (base == kNever) base = round_down(last_end, kFirstBatch, cluster.requests.origin) + kFirstBatch;
+    // Slurm looks at the next end anywhere. If that is in the batch, so is the next on these nodes, however late.
+    const auto next = std::find_if(release.next, cluster.running.end(), [&](const RunningJob& job) {
+      return !is_undone(job.attempt) && !is_prey(job.attempt);
+    });
+    ends_batch = next == cluster.running.end() || next->expected_end > base + batch;
+    while (next != cluster.running.end() && next->expected_end > base + batch) batch *= 2;
   }
   if (missing_ > 0) return kNever;
   const Time start = last_end > cluster.now

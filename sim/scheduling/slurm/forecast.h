@@ -1,6 +1,5 @@
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "sim/scheduling/regions.h"
@@ -35,11 +34,13 @@ class Forecast {
     NodeId node;
     const Shape* shape;
     const Attempt* attempt;
+    /// The job that ends next, anywhere in the cluster.
+    RunningJobs::Iterator next;
   };
   /// Those of one region in order of end, listed only as far as a search has gone.
   struct Releases {
     std::vector<Release> listed;
-    decltype(std::declval<const Cluster&>().running.begin()) next;
+    RunningJobs::Iterator next;
     uint32_t region = 0;
     uint64_t version = 0;
   };
