@@ -32,6 +32,11 @@ set_tests_properties("the Python package" PROPERTIES
 
 add_test(NAME "a study runs on a real Slurm" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/slurm/job_array_test $<TARGET_FILE:tercel>)
 set_tests_properties("a study runs on a real Slurm" PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 400)
+add_test(NAME "a real Slurm is collected, and bills by the prices" COMMAND ${PROJECT_SOURCE_DIR}/tools/check-slurm live)
+file(GLOB recordings CONFIGURE_DEPENDS slurm/recordings/[0-9]*)
+add_test(NAME "every job of the recordings agrees" COMMAND ${PROJECT_SOURCE_DIR}/tools/check-slurm compare --strict ${recordings})
+set_tests_properties("a real Slurm is collected, and bills by the prices" "every job of the recordings agrees" PROPERTIES
+  ENVIRONMENT TERCEL_PROGRAM=$<TARGET_FILE:tercel> SKIP_REGULAR_EXPRESSION "SKIPPED:" TIMEOUT 600)
 
 add_subdirectory(browser)
 add_test(NAME "earlier releases' commands and files" COMMAND ${TERCEL_PYTHON} -B -m pytest -q -p no:cacheprovider

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <unordered_set>
 
+#include <utility>
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -49,6 +50,8 @@ class Resampler {
     for (int layer = 0; layer < resampling_.load; ++layer) {
       for (const auto& [owner, periods] : owners) draw(layer, owner, periods);
     }
+    // A few jobs can all be missed by chance.
+    if (jobs_.empty() && std::exchange(resampling_.redraws, false)) return run();
     if (jobs_.empty()) throw InputError("at this load no job is left");
     replace_jobs();
     if (resampling_.redraws) trace_.findings.note(Finding::Code::kResampled, {in_seconds(period_)});

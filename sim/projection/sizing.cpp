@@ -333,8 +333,7 @@ Totals Sizer::with_defaults(const Demand& demand, const NodeType& type, int node
       asked[kMemory] = default_memory(asked, type, nodes, whole_nodes, share);
   }
   if (demand.wording == Wording::kAllocation || whole_nodes) return asked;
-  // Where its GPUs set a job's cores, Slurm adds none for its memory.
-  if (!partition_.overcommits_memory && partition_.default_cores_per_gpu * asked[kGpus] == 0)
+  if (!partition_.overcommits_memory)
     asked[kCores] =
         std::max(asked[kCores], std::ceil(asked[kMemory] / partition_.max_memory_per_core - kRoundedMemory));
   if (demand.wording == Wording::kPlain)

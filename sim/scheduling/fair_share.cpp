@@ -63,6 +63,13 @@ void FairShare::advance(Time now) {
 
 void FairShare::run_to(Time now) {
   const int64_t periods = (now - last_) / period_;
+  if (!is_classic_ || periods <= 0) return run_for(periods);
+  run_for(periods - 1);
+  earlier_usage_ = usage_with_children();
+  run_for(1);
+}
+
+void FairShare::run_for(int64_t periods) {
   if (periods <= 0) return;
   const double once = decay_over(period_);
   const double later = decay_over((periods - 1) * period_);
@@ -143,7 +150,8 @@ void FairShare::weigh_users() const {
       all += associations_[child].shares_parent ? 0 : associations_[child].shares;
     for (const AssociationId child : children_[parent]) {
       const double part = associations_[child].shares_parent ? 1 : all > 0 ? associations_[child].shares / all : 0;
-      const double own = usage[0] > 0 ? usage[child] / usage[0] : 0;
+      const std::vector<double>& seen = associations_[child].user || earlier_usage_.empty() ? usage : earlier_usage_;
+      const double own = seen[0] > 0 ? seen[child] / seen[0] : 0;
       shares[child] = shares[parent] * part;
       effective[child] = parent == 0 ? own : own + (effective[parent] - own) * part;
       factors_[child] = shares[child] > 0 ? std::exp2(-effective[child] / shares[child] / dampening_) : 0;

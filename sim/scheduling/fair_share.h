@@ -45,6 +45,7 @@ class FairShare {
   /// What Slurm charges at once for a unit rate over `length`.
   [[nodiscard]] double charged_for(Duration length) const { return in_seconds(length) * decay_over(length); }
   void run_to(Time now);
+  void run_for(int64_t periods);
   /// By association, with that of all below it.
   [[nodiscard]] std::vector<double> usage_with_children() const;
   void rank_users() const;
@@ -59,6 +60,8 @@ class FairShare {
   double dampening_;
   UsageResets resets_;
   std::vector<Tally> tallies_;
+  /// The classic algorithm weighs accounts before it adds a period's usage, and users after. Empty until then.
+  std::vector<double> earlier_usage_;
   /// An account that shares its parent's shares has none: they are its parent's.
   std::vector<std::vector<AssociationId>> children_;
   mutable std::vector<double> factors_;

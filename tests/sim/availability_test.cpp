@@ -123,6 +123,12 @@ TEST_CASE("an idle node is powered down, and a job waits while it boots") {
   CHECK(metric_of(prepared, "mean_queued_s") == Approx(15));
 }
 
+TEST_CASE("a node that has booted is seen at the next check") {
+  const std::string site =
+      closable(1, "SLURM", R"(power_saving { name: "s" idle_time: "100s" boot_time: "10s" check_interval: "30s" })");
+  CHECK(starts_on(site, "0,10,10,1\n1015,10,10,1\n2000,10,10,1\n") == std::vector<double>{0, 1050, 2010});
+}
+
 TEST_CASE("a node that is on is taken before one that is down") {
   const std::string site = closable(2, GENERATE(values<std::string>({"EASY", "CONSERVATIVE", "SLURM"})),
                                     R"(power_saving { name: "s" idle_time: "100s" })");

@@ -262,6 +262,28 @@ TEST_CASE("classic fair-share gives the factors of Slurm's own example") {
   for (size_t i = 0; i < users.size(); ++i) CHECK(share.factor(users.at(i)) == Approx(expected.at(i)).margin(1e-6));
 }
 
+TEST_CASE("classic fair-share sees an account's usage a period late") {
+  // Alone in her account, a user is weighed as it is. She has half the shares and all the usage.
+  Associations tree;
+  const AssociationId ann = tree.user("ann", tree.account("a", 0));
+  tree.user("bob", tree.account("b", 0));
+  FairShare share(tree, {.period = 5min, .is_classic = true}, 0s, 0s);
+  share.start(ann, 1, Time());
+  share.advance(Time(5min));
+  CHECK(share.factor(ann) == 1);
+  share.advance(Time(10min));
+  CHECK(share.factor(ann) == Approx(0.25));
+}
+
+TEST_CASE("nobody is preempted to give a node to one user") {
+  const SlurmSite site{kAtOnce +
+                       "PreemptType=preempt/partition_prio PreemptMode=CANCEL\nNodeName=n CPUs=4\n"
+                       "PartitionName=low Nodes=n\nPartitionName=own Nodes=n PriorityTier=2 ExclusiveUser=YES"};
+  const std::string first = "submit,runtime,cores,partition,user\n0,100,4,low,ann\n";
+  CHECK(site.starts(first + "10,5,4,own,bob\n") == Seconds{0, 100});
+  CHECK(site.starts(first + "10,5,4,own,ann\n") == Seconds{0, 11});
+}
+
 TEST_CASE("usage resets fall on midnight, Sunday, and the first of a month, quarter or year") {
   using enum PriorityWeights::Resets;
   using namespace std::chrono;

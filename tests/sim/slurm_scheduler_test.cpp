@@ -62,6 +62,16 @@ TEST_CASE("plans are late, as ends are tried in batches") {
   CHECK(SlurmSite{plain_conf(3, kQuick)}.starts(trace)[3] == 2);
 }
 
+TEST_CASE("an end elsewhere within a batch draws the next end on the job's own nodes into it") {
+  // The wide job could start at 100 s. An end on "far" at 120 s makes its plan 900 s, so the last job fits before it.
+  const SlurmSite site{"SchedulerParameters=batch_sched_delay=0," + kQuick +
+                       "\nNodeName=n[1-3],far CPUs=4\nPartitionName=p Nodes=n[1-3]\nPartitionName=q Nodes=far"};
+  const std::string jobs = "0,100,100,1,p\n0,900,900,1,p\n1,10,60,2,p\n2,300,300,1,p\n";
+  const std::string header = "submit,runtime,time_limit,nodes,partition\n";
+  CHECK(site.starts(header + "0,120,120,1,q\n" + jobs).back() == 2);
+  CHECK(site.starts(header + "0,600,600,1,q\n" + jobs).back() == 110);
+}
+
 TEST_CASE("a job takes the smallest run of neighbours that holds it, and light nodes first") {
   // After 10 s the free runs are n1-n3 and n5-n6.
   const std::string holes = kJobsHeader + "0,10,60,3,12\n0,99,99,1,4\n";

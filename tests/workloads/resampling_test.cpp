@@ -61,6 +61,11 @@ TEST_CASE("each week's jobs are expected once, those of the last part of a week 
   CHECK(by_week[4] == Approx(10).epsilon(0.05));
 }
 
+TEST_CASE("a draw that misses all of a few jobs keeps them as they were") {
+  const Trace two = trace_of("submit,runtime,nodes,user\n0,9,1,u\n1,9,1,u\n");
+  for (uint64_t seed = 0; seed < 100; ++seed) CHECK_FALSE(resampled(two, {true, 1, seed}).jobs.empty());
+}
+
 TEST_CASE("load grows by adding users, and keeps the jobs of a lower load") {
   const Trace doubled = resampled(weekly_trace(), {false, 2, 1});
   CHECK(doubled.jobs.size() == 140);

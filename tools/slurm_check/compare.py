@@ -44,6 +44,10 @@ def rows_in(folder: Path) -> list[dict[str, str]]:
     return [row for dump in lines for row in csv.DictReader(dump, delimiter="|") if row["State"] != "FAILED"]
 
 
+def first_submission(folder: Path) -> float:
+    return min(seconds_in(row["Submit"]) for row in rows_in(folder))
+
+
 def as_if_all_had_run(folder: Path) -> str:
     """The history with each job's whole run time, so that it is for Tercel to refuse, hold or preempt it."""
     jobs = json.loads((folder / "about.json").read_text())["jobs"]
@@ -61,8 +65,9 @@ def as_if_all_had_run(folder: Path) -> str:
 
 def recorded_in(folder: Path) -> dict[str, Outcome]:
     outcomes = {}
+    zero = first_submission(folder)
     for row in rows_in(folder):
-        submit = seconds_in(row["Submit"])
+        submit = seconds_in(row["Submit"]) - zero
         if not row["AllocTRES"]:
             outcomes[row["JobID"]] = Outcome("never started", submit)
             continue
@@ -70,7 +75,7 @@ def recorded_in(folder: Path) -> dict[str, Outcome]:
         outcomes[row["JobID"]] = Outcome(
             "preempted" if row["State"] == "PREEMPTED" else "ran",
             submit,
-            seconds_in(row["Start"]) - submit,
+            seconds_in(row["Start"]) - zero - submit,
             tuple(float(held.get(name, 0)) for name in ("node", "cpu", "gres/gpu")),
             float(held.get("billing", 0)),
             "gres/shard" in row["ReqTRES"],
@@ -81,7 +86,7 @@ def recorded_in(folder: Path) -> dict[str, Outcome]:
 def replayed_in(folder: Path, tercel: Path, recorded: dict[str, Outcome]) -> dict[str, Outcome]:
     """The replay is told no start, but is told the phase of the timer that moves priorities."""
     started = re.findall(r"BOOT_TIME *= (\S+)", (folder / "scontrol.txt").read_text())[0]
-    offset = (min(outcome.submit for outcome in recorded.values()) - seconds_in(started)) % 60
+    offset = (first_submission(folder) - seconds_in(started)) % 60
     with tempfile.TemporaryDirectory() as out:
         trace = Path(out) / "sacct.txt"
         trace.write_text(as_if_all_had_run(folder))
@@ -110,6 +115,7 @@ def replayed_in(folder: Path, tercel: Path, recorded: dict[str, Outcome]) -> dic
 
 def disagreements(recorded: dict[str, Outcome], replayed: dict[str, Outcome]) -> dict[str, list[str]]:
     """By job, the aspects in which the two differ."""
+    replayed = {job: replayed.get(job, Outcome("refused")) for job in recorded}
     started = [job for job in recorded if recorded[job].wait is not None and replayed[job].wait is not None]
 
     def error_of(job: str) -> float:

@@ -56,6 +56,14 @@ StorageUser=root
 """
 
 
+def why_unavailable(root: Path) -> str:
+    """Empty if a lab can be made."""
+    needed = [root / "usr/sbin/slurmdbd", Path("/usr/sbin/mariadbd"), Path("/usr/sbin/munged")]
+    if not all(program.exists() for program in needed):
+        return f"it needs the packages {PACKAGES}"
+    return "private namespaces need root" if subprocess.run([*NAMESPACES, "true"], capture_output=True).returncode else ""
+
+
 def enter_namespaces() -> None:
     """Runs this same command again inside them, and exits with its status. Inside, it returns."""
     if os.environ.get("TERCEL_IN_LAB"):
@@ -106,7 +114,7 @@ class Lab:
                 if daemon.poll() is not None and name not in self.site.hosts():
                     raise RuntimeError(f"{name} stopped: {(WORK / f'{name}.log').read_text()[-2000:]}")
             if time.time() > deadline:
-                raise RuntimeError(f"gave up waiting for {what}")
+                raise RuntimeError(f"gave up waiting for {what}: {(WORK / 'slurmctld.log').read_text()[-2000:]}")
             time.sleep(0.3)
 
     def start_controller(self, conf: str) -> None:

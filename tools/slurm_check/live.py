@@ -50,7 +50,8 @@ def deployed(conf: str, lines: str) -> str:
 
 def billing_of(lab: Lab, options: list[str]) -> int:
     job = lab.submit(Job(0, "ann", 1, options))
-    expect(job != "", f"Slurm takes a job with {' '.join(options)}")
+    if not job:
+        raise SystemExit(f"FAILED: Slurm refuses a job with {' '.join(options)}")
     shown = f"sacct -n -P -X -j {job} -o State,AllocTRES"
     lab.wait_for(f"job {job}", lambda: "COMPLETED" in lab.run(shown))
     return int(re.findall(r"billing=(\d+)", lab.run(shown))[0])
@@ -72,7 +73,7 @@ def check_promise(lab: Lab, priced: tuple[str, str], reference: tuple[str, str],
     study, out = HOME / f"{reference[0]}.textproto", HOME / f"against-{reference[0]}"
     study.write_text(f"replicates: 2 price {{ goal: COST_RECOVERY response {{ share: 0 {sides} }} }}")
     command = f"tercel price {study} --site {HOME}/site --trace {made_up_month()} --out {out} --json"
-    promised = json.loads(lab.run(command, "ann"))["price"]["recommended"]
+    promised = json.loads(lab.run(command, "ann"))["recommended"]
     lab.start_controller(deployed(lab.site.conf(), (out / "billing.conf").read_text()))
     billed = [billing_of(lab, WHOLE_NODE + options.split()) for _, options in (priced, reference)]
     # Slurm drops the fraction of each.
@@ -101,5 +102,8 @@ def check_live(root: Path, tercel: Path, tutorial: Path) -> None:
     check_promise(lab, h100, ("a-a100", "-pgpu --gres=gpu:a100:4"), (90000, 10000))
 
     conf = re.findall(r"(?s)# slurm.conf\nClusterName=\w+\n(.*?)```", tutorial.read_text())[0]
+    for hosts in re.findall(r"NodeName=(\S+)", conf):
+        with (WORK / "hosts").open("a") as known:
+            known.write(f"127.0.0.1 {' '.join(lab.run(f'scontrol show hostnames {hosts}').split())}\n")
     lab.start_controller(conf)
     expect("g[1-2]" in lab.run("scontrol show partition gpu"), "the tutorial's slurm.conf starts")

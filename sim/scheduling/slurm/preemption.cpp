@@ -80,7 +80,10 @@ void Preemption::find_holders(const Cluster& cluster, const Shape& shape, NodeSe
   for (const auto& [order, victim] : preemptible_) {
     if (!may_displace(shape, *victim, cluster.now)) continue;
     for (const NodeId node : victim->nodes) {
-      if (shape.eligible.contains(node) && give_back(cluster.nodes, shape, *victim, node)) holders.set(node);
+      // Slurm preempts nobody to take a node from its one user.
+      if (shape.eligible.contains(node) && cluster.nodes.admits(shape, node) &&
+          give_back(cluster.nodes, shape, *victim, node))
+        holders.set(node);
     }
   }
 }
