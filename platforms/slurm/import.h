@@ -25,7 +25,7 @@ void import_reservations(const std::string& path, config::Platform& platform);
 bool lacks_gpu_accounting(const config::Platform& platform);
 
 /// A site file that extends the slurm.conf at `path`, with a marked gap for each thing that it does not tell.
-std::string site_file_for(const std::string& path);
+std::string site_file_for(const std::string& path, const std::string& base);
 
 /// Whether a device was made up for hardware that a slurm.conf does not name.
 inline bool is_stand_in(const std::string& device) { return device.starts_with("unknown-"); }

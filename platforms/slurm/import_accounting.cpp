@@ -72,10 +72,9 @@ QosCaps import_qos(Settings row, config::Platform& platform) {
   return caps;
 }
 
-std::vector<QosCaps> import_qos(const std::string& path, config::Platform& platform) {
+std::vector<QosCaps> import_qos(const SacctmgrTable& table, const std::string& path, config::Platform& platform) {
   std::vector<QosCaps> all;
   const bool has_default = !platform.qos().empty();
-  const SacctmgrTable table = read_table(path, "Name", "qos");
   for (const Settings& row : rows_with("Name", table, path)) all.push_back(import_qos(row, platform));
   // Plain `sacctmgr show qos` has the one column, and leaves out the other.
   if (platform.imported().enforces_limits() &&
@@ -220,14 +219,20 @@ void tercel::import_accounting(const std::string& associations_path, const std::
         "the platform already holds sacctmgr's tables; give --platform again, with both --associations and --qos");
   }
   platform.mutable_imported()->set_has_tables(true);
-  const std::vector<QosCaps> qos = qos_path.empty() ? std::vector<QosCaps>() : import_qos(qos_path, platform);
+  // Newer releases dump the QOS with the associations.
+  const std::string& qos_source = qos_path.empty() ? associations_path : qos_path;
+  SacctmgrTable of_qos = read_dump(qos_source).qos;
+  if (of_qos.rows.empty() && !qos_path.empty()) of_qos = read_table(qos_path, "Name", "qos");
+  const std::vector<QosCaps> qos =
+      of_qos.rows.empty() && qos_path.empty() ? std::vector<QosCaps>() : import_qos(of_qos, qos_source, platform);
   if (platform.qos().empty()) platform.add_qos()->set_name("normal");
   std::vector<AssociationCaps> associations;
   if (!associations_path.empty()) {
+    SacctmgrTable table = read_dump(associations_path).associations;
+    if (table.rows.empty()) table = read_table(associations_path, "Account", "assoc");
     AssociationImporter importer(platform);
     for (const Settings& row :
-         rows_of_cluster(rows_with("Account", read_associations(associations_path), associations_path),
-                         associations_path, platform))
+         rows_of_cluster(rows_with("Account", table, associations_path), associations_path, platform))
       associations.push_back(importer.add(row));
     importer.finish();
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <set>
 #include "base/host_list.h"
 #include "base/protobuf_lists.h"
 #include "base/text.h"
@@ -14,7 +15,7 @@ namespace tercel::slurm {
 namespace {
 
 /// The rows of this platform's cluster, if the table has others.
-std::vector<Settings> rows_on(const config::Platform& platform, const std::string& path, std::string_view what,
+std::vector<Settings> rows_on(config::Platform& platform, const std::string& path, std::string_view what,
                               const std::string& format) {
   SacctmgrTable table = read_table(path, "TimeStart", what);
   for (const char* const heading : {"NodeName", "TimeEnd"}) {
@@ -23,8 +24,10 @@ std::vector<Settings> rows_on(const config::Platform& platform, const std::strin
                        fmt::format("has no column {}; save `sacctmgr -P show {} format={}`", heading, what, format));
   }
   const auto is_its = [&](Settings row) { return lower(row.take_text("Cluster")) == lower(platform.name()); };
-  if (!platform.name().empty() && std::ranges::any_of(table.rows, is_its))
-    std::erase_if(table.rows, std::not_fn(is_its));
+  if (!platform.name().empty() && std::ranges::count(table.headings, "cluster", lower) > 0 &&
+      std::erase_if(table.rows, std::not_fn(is_its)) > 0 && table.rows.empty())
+    note_unmodelled(platform,
+                    fmt::format("any {} of {}: those given are of other clusters", what, in_quotes(platform.name())));
   return table.rows;
 }
 
@@ -36,7 +39,8 @@ struct Period {
 
   explicit Period(Settings& row) {
     const auto time_of = [](const std::string& text) {
-      if (!is_date(text)) throw InputError(in_quotes(text) + " is not a date such as 2025-01-31T08:00:00");
+      if (!is_date(text) || text.find('/') != std::string::npos)
+        throw InputError(in_quotes(text) + " is not a date such as 2025-01-31T08:00:00, as sacctmgr writes them");
       return parse_timestamp(text).since_zero;
     };
     const Setting from = row.take("TimeStart").value_or(Setting{"TimeStart", "", row.rest()[0].where});
@@ -71,6 +75,13 @@ void tercel::import_events(const std::string& path, config::Platform& platform) 
   }
   erase_where(*platform.mutable_outages(), [](const config::Outage& outage) { return outage.recorded(); });
   platform.mutable_imported()->set_has_events(true);
+  std::set<std::string> known;
+  for (const config::NodeType& type : platform.node_types())
+    std::ranges::copy(expand_hosts(type.hosts()), std::inserter(known, known.end()));
+  const auto is_known = [&](const std::string& host) { return known.contains(host); };
+  if (!hosts.empty() &&
+      std::ranges::none_of(hosts, [&](const auto& one) { return std::ranges::any_of(one.second, is_known); }))
+    note_unmodelled(platform, "the events given, none of which is of a host that the site has");
   for (const auto& [period, names] : hosts) {
     config::Outage& outage = *platform.add_outages();
     outage.set_from(period.first);

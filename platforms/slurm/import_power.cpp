@@ -80,7 +80,9 @@ void import_power_saving(Settings globals, const std::vector<Settings>& lines, c
     return saving;
   };
   if (usual.first != kForever) add(usual, "all");
-  for (const auto& [times, hosts] : others) add(times, hosts[0]).set_hosts(compress_hosts(hosts));
+  for (const auto& [times, hosts] : others)
+    add(times, hosts.size() == layout.hosts.size() && usual.first == kForever ? "all" : hosts[0])
+        .set_hosts(compress_hosts(hosts));
 }
 
 }  // namespace tercel::slurm

@@ -34,14 +34,14 @@ std::string node_type_text(const config::NodeType& type) {
 
 }  // namespace
 
-std::string site_file_for(const std::string& path) {
+std::string site_file_for(const std::string& path, const std::string& base) {
   const config::Platform platform = import_slurm_conf(path);
   std::string text = fmt::format(
       "# Extends a slurm.conf with what it does not know. Waits and bills on this machine need none of it;\n"
       "# energy, and run times on other hardware, rest on stand-ins until each GAP is filled and uncommented.\n"
       "# `tercel list devices` names the catalogue, and `tercel show` of this file prints the whole site.\n"
       "base: {}\n",
-      as_literal(path));
+      as_literal(base));
   for (const config::NodeType& type : platform.node_types()) text += node_type_text(type);
   if (!platform.imported().unmodelled().empty()) text += "\n# These would affect scheduling, and are not modelled:\n";
   for (const std::string& setting : platform.imported().unmodelled()) text += "#   " + setting + "\n";

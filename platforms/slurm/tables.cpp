@@ -71,8 +71,12 @@ SacctmgrTable read_table(const std::string& path, std::string_view key, std::str
                                    delimiter == ',' ? "; a field with commas needs quotes" : ""));
     Settings& row = table.rows.emplace_back();
     for (size_t i = 0; i < fields.size(); ++i) {
-      if (trim(fields[i]).empty()) continue;
-      row.set({table.headings[i], std::string(trim(fields[i])), file.where()});
+      // pandas heads its index with nothing.
+      if (trim(fields[i]).empty() || table.headings[i].empty()) continue;
+      std::string with_point(trim(fields[i]));
+      std::ranges::replace(with_point, ',', '.');
+      const bool has_decimal_comma = delimiter == ';' && to_number(with_point);
+      row.set({table.headings[i], has_decimal_comma ? with_point : std::string(trim(fields[i])), file.where()});
       if (lower(table.headings[i]) == lower(key))
         row.set({std::string(kIndent), std::to_string(indent_of(fields[i], i, raw, delimiter))});
     }
@@ -80,18 +84,19 @@ SacctmgrTable read_table(const std::string& path, std::string_view key, std::str
   return table;
 }
 
-SacctmgrTable read_associations(const std::string& path) {
+Dump read_dump(const std::string& path) {
   InputFile file(path);
-  SacctmgrTable table;
+  Dump dump;
   std::string cluster;
   std::string parent = "root";
   while (const auto line = file.next_line()) {
     if (trim(*line).empty() || trim(*line).starts_with('#')) continue;
     const auto [kind, rest] = dumped_line(*line);
-    if (kind.empty() && table.rows.empty()) break;
+    if (kind.empty() && dump.associations.rows.empty()) break;
     if (kind.empty())
       throw InputError(file.where(), "a line of a dump begins with Cluster, Parent, Account or User, and then ` - `");
     Settings row = dumped_fields(rest, file.where());
+    if (kind == "qos") dump.qos.rows.push_back(row);
     const std::string name = row.take_text("Name");
     if (kind == "cluster") cluster = name;
     if (kind == "parent") parent = name;
@@ -100,9 +105,9 @@ SacctmgrTable read_associations(const std::string& path) {
     set("Cluster", cluster);
     set("Account", kind == "cluster" ? "root" : kind == "user" ? parent : name);
     if (kind != "cluster") set(kind == "user" ? "User" : "ParentName", kind == "user" ? name : parent);
-    table.rows.push_back(std::move(row));
+    dump.associations.rows.push_back(std::move(row));
   }
-  return table.rows.empty() ? read_table(path, "Account", "assoc") : table;
+  return dump;
 }
 
 }  // namespace tercel::slurm

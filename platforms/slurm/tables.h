@@ -20,7 +20,11 @@ struct SacctmgrTable {
 /// Reads `sacctmgr -P show WHAT`, which must have the column `key`. Bars, tabs, semicolons or commas may part it.
 SacctmgrTable read_table(const std::string& path, std::string_view key, std::string_view what);
 
-/// The same for associations, which may also be a file of `sacctmgr dump`.
-SacctmgrTable read_associations(const std::string& path);
+/// A file of `sacctmgr dump`. Both are empty if it is none.
+struct Dump {
+  SacctmgrTable associations;
+  SacctmgrTable qos;
+};
+Dump read_dump(const std::string& path);
 
 }  // namespace tercel::slurm

@@ -58,6 +58,8 @@ std::vector<std::string> parse_names(std::string_view text) {
 }
 
 Amount parse_amount(std::string_view text, std::string_view resource) {
+  // Slurm reads only the first letter of GB.
+  if (text.size() > 2 && lower(text).back() == 'b' && !is_digit(text[text.size() - 2])) text.remove_suffix(1);
   const size_t suffix = text.empty() ? std::string_view::npos : std::string_view("kmgtp").find(lower(text).back());
   const bool has_suffix = suffix != std::string_view::npos;
   const auto number = to_number(text.substr(0, text.size() - (has_suffix ? 1 : 0)));

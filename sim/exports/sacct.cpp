@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <cmath>
 #include "base/host_list.h"
 #include "base/text.h"
 #include "base/timestamp.h"
@@ -61,12 +62,22 @@ class SacctWriter {
     return text;
   }
 
-  [[nodiscard]] std::string tres(const Totals& totals, int nodes) const {
+  [[nodiscard]] std::string tres(const Shape& shape, const Totals& totals, int nodes) const {
     std::string text = fmt::format("cpu={:.0f}", totals[kCores]);
+    std::map<std::string, double> counts;
     for (size_t i = 0; i < platform_.accelerator_kinds.size(); ++i) {
-      if (const double count = totals[kFirstAccelerator + i]; count > 0)
-        text += fmt::format(",gres/{}={:g}", sacct_text(platform_.accelerator_kinds[i], "|,="), count);
+      if (const double count = totals[kFirstAccelerator + i]; count > 0 && !shape.holds_shards)
+        counts["gres/" + platform_.accelerator_kinds[i]] = count;
     }
+    if (!shape.gpu_model.empty() && !shape.whole_nodes) counts["gres/gpu:" + shape.gpu_model] = totals[kGpus];
+    if (shape.holds_shards) {
+      const Accelerators& gpus = *platform_.type_of(shape.eligible.first()).accelerators_of(kGpus);
+      counts["gres/shard"] = std::round(totals[kGpus] * gpus.shards / gpus.count);
+    }
+    for (size_t i = 0; i < shape.counted.size(); ++i) {
+      if (shape.counted[i] > 0) counts[platform_.counted[i]] = shape.counted[i];
+    }
+    for (const auto& [name, count] : counts) text += fmt::format(",{}={:g}", sacct_text(name, "|,="), count);
     if (platform_.is_pool) return text;
     return text + (totals[kMemory] > 0 ? fmt::format(",mem={:.0f}M", totals[kMemory]) : "") +
            fmt::format(",node={}", nodes);
@@ -124,8 +135,8 @@ class SacctWriter {
         fmt::format("{:.0f}", held[kCores]),
         fmt::format("{:.0f}", asked[kCores]),
         asked[kMemory] > 0 && !platform_.is_pool ? fmt::format("{:.0f}M", asked[kMemory]) : "",
-        tres(asked, shape.nodes),
-        entry.ran() ? tres(held, entry.held->nodes) : "",
+        tres(shape, asked, shape.nodes),
+        entry.ran() ? tres(shape, held, entry.held->nodes) : "",
         sacct_length(schedule_.requests().limit_of(option)),
         entry.ran() ? compress_hosts(hosts) : "None assigned",
         sacct_text(trace_.names[job.name])};

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include <cmath>
 #include "base/text.h"
 #include "sim/projection/recorded_nodes.h"
 
@@ -44,22 +45,32 @@ bool fills_own_nodes(const Trace& trace, const Job& job, const Platform& platfor
   return cores == ask.granted_cores && (trace.gpus_of(ask) == 0 || trace.gpus_of(ask) == static_cast<double>(gpus));
 }
 
+bool has_slices_of(const Platform& platform, const std::string& model) {
+  return std::ranges::any_of(platform.node_types, [&](const NodeType& type) {
+    const Accelerators* gpus = type.accelerators_of(kGpus);
+    return gpus != nullptr && std::ranges::count(gpus->gres_types, model) > 0;
+  });
+}
+
+}  // namespace
+
 void name_granted_models(Trace& trace, const Platform& platform) {
   for (Ask& ask : trace.asks) {
+    if (ask.granted_model == kNoName) continue;
     std::vector<AcceleratorAsk> list = trace.accelerator_lists[ask.accelerators];
-    if (list.size() != 1 || !list[0].model.empty() ||
-        !platform.model_quotas.contains({platform.resource_of(list[0].kind), trace.names[ask.granted_model]}))
-      continue;
-    list[0].model = trace.names[ask.granted_model];
+    const std::string& model = trace.names[ask.granted_model];
+    if (list.size() != 1 || !list[0].model.empty()) continue;
+    // A plain table's slice, such as 3g.40gb, was read as that many sevenths of a GPU.
+    const bool is_slice = ask.wording == Wording::kPlain && has_slices_of(platform, model);
+    if (!is_slice && !platform.model_quotas.contains({platform.resource_of(list[0].kind), model})) continue;
+    if (is_slice) list[0].count = std::round(list[0].count * 7 / (model[0] - '0'));
+    list[0].model = model;
     ask.accelerators = static_cast<uint32_t>(trace.accelerator_lists.size());
     trace.accelerator_lists.push_back(std::move(list));
   }
 }
 
-}  // namespace
-
 void read_grants(Trace& trace, const Platform& recorded_on) {
-  if (!recorded_on.model_quotas.empty()) name_granted_models(trace, recorded_on);
   // By ask that only its nodes can tell of: the same as an exclusive one, or 0.
   std::vector<uint32_t> exclusive(trace.asks.size());
   for (uint32_t id = 0; id < exclusive.size(); ++id) {

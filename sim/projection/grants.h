@@ -9,4 +9,7 @@ namespace tercel {
 /// types of GPU, which type its run time belongs to.
 void read_grants(Trace& trace, const Platform& recorded_on);
 
+/// Where the site tells its GPUs or slices apart, has each job ask for the one that its record names.
+void name_granted_models(Trace& trace, const Platform& recorded_on);
+
 }  // namespace tercel

@@ -90,6 +90,12 @@ void Planner::make_room(Ask& ask, std::vector<int>& partitions) const {
     ask.memory_scope = MemoryScope::kUnstated;
     ask.memory = 0;
   }
+  // As a last resort it takes whole nodes of its partition, which may have fewer than it had.
+  if (const int own = find_named(recorded_on_.partitions, trace_.names[ask.partition]);
+      own >= 0 && !recorded_shape(ask).value) {
+    const auto nodes = std::clamp<uint32_t>(ask.nodes, 1, recorded_on_.partitions[own].nodes.count());
+    ask = {.partition = ask.partition, .qos = ask.qos, .nodes = nodes};
+  }
   const std::optional<Shape> shape = recorded_shape(ask).value;
   const int partition = shape ? find_named(platform_.partitions, recorded_on_.partitions[shape->partition].name) : -1;
   if (partition >= 0 && std::ranges::count(partitions, partition) == 0) partitions.push_back(partition);

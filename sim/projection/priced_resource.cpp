@@ -8,6 +8,8 @@ Usage whole_node(const Platform& platform, const PricedResource& resource, int p
   NodeSet nodes = platform.partitions[partition].nodes;
   const int type = platform.node_type_indices[(nodes &= resource.nodes).first()];
   Totals held = totals_of(platform.node_types[type].capacity, 1);
+  // Slurm bills no memory that it does not allocate.
+  if (platform.is_imported && platform.partitions[partition].overcommits_memory) held[kMemory] = 0;
   for (int other = kFirstAccelerator; other < kResourceCount && resource.shares_nodes; ++other) {
     if (other != resource.resource) held.at(other) = 0;
   }

@@ -42,17 +42,18 @@ void read_counted(const Platform& platform, std::string_view list, Terms& terms,
   }
 }
 
-/// Where a node has several types, only the job can tell which it is billed for.
+/// Where a node has several types, or shards, only the job can tell which it is billed for.
 void state_models(const Platform& platform, const std::vector<AcceleratorAsk>& asks, Terms& terms) {
   for (const AcceleratorAsk& ask : asks) {
     const auto mixes_it = [&](const NodeType& type) {
       const Accelerators* group = type.accelerators_of(platform.resource_of(ask.kind));
       return group != nullptr && group->mixes(ask.model);
     };
-    if (std::ranges::none_of(platform.node_types, mixes_it)) continue;
-    terms.states_models = true;
+    const bool is_shards = ask.kind == "shard";
+    if (!is_shards && std::ranges::none_of(platform.node_types, mixes_it)) continue;
+    terms.states_models = terms.states_models || !is_shards;
     terms.counted.resize(platform.counted.size());
-    const auto found = std::ranges::find(platform.counted, "gres/" + ask.kind + ":" + ask.model);
+    const auto found = std::ranges::find(platform.counted, "gres/" + ask.kind + (is_shards ? "" : ":" + ask.model));
     if (found != platform.counted.end()) terms.counted[found - platform.counted.begin()] = ask.count;
   }
 }

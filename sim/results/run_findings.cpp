@@ -76,11 +76,14 @@ void add_idle_gpus(Findings& findings, const Run& run) {
 void add_site_effects(Findings& findings, const Run& run) {
   if (const double cap = run.prepared.platform.energy.power_cap; cap != kUnlimited && run.purpose == Purpose::kReplay)
     findings.note(kPowerCap, {cap / 1e3});
-  if (const auto& saving = run.prepared.platform.power_saving; !saving.empty() && run.purpose == Purpose::kReplay) {
+  Duration boot_time(-1);
+  for (const PowerSaving& node : run.prepared.platform.power_saving) {
+    if (node.idle_time != kForever) boot_time = std::max(boot_time, node.boot_time);
+  }
+  if (boot_time >= Duration::zero() && run.purpose == Purpose::kReplay) {
     double joules = 0;
     for (const Unpowered& time : run.unpowered) joules += time.is_asleep ? time.joules_in(run.window()) : 0;
-    findings.note(kPowerSaving, {joules / kJoulesPerKWh,
-                                 in_seconds(std::ranges::max(saving, {}, &PowerSaving::boot_time).boot_time)});
+    findings.note(kPowerSaving, {joules / kJoulesPerKWh, in_seconds(boot_time)});
   }
   if (!run.prepared.contention) return;
   double changed = 0;

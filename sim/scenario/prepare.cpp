@@ -141,14 +141,19 @@ void annotate(const config::Scenario& scenario, const Models& models, Purpose pu
     key_owners(trace);
   }
   tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
+  const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
+  name_granted_models(trace, recorded_on);
   if (!is_replay) return;
   give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));
-  const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   read_grants(trace, recorded_on);
   if (scenario.projection().within_site() || !has_same_nodes(recorded_on, prepared.platform))
     locate_jobs(trace, recorded_on);
   shape_demand(scenario, prepared);
-  if (!trace.origin) refuse_dates(scenario.platform());
+  if (trace.origin) return;
+  refuse_dates(scenario.platform());
+  if (std::ranges::any_of(scenario.platform().outages(), &config::Outage::recorded) ||
+      std::ranges::any_of(scenario.platform().reservations(), &config::Reservation::recorded))
+    prepared.platform.unmodelled.emplace_back("the recorded events and reservations, as the trace has no dates");
 }
 
 /// Finds the jobs that really ran and that their own site refuses, and projects again with those let through.

@@ -162,3 +162,24 @@ TEST_CASE("a node is powered down after the longest time of its partitions, unle
   CHECK(platform.power_saving[2].boot_time == 90s);
   CHECK(platform.unmodelled.empty());
 }
+
+TEST_CASE("a QOS reads the same from a dump, with a decimal comma, with pandas' index, or with GB for G") {
+  const std::string associations = "Account|User\nroot|\n";
+  const std::string plain = with_tables(associations, "Name|UsageFactor|MaxTRESPU\nnormal|1.5|cpu=8,mem=1G\n");
+  CHECK(with_tables(associations, "Name;UsageFactor;MaxTRESPU\nnormal;1,5;cpu=8,mem=1GB\n") == plain);
+  CHECK(with_tables(associations, ",Name,UsageFactor,MaxTRESPU\n0,normal,1.5,\"cpu=8,mem=1G\"\n") == plain);
+  CHECK(with_tables(associations, "QOS - 'normal':UsageFactor=1.5:MaxTRESPerUser=cpu=8,mem=1G\n") == plain);
+  const SlurmSite site{plain_conf(2), "QOS - 'normal':MaxJobsPerUser=1\nCluster - 'c'\nParent - 'root'\nUser - 'u'\n"};
+  CHECK(site.starts("submit,runtime,cores,user\n0,9,1,u\n0,9,1,u\n") == std::vector<double>{0, 9});
+}
+
+TEST_CASE("events that cannot be this site's are left out, and listed") {
+  const auto with_event = [](const std::string& start) {
+    config::Platform platform = import_slurm_conf(scratch_file("slurm.conf", "ClusterName=c\n" + plain_conf(1)));
+    import_events(scratch_file("events.txt", "Cluster|NodeName|TimeStart|TimeEnd\n" + start + "|Unknown\n"), platform);
+    return to_text(platform);
+  };
+  CHECK_THAT(with_event("d|n1|2025-01-01T00:00:00"), Contains("of other clusters") && !Contains("outages"));
+  CHECK_THAT(with_event("c|x1|2025-01-01T00:00:00"), Contains("none of which is of a host"));
+  CHECK_THROWS_WITH(with_event("c|n1|1/25/2025 1:00"), Contains("as sacctmgr writes them"));
+}

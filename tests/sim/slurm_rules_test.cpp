@@ -364,3 +364,26 @@ TEST_CASE("TRES that are named by the database's numbers are refused") {
   CHECK_THROWS_WITH(trace_of("submit,runtime,cores,allocated_tres\n0,1,4,\"1=4,1001=2\"\n"),
                     Contains("numbers of Slurm's database"));
 }
+
+TEST_CASE("a plain table's slices and shards are counted and billed as Slurm's own records are, and exported so") {
+  const SlurmSite site{
+      kAtOnce +
+      "NodeName=m CPUs=32 Gres=gpu:3g.40gb:1,gpu:1g.10gb:4\nNodeName=s CPUs=32 Gres=gpu:a100:2,shard:8\n"
+      "PartitionName=p Nodes=m,s Default=YES "
+      "TRESBillingWeights=CPU=1,GRES/gpu:3g.40gb=30,GRES/gpu:1g.10gb=10,GRES/shard=20"};
+  const std::string trace =
+      "submit,runtime,cores,gres\n0,9,1,gpu:3g.40gb:1\n0,9,1,gpu:1g.10gb:4\n0,9,1,shard:4\n0,9,1,gpu:1g.10gb:1\n";
+  CHECK(billing_in(site.books(trace)) == std::vector<double>{31, 41, 81, 11});
+  CHECK(site.starts(trace) == Seconds{0, 0, 0, 9});
+  const std::string out = scratch_path("sliced");
+  CHECK_THAT(shell("tercel run --platform " + scratch_file("slurm.conf", site.conf) + " --trace " +
+                   scratch_file("jobs.csv", trace) + " --out " + out + " && tercel export " + out + " --format sacct")
+                 .out,
+             Contains("|cpu=1,gres/gpu=4,gres/gpu:1g.10gb=4,") && Contains("|cpu=1,gres/shard=4,"));
+}
+
+TEST_CASE("a job that really ran takes whole nodes where it no longer fits") {
+  const std::string trace = history_of({"a|p|cpu=16,node=2|cpu=16,node=2|n[1-2]"});
+  for (const char* const rest : {"Nodes=n[1-2] MaxCPUsPerNode=4", "Nodes=n1", "Nodes=n[1-2]\nDownNodes=n2"})
+    CHECK(SlurmSite{kAtOnce + "NodeName=n[1-2] CPUs=8\nPartitionName=p " + rest}.starts(trace) == Seconds{0});
+}

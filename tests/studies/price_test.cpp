@@ -318,3 +318,16 @@ TEST_CASE("what an account's held jobs would have cost is counted beside its cha
   CHECK(account[kUnrun].own.mean() > 10);
   CHECK(account[kCharge].own.mean() + account[kUnrunCharge].own.mean() == Approx(52 * 5));
 }
+
+TEST_CASE("a node's price has no memory in it where Slurm allocates none") {
+  const ScenarioSources site{
+      .platform = scratch_file("slurm.conf",
+                               "SelectTypeParameters=CR_Core\nNodeName=c CPUs=64 RealMemory=256000\n"
+                               "NodeName=g CPUs=64 RealMemory=512000 Gres=gpu:a100:4\nPartitionName=cpu Nodes=c\n"
+                               "PartitionName=gpu Nodes=g TRESBillingWeights=CPU=1,Mem=0.25G,GRES/gpu=16\n"),
+      .traces = {scratch_file("t.csv", "submit,runtime,cores,gpus,partition\n0,60,8,1,gpu\n90,60,8,,cpu\n")}};
+  OpenStudy open(kWholeTrace + R"(price { response { share: 0 priced { node_types: "g-a100" per: NODE }
+                                                     reference { node_types: "c" per: NODE } } })",
+                 site);
+  CHECK(run_price(open.study, open.runner).today == (64 + 4 * 16) / 64.0);
+}

@@ -102,3 +102,12 @@ TEST_CASE("collect leaves a folder of other files alone") {
   node.site = std::filesystem::path(scratch_file("notes.txt", "mine")).parent_path();
   CHECK_THAT(node.collect().errors, Contains("has files that collect did not write"));
 }
+
+TEST_CASE("a site file that is saved in a collected folder is read with it") {
+  const LoginNode node;
+  REQUIRE(node.collect().status == 0);
+  const std::string file = node.site + "/site.textproto";
+  REQUIRE(shell("tercel show --site " + node.site + " > " + file).status == 0);
+  CHECK_THAT(text_of(file), Contains("GAP") && Contains("base: \"collected.textproto\""));
+  CHECK_THAT(shell("tercel run --json --site " + node.site).out, Contains("\"jobs_started\": 1"));
+}

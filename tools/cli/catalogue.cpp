@@ -8,6 +8,7 @@
 #include "platforms/build.h"
 #include "platforms/slurm/import.h"
 #include "platforms/sources.h"
+#include "sim/scenario/site_folder.h"
 #include "sim/studies/study_file.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/terminal.h"
@@ -67,7 +68,9 @@ void show_platform_file(const CatalogueOptions& options) {
   const config::Platform& platform = scenario.message.platform();
   scenario.locations.explain([&] { return build_platform(platform, FieldPath("platform")); });
   const bool is_conf = std::filesystem::is_regular_file(options.name) && is_slurm_conf(read_small_file(options.name));
-  fmt::print("{}", options.json ? to_json(platform) : is_conf ? site_file_for(options.name) : to_text(platform));
+  fmt::print("{}", options.json ? to_json(platform)
+                   : is_conf    ? site_file_for(options.name, options.name)
+                                : to_text(platform));
 }
 
 }  // namespace
@@ -88,7 +91,10 @@ void list_command(const CatalogueOptions& options) {
 }
 
 void show_command(CatalogueOptions options) {
+  if (const std::filesystem::path site = options.site; !site.empty())
+    return fmt::print("{}", site_file_for(site / site_files::kScontrol, site_files::kCollected));
   if (options.name.empty()) std::swap(options.name, options.kind);
+  if (options.name.empty()) throw InputError("say what to show; `tercel list` names the built-in ones");
   std::vector<std::string> known;
   for (const Kind& kind : kinds(options.kind)) {
     for (const EmbeddedFile& file : kind.files) {

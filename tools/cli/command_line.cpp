@@ -323,10 +323,10 @@ void add_show(CLI::App& app) {
   auto [command, options] = add_command<CatalogueOptions>(
       app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
       "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
-  command
-      .add_option("kind", options.kind, "Optional: platform, device, application, profile, mapping, scenario or study")
-      ->required();
+  command.add_option("kind", options.kind,
+                     "Optional: platform, device, application, profile, mapping, scenario or study");
   command.add_option("name", options.name, "A built-in name, a platform file or a slurm.conf");
+  command.add_option("--site", options.site, "A folder from `collect`: print a site.textproto to save in it");
 }
 
 int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitCommand& validate) {

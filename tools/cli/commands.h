@@ -137,6 +137,7 @@ struct CatalogueOptions {
   /// "platforms", "device" and so on; empty for any.
   std::string kind;
   std::string name;
+  std::string site;
   bool json = false;
 };
 void list_command(const CatalogueOptions& options);

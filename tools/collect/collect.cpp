@@ -164,7 +164,7 @@ class Collector {
       return;
     }
     findings.warn(Finding::Code::kNotCollected, {}, {fmt::format("the {}", what), refusal});
-    unseen_.emplace_back(what);
+    unseen_.push_back((exists(folder_ / name) ? "any recent change to the " : "") + std::string(what));
   }
 
   /// A row is known by its name and start.
@@ -219,6 +219,7 @@ class Collector {
 void collect_command(const CollectOptions& options) {
   const std::optional<std::time_t> from =
       options.from.empty() ? std::nullopt : std::optional(local_time_of(options.from));
+  if (from > std::time(nullptr)) throw InputError("--from", "is in the future");
   Collector collector(options);
   collector.save_settings();
   const size_t rows = collector.save_history(from);

@@ -33,7 +33,11 @@ std::string TableAnonymiser::operator()(std::string_view line) {
   for (size_t i = 0; i < std::min(fields.size(), headings_.size()); ++i) {
     const std::string& heading = headings_[i];
     if (fields[i].empty()) continue;
-    if (heading == "User") fields[i] = pseudonyms_->of(Pseudonyms::kUser, fields[i]);
+    // Reservations are often named after their users.
+    if (heading == "Reservation" ||
+        (heading == "Name" && std::ranges::count(headings_, "TimeStart") + std::ranges::count(headings_, "Start") > 0))
+      fields[i] = pseudonyms_->of(Pseudonyms::kAccount, fields[i]);
+    if (heading == "User" && fields[i] != "root") fields[i] = pseudonyms_->of(Pseudonyms::kUser, fields[i]);
     if (heading == "Account" || heading == "Par Name" || heading == "ParentName")
       fields[i] = pseudonyms_->of(Pseudonyms::kAccount, fields[i]);
     // `CANCELLED by 1001` names the user too.

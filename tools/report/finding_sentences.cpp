@@ -160,7 +160,7 @@ Sentence sentence_for(Finding::Code code) {
     case kGroupEmpty:
       return {"group_empty", "No job is in the group {A}."};
     case kOnlySlurmHeeds:
-      return {"only_slurm_heeds", "Only the slurm scheduler heeds these of the site's: {list}."};
+      return {"only_slurm_heeds", "This scheduler leaves out these of the site's rules, which `slurm` heeds: {list}."};
     case kJobsExcused:
       return {"jobs_excused",
               "{0 job} really ran, and so {1 is|are} let through, though the site as it is described would refuse {1 "

@@ -191,6 +191,11 @@ void AskReader::read_sizes(const Row& row, Sizes sizes, bool has_started, Ask& a
   const char* const repair = is_exact ? read_memory(tres.memory, "", ask)
                                       : read_memory(row[Column::kMemory], row[Column::kMemoryPerCore], ask);
   if (repair != nullptr) sized.repair = repair;
+  if (!is_slurm_ && gres.find("g.") != std::string::npos) {
+    // The share of a GPU that a slice comes to does not tell a sliced site which slice it is.
+    if (const auto named = parse_gres(gres, Slices::kAsDevices); named.size() == 1)
+      ask.granted_model = trace_.names.intern(named[0].model);
+  }
   if (!given.kinds.empty()) ask.granted_model = trace_.names.intern(lower(given.kinds[0].only_model()));
   // Licences are among the TRES only if the site tracks them.
   if (!tres.counted.empty())
