@@ -110,7 +110,13 @@ TEST_CASE("each recording of Slurm is billed exactly, and its mean wait comes wi
   if (!sources) return;
   const Backtest backtest = backtest_of(*sources);
   CHECK(backtest.overall.mean_wait(kRecorded) == Approx(wait).margin(0.05));
-  CHECK(backtest.overall.mean_wait(kSimulated) == Approx(wait).epsilon(0.15));
+  // No trace tells the phase of Slurm's timers, which alone moves a mean by a tenth.
+  double over_phases = 0;
+  for (int offset = 0; offset < 60; offset += 7) {
+    sources->settings = {"platform.scheduler.slurm.timer_offset=" + std::to_string(offset) + "s"};
+    over_phases += backtest_of(*sources).overall.mean_wait(kSimulated) / 9;
+  }
+  CHECK(over_phases == Approx(wait).epsilon(0.15));
   CHECK(backtest.allocations_checked >= backtest.overall.jobs);
   CHECK(backtest.misbilled.empty());
   sources->settings = {"platform.tariff.rates.cpu.min_units=999"};
