@@ -33,11 +33,12 @@ class NodeSet {
     any_word(std::exchange(blocks_, 0), [&](size_t i) { return words_[i] = 0, false; });
   }
 
-  /// Calls `visit` on the members, lowest first, until it returns true. True if it did.
+  /// Calls `visit` on the members that are in each of the `others` too, lowest first, until it returns true. True if it
+  /// did.
   template <class Visit>
-  bool any_of(Visit visit) const {
-    return any_word(blocks_, [&](size_t i) {
-      for (uint64_t word = words_[i]; word != 0; word &= word - 1) {
+  bool any_of(Visit visit, const auto&... others) const {
+    return any_word((blocks_ & ... & others.blocks_), [&](size_t i) {
+      for (uint64_t word = (words_[i] & ... & others.words_[i]); word != 0; word &= word - 1) {
         if (visit(static_cast<NodeId>(64 * i + std::countr_zero(word)))) return true;
       }
       return false;

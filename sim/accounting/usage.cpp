@@ -64,10 +64,10 @@ Usage first_usage(const Platform& platform, const Shape& shape) {
 
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape) {
   std::vector<Usage> usages;
-  shape.eligible.for_each([&](NodeId node) {
-    if (usages.empty() || usages.back().parts[0].node_type != platform.node_type_indices[node])
-      usages.push_back(usage_of(platform, shape, std::vector(shape.nodes, node)));
-  });
+  for (const NodeType& type : platform.node_types) {
+    if (shape.eligible.has_any_of(type.first, type.count))
+      usages.push_back(usage_of(platform, shape, std::vector(shape.nodes, type.first)));
+  }
   return usages;
 }
 

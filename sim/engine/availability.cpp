@@ -106,14 +106,6 @@ Time Availability::open_until(const Shape& shape, NodeId node, Time from) const 
   return std::max(until, from);
 }
 
-Duration Availability::shorter_than(Duration length, Time from) const {
-  Duration longest{};
-  for (const Booking& booking : bookings_before(from + length)) {
-    if (const Duration room = booking.begin(from) - from; room < length) longest = std::max(longest, room);
-  }
-  return longest;
-}
-
 std::optional<int> Availability::reservation_on(const Shape& shape, Time from, Duration length,
                                                 const NodeSet& nodes) const {
   for (const Booking& booking : bookings_before(from + length)) {

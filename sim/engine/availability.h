@@ -28,8 +28,6 @@ class Availability {
   [[nodiscard]] Time first_open(const Shape& shape, NodeId node, Time from, Duration length) const;
   /// Until when it may hold the node from `from`, which is the answer if it may not.
   [[nodiscard]] Time open_until(const Shape& shape, NodeId node, Time from) const;
-  /// The greatest length below `length` for which more nodes may be open from `from`; zero if there is none.
-  [[nodiscard]] Duration shorter_than(Duration length, Time from) const;
   /// The index of a reservation that closes any of `nodes` to it, if one does.
   [[nodiscard]] std::optional<int> reservation_on(const Shape& shape, Time from, Duration length,
                                                   const NodeSet& nodes) const;

@@ -25,6 +25,11 @@ class Gate : public Observer {
 
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
   [[nodiscard]] virtual uint64_t group_of(OptionId option) const = 0;
+  /// If not, so do all of its group that have as many of the same nodes, whatever they hold on each.
+  [[nodiscard]] virtual bool goes_by_shape(OptionId /*option*/) const { return true; }
+
+  /// False if the start of this option is sure to hold back no other.
+  [[nodiscard]] virtual bool may_close(OptionId /*option*/) const { return true; }
 
   /// Objections have numbered latches, so that a scheduler need not ask again after every end. This is the one that
   /// holds the option, or kNoLatch.

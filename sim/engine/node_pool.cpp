@@ -3,24 +3,20 @@
 namespace tercel {
 
 NodePool::NodePool(const Platform& platform)
-    : idle_(platform.all_nodes()), idle_count_(idle_.count()), positions_(idle_count_), asleep_(idle_count_) {
+    : idle_(platform.all_nodes()), idle_count_(idle_.count()), asleep_(idle_count_) {
   for (NodeId node = 0; node < platform.node_count(); ++node) capacity_.push_back(platform.type_of(node).capacity);
   free_ = capacity_;
+  for (std::vector<NodeSet>& levels : with_free_) levels.assign(32, NodeSet(size()));
 }
 
 void NodePool::find_holders(const Shape& shape, NodeSet& holders) const {
   holders.assign_common(idle_, shape.eligible);
-  if (shape.whole_nodes) return;
-  for (const NodeId node : partly_used_) {
-    if (can_hold(shape, node)) holders.set(node);
-  }
+  if (!shape.whole_nodes) any_partly_used(shape, shape.per_node, [&](NodeId node) { return holders.set(node), false; });
 }
 
 void NodePool::find_holders_of_units(const Shape& shape, NodeSet& holders) const {
   holders.assign_common(idle_, shape.eligible);
-  for (const NodeId node : partly_used_) {
-    if (shape.eligible.contains(node) && free_[node].covers(shape.split.unit) && admits(shape, node)) holders.set(node);
-  }
+  any_partly_used(shape, shape.split.unit, [&](NodeId node) { return holders.set(node), false; });
 }
 
 bool NodePool::has_stranger(const Shape& shape, NodeId node) const {
@@ -40,23 +36,25 @@ void NodePool::change(const Shape& shape, NodeId node, const Resources& amount, 
   if (shape.user != kNoName) note_tenant(shape, node, sign);
   // Every job holds a core, so cores alone tell a node's state.
   const int all = capacity_[node][kCores];
-  const int before = free_[node][kCores];
-  const int after = before + sign * amount[kCores];
+  const auto levels = [&] {
+    std::array<int, kIndexed> count{};
+    if (free_[node][kCores] == 0 || free_[node][kCores] == all) return count;
+    for (int resource = 0; resource < kIndexed; ++resource)
+      count[resource] = level_of(resource, free_[node][resource]) + 1;
+    return count;
+  };
+  const auto before = levels();
+  const bool was_idle = free_[node][kCores] == all;
   sign > 0 ? free_[node] += amount : free_[node] -= amount;
   ++version_;
-  if ((before == all) != (after == all)) {
-    idle_.set(node, after == all);
+  if (was_idle != (free_[node][kCores] == all)) {
+    idle_.set(node, !was_idle);
     idle_count_ += sign;
   }
-  const bool was_listed = before > 0 && before < all;
-  const bool is_listed = after > 0 && after < all;
-  if (is_listed && !was_listed) {
-    positions_[node] = static_cast<uint32_t>(partly_used_.size());
-    partly_used_.push_back(node);
-  } else if (was_listed && !is_listed) {
-    positions_[partly_used_.back()] = positions_[node];
-    partly_used_[positions_[node]] = partly_used_.back();
-    partly_used_.pop_back();
+  const auto after = levels();
+  for (int resource = 0; resource < kIndexed; ++resource) {
+    const auto [low, high] = std::minmax(before[resource], after[resource]);
+    for (int level = low; level < high; ++level) with_free_[resource][level].set(node, high == after[resource]);
   }
 }
 

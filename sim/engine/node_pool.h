@@ -8,8 +8,9 @@
 
 namespace tercel {
 
-/// What is free on each node now. With m nodes of which p are partly used, `fits` and
-/// `find_holders` are O(m / 64 + p).
+/// What is free on each node now. The partly used nodes are indexed by their free cores, memory and GPUs, so with m
+/// nodes `fits` and `find_holders` are O(m / 64), and look only at those that have at least half of what the shape
+/// needs.
 class NodePool {
  public:
   explicit NodePool(const Platform& platform);
@@ -23,7 +24,7 @@ class NodePool {
   /// It grows with every change.
   [[nodiscard]] uint64_t version() const { return version_; }
   /// False if no job at all could start.
-  [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !partly_used_.empty(); }
+  [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !with_free_[kCores][0].empty(); }
 
   [[nodiscard]] bool can_hold(const Shape& shape, NodeId node) const {
     return shape.eligible.contains(node) && free_[node].covers(held(shape, node)) && admits(shape, node);
@@ -35,10 +36,7 @@ class NodePool {
   [[nodiscard]] bool fits(const Shape& shape) const {
     int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
     if (missing <= 0 || shape.whole_nodes) return missing <= 0;
-    for (const NodeId node : partly_used_) {
-      if (can_hold(shape, node) && --missing == 0) return true;
-    }
-    return false;
+    return any_partly_used(shape, shape.per_node, [&](NodeId /*node*/) { return --missing == 0; });
   }
   /// Sets `holders` to every node that can hold a part of `shape` now.
   void find_holders(const Shape& shape, NodeSet& holders) const;
@@ -54,6 +52,22 @@ class NodePool {
   void set_asleep(NodeId node, bool is_asleep) { asleep_.set(node, is_asleep); }
 
  private:
+  static constexpr int kIndexed = kGpus + 1;
+  /// How often the amount can be halved before it is too little to tell nodes apart by.
+  static int level_of(int resource, int32_t amount) {
+    constexpr std::array kLeastBits{1, 8, 13};
+    return std::bit_width(static_cast<uint32_t>(amount) >> kLeastBits[resource]);
+  }
+  /// Calls `visit` on those that could hold `part` of the shape, until it returns true. True if it did.
+  template <class Visit>
+  bool any_partly_used(const Shape& shape, const Resources& part, Visit visit) const {
+    const auto with = [&](int resource) -> const NodeSet& {
+      return with_free_[resource][level_of(resource, part[resource])];
+    };
+    return with(kCores).any_of(
+        [&](NodeId node) { return free_[node].covers(part) && admits(shape, node) && visit(node); }, shape.eligible,
+        with(kMemory), with(kGpus));
+  }
   [[nodiscard]] bool has_stranger(const Shape& shape, NodeId node) const;
   void note_tenant(const Shape& shape, NodeId node, int sign);
   void change(const Shape& shape, NodeId node, const Resources& amount, int sign);
@@ -63,9 +77,8 @@ class NodePool {
   NodeSet idle_;
   int idle_count_;
   uint64_t version_ = 1;
-  /// Nodes with some cores free and some held, in no order, and where each sits in that list.
-  std::vector<NodeId> partly_used_;
-  std::vector<uint32_t> positions_;
+  /// By resource and level: the nodes with some cores free and some held that have at least so much of it free.
+  std::array<std::vector<NodeSet>, kIndexed> with_free_;
   NodeSet asleep_;
   /// By node: each running job's `user`, where it has one, and whether it keeps others out.
   std::multimap<NodeId, std::pair<NameId, bool>> tenants_;

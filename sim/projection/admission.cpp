@@ -101,9 +101,15 @@ Offer Admission::offer_for(const Demand& demand, int partition) {
 }
 
 ShapeId Admission::id_of(Shape shape) {
-  const auto [entry, is_new] = shape_ids_.try_emplace(shape, jobs_.requests.shapes.size());
-  if (is_new) jobs_.requests.shapes.push_back(std::move(shape));
-  return entry->second;
+  std::vector<Shape>& shapes = jobs_.requests.shapes;
+  uint64_t hash =
+      hash_of_fields(shape.partition, shape.nodes, shape.qos, shape.user, shape.reservation, shape.eligible.first());
+  for (const double amount : shape.asked) hash = hash_of_fields(hash, amount);
+  for (auto [known, end] = shape_ids_.equal_range(hash); known != end; ++known) {
+    if (shapes[known->second] == shape) return known->second;
+  }
+  shapes.push_back(std::move(shape));
+  return shape_ids_.emplace(hash, shapes.size() - 1)->second;
 }
 
 [[gnu::noinline]] ShapeId Admission::for_user(ShapeId id) {

@@ -131,7 +131,8 @@ class Admission {
   std::vector<std::vector<const NodeType*>> hardware_;
   /// By partition: its nodes, without new ones if it has others. New nodes that join two do not make them alike.
   std::vector<NodeSet> characteristic_nodes_;
-  std::map<Shape, ShapeId> shape_ids_;
+  /// By a hash of the shape.
+  std::unordered_multimap<uint64_t, ShapeId> shape_ids_;
   /// Those of the partitions that keep a node for one user at a time.
   NodeSet one_user_nodes_{platform_.node_count()};
   std::map<std::pair<ShapeId, NameId>, ShapeId> by_user_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace tercel {
@@ -19,10 +18,20 @@ FairShare::FairShare(const Associations& associations, const PriorityWeights& we
       children_(associations.size()) {
   for (AssociationId id = 0; id < associations.size(); ++id) {
     tallies_[id].usage = associations[id].usage;
+    tallies_[id].parent = associations[id].parent;
     if (id == 0 || (associations[id].shares_parent && !associations[id].user)) continue;
     AssociationId parent = associations[id].parent;
     while (parent != 0 && associations[parent].shares_parent) parent = associations[parent].parent;
-    children_[parent].push_back(id);
+    children_[parent].push_back({.id = id, .is_user = associations[id].user.has_value()});
+    users_ += associations[id].user ? 1 : 0;
+  }
+  for (std::vector<Child>& children : children_) {
+    double all = 0;
+    for (const Child& child : children) all += associations[child.id].shares_parent ? 0 : associations[child.id].shares;
+    for (Child& child : children)
+      child.part = associations[child.id].shares_parent ? kUnlimited
+                   : all > 0                            ? associations[child.id].shares / all
+                                                        : 0;
   }
 }
 
@@ -65,7 +74,8 @@ void FairShare::run_to(Time now) {
   const int64_t periods = (now - last_) / period_;
   if (!is_classic_ || periods <= 0) return run_for(periods);
   run_for(periods - 1);
-  earlier_usage_ = usage_with_children();
+  add_up_usage();
+  earlier_usage_ = usage_;
   run_for(1);
 }
 
@@ -82,74 +92,64 @@ void FairShare::run_for(int64_t periods) {
   factors_.clear();
 }
 
-/// One walk of the tree.
-struct FairShare::Ranking {
-  struct Scored {
-    double score;
-    bool is_user;
-    AssociationId id;
-  };
-
-  void add_children(AssociationId account, std::vector<Scored>& siblings) const {
-    double shares = 0;
-    for (const AssociationId child : tree.children_[account])
-      shares += all[child].shares_parent ? 0 : all[child].shares;
-    for (const AssociationId child : tree.children_[account]) {
-      const double score = !all[child].shares_parent && all[child].shares == 0 ? 0
-                           : all[child].shares_parent || usage[child] == 0
-                               ? std::numeric_limits<double>::infinity()
-                               : all[child].shares / shares / (usage[child] / usage[account]);
-      siblings.push_back({score, all[child].user.has_value(), child});
-    }
+void FairShare::score_children(AssociationId account) const {
+  const double all_usage = usage_[account];
+  std::vector<Child>& children = children_[account];
+  for (auto child = children.begin(); child != children.end(); ++child) {
+    const double usage = usage_[child->id];
+    child->score = child->part == 0                        ? 0
+                   : std::isinf(child->part) || usage == 0 ? kUnlimited
+                                                           : child->part / (usage / all_usage);
+    // Few change places in one period.
+    if (child != children.begin() && *child < child[-1])
+      std::rotate(std::upper_bound(children.begin(), child, *child), child, child + 1);
   }
+}
 
-  void walk(std::vector<Scored> siblings, bool is_first_tied) {
-    std::ranges::sort(siblings, std::greater(), [](const Scored& one) { return std::pair(one.score, one.is_user); });
-    for (size_t i = 0; i < siblings.size();) {
-      const double score = siblings[i].score;
-      const bool is_tied = i == 0 ? is_first_tied : siblings[i - 1].score == score;
-      if (siblings[i].is_user) {
-        if (!is_tied) number = unranked;
-        tree.factors_[siblings[i++].id] = number / users;
-        --unranked;
-        continue;
-      }
-      std::vector<Scored> pooled;
-      while (i < siblings.size() && siblings[i].score == score) add_children(siblings[i++].id, pooled);
-      walk(std::move(pooled), is_tied);
+void FairShare::rank(std::span<const Child> siblings, bool is_first_tied, Count& count) const {
+  for (size_t i = 0; i < siblings.size();) {
+    const double score = siblings[i].score;
+    const bool is_tied = i == 0 ? is_first_tied : siblings[i - 1].score == score;
+    if (siblings[i].is_user) {
+      if (!is_tied) count.number = count.unranked;
+      factors_[siblings[i++].id] = count.number / users_;
+      --count.unranked;
+      continue;
     }
+    const size_t first = i;
+    while (i < siblings.size() && siblings[i].score == score) score_children(siblings[i++].id);
+    if (i == first + 1) {
+      rank(children_[siblings[first].id], is_tied, count);
+      continue;
+    }
+    // The children of accounts that tie are ranked together.
+    std::vector<Child> pooled;
+    for (const Child& account : siblings.subspan(first, i - first))
+      pooled.insert(pooled.end(), children_[account.id].begin(), children_[account.id].end());
+    if (!std::ranges::is_sorted(pooled, std::less())) std::ranges::sort(pooled, std::less());
+    rank(pooled, is_tied, count);
   }
+}
 
-  const FairShare& tree;
-  const Associations& all;
-  /// With that of all below.
-  std::vector<double> usage;
-  double users = 0;
-  double unranked = 0;
-  double number = 0;
-};
-
-std::vector<double> FairShare::usage_with_children() const {
-  std::vector<double> usage(tallies_.size());
+void FairShare::add_up_usage() const {
+  usage_.assign(tallies_.size(), 0);
   for (size_t id = tallies_.size(); id-- > 0;) {
-    usage[id] += tallies_[id].usage;
-    if (id > 0) usage[associations_[id].parent] += usage[id];
+    usage_[id] += tallies_[id].usage;
+    if (id > 0) usage_[tallies_[id].parent] += usage_[id];
   }
-  return usage;
 }
 
 /// Each one's usage is drawn towards its parent's, by its part of its siblings' shares.
 void FairShare::weigh_users() const {
-  const std::vector<double> usage = usage_with_children();
+  add_up_usage();
+  const std::vector<double>& usage = usage_;
   std::vector<double> shares(usage.size(), 1);
   std::vector<double> effective(usage.size());
   factors_.assign(usage.size(), 1);
   for (AssociationId parent = 0; parent < usage.size(); ++parent) {
-    double all = 0;
-    for (const AssociationId child : children_[parent])
-      all += associations_[child].shares_parent ? 0 : associations_[child].shares;
-    for (const AssociationId child : children_[parent]) {
-      const double part = associations_[child].shares_parent ? 1 : all > 0 ? associations_[child].shares / all : 0;
+    for (const Child& one : children_[parent]) {
+      const AssociationId child = one.id;
+      const double part = std::min(one.part, 1.0);
       const std::vector<double>& seen = associations_[child].user || earlier_usage_.empty() ? usage : earlier_usage_;
       const double own = seen[0] > 0 ? seen[child] / seen[0] : 0;
       shares[child] = shares[parent] * part;
@@ -160,13 +160,11 @@ void FairShare::weigh_users() const {
 }
 
 void FairShare::rank_users() const {
-  Ranking ranking{*this, associations_, usage_with_children()};
-  for (AssociationId id = 0; id < tallies_.size(); ++id) ranking.users += associations_[id].user ? 1 : 0;
-  ranking.number = ranking.unranked = ranking.users;
+  add_up_usage();
   factors_.assign(tallies_.size(), 0);
-  std::vector<Ranking::Scored> top;
-  ranking.add_children(0, top);
-  ranking.walk(std::move(top), false);
+  score_children(0);
+  Count count{users_, users_};
+  rank(children_[0], false, count);
 }
 
 }  // namespace tercel

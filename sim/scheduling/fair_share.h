@@ -2,13 +2,16 @@
 
 #include <vector>
 
+#include <span>
+#include "base/units.h"
 #include "platforms/accounts.h"
 #include "sim/scheduling/usage_resets.h"
 
 namespace tercel {
 
 /// Slurm's Fair Tree or classic fair-share, over usage that decays. Usage and factors move only at the end of each
-/// period. A start or stop is O(1); factors cost O(n log n) for n associations, once in each period that asks for one.
+/// period. A start or stop is O(1); factors cost O(n) for n associations, and O(log n) for each that has changed
+/// places, once in each period that asks for one.
 class FairShare {
  public:
   /// A period ends `offset` before time zero, whose calendar time is `origin`. The associations must outlive it.
@@ -36,18 +39,36 @@ class FairShare {
     double usage = 0;
     double running_rate = 0;
     int running_jobs = 0;
+    AssociationId parent = 0;
     /// What the next period adds besides the running rate for all of it.
     double correction = 0;
   };
-  struct Ranking;
+  struct Child {
+    /// Its shares over its usage, both as a part of its siblings'.
+    double score = 0;
+    /// Of its siblings' shares; kUnlimited if it uses its parent's.
+    double part = 0;
+    AssociationId id = 0;
+    bool is_user = false;
+
+    bool operator<(const Child& other) const {
+      return std::pair(score, is_user) > std::pair(other.score, other.is_user);
+    }
+  };
+  /// The last rank that was given, and the users that are left.
+  struct Count {
+    double number;
+    double unranked;
+  };
 
   [[nodiscard]] double decay_over(Duration length) const;
   /// What Slurm charges at once for a unit rate over `length`.
   [[nodiscard]] double charged_for(Duration length) const { return in_seconds(length) * decay_over(length); }
   void run_to(Time now);
   void run_for(int64_t periods);
-  /// By association, with that of all below it.
-  [[nodiscard]] std::vector<double> usage_with_children() const;
+  void add_up_usage() const;
+  void score_children(AssociationId account) const;
+  void rank(std::span<const Child> siblings, bool is_first_tied, Count& count) const;
   void rank_users() const;
   void weigh_users() const;
 
@@ -62,8 +83,11 @@ class FairShare {
   std::vector<Tally> tallies_;
   /// The classic algorithm weighs accounts before it adds a period's usage, and users after. Empty until then.
   std::vector<double> earlier_usage_;
-  /// An account that shares its parent's shares has none: they are its parent's.
-  std::vector<std::vector<AssociationId>> children_;
+  /// An account that shares its parent's shares has none: they are its parent's. They stay in order of score.
+  mutable std::vector<std::vector<Child>> children_;
+  double users_ = 0;
+  /// By association, with that of all below it.
+  mutable std::vector<double> usage_;
   mutable std::vector<double> factors_;
 };
 

@@ -80,11 +80,10 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
       weight_per_association_priority_(
           weight_per_unit(weights_.association, weights_.normalises_association, requests.associations)),
       since_(requests.jobs.size(), kNever),
-      is_requeued_(requests.jobs.size()) {
-  if (weights_.age > 0 && std::ranges::count(platform.limits, Limit::Kind::kAgeing, &Limit::kind) > 0) {
+      is_requeued_(requests.jobs.size()),
+      waiting_(requests.options.size()) {
+  if (weights_.age > 0 && std::ranges::count(platform.limits, Limit::Kind::kAgeing, &Limit::kind) > 0)
     ageing_.emplace(platform, requests, Limit::Kind::kAgeing);
-    ages_from_.resize(requests.jobs.size());
-  }
   const double per_partition = weight_per_unit(weights_.partition, weights_.normalises_partition, platform.partitions);
   const double per_qos = weight_per_unit(weights_.qos, weights_.normalises_qos, platform.qos);
   const std::vector<int64_t> levels = preemption_levels(platform, requests);
@@ -93,6 +92,7 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
   for (const Partition& partition : platform.partitions)
     partitions.push_back(whole_of(platform, static_cast<int>(partitions.size()), partition.nodes));
 
+  std::map<Standing, uint32_t> numbers;
   for (const Shape& shape : requests.shapes) {
     const Partition& partition = platform.partitions[shape.partition];
     const Qos& qos = platform.qos[shape.qos];
@@ -102,7 +102,7 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
                                                 static_cast<double>(platform.node_count()) +
                                             cores_share) /
                                                2;
-    Standing& standing = by_shape_.emplace_back();
+    Standing standing;
     standing.precedence =
         (levels[shape.qos] * 2 + (shape.reservation >= 0 ? 1 : 0)) << 16 | qos.tier.value_or(partition.tier);
     standing.parts = {.job_size = weights_.job_size * (weights_.favour_small ? 1 - size : size),
@@ -114,6 +114,8 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
       if (whole > 0)
         standing.parts.resources += weight * amount_of(platform, measure, asked_by(platform, shape)) / whole;
     }
+    standing_numbers_.push_back(numbers.try_emplace(standing, standings_.size()).first->second);
+    if (standing_numbers_.back() == standings_.size()) standings_.push_back(standing);
   }
 }
 
@@ -128,16 +130,22 @@ void Multifactor::on_past(const Attempt& attempt, Time end) {
 
 void Multifactor::on_queued(JobId job, Time since) {
   is_requeued_[job] = std::exchange(since_[job], since) != kNever;
-  if (ageing_) ages_from_[job] = ageing_->enter(job, since) ? since : kNever;
+  age_from(job, !ageing_ || ageing_->enter(job, since) ? since : kNever);
+}
+
+void Multifactor::age_from(JobId job, Time time) {
+  const Request request = requests_.jobs[job];
+  for (OptionId option = request.first_option; option < request.end_option; ++option)
+    waiting_[option] = {standing_numbers_[requests_.options[option].shape], request.association, time};
 }
 
 void Multifactor::stop_ageing(JobId job, Time now) {
   if (!ageing_) return;
-  for (const JobId next : ageing_->leave(job, now)) ages_from_[next] = now;
+  for (const JobId next : ageing_->leave(job, now)) age_from(next, now);
 }
 
 void Multifactor::on_start(const Attempt& attempt) {
-  if (since_[attempt.job] == kNever) since_[attempt.job] = attempt.start;
+  if (since_[attempt.job] == kNever) age_from(attempt.job, since_[attempt.job] = attempt.start);
   stop_ageing(attempt.job, attempt.start);
   if (weights_.fair_share == 0) return;
   if (attempt.start < Time()) on_past(attempt, Time());
@@ -156,24 +164,24 @@ Time Multifactor::settle(Time now) {
 }
 
 Multifactor::Parts Multifactor::parts_of(OptionId option) const {
-  const JobId job = requests_.options[option].job;
-  const AssociationId association = requests_.jobs[job].association;
-  Parts parts = by_shape_[requests_.options[option].shape].parts;
-  parts.age = weights_.age * std::clamp(in_seconds(fair_share_.last() - (ageing_ ? ages_from_ : since_)[job]) /
-                                            in_seconds(weights_.max_age),
-                                        0.0, 1.0);
+  const auto [standing, association, ages_from] = waiting_[option];
+  Parts parts = standings_[standing].parts;
+  parts.age =
+      weights_.age * std::clamp(in_seconds(fair_share_.last() - ages_from) / in_seconds(weights_.max_age), 0.0, 1.0);
   if (weights_.association > 0)
     parts.association = weight_per_association_priority_ * requests_.associations[association].priority;
   if (weights_.fair_share > 0) parts.fair_share = weights_.fair_share * fair_share_.factor(association);
   return parts;
 }
 
-int64_t Multifactor::rank(const Requests& requests, OptionId option) const {
-  return -(by_shape_[requests.options[option].shape].precedence << 32 | parts_of(option).priority());
+int64_t Multifactor::rank(const Requests& /*requests*/, OptionId option) const {
+  return -(standings_[waiting_[option].standing].precedence << 32 | parts_of(option).priority());
 }
 
 uint64_t Multifactor::group_of(const Requests& requests, OptionId option) const {
-  return weights_.fair_share > 0 || weights_.association > 0 || ageing_ ? requests.request_of(option).association : 0;
+  const bool goes_by_user = weights_.fair_share > 0 || weights_.association > 0 || ageing_;
+  return uint64_t{standing_numbers_[requests.options[option].shape]} << 32 |
+         (goes_by_user ? requests.request_of(option).association : 0);
 }
 
 Time Multifactor::seniority(const Requests& requests, JobId job) const {

@@ -22,6 +22,7 @@ class Multifactor : public Priority {
     double resources = 0;
 
     [[nodiscard]] uint32_t priority() const;
+    auto operator<=>(const Parts&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
 
   Multifactor(const Platform& platform, const Requests& requests);
@@ -36,8 +37,10 @@ class Multifactor : public Priority {
   Time settle(Time now) override;
   [[nodiscard]] int64_t rank(const Requests& requests, OptionId option) const override;
   [[nodiscard]] uint64_t group_of(const Requests& requests, OptionId option) const override;
+  [[nodiscard]] bool ties_by_seniority() const override { return !ageing_; }
   [[nodiscard]] Time seniority(const Requests& requests, JobId job) const override;
 
+  /// Requires that its job has been queued, or has started.
   [[nodiscard]] Parts parts_of(OptionId option) const;
   [[nodiscard]] const FairShare& fair_share() const { return fair_share_; }
 
@@ -46,7 +49,16 @@ class Multifactor : public Priority {
     /// What counts before priority.
     int64_t precedence = 0;
     Parts parts;
+
+    auto operator<=>(const Standing&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
+  /// All that a rank needs of an option, side by side.
+  struct Waiter {
+    uint32_t standing = 0;
+    AssociationId association = 0;
+    Time ages_from;
+  };
+  void age_from(JobId job, Time time);
   [[nodiscard]] double rate_of(const Attempt& attempt) const;
   void stop_ageing(JobId job, Time now);
 
@@ -54,14 +66,17 @@ class Multifactor : public Priority {
   const Requests& requests_;
   const PriorityWeights& weights_;
   FairShare fair_share_;
-  std::vector<Standing> by_shape_;
+  std::vector<Standing> standings_;
+  /// By shape.
+  std::vector<uint32_t> standing_numbers_;
   double weight_per_association_priority_ = 0;
   /// By job: since when it has been eligible, and whether it has been queued before.
   std::vector<Time> since_;
   std::vector<bool> is_requeued_;
-  /// Only if a limit lets just some of the waiting jobs age: those that do, and by job since when.
+  /// By option, once it has been queued.
+  std::vector<Waiter> waiting_;
+  /// Only if a limit lets just some of the waiting jobs age.
   std::optional<Turnstile> ageing_;
-  std::vector<Time> ages_from_;
 };
 
 }  // namespace tercel

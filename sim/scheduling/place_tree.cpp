@@ -1,28 +1,27 @@
 #include "sim/scheduling/place_tree.h"
 
+#include <utility>
+
 namespace tercel {
 
-void PlaceTree::insert(Place place, Duration length) {
-  if (unused_.empty()) {
-    unused_.push_back(static_cast<Index>(nodes_.size()));
+void PlaceTree::insert(const Entry& entry) {
+  if (unused_ == kNone) {
+    unused_ = static_cast<Index>(nodes_.size());
     nodes_.emplace_back();
   }
-  const Index node = unused_.back();
-  unused_.pop_back();
-  nodes_[node] = {place, length, length};
+  const Index node = std::exchange(unused_, nodes_[unused_].left);
+  nodes_[node] = {entry, entry.need};
   root_ = with(root_, node);
 }
 
-void PlaceTree::erase(Place place) { root_ = without(root_, place); }
-
-std::optional<Place> PlaceTree::find(Index tree, Place after, Duration longest) const {
-  for (; tree != kNone && nodes_[tree].shortest <= longest; tree = nodes_[tree].right) {
+const PlaceTree::Entry* PlaceTree::next(const Place& after) const {
+  const Entry* found = nullptr;
+  for (Index tree = root_; tree != kNone;) {
     const Node& node = nodes_[tree];
-    if (!(after < node.place)) continue;
-    if (const auto found = find(node.left, after, longest)) return found;
-    if (node.length <= longest) return node.place;
+    if (after < node.place) found = &node;
+    tree = found == &node ? node.left : node.right;
   }
-  return std::nullopt;
+  return found;
 }
 
 bool PlaceTree::is_above(Index a, Index b) const {
@@ -36,13 +35,13 @@ bool PlaceTree::is_above(Index a, Index b) const {
 
 PlaceTree::Index PlaceTree::refresh(Index tree) {
   Node& node = nodes_[tree];
-  node.shortest = node.length;
-  if (node.left != kNone) node.shortest = std::min(node.shortest, nodes_[node.left].shortest);
-  if (node.right != kNone) node.shortest = std::min(node.shortest, nodes_[node.right].shortest);
+  node.least = node.need;
+  if (node.left != kNone) node.least.lower_to(nodes_[node.left].least);
+  if (node.right != kNone) node.least.lower_to(nodes_[node.right].least);
   return tree;
 }
 
-std::pair<PlaceTree::Index, PlaceTree::Index> PlaceTree::split(Index tree, Place at) {
+std::pair<PlaceTree::Index, PlaceTree::Index> PlaceTree::split(Index tree, const Place& at) {
   if (tree == kNone) return {kNone, kNone};
   if (nodes_[tree].place < at) {
     const auto [before, after] = split(nodes_[tree].right, at);
@@ -74,11 +73,10 @@ PlaceTree::Index PlaceTree::with(Index tree, Index node) {
   return refresh(tree);
 }
 
-PlaceTree::Index PlaceTree::without(Index tree, Place place) {
+PlaceTree::Index PlaceTree::without(Index tree, const Place& place) {
   Node& node = nodes_[tree];
   if (node.place == place) {
-    unused_.push_back(tree);
-    return join(node.left, node.right);
+    return join(std::exchange(node.left, std::exchange(unused_, tree)), node.right);
   }
   Index& child = place < node.place ? node.left : node.right;
   child = without(child, place);

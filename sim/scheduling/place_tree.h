@@ -1,58 +1,94 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "sim/engine/requests.h"
 
 namespace tercel {
 
-/// An option's position in the queue.
+/// An option's position in the queue. `Place{}` is before all.
 struct Place {
   int64_t rank = INT64_MIN;
+  Time seniority;
   OptionId option = 0;
+  /// Where the queue keeps it.
+  uint32_t lane = 0;
 
-  bool operator==(const Place&) const = default;
-  bool operator<(const Place& other) const { return rank != other.rank ? rank < other.rank : option < other.option; }
+  bool operator==(const Place& other) const { return option == other.option && rank == other.rank; }
+  bool operator<(const Place& other) const {
+    if (rank != other.rank) return rank < other.rank;
+    return seniority != other.seniority ? seniority < other.seniority : option < other.option;
+  }
+};
+inline constexpr Place kAfterAll{INT64_MAX};
+
+/// What tells apart options of about one size.
+struct Need {
+  Duration length = kForever;
+  /// On each node.
+  int32_t memory = INT32_MAX;
+
+  bool operator==(const Need&) const = default;
+  [[nodiscard]] bool covers(const Need& other) const { return length >= other.length && memory >= other.memory; }
+  void lower_to(const Need& other) { *this = {std::min(length, other.length), std::min(memory, other.memory)}; }
 };
 
-/// Places in order, each with a length. It is a treap whose nodes know the shortest length beneath
-/// them, so every operation is O(log n).
+/// Places in order, each with a need. It is a treap whose nodes know the least length and memory beneath them, so a
+/// change is O(log n), and a search leaves out every part in which even those are too much.
 class PlaceTree {
  public:
+  struct Entry {
+    Place place;
+    Need need;
+  };
+
   [[nodiscard]] bool empty() const { return root_ == kNone; }
-  /// kForever if it is empty.
-  [[nodiscard]] Duration shortest() const { return empty() ? kForever : nodes_[root_].shortest; }
-  void insert(Place place, Duration length);
+  /// Requires an entry.
+  [[nodiscard]] const Need& least() const { return nodes_[root_].least; }
+  void insert(const Entry& entry);
   /// Requires that it is there.
-  void erase(Place place);
-  /// The first place after `after` whose length is at most `longest`. `Place{}` is before all.
-  [[nodiscard]] std::optional<Place> next(Place after, Duration longest = kForever) const {
-    return find(root_, after, longest);
+  void erase(const Place& place) { root_ = without(root_, place); }
+  void clear() { *this = {}; }
+
+  /// Null if there is none. It is valid until the next change.
+  [[nodiscard]] const Entry* next(const Place& after) const;
+  /// Calls `visit` in order on the entries before `before` whose need `passes`, until it returns true. True if it did.
+  /// If a need passes, so must any less. `visit` may move `before` forward.
+  template <class Passes, class Visit>
+  bool any_of(const Place& before, Passes& passes, Visit&& visit) const {
+    return any_in(root_, before, passes, visit);
   }
 
  private:
   using Index = uint32_t;
   static constexpr Index kNone = UINT32_MAX;
 
-  struct Node {
-    Place place;
-    Duration length;
-    Duration shortest;
+  struct Node : Entry {
+    Need least;
     Index left = kNone;
     Index right = kNone;
   };
 
-  [[nodiscard]] std::optional<Place> find(Index tree, Place after, Duration longest) const;
+  template <class Passes, class Visit>
+  bool any_in(Index tree, const Place& before, Passes& passes, Visit& visit) const {
+    for (; tree != kNone && passes(nodes_[tree].least); tree = nodes_[tree].right) {
+      const Node& node = nodes_[tree];
+      if (any_in(node.left, before, passes, visit)) return true;
+      if (!(node.place < before)) return false;
+      if (passes(node.need) && visit(node)) return true;
+    }
+    return false;
+  }
   [[nodiscard]] bool is_above(Index a, Index b) const;
   Index refresh(Index tree);
-  std::pair<Index, Index> split(Index tree, Place at);
+  std::pair<Index, Index> split(Index tree, const Place& at);
   Index join(Index left, Index right);
   Index with(Index tree, Index node);
-  Index without(Index tree, Place place);
+  Index without(Index tree, const Place& place);
 
   std::vector<Node> nodes_;
-  std::vector<Index> unused_;
+  /// Those that are not in use are chained by `left`.
+  Index unused_ = kNone;
   Index root_ = kNone;
 };
 

@@ -16,9 +16,11 @@ class Priority : public Observer {
   /// Of a waiting option. Lower goes first.
   [[nodiscard]] virtual int64_t rank(const Requests& requests, OptionId option) const = 0;
 
-  /// Waiting options of one shape and group always rank in order of their jobs' seniority, which is
+  /// Waiting options of one group always rank in order of their jobs' seniority, which is
   /// fixed while they wait. So a deep queue need not be sorted again when ranks change.
   [[nodiscard]] virtual uint64_t group_of(const Requests& /*requests*/, OptionId option) const { return option; }
+  /// Whether those of one group and seniority have one rank.
+  [[nodiscard]] virtual bool ties_by_seniority() const { return true; }
   [[nodiscard]] virtual Time seniority(const Requests& requests, JobId job) const { return requests.jobs[job].submit; }
 };
 

@@ -1,133 +1,283 @@
 #include "sim/scheduling/queue.h"
 
+#include <bit>
 #include <utility>
 
 namespace tercel {
 
-Bucket& Queue::bucket_of(const Cluster& cluster, OptionId option) {
-  size_t number = cluster.requests.options[option].shape;
-  numbers_.resize(cluster.gates.size());
-  for (size_t i = 0; i < numbers_.size(); ++i) {
-    number = numbers_[i].try_emplace({number, cluster.gates[i]->group_of(option)}, numbers_[i].size()).first->second;
+Queue::Kind& Queue::kind_of(const Cluster& cluster, const Option& option) {
+  const Shape& shape = cluster.requests.shapes[option.shape];
+  const uint32_t number = classes_.of(cluster, option.shape).number;
+  const uint64_t doublings = is_slurms_ ? 0 : std::bit_width(static_cast<uint64_t>(option.estimate.count()));
+  const auto [kind, is_new] = all_kinds_.try_emplace(uint64_t{number} << 8 | doublings);
+  if (is_new) {
+    kind->second = {&shape, SizeClasses::without_memory(shape), static_cast<uint32_t>(all_kinds_.size() - 1),
+                    families_.try_emplace(SizeClasses::family_of(shape), families_.size()).first->second};
   }
-  if (number >= buckets_.size()) buckets_.resize(number + 1);
-  if (!buckets_[number]) buckets_[number] = std::make_unique<Bucket>(Bucket{.number = number});
-  return *buckets_[number];
+  return kind->second;
 }
 
-void Queue::occupy(Bucket& bucket, ShapeState& state) {
-  if (state.buckets.empty()) {
-    state.lacks_nodes = false;
-    state.position = waiting_shapes_.size();
-    waiting_shapes_.push_back(&state);
+uint32_t Queue::lane_of(const Cluster& cluster, OptionId id) {
+  const Option& option = cluster.requests.options[id];
+  Kind& kind = kind_of(cluster, option);
+  Key key{kind.number, priority_.group_of(cluster.requests, id)};
+  const Request request = is_slurms_ ? cluster.requests.jobs[option.job] : Request();
+  if (is_slurms_) {
+    const bool counts_users = cluster.platform.scheduler.slurm.bf_max_job_user != SIZE_MAX;
+    key.push_back(uint64_t{request.array} << 32 | (counts_users ? request.user : kNoName));
   }
-  bucket.shape = state.shape;
-  bucket.state = &state;
-  bucket.position = occupied_.size();
-  occupied_.push_back(&bucket);
-  bucket.position_in_shape = state.buckets.size();
-  state.buckets.push_back(&bucket);
+  bool goes_by_shape = request.array != kNoName;
+  for (const Gate* gate : cluster.gates) {
+    key.push_back(gate->group_of(id));
+    goes_by_shape = goes_by_shape || gate->goes_by_shape(id);
+  }
+  if (goes_by_shape) key.push_back(option.shape);
+
+  const auto [known, is_new] = lane_numbers_.try_emplace(key);
+  if (!is_new) return known->second;
+  if (unused_lanes_.empty()) {
+    unused_lanes_.push_back(static_cast<uint32_t>(lanes_.size()));
+    lanes_.emplace_back();
+  }
+  Lane& lane = lanes_[known->second = unused_lanes_.back()];
+  unused_lanes_.pop_back();
+  std::tie(lane.key, lane.kind, lane.array) = std::tuple(std::move(key), &kind, request.array);
+  return known->second;
 }
 
-void Queue::vacate(Bucket& bucket) {
-  const auto unlist = [](auto& list, auto& item, auto position) {
-    list.back()->*position = item.*position;
-    list[item.*position] = list.back();
-    list.pop_back();
-  };
-  unlist(occupied_, bucket, &Bucket::position);
-  unlist(bucket.state->buckets, bucket, &Bucket::position_in_shape);
-  if (bucket.state->buckets.empty()) unlist(waiting_shapes_, *bucket.state, &ShapeState::position);
+void Queue::retire_if_unused(uint32_t number) {
+  Lane& lane = lanes_[number];
+  if (lane.size > 0 || lane.is_held || lane.in_front || lane.key.empty()) return;
+  lane_numbers_.erase(lane.key);
+  lane.key.clear();
+  unused_lanes_.push_back(number);
 }
 
 void Queue::add(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
-  if (ranks_.empty()) {
-    ranks_.resize(cluster.requests.options.size(), kAbsent);
-    homes_.resize(ranks_.size());
-    for (const Shape& shape : cluster.requests.shapes)
-      states_.push_back({&shape, static_cast<ShapeId>(states_.size())});
-  }
-  priority_.settle(cluster.now);
-  for (OptionId option = request.first_option; option < request.end_option; ++option) {
-    const Place place{ranks_[option] = priority_.rank(cluster.requests, option), option};
-    Bucket& bucket = bucket_of(cluster, option);
-    homes_[option] = static_cast<uint32_t>(bucket.number);
-    if (bucket.places.empty()) {
-      bucket.first = place;
-      occupy(bucket, states_[cluster.requests.options[option].shape]);
-    }
-    joined_.push_back(&bucket);
-    has_only_lengthened_ = has_only_lengthened_ && last_ < place;
-    last_ = std::max(last_, place);
-    bucket.first = std::min(bucket.first, place);
-    bucket.places.insert(place, cluster.requests.options[place.option].estimate);
+  settle(cluster.now);
+  for (OptionId id = request.first_option; id < request.end_option; ++id) {
+    const Place place = places_[id] = {0, priority_.seniority(cluster.requests, job), id, lane_of(cluster, id)};
+    const Option& option = cluster.requests.options[id];
+    Lane& lane = lanes_[place.lane];
+    lane.options.insert({place, {option.estimate, classes_.of(cluster, option.shape).memory}});
+    if (++lane.size == 2 && lane.in_front) in_front_at(*lane.in_front)->is_alone = false;
+    relist(cluster, place.lane);
   }
 }
 
 void Queue::remove(const Cluster& cluster, JobId job) {
-  // This start may close a gate on a head, which then no longer holds others back.
-  if (!cluster.gates.empty()) has_only_lengthened_ = false;
   const Request& request = cluster.requests.jobs[job];
-  for (OptionId option = request.first_option; option < request.end_option; ++option) {
-    const Place place{std::exchange(ranks_[option], kAbsent), option};
-    Bucket& bucket = *buckets_[homes_[option]];
-    bucket.places.erase(place);
-    if (bucket.places.empty()) {
-      vacate(bucket);
-    } else if (bucket.first == place) {
-      bucket.first = *bucket.places.next(place);
-    }
+  for (OptionId id = request.first_option; id < request.end_option; ++id) {
+    const Place place = places_.extract(id).mapped();
+    lanes_[place.lane].options.erase(place);
+    --lanes_[place.lane].size;
+    has_lost_any_ = has_lost_any_ || id != step_.place.option;
+    relist(cluster, place.lane);
+    retire_if_unused(place.lane);
   }
 }
 
-void Queue::note_release(const Attempt& attempt) {
-  // Jobs that end together on one node are common, and it need be looked at only once.
-  if (attempt.nodes.size() == 1 && !released_.empty() && released_.back() == attempt.nodes[0]) return;
-  released_.insert(released_.end(), attempt.nodes.begin(), attempt.nodes.end());
+void Queue::relist(const Cluster& cluster, uint32_t number) {
+  ++version_;
+  Lane& lane = lanes_[number];
+  Kind& kind = *lane.kind;
+  const PlaceTree::Entry* first = lane.is_held ? nullptr : lane.options.next({});
+  const bool is_same = lane.is_listed && first != nullptr && first->place.option == lane.first.place.option;
+  if (is_same ? lane.least == lane.options.least() : !lane.is_listed && first == nullptr) return;
+  const bool had_any = !kind.lanes.empty();
+  if (std::exchange(lane.is_listed, first != nullptr)) kind.lanes.erase(lane.first.place);
+  if (first != nullptr) {
+    if (!is_same) lane.first = {ranked(cluster, first->place), first->need};
+    kind.lanes.insert({lane.first.place, lane.least = lane.options.least()});
+  }
+  if (!is_same && (lane.in_front || (first != nullptr && lane.first.place < front_end_)))
+    changed_lanes_.push_back(number);
+  note_lanes_of(kind, had_any);
 }
 
-bool Queue::rank_if_stale(const Cluster& cluster) {
-  if (!are_ranks_stale(cluster.now)) return false;
-  ranks_hold_until_ = priority_.settle(cluster.now);
-  last_ = {};
-  for (Bucket* bucket : occupied_) {
-    const PlaceTree old = std::exchange(bucket->places, {});
-    for (auto was = old.next({}); was; was = old.next(*was)) {
-      const Place place{ranks_[was->option] = priority_.rank(cluster.requests, was->option), was->option};
-      bucket->places.insert(place, cluster.requests.options[place.option].estimate);
-      last_ = std::max(last_, place);
-    }
-    bucket->first = *bucket->places.next({});
+void Queue::note_lanes_of(Kind& kind, bool had_any) {
+  if (kind.lanes.empty()) {
+    kind.first = kAfterAll;
+    std::erase(kinds_, &kind);
+    return;
   }
+  kind.first = kind.lanes.next({})->place;
+  kind.least = kind.lanes.least();
+  const auto size_of = [](const Kind* one) {
+    return std::tuple(one->family, one->shape->nodes, one->trial.per_node[kGpus], one->trial.per_node[kCores],
+                      one->least.length);
+  };
+  if (!had_any) kinds_.insert(std::ranges::upper_bound(kinds_, size_of(&kind), {}, size_of), &kind);
+}
+
+bool Queue::is_held(const Cluster& cluster, const Place& place) {
+  if (!cluster.objection(place.option)) return false;
+  newly_held_.push_back(place.lane);
   return true;
 }
 
-const std::vector<ShapeState*>& Queue::find_fitting(const Cluster& cluster, bool refusals_stand) {
-  fitting_.clear();
-  if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || are_ranks_stale(cluster.now))
-    has_only_lengthened_ = false;
-  if (refusals_stand && has_only_lengthened_ && released_.empty() && joined_.size() == 1) {
-    if (can_start(cluster, *joined_[0])) fitting_.push_back(joined_[0]->state);
-  } else if (cluster.nodes.has_free_cores()) {
-    for (ShapeState* state : waiting_shapes_) {
-      const auto helps = [&](NodeId node) { return cluster.nodes.can_hold(*state->shape, node); };
-      state->lacks_nodes = state->lacks_nodes && std::ranges::none_of(released_, helps);
-      if (state->fits(cluster.nodes)) fitting_.push_back(state);
+void Queue::set_aside_held(const Cluster& cluster) {
+  for (const uint32_t number : newly_held_) {
+    Lane& lane = lanes_[number];
+    for (size_t gate = 0; gate < cluster.gates.size() && !lane.is_held && lane.size > 0; ++gate) {
+      const uint32_t latch = cluster.gates[gate]->latch_on(lane.options.next({})->place.option);
+      if (latch == Gate::kNoLatch) continue;
+      lane.is_held = true;
+      held_.resize(cluster.gates.size());
+      if (latch >= held_[gate].size()) held_[gate].resize(latch + 1);
+      held_[gate][latch].push_back(number);
     }
+    if (lane.is_listed == lane.is_held) relist(cluster, number);
+    retire_if_unused(number);
   }
-  released_.clear();
-  joined_.clear();
-  has_only_lengthened_ = true;
-  return fitting_;
+  newly_held_.clear();
 }
 
-const std::vector<ShapeState*>& Queue::find_startable(const Cluster& cluster) {
-  find_fitting(cluster, false);
-  const auto is_held = [&](const Bucket* bucket) { return cluster.objection(bucket->first.option).has_value(); };
-  std::erase_if(fitting_, [&](const ShapeState* state) { return std::ranges::all_of(state->buckets, is_held); });
-  if (!fitting_.empty()) rank_if_stale(cluster);
-  return fitting_;
+void Queue::note_release(const Cluster& cluster, const Attempt& attempt) {
+  for (size_t gate = 0; gate < held_.size(); ++gate) {
+    latches_.clear();
+    cluster.gates[gate]->list_latches(attempt.option, latches_);
+    for (const uint32_t latch : latches_) {
+      if (latch >= held_[gate].size()) continue;
+      unlatched_.insert(unlatched_.end(), held_[gate][latch].begin(), held_[gate][latch].end());
+      held_[gate][latch].clear();
+    }
+  }
+}
+
+void Queue::reopen(const Cluster& cluster) {
+  const bool may_have_opened = std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings;
+  for (size_t gate = 0; gate < held_.size(); ++gate) {
+    if (!may_have_opened && !cluster.gates[gate]->drifts()) continue;
+    for (std::vector<uint32_t>& lanes : held_[gate]) {
+      unlatched_.insert(unlatched_.end(), lanes.begin(), lanes.end());
+      lanes.clear();
+    }
+  }
+  for (const uint32_t number : unlatched_) lanes_[number].is_held = false;
+  std::swap(unlatched_, newly_held_);
+  set_aside_held(cluster);
+}
+
+Time Queue::settle(Time now) {
+  if (now < ranks_hold_until_ && !priority_.drifts()) return ranks_hold_until_;
+  ++version_;
+  are_lanes_stale_ = true;
+  for (const Waiting& first : front_) {
+    lanes_[first.place.lane].in_front.reset();
+    retire_if_unused(first.place.lane);
+  }
+  front_.clear();
+  front_end_ = {};
+  return ranks_hold_until_ = priority_.settle(now);
+}
+
+void Queue::rank_lanes(const Cluster& cluster) {
+  for (Kind* kind : kinds_) kind->lanes.clear();
+  for (Lane& lane : lanes_) {
+    if (lane.is_listed) lane.kind->lanes.insert({lane.first.place = ranked(cluster, lane.first.place), lane.least});
+  }
+  for (Kind* kind : kinds_) note_lanes_of(*kind, true);
+}
+
+bool Queue::begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kinds) {
+  if (!cluster.nodes.has_free_cores()) return false;
+  reopen(cluster);
+  kinds = kinds_;
+  const auto fits = [&](const Shape& shape, Duration /*length*/) { return cluster.nodes.fits(shape); };
+  if (settle(cluster.now) == kNever && !are_lanes_stale_) {
+    std::erase_if(kinds, [&](Kind* kind) { return !fits(kind->with(kind->least), {}); });
+    return !kinds.empty();
+  }
+  if (!first(cluster, kinds, fits)) return false;
+  if (std::exchange(are_lanes_stale_, false)) rank_lanes(cluster);
+  // If it is passed over, a change of priorities may yet let it start.
+  if (ranks_hold_until_ != kNever) decisions.wake_at(ranks_hold_until_);
+  return true;
+}
+
+std::optional<Queue::Waiting> Queue::first(const Cluster& cluster, Kinds& kinds) {
+  for (; !kinds.empty(); set_aside_held(cluster)) {
+    const Kind& kind = **std::ranges::min_element(kinds, std::less(), &Kind::first);
+    if (kind.lanes.empty()) break;
+    if (!is_held(cluster, kind.first)) return Waiting{lanes_[kind.first.lane].first};
+  }
+  return std::nullopt;
+}
+
+void Queue::begin_walk() {
+  update_front();
+  walked_ = 0;
+  cursors_.clear();
+  step_.kind = nullptr;
+  has_lost_any_ = false;
+}
+
+void Queue::update_front() {
+  for (const uint32_t number : changed_lanes_) {
+    Lane& lane = lanes_[number];
+    if (lane.in_front) front_.erase(in_front_at(*std::exchange(lane.in_front, std::nullopt)));
+    if (lane.is_listed && lane.first.place < front_end_)
+      front_.insert(in_front_at(*(lane.in_front = lane.first.place)),
+                    {lane.first, lane.kind, lane.array, lane.size == 1});
+    retire_if_unused(number);
+  }
+  changed_lanes_.clear();
+  // A front that is far longer than any walk would only make changes dear.
+  for (deepest_ = std::max(deepest_, walked_); front_.size() > 2 * deepest_ + 256; front_.pop_back())
+    lanes_[(front_end_ = front_.back().place).lane].in_front.reset();
+}
+
+void Queue::extend_front(const Cluster& cluster) {
+  const auto kept = std::ssize(front_);
+  for (const Lane& lane : lanes_) {
+    if (!lane.is_listed || lane.in_front) continue;
+    front_.push_back({{are_lanes_stale_ ? ranked(cluster, lane.first.place) : lane.first.place, lane.first.need},
+                      lane.kind,
+                      lane.array,
+                      lane.size == 1});
+  }
+  const auto end = front_.begin() + std::min<ptrdiff_t>(std::ssize(front_), std::max<size_t>(2 * kept, deepest_) + 128);
+  std::ranges::nth_element(front_.begin() + kept, end, front_.end(), std::less(), &Waiting::place);
+  front_end_ = end == front_.end() ? kAfterAll : end->place;
+  front_.erase(end, front_.end());
+  std::ranges::sort(front_.begin() + kept, front_.end(), std::less(), &Waiting::place);
+  for (const Waiting& first : std::span(front_).subspan(kept)) lanes_[first.place.lane].in_front = first.place;
+}
+
+const Queue::Waiting* Queue::next(const Cluster& cluster) {
+  const auto is_later = [](const Waiting& a, const Waiting& b) { return b.place < a.place; };
+  while (true) {
+    if (step_.kind != nullptr && !step_.is_alone) {
+      const Place last = step_.place;
+      if (const PlaceTree::Entry* next = lanes_[last.lane].options.next({0, last.seniority, last.option})) {
+        Waiting follower{*next, step_.kind, step_.array};
+        const bool is_tied = next->place.seniority == last.seniority && priority_.ties_by_seniority();
+        follower.place.rank = is_tied ? last.rank : priority_.rank(cluster.requests, next->place.option);
+        // Nothing can come between the tasks of an array.
+        if (is_tied && next->place.option == last.option + 1 && !is_held(cluster, follower.place))
+          return &(step_ = follower);
+        cursors_.push_back(follower);
+        std::ranges::push_heap(cursors_, is_later);
+      }
+    }
+    if (walked_ == front_.size() && front_end_ != kAfterAll) extend_front(cluster);
+    if (walked_ < front_.size() && (cursors_.empty() || is_later(cursors_.front(), front_[walked_]))) {
+      step_ = front_[walked_++];
+    } else if (!cursors_.empty()) {
+      std::ranges::pop_heap(cursors_, is_later);
+      step_ = cursors_.back();
+      cursors_.pop_back();
+    } else {
+      skip_lane();
+      return nullptr;
+    }
+    if (has_lost_any_ && !holds(step_.place.option)) continue;
+    if (!is_held(cluster, step_.place)) return &step_;
+    skip_lane();
+    set_aside_held(cluster);
+  }
 }
 
 }  // namespace tercel

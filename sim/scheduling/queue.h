@@ -1,123 +1,238 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <boost/container_hash/hash.hpp>
-#include <memory>
+#include <deque>
+#include <map>
 #include <unordered_map>
 #include <vector>
 
 #include "sim/engine/scheduler.h"
 #include "sim/scheduling/place_tree.h"
 #include "sim/scheduling/priority.h"
+#include "sim/scheduling/size_classes.h"
 
 namespace tercel {
 
-struct Bucket;
-
-/// What the buckets of one shape have in common. Under limits each user has one.
-struct ShapeState {
-  const Shape* shape = nullptr;
-  ShapeId id = 0;
-  /// It did not fit when last tried, and nothing has been freed that could change that.
-  bool lacks_nodes = false;
-  /// The version of the nodes in which it last fitted.
-  uint64_t fitted_in = 0;
-  /// The occupied ones.
-  std::vector<Bucket*> buckets;
-  /// Its index among the shapes that have any.
-  size_t position = 0;
-
-  bool fits(const NodePool& nodes) {
-    if (lacks_nodes || fitted_in == nodes.version()) return !lacks_nodes;
-    lacks_nodes = !nodes.fits(*shape);
-    fitted_in = lacks_nodes ? 0 : nodes.version();
-    return !lacks_nodes;
-  }
-};
-
-/// Waiting options that differ only in their length and place: if one lacks nodes or is held by a gate, all do.
-struct Bucket {
-  const Shape* shape = nullptr;
-  ShapeState* state = nullptr;
-  /// From 0, in order of first use.
-  size_t number = 0;
-  PlaceTree places;
-  /// Valid unless it is empty.
-  Place first;
-  /// Its index among the queue's occupied buckets, and among its shape's.
-  size_t position = 0;
-  size_t position_in_shape = 0;
-};
-
-/// The waiting jobs. A pass costs in proportion to the waiting shapes and the buckets of those that fit, however many
-/// jobs they hold.
+/// The waiting options, under every built-in scheduler that has an order. It can be searched for the first that fits,
+/// or walked in order. Both leave out what a gate holds.
+///
+/// Options of one *kind* differ only in memory, and in length by less than twice. Within a kind, those of one *lane*
+/// get one answer from the gates, and keep their order when priorities change. So a search is linear in the kinds,
+/// however many sizes wait; new priorities are linear in the lanes; and a lane that is held costs nothing until its
+/// gate may have opened.
 class Queue {
  public:
-  explicit Queue(Priority& priority) : priority_(priority) {}
+  struct Kind {
+    /// One of its shapes, and a copy whose memory a search changes.
+    const Shape* shape = nullptr;
+    Shape trial;
+    /// From 0, in order of first use. Kinds of one family may use the same nodes in the same way.
+    uint32_t number = 0;
+    uint32_t family = 0;
+    /// The first place of each lane that no gate is known to hold, with the lane's least need.
+    PlaceTree lanes;
+    /// The first of those, and their least need.
+    Place first;
+    Need least;
 
+    /// It is valid until the next call.
+    const Shape& with(const Need& need) {
+      if (shape->whole_nodes) return *shape;
+      trial.per_node[kMemory] = need.memory;
+      return trial;
+    }
+  };
+  using Kinds = std::vector<Kind*>;
+
+  struct Waiting : PlaceTree::Entry {
+    Kind* kind = nullptr;
+    /// Only if the queue is Slurm's.
+    NameId array = kNoName;
+    bool is_alone = false;
+  };
+
+  /// Slurm's has a lane for each array, and kinds of any length.
+  explicit Queue(Priority& priority, bool is_slurms = false) : priority_(priority), is_slurms_(is_slurms) {}
+
+  /// Not during a walk.
   void add(const Cluster& cluster, JobId job);
   void remove(const Cluster& cluster, JobId job);
-  void withdraw(const Cluster& cluster, JobId job) {
-    remove(cluster, job);
-    has_only_lengthened_ = false;
+  void note_release(const Cluster& cluster, const Attempt& attempt);
+  /// Comes before each pass, to ask the gates again of the lanes that they may have let go.
+  void reopen(const Cluster& cluster);
+
+  [[nodiscard]] bool empty() const { return places_.empty(); }
+  [[nodiscard]] bool holds(OptionId option) const { return places_.contains(option); }
+  /// It changes when options come, go, are let go by a gate or are ranked again.
+  [[nodiscard]] uint64_t version() const { return version_; }
+  /// When priorities may next change.
+  Time settle(Time now);
+  /// Those with any lane that is not known to be held.
+  [[nodiscard]] const Kinds& kinds() const { return kinds_; }
+
+  /// Begins a pass of a scheduler that searches. Leaves in `kinds` those that may fit now, and is true if any does.
+  bool begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kinds);
+
+  /// The first option of `kinds`, between the two places, for which `fits(shape, length)`. If that is true of a
+  /// request, it must be of any smaller one. Kinds that are found to have none at all are taken out.
+  template <class Fits>
+  std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds, Fits fits, const Place& after = {},
+                               const Place& before = kAfterAll);
+
+  std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds);
+  /// The first of the shortest.
+  template <class Fits>
+  std::optional<Waiting> shortest(const Cluster& cluster, Kinds& kinds, Fits fits) {
+    std::optional<Waiting> best = first(cluster, kinds, fits);
+    const auto is_shorter = [&](const Shape& shape, Duration length) {
+      return length < best->need.length && fits(shape, length);
+    };
+    for (Kinds left = kinds; best;) {
+      const std::optional<Waiting> shorter = first(cluster, left, is_shorter);
+      if (!shorter) break;
+      best = shorter;
+    }
+    return best;
   }
-  /// Whatever the last pass refused must be tried again.
-  void forget_refusals() { has_only_lengthened_ = false; }
-  void note_release(const Attempt& attempt);
 
-  /// Begins a pass, and returns the shapes that fit now. If the scheduler's `refusals_stand`, and one job joining the
-  /// back is all that has happened, only its shape is tried.
-  const std::vector<ShapeState*>& find_fitting(const Cluster& cluster, bool refusals_stand);
-  /// Before a pass goes by places. True if they have changed.
-  bool rank_if_stale(const Cluster& cluster);
-  /// Does both, and returns the shapes that fit now and have a bucket that no gate holds.
-  const std::vector<ShapeState*>& find_startable(const Cluster& cluster);
-  /// The same test for one bucket, during a pass.
-  static bool can_start(const Cluster& cluster, const Bucket& bucket) {
-    return !bucket.places.empty() && bucket.state->fits(cluster.nodes) && !cluster.objection(bucket.first.option);
-  }
-
-  /// In a pass that finds a startable bucket: if it is passed over, a change of priorities may yet let it start.
-  void wake_for_new_ranks(Decisions& decisions) const {
-    if (ranks_hold_until_ != kNever) decisions.wake_at(ranks_hold_until_);
-  }
-  [[nodiscard]] bool holds(OptionId option) const { return ranks_[option] != kAbsent; }
-
-  /// Where it waits, or last did.
-  [[nodiscard]] const Bucket& home_of(OptionId option) const { return *buckets_[homes_[option]]; }
-
-  /// In no particular order.
-  [[nodiscard]] const std::vector<ShapeState*>& waiting_shapes() const { return waiting_shapes_; }
-  [[nodiscard]] const std::vector<Bucket*>& occupied() const { return occupied_; }
+  /// A step of a walk is O(1) while priorities stand, or O(log n) within a lane.
+  void begin_walk();
+  /// Null at the end. It is valid until the next call.
+  const Waiting* next(const Cluster& cluster);
+  /// The walk leaves out the rest of the lane of the option that it last gave.
+  void skip_lane() { step_.kind = nullptr; }
 
  private:
-  Bucket& bucket_of(const Cluster& cluster, OptionId option);
+  using Key = boost::container::small_vector<uint64_t, 6>;
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return boost::hash_range(key.begin(), key.end()); }
+  };
+  struct Lane {
+    Key key;
+    Kind* kind = nullptr;
+    NameId array = kNoName;
+    /// Their ranks are all 0.
+    PlaceTree options;
+    uint32_t size = 0;
+    /// Its first option, as its kind has it while it is listed.
+    PlaceTree::Entry first;
+    Need least;
+    bool is_listed = false;
+    bool is_held = false;
+    /// Where `front_` has it.
+    std::optional<Place> in_front;
+  };
 
-  void occupy(Bucket& bucket, ShapeState& state);
-  void vacate(Bucket& bucket);
-  [[nodiscard]] bool are_ranks_stale(Time now) const { return now >= ranks_hold_until_ || priority_.drifts(); }
+  Kind& kind_of(const Cluster& cluster, const Option& option);
+  uint32_t lane_of(const Cluster& cluster, OptionId option);
+  [[nodiscard]] Place ranked(const Cluster& cluster, Place place) const {
+    place.rank = priority_.rank(cluster.requests, place.option);
+    return place;
+  }
+  /// Brings its kind's view of it up to date.
+  void relist(const Cluster& cluster, uint32_t number);
+  void note_lanes_of(Kind& kind, bool had_any);
+  /// True if a gate holds the option, whose lane is then set aside by `set_aside_held`.
+  bool is_held(const Cluster& cluster, const Place& place);
+  void set_aside_held(const Cluster& cluster);
+  void retire_if_unused(uint32_t number);
+  void rank_lanes(const Cluster& cluster);
+  template <class Fits>
+  std::optional<Waiting> first_of(const Cluster& cluster, Kind& kind, Fits& fits, const Place& after, Place& before);
+  std::vector<Waiting>::iterator in_front_at(const Place& place) {
+    return std::ranges::lower_bound(front_, place, std::less(), &Waiting::place);
+  }
+  void update_front();
+  void extend_front(const Cluster& cluster);
 
   Priority& priority_;
-  /// By option, as it was placed; kAbsent unless it waits.
-  static constexpr int64_t kAbsent = INT64_MAX;
-  std::vector<int64_t> ranks_;
+  bool is_slurms_;
+  uint64_t version_ = 0;
   Time ranks_hold_until_;
+  /// The kinds' trees are in an order that no longer holds.
+  bool are_lanes_stale_ = false;
+
+  std::unordered_map<OptionId, Place> places_;
+  std::deque<Lane> lanes_;
+  std::vector<uint32_t> unused_lanes_;
+  std::unordered_map<Key, uint32_t, KeyHash> lane_numbers_;
+  SizeClasses classes_;
+  std::map<Shape, uint32_t> families_;
+  std::unordered_map<uint64_t, Kind> all_kinds_;
+  /// By family, and then smallest first.
+  Kinds kinds_;
+
+  /// By gate and latch, the lanes that are set aside.
+  std::vector<std::vector<std::vector<uint32_t>>> held_;
+  std::vector<uint32_t> newly_held_;
+  std::vector<uint32_t> unlatched_;
+  std::vector<uint32_t> latches_;
   uint64_t gate_openings_ = 0;
-  std::vector<std::unique_ptr<Bucket>> buckets_;
-  /// For each gate, numbers the pairs of a bucket number so far and that gate's group.
-  using Key = std::pair<size_t, uint64_t>;
-  std::vector<std::unordered_map<Key, size_t, boost::hash<Key>>> numbers_;
-  /// By option, while it waits: its bucket's number.
-  std::vector<uint32_t> homes_;
-  /// By shape.
-  std::vector<ShapeState> states_;
-  std::vector<ShapeState*> waiting_shapes_;
-  std::vector<Bucket*> occupied_;
-  std::vector<ShapeState*> fitting_;
-  /// Since the last pass.
-  std::vector<NodeId> released_;
-  std::vector<Bucket*> joined_;
-  bool has_only_lengthened_ = true;
-  Place last_;
+
+  /// The first options of the lanes that begin before `front_end_`, in order, as they were when the walk began.
+  std::vector<Waiting> front_;
+  Place front_end_;
+  std::vector<uint32_t> changed_lanes_;
+  /// How far the walk is in `front_`, and how far any has been.
+  size_t walked_ = 0;
+  size_t deepest_ = 0;
+  /// A heap of its next options in the lanes that it has entered.
+  std::vector<Waiting> cursors_;
+  Waiting step_;
+  /// Whether an option that it has yet to give has left the queue.
+  bool has_lost_any_ = false;
 };
+
+template <class Fits>
+std::optional<Queue::Waiting> Queue::first_of(const Cluster& cluster, Kind& kind, Fits& fits, const Place& after,
+                                              Place& before) {
+  // The greatest need that is known to pass, and the least that is known to fail, spare most tests.
+  auto passes = [&, passed = kind.least, failed = Need()](const Need& need) mutable {
+    if (passed.covers(need) || need.covers(failed)) return passed.covers(need);
+    const bool does_fit = fits(kind.with(need), need.length);
+    (does_fit ? passed : failed) = need;
+    return does_fit;
+  };
+  std::optional<Waiting> found;
+  const auto take = [&](const PlaceTree::Entry& option) {
+    if (after < option.place && option.place < before) {
+      found = {option, &kind};
+      before = option.place;
+    }
+    return after < option.place;
+  };
+  kind.lanes.any_of(before, passes, [&](const PlaceTree::Entry& listed) {
+    const Lane& lane = lanes_[listed.place.lane];
+    if (is_held(cluster, listed.place)) return false;
+    if (passes(lane.first.need) && take(lane.first)) return true;
+    lane.options.any_of(kAfterAll, passes, [&](const PlaceTree::Entry& option) {
+      return take({ranked(cluster, option.place), option.need});
+    });
+    return false;
+  });
+  return found;
+}
+
+template <class Fits>
+std::optional<Queue::Waiting> Queue::first(const Cluster& cluster, Kinds& kinds, Fits fits, const Place& after,
+                                           const Place& before) {
+  std::optional<Waiting> best;
+  Place bound = before;
+  const Kind* refused = nullptr;
+  std::erase_if(kinds, [&](Kind* kind) {
+    if (kind->lanes.empty()) return true;
+    if (!(kind->first < bound)) return false;
+    if (refused != nullptr && kind->family == refused->family && kind->least.covers(refused->least) &&
+        kind->shape->nodes >= refused->shape->nodes && kind->with(kind->least).per_node.covers(refused->trial.per_node))
+      return true;
+    if (!fits(kind->with(kind->least), kind->least.length)) return (refused = kind) != nullptr;
+    const std::optional<Waiting> found = first_of(cluster, *kind, fits, after, bound);
+    if (found) best = found;
+    return !found && bound == kAfterAll;
+  });
+  set_aside_held(cluster);
+  return best;
+}
 
 }  // namespace tercel

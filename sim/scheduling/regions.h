@@ -2,57 +2,37 @@
 
 #include <vector>
 
-#include "sim/engine/scheduler.h"
+#include "sim/engine/requests.h"
 
 namespace tercel {
 
-/// Sorts shapes into regions, between which no chain of common nodes runs, and remembers which nodes can hold each
-/// shape. An answer costs what `NodePool`'s does after a change in the shape's own region, and otherwise O(1).
+/// Shapes are of different regions if no chain of common nodes runs between them, so their plans cannot meet.
 class Regions {
  public:
-  explicit Regions(const std::vector<Shape>& shapes);
-
-  [[nodiscard]] size_t size() const { return changes_.size(); }
-  [[nodiscard]] uint32_t of(ShapeId shape) const { return known_[shape].region; }
-
-  /// It must hear of every start and release.
-  void note_start(ShapeId shape) { ++changes_[of(shape)].all; }
-  void note_release(ShapeId shape) {
-    Changes& changes = changes_[of(shape)];
-    changes.last_release = ++changes.all;
-  }
-
-  bool fits(const NodePool& pool, ShapeId shape) {
-    Known& known = known_[shape];
-    const Changes& changes = changes_[known.region];
-    // A start cannot make a shape fit.
-    if (known.tried_at < (known.fits ? changes.all : changes.last_release)) {
-      known.fits = pool.fits(shapes_[shape]);
-      known.tried_at = changes.all;
+  explicit Regions(const std::vector<Shape>& shapes) {
+    for (const Shape& shape : shapes) {
+      const auto meets_it = [&](const NodeSet& region) { return region.intersects(shape.eligible); };
+      auto region = std::ranges::find_if(nodes_, meets_it);
+      if (region == nodes_.end()) region = nodes_.insert(region, shape.eligible);
+      *region |= shape.eligible;
+      nodes_.erase(std::remove_if(region + 1, nodes_.end(),
+                                  [&](const NodeSet& other) { return meets_it(other) && (*region |= other, true); }),
+                   nodes_.end());
     }
-    return known.fits;
+    for (uint32_t region = 0; region < size(); ++region) {
+      nodes_[region].for_each([&](NodeId node) {
+        by_node_.resize(std::max<size_t>(by_node_.size(), node + 1));
+        by_node_[node] = region;
+      });
+    }
   }
-  const NodeSet& holders(const NodePool& pool, ShapeId shape);
+
+  [[nodiscard]] size_t size() const { return nodes_.size(); }
+  [[nodiscard]] uint32_t of(const Shape& shape) const { return by_node_[shape.eligible.first()]; }
 
  private:
-  /// A count, and what it was at the last release.
-  struct Changes {
-    uint64_t all = 1;
-    uint64_t last_release = 1;
-  };
-  struct Known {
-    uint32_t region = 0;
-    bool fits = false;
-    uint64_t tried_at = 0;
-    uint64_t listed_at = 0;
-    NodeSet holders;
-  };
-
-  const std::vector<Shape>& shapes_;
-  /// By shape.
-  std::vector<Known> known_;
-  /// By region.
-  std::vector<Changes> changes_;
+  std::vector<NodeSet> nodes_;
+  std::vector<uint32_t> by_node_;
 };
 
 }  // namespace tercel

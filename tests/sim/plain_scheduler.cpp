@@ -93,33 +93,54 @@ Time shadow_time(const Cluster& cluster, const Shape& shape) {
 
 void PlainScheduler::decide(const Cluster& cluster, Decisions& decisions) {
   if (kind_ == "conservative") return decide_conservative(cluster, decisions);
+  while (!pass(cluster, decisions)) continue;
+}
+
+bool PlainScheduler::pass(const Cluster& cluster, Decisions& decisions) {
   std::vector<const Shape*> heads;
-  std::erase_if(waiting_, [&](JobId job) {
-    const OptionId option = cluster.requests.jobs[job].first_option;
+  bool must_repeat = false;
+  // The start of a job with several options may take away a head.
+  const auto start_those = [&](auto starts) {
+    std::erase_if(waiting_, [&](JobId job) {
+      const Request request = cluster.requests.jobs[job];
+      for (OptionId option = request.first_option; option < request.end_option && !must_repeat; ++option) {
+        if (cluster.objection(option) || !starts(option)) continue;
+        must_repeat = request.end_option - request.first_option > 1 && !heads.empty();
+        return true;
+      }
+      return false;
+    });
+  };
+  start_those([&](OptionId option) {
     const Shape& shape = cluster.requests.shape_of(option);
-    const auto holds_it_back = [&](const Shape* head) { return head->eligible.intersects(shape.eligible); };
-    if (cluster.objection(option) || std::ranges::any_of(heads, holds_it_back)) return false;
+    if (std::ranges::any_of(heads, [&](const Shape* head) { return head->eligible.intersects(shape.eligible); }))
+      return false;
     if (start_if_enough(cluster, decisions, option, holders_now(cluster, shape))) return true;
     heads.push_back(&shape);
     return false;
   });
-  if (kind_ == "fcfs") return;
-  std::erase_if(waiting_, [&](JobId job) {
-    const OptionId option = cluster.requests.jobs[job].first_option;
-    return !cluster.objection(option) &&
-           start_if_enough(cluster, decisions, option,
-                           backfill_nodes(cluster, cluster.requests.options[option], heads));
+  start_those([&](OptionId option) {
+    return kind_ == "easy" && start_if_enough(cluster, decisions, option,
+                                              backfill_nodes(cluster, cluster.requests.options[option], heads));
   });
+  return !must_repeat;
 }
 
 void PlainScheduler::decide_conservative(const Cluster& cluster, Decisions& decisions) {
   Holds holds = running_holds(cluster, cluster.now + Duration(1));
+  const Requests& requests = cluster.requests;
   std::erase_if(waiting_, [&](JobId job) {
-    const OptionId option = cluster.requests.jobs[job].first_option;
-    if (cluster.objection(option)) return false;
-    const Shape& shape = cluster.requests.shape_of(option);
-    const Duration length = cluster.requests.options[option].estimate;
-    const Time start = earliest_start(cluster, holds, shape, length);
+    std::pair<Time, OptionId> earliest(kNever, 0);
+    for (OptionId option = requests.jobs[job].first_option; option < requests.jobs[job].end_option; ++option) {
+      if (cluster.objection(option)) continue;
+      earliest = std::min(
+          earliest,
+          {earliest_start(cluster, holds, requests.shape_of(option), requests.options[option].estimate), option});
+    }
+    const auto [start, option] = earliest;
+    if (start == kNever) return false;
+    const Shape& shape = requests.shape_of(option);
+    const Duration length = requests.options[option].estimate;
     std::vector<NodeId> nodes = nodes_with_room(cluster, holds, shape, start, start + length);
     nodes.resize(shape.nodes);
     for (const NodeId node : nodes) holds.push_back({node, cluster.nodes.held(shape, node), start, start + length});

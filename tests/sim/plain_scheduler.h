@@ -7,7 +7,6 @@
 namespace tercel::test {
 
 /// The three scheduling rules, written to be obviously right: a list of jobs, and a list of who holds what and when.
-/// It takes only jobs of one option.
 class PlainScheduler : public Scheduler {
  public:
   explicit PlainScheduler(std::string kind) : kind_(std::move(kind)) {}
@@ -18,6 +17,8 @@ class PlainScheduler : public Scheduler {
   void decide(const Cluster& cluster, Decisions& decisions) override;
 
  private:
+  /// False if it must begin again.
+  bool pass(const Cluster& cluster, Decisions& decisions);
   void decide_conservative(const Cluster& cluster, Decisions& decisions);
 
   std::string kind_;

@@ -24,7 +24,11 @@ class PlainSlurm : public Scheduler {
     has_news_ = true;
   }
   void on_withdrawn(const Cluster& /*cluster*/, JobId job) override { waiting_.erase(job); }
-  void on_released(const Cluster& /*cluster*/, const Attempt& /*attempt*/) override { has_news_ = true; }
+  void on_started(const Cluster& cluster, const Attempt& attempt) override { forecast_.note_start(cluster, attempt); }
+  void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    forecast_.note_release(attempt);
+    has_news_ = true;
+  }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     priority.settle(cluster.now);
@@ -66,7 +70,6 @@ class PlainSlurm : public Scheduler {
     choice_.pick(cluster.nodes, shape, free, shape.nodes, chosen);
     waiting_.erase(cluster.requests.options[option].job);
     decisions.start(option, chosen);
-    forecast_.forget();
     return true;
   }
 

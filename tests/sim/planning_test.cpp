@@ -7,8 +7,7 @@
 #include "sim/scheduling/conservative/gap_lists.h"
 #include "sim/scheduling/conservative/timeline.h"
 #include "sim/scheduling/policies.h"
-#include "sim/scheduling/regions.h"
-#include "sim/scheduling/slurm/lanes.h"
+#include "sim/scheduling/queue.h"
 #include "tests/sim/plain_scheduler.h"
 #include "tests/sim/plain_slurm.h"
 #include "tests/support/support.h"
@@ -37,9 +36,9 @@ std::string site(const std::string& sharing) {
 }
 
 /// More than the site can keep up with. Limits vary widely, and some jobs overrun theirs.
-std::string busy_trace(Dice& dice, int jobs) {
+std::string busy_trace(Dice& dice, int jobs, int scale = 1) {
   const std::array partitions{"all", "all", "some", "apart", "apart"};
-  std::string text = "submit,runtime,time_limit,partition,nodes,cores,user\n";
+  std::string text = "submit,runtime,time_limit,partition,nodes,cores,user,memory\n";
   for (int i = 0, now = 0; i < jobs; ++i) {
     now += dice.below(3);
     const int limit = 2 << dice.below(5);
@@ -47,7 +46,9 @@ std::string busy_trace(Dice& dice, int jobs) {
     const int nodes = 1 + dice.below(2) * dice.below(3);
     const int cores = nodes * (1 + dice.below(4));
     const char* partition = partitions[dice.below(partitions.size())];
-    text += fmt::format("{},{},{},{},{},{},u{}\n", now, runtime, limit, partition, nodes, cores, dice.below(4));
+    const int user = dice.below(4);
+    text += fmt::format("{},{},{},{},{},{},u{},{}M\n", scale * now, scale * runtime, scale * limit, partition, nodes,
+                        cores, user, 1 + dice.below(12'000));
   }
   return text;
 }
@@ -91,7 +92,8 @@ class Table {
  public:
   static constexpr int kLength = 200;
 
-  explicit Table(const Bench& bench) : bench_(bench), held_(bench.cluster.nodes.size(), std::vector<int>(kLength)) {
+  explicit Table(const Bench& bench)
+      : bench_(bench), held_(bench.cluster.nodes.size(), std::vector<Resources>(kLength)) {
     for (const Attempt& attempt : bench.running) {
       const auto left = static_cast<int>((attempt.expected_end - bench.cluster.now).count());
       reserve(bench.requests.shape_of(attempt.option), attempt.nodes, 0, std::max(left, 1));
@@ -100,15 +102,16 @@ class Table {
 
   void reserve(const Shape& shape, const std::vector<NodeId>& nodes, int from, int length) {
     for (const NodeId node : nodes) {
-      for (int time = from; time < from + length; ++time) held_[node].at(time) += cores_of(shape, node);
+      for (int time = from; time < from + length; ++time)
+        held_[node].at(time) += bench_.cluster.nodes.held(shape, node);
     }
   }
   /// kLength if it never ends.
   [[nodiscard]] int room(const Shape& shape, NodeId node, int from) const {
     if (!shape.eligible.contains(node)) return 0;
-    const int most = bench_.prepared.platform.type_of(node).capacity[kCores] - cores_of(shape, node);
+    const Resources most = bench_.prepared.platform.type_of(node).capacity - bench_.cluster.nodes.held(shape, node);
     for (int time = from; time < kLength; ++time) {
-      if (held_[node][time] > most) return time - from;
+      if (!most.covers(held_[node][time])) return time - from;
     }
     return kLength;
   }
@@ -121,12 +124,8 @@ class Table {
   }
 
  private:
-  [[nodiscard]] int cores_of(const Shape& shape, NodeId node) const {
-    return bench_.cluster.nodes.held(shape, node)[kCores];
-  }
-
   const Bench& bench_;
-  std::vector<std::vector<int>> held_;
+  std::vector<std::vector<Resources>> held_;
 };
 
 int in_table(Duration length) { return static_cast<int>(std::min<int64_t>(length.count(), Table::kLength)); }
@@ -193,7 +192,7 @@ void check_passes(Dice& dice, Bench& bench, Outlook& outlook, const std::vector<
       const int fate = dice.below(8);
       if (fate == 0) {
         attempt->expected_end += Duration(2);
-        outlook.note_extension(*attempt);
+        outlook.note_extension(bench.cluster, *attempt);
       } else if (fate < 3) {
         outlook.note_release(*attempt);
         bench.release(attempt);
@@ -204,6 +203,7 @@ void check_passes(Dice& dice, Bench& bench, Outlook& outlook, const std::vector<
 
 /// Each user's jobs rank in order of submission, after a head start that changes.
 struct HeadStarts : Priority {
+  Time settle(Time now) override { return now + 1s; }
   [[nodiscard]] int64_t rank(const Requests& requests, OptionId option) const override {
     return requests.request_of(option).submit.time_since_epoch().count() - by_user[group_of(requests, option)];
   }
@@ -213,15 +213,88 @@ struct HeadStarts : Priority {
   std::array<int64_t, 4> by_user{};
 };
 
-struct OneShapeHeld : Gate {
-  explicit OneShapeHeld(const Requests& given) : requests(given) {}
+struct OneUserHeld : Gate {
+  explicit OneUserHeld(const Requests& given) : requests(given) {}
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override {
-    return requests.options[option].shape == held ? std::optional("held") : std::nullopt;
+    return group_of(option) == held ? std::optional("held") : std::nullopt;
   }
-  [[nodiscard]] uint64_t group_of(OptionId /*option*/) const override { return 0; }
+  [[nodiscard]] uint64_t group_of(OptionId option) const override { return requests.request_of(option).user % 4; }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
   const Requests& requests;
-  ShapeId held = UINT32_MAX;
+  uint64_t held = 4;
 };
+
+/// A queue beside a plain set of its options, whose ranks and gate change at random.
+struct TwoQueues {
+  TwoQueues(Dice& given, int jobs) : dice(given), bench(dice, "SHARED", jobs) { bench.cluster.gates = gates; }
+
+  /// Returns the options that no gate holds, in order.
+  std::vector<OptionId> shake(int arrivals) {
+    if (dice.below(8) == 0) {
+      priority.by_user[dice.below(4)] = dice.below(50'000);
+      bench.cluster.now += 1s;
+    }
+    for (; arrivals > 0; --arrivals) {
+      const OptionId option = dice.below(requests.options.size());
+      if (waiting.insert(option).second) queue.add(bench.cluster, requests.options[option].job);
+    }
+    gate.held = dice.below(12);
+    ++bench.cluster.gate_openings;
+    queue.settle(bench.cluster.now);
+    queue.reopen(bench.cluster);
+    std::vector<OptionId> sorted;
+    std::ranges::remove_copy_if(waiting, std::back_inserter(sorted),
+                                [&](OptionId one) { return gate.objection(one).has_value(); });
+    std::ranges::stable_sort(sorted, {}, [&](OptionId one) { return priority.rank(requests, one); });
+    return sorted;
+  }
+  void remove(OptionId option) {
+    queue.remove(bench.cluster, requests.options[option].job);
+    waiting.erase(option);
+  }
+
+  Dice& dice;
+  Bench bench;
+  const Requests& requests = bench.requests;
+  OneUserHeld gate{requests};
+  std::array<Gate*, 1> gates{&gate};
+  HeadStarts priority;
+  Queue queue{priority};
+  std::set<OptionId> waiting;
+};
+
+struct NoDecisions final : Decisions {
+  void start(OptionId /*option*/, std::span<const NodeId> /*nodes*/) override {}
+  void start_in_parts(OptionId /*option*/, std::vector<UnequalPart> /*parts*/) override {}
+  void preempt(JobId /*job*/, const Eviction& /*eviction*/) override {}
+  void wake_at(Time /*time*/) override {}
+};
+
+/// When Slurm's own loop over the running jobs' ends finds room for the shape on `allowed`.
+Time plain_forecast(const Bench& bench, const Shape& shape, const NodeSet& allowed) {
+  std::vector<const Attempt*> jobs;
+  for (const Attempt& attempt : bench.running) jobs.push_back(&attempt);
+  std::ranges::stable_sort(jobs, {}, &Attempt::expected_end);
+  NodePool pool = bench.cluster.nodes;
+  const auto fits = [&] {
+    return std::ranges::count_if(members_of(allowed), [&](NodeId node) { return pool.can_hold(shape, node); }) >=
+           shape.nodes;
+  };
+  Time last = bench.cluster.now;
+  std::optional<Time> base;
+  Duration window = 30s;
+  for (size_t i = 0, tried_at = 0; i < jobs.size() && !(i == tried_at && fits()); ++i) {
+    const Shape& leaving = bench.requests.shape_of(jobs[i]->option);
+    if (std::ranges::none_of(jobs[i]->nodes, [&](NodeId node) { return allowed.contains(node); })) continue;
+    for (const NodeId node : jobs[i]->nodes) pool.release(leaving, node, pool.held(leaving, node));
+    last = jobs[i]->expected_end;
+    base = base.value_or(last + 30s - last.time_since_epoch() % 30s);
+    if (i + 1 == jobs.size() || jobs[i + 1]->expected_end <= *base + window) continue;
+    while (jobs[i + 1]->expected_end > *base + window) window *= 2;
+    tried_at = i + 1;
+  }
+  return fits() ? last : kNever;
+}
 
 struct Starts : Observer {
   void on_start(const Attempt& attempt) override { all[attempt.job] = {attempt.start, attempt.nodes}; }
@@ -256,80 +329,96 @@ TEST_CASE("lists of gaps answer as a table of every millisecond does") {
   check_passes(dice, bench, lists, is_whole);
 }
 
-TEST_CASE("what regions remember of free nodes is what the pool says") {
-  Dice dice(1);
-  Bench bench(dice, "SHARED");
+TEST_CASE("the index of free nodes, and Slurm's forecast, answer as a look at every node and job does") {
+  Dice dice(GENERATE(range(0U, 5U)));
+  Bench bench(dice, "SHARED", 200);
   const NodePool& pool = bench.cluster.nodes;
-  Regions regions(bench.requests.shapes);
-  CHECK(regions.size() == 2);
-  for (int i = 0; i < 3000; ++i) {
+  const Consecutive choice(bench.prepared.platform);
+  const Preemption preemption(bench.prepared.platform, bench.requests, choice);
+  Forecast forecast(bench.prepared.platform, choice, preemption);
+  for (int i = 0; i < 2000; ++i) {
     const OptionId option = dice.below(bench.requests.options.size());
-    const ShapeId id = bench.requests.options[option].shape;
-    const Shape& shape = bench.requests.shapes[id];
+    const Shape& shape = bench.requests.shape_of(option);
+    std::vector<NodeId> nodes = members_of(shape.eligible);
+    std::erase_if(nodes, [&](NodeId node) { return !pool.can_hold(shape, node); });
     NodeSet holders;
     pool.find_holders(shape, holders);
-    std::vector<NodeId> nodes = members_of(holders);
-    REQUIRE(regions.fits(pool, id) == pool.fits(shape));
-    REQUIRE(members_of(regions.holders(pool, id)) == nodes);
-    const int event = dice.below(10);
-    if (event < 2 && pool.fits(shape)) {
+    REQUIRE(members_of(holders) == nodes);
+    REQUIRE(pool.fits(shape) == (std::ssize(nodes) >= shape.nodes));
+
+    NodeSet allowed = shape.eligible;
+    allowed.set(dice.below(pool.size()), false);
+    if (i == 0) forecast.begin_pass();
+    REQUIRE(forecast.earliest(bench.cluster, shape, allowed, Time(24h), 0) == plain_forecast(bench, shape, allowed));
+    if (pool.fits(shape)) {
       nodes.resize(shape.nodes);
-      bench.start(option, nodes, 1s);
-      regions.note_start(id);
-    } else if (event == 2 && !bench.running.empty()) {
-      regions.note_release(bench.requests.options[bench.running.front().option].shape);
+      forecast.note_start(bench.cluster, bench.start(option, nodes, 10s * (1 + dice.below(1 << dice.below(8)))));
+    } else if (dice.below(3) == 0) {
+      forecast.note_release(bench.running.front());
       bench.release(bench.running.begin());
+      forecast.begin_pass();
     }
   }
 }
 
-TEST_CASE("a walk over lanes is the sorted queue, less what is held or skipped") {
-  // The longer queue outgrows the front that lanes keep.
-  const int jobs = GENERATE(60, 1300);
+TEST_CASE("a walk over the queue is its sorted options, less what is held") {
+  // The longer queue outgrows the front that is kept.
+  const int jobs = GENERATE(60, 2500);
   Dice dice(jobs);
-  Bench bench(dice, "SHARED", jobs);
-  const Requests& requests = bench.requests;
-  OneShapeHeld gate(requests);
-  const std::array<Gate*, 1> gates{&gate};
-  bench.cluster.gates = gates;
-  HeadStarts priority;
-  Lanes lanes(requests, priority);
-  std::set<OptionId> waiting;
-  const auto lane_of = [&](OptionId option) {
-    return std::pair(requests.options[option].shape, priority.group_of(requests, option));
-  };
-  for (int walk = 0; walk < 40'000 / jobs; ++walk) {
-    if (dice.below(8) == 0) {
-      priority.by_user[dice.below(4)] = dice.below(50'000);
-      lanes.note_new_ranks();
-    }
-    for (int left = walk == 0 ? 2 * jobs : dice.below(jobs / 10); left > 0; --left) {
-      const OptionId option = dice.below(requests.options.size());
-      if (waiting.insert(option).second) lanes.add(bench.cluster, requests.options[option].job);
-    }
-    gate.held = dice.below(4 * requests.shapes.size());
-    std::set<std::tuple<int64_t, Time, OptionId>> sorted;
-    for (const OptionId option : waiting)
-      sorted.emplace(priority.rank(requests, option), requests.request_of(option).submit, option);
-
-    std::set<std::pair<ShapeId, uint64_t>> skipped;
-    int depth = dice.below(2 * sorted.size() + 1);
-    lanes.begin_walk();
-    for (const auto& [rank, submit, option] : sorted) {
-      if (gate.objection(option) || skipped.contains(lane_of(option))) continue;
+  TwoQueues both(dice, jobs);
+  for (int walk = 0; walk < 100'000 / jobs; ++walk) {
+    const std::vector<OptionId> sorted = both.shake(walk == 0 ? 2 * jobs : dice.below(jobs / 10));
+    int depth = dice.below(2 * sorted.size() / (walk % 8 < 7 ? 20 : 1) + 1);
+    both.queue.begin_walk();
+    for (const OptionId option : sorted) {
+      if (!both.waiting.contains(option)) continue;
       if (--depth < 0) break;
-      const Waiting* next = lanes.next(bench.cluster);
-      REQUIRE((next != nullptr && next->option == option && next->length == requests.options[option].estimate));
-      if (dice.below(30) == 0) {
-        lanes.remove(requests.options[option].job);
-        waiting.erase(option);
-      } else if (dice.below(jobs) == 0) {
-        lanes.skip_lane();
-        skipped.insert(lane_of(option));
-      }
+      const Queue::Waiting* next = both.queue.next(both.bench.cluster);
+      REQUIRE((next != nullptr && next->place.option == option &&
+               next->need.length == both.requests.options[option].estimate));
+      const OptionId other = dice.below(2) == 0 ? option : sorted[dice.below(sorted.size())];
+      if (dice.below(15) == 0 && both.waiting.contains(other)) both.remove(other);
     }
-    if (depth >= 0) REQUIRE(lanes.next(bench.cluster) == nullptr);
+    if (depth >= 0) REQUIRE(both.queue.next(both.bench.cluster) == nullptr);
   }
+}
+
+TEST_CASE("a search of the queue finds the first option that fits, or the shortest") {
+  Dice dice(1);
+  TwoQueues both(dice, 400);
+  for (int search = 0; search < 1000; ++search) {
+    std::vector<OptionId> sorted = both.shake(search == 0 ? 800 : dice.below(3));
+    const std::array room{1 + dice.below(3), dice.below(4000), dice.below(1000), dice.below(33)};
+    // Long jobs have less memory to choose from.
+    const auto fits = [&](const Shape& shape, Duration length) {
+      return !shape.whole_nodes && cores_of(shape) <= room[0] &&
+             shape.per_node[kMemory] <= (length <= 1s * room[3] ? room[1] + room[2] : room[2]);
+    };
+    std::erase_if(sorted, [&](OptionId one) {
+      const Shape& shape = both.requests.shape_of(one);
+      return !fits(shape, both.requests.options[one].estimate);
+    });
+    NoDecisions decisions;
+    Queue::Kinds kinds;
+    REQUIRE(both.queue.begin_pass(both.bench.cluster, decisions, kinds));
+    const auto first = both.queue.first(both.bench.cluster, kinds, fits);
+    REQUIRE(first.has_value() == !sorted.empty());
+    if (!first) continue;
+    REQUIRE(first->place.option == sorted[0]);
+    REQUIRE(both.queue.shortest(both.bench.cluster, kinds, fits).value_or(Queue::Waiting()).place.option ==
+            std::ranges::min(sorted, {}, [&](OptionId one) { return both.requests.options[one].estimate; }));
+    both.remove(sorted[0]);
+  }
+}
+
+TEST_CASE("the starts that Slurm's plan leaves untried change nothing") {
+  // Where nodes may close it tries every one, even if they close only long after the last job.
+  Dice dice(GENERATE(range(0U, 10U)));
+  const std::string trace = busy_trace(dice, 300, 100);
+  const auto starts_with = [&](const std::string& more) {
+    return starts_of(books_of(prepared_of(site("SHARED") + more, trace, {"platform.scheduler.kind=slurm"})));
+  };
+  CHECK(starts_with("") == starts_with(R"( outages { from: "900d" })"));
 }
 
 TEST_CASE("on a deep queue, what conservative backfilling leaves unplanned changes no start or node") {

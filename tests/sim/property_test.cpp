@@ -221,7 +221,7 @@ TEST_CASE("a backfilled job never delays the plan that it was tested against") {
 
 TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
   const std::string scheduler = GENERATE("fcfs", "easy", "conservative");
-  CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, false))); }));
+  CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, between(0, 1) == 1))); }));
 }
 
 TEST_CASE("on a pool, counting cores gives the starts of the plain rule and of the general one") {

@@ -16,6 +16,9 @@ class ClassicalConservative final : public Scheduler {
     has_gained_room_ = true;
   }
   void on_started(const Cluster& cluster, const Attempt& attempt) override { timeline_.note_start(cluster, attempt); }
+  void on_extended(const Cluster& cluster, const Attempt& attempt) override {
+    timeline_.note_extension(cluster, attempt);
+  }
   void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
     timeline_.note_release(attempt);
     has_gained_room_ = true;

@@ -16,7 +16,9 @@ class GapLists final : public Outlook {
   GapLists(const Cluster& cluster, const std::vector<bool>& is_served);
 
   void note_start(const Cluster& /*cluster*/, const Attempt& attempt) override { note(attempt, attempt.expected_end); }
-  void note_extension(const Attempt& attempt) override { note(attempt, attempt.expected_end); }
+  void note_extension(const Cluster& /*cluster*/, const Attempt& attempt) override {
+    note(attempt, attempt.expected_end);
+  }
   void note_release(const Attempt& attempt) override { note(attempt, kIdle); }
   void reset(const Cluster& cluster) override;
 

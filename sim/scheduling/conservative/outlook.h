@@ -19,7 +19,7 @@ class Outlook {
 
   /// It must hear of every attempt on its nodes.
   virtual void note_start(const Cluster& cluster, const Attempt& attempt) = 0;
-  virtual void note_extension(const Attempt& /*attempt*/) {}
+  virtual void note_extension(const Cluster& cluster, const Attempt& attempt) = 0;
   virtual void note_release(const Attempt& attempt) = 0;
 
   /// Starts afresh from the running jobs, in O(1). One that has overrun is expected to end at any moment.

@@ -5,25 +5,9 @@
 
 namespace tercel {
 
-void Timeline::note_change(NodeId node) {
-  if (!std::exchange(nodes_[node].has_changed, true)) changed_.push_back(node);
-}
-
-void Timeline::note_start(const Cluster& cluster, const Attempt& attempt) {
-  nodes_.resize(cluster.nodes.size());
-  for (const NodeId node : attempt.nodes) {
-    nodes_[node].attempts.push_back(&attempt);
-    note_change(node);
-  }
-}
-
-void Timeline::note_release(const Attempt& attempt) {
-  for (const NodeId node : attempt.nodes) {
-    std::vector<const Attempt*>& attempts = nodes_[node].attempts;
-    *std::ranges::find(attempts, &attempt) = attempts.back();
-    attempts.pop_back();
-    note_change(node);
-  }
+void Timeline::note_extension(const Cluster& cluster, const Attempt& attempt) {
+  releases_.note_release(attempt);
+  releases_.note_start(cluster, attempt);
 }
 
 void Timeline::reset(const Cluster& cluster) {
@@ -35,40 +19,24 @@ void Timeline::reset(const Cluster& cluster) {
     last_step_ = cluster.running.empty() ? now_ : end_of(*std::prev(cluster.running.end())->attempt);
   nodes_.resize(pool_->size());
   taken_now_.clear();
-  bounds_.resize(cluster.requests.shapes.size());
+  releases_.begin_pass();
   ++searches_;
-}
-
-void Timeline::list_first_ends() {
-  if (std::exchange(listed_in_, resets_) == resets_ || changed_.empty()) return;
-  std::erase_if(first_ends_, [&](const auto& end) { return nodes_[end.second].has_changed; });
-  const auto kept = std::ssize(first_ends_);
-  for (const NodeId id : changed_) {
-    Node& node = nodes_[id];
-    node.has_changed = false;
-    if (node.attempts.empty()) continue;
-    first_ends_.emplace_back(std::ranges::min(node.attempts, {}, &Attempt::expected_end)->expected_end, id);
-  }
-  changed_.clear();
-  std::sort(first_ends_.begin() + kept, first_ends_.end());
-  std::inplace_merge(first_ends_.begin(), first_ends_.begin() + kept, first_ends_.end());
 }
 
 std::vector<Timeline::Step>& Timeline::steps_of(NodeId id) {
   Node& node = nodes_[id];
   if (std::exchange(node.made_in, resets_) == resets_) return node.steps;
-  if (node.attempts.size() > 1) std::ranges::sort(node.attempts, {}, &Attempt::expected_end);
   node.steps.assign(1, {now_, pool_->free(id)});
-  for (const Attempt* attempt : node.attempts) {
-    if (node.steps.back().from < end_of(*attempt)) node.steps.push_back({end_of(*attempt), node.steps.back().free});
-    node.steps.back().free += pool_->held(cluster_->requests.shape_of(attempt->option), id);
+  for (const Releases::Release& release : releases_.on(id)) {
+    const Time end = std::max(release.moment.first, now_ + Duration(1));
+    if (node.steps.back().from < end) node.steps.push_back({end, node.steps.back().free});
+    node.steps.back().free += release.held;
   }
   return node.steps;
 }
 
 Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration length) {
-  if (!pool_->admits(shape, node))
-    from = std::max(from, end_of(*std::ranges::max(nodes_[node].attempts, {}, &Attempt::expected_end)));
+  if (!pool_->admits(shape, node)) from = std::max(from, end_of(*releases_.on(node).back().attempt));
   const Availability& availability = cluster_->availability;
   if (availability.is_constant()) return first_free(node, shape, from, length);
   // Reservations that come again may leave a job's nodes open only at different times.
@@ -102,36 +70,43 @@ Time Timeline::end_of_room(NodeId node, const Shape& shape) {
 }
 
 Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
-  constexpr size_t kMostLengths = 16;
-  auto& [by_length, count, made_in] = bounds_[&shape - cluster_->requests.shapes.data()];
+  constexpr size_t kMostNeeds = 24;
+  const auto [number, memory] = classes_.of(*cluster_, &shape - cluster_->requests.shapes.data());
+  if (number >= bounds_.size()) bounds_.resize(number + 1);
+  auto& [by_need, count, made_in] = bounds_[number];
   if (std::exchange(made_in, searches_) != searches_) count = 0;
-  std::optional<size_t> shorter;
-  for (size_t i = 0; i < count; ++i) {
-    if (by_length[i].length == length) return by_length[i];
-    if (by_length[i].length < length && (!shorter || by_length[i].length > by_length[*shorter].length)) shorter = i;
+  const Need need{length, memory};
+  // Of those that hold for it, the last to be used has learnt most.
+  Bounds* less = nullptr;
+  for (Bounds& other : std::span(by_need).first(count)) {
+    if (need.covers(other.need) &&
+        (less == nullptr || other.need == need || (less->need != need && other.used_in > less->used_in)))
+      less = &other;
   }
-  const size_t index = count < kMostLengths ? count++ : shorter.value_or(0);
-  if (index == by_length.size()) by_length.emplace_back();
-  Bounds& bounds = by_length[index];
-  if (!shorter) {
+  by_need.reserve(kMostNeeds);
+  if (count == by_need.size() && count < kMostNeeds) by_need.emplace_back();
+  Bounds& bounds = less != nullptr && less->need == need ? *less
+                   : count < kMostNeeds                  ? by_need[count++]
+                                                         : *std::ranges::min_element(by_need, {}, &Bounds::used_in);
+  if (less == nullptr) {
     pool_->find_holders(shape, holders_);
     for (const NodeId node : taken_now_) holders_.set(node, shape.eligible.contains(node));
     bounds.heap.clear();
     // In order, they are a heap already.
     holders_.for_each([&](NodeId node) { bounds.heap.emplace_back(now_, node); });
     (bounds.outside = shape.eligible) -= holders_;
-    list_first_ends();
-    bounds.next = 0;
-  } else if (*shorter != index) {
-    bounds = by_length[*shorter];
+    bounds.rest = releases_.in_order(*cluster_, shape);
+  } else if (less != &bounds) {
+    bounds = *less;
   }
-  bounds.length = length;
+  bounds.need = need;
+  bounds.used_in = ++uses_;
   return bounds;
 }
 
 void Timeline::feed(Bounds& bounds) const {
-  for (; bounds.next < first_ends_.size(); ++bounds.next) {
-    const auto [end, node] = first_ends_[bounds.next];
+  for (; !bounds.rest.empty(); bounds.rest = bounds.rest.subspan(1)) {
+    const auto [end, node] = bounds.rest[0];
     if (!bounds.heap.empty() && end > bounds.heap.front().time()) return;
     if (bounds.outside.contains(node)) bounds.add(std::max(end, now_ + Duration(1)), node);
   }

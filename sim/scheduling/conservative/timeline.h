@@ -3,6 +3,9 @@
 #include <vector>
 
 #include "sim/scheduling/conservative/outlook.h"
+#include "sim/scheduling/place_tree.h"
+#include "sim/scheduling/releases.h"
+#include "sim/scheduling/size_classes.h"
 
 namespace tercel {
 
@@ -12,8 +15,9 @@ namespace tercel {
 /// nodes.
 class Timeline final : public Outlook {
  public:
-  void note_start(const Cluster& cluster, const Attempt& attempt) override;
-  void note_release(const Attempt& attempt) override;
+  void note_start(const Cluster& cluster, const Attempt& attempt) override { releases_.note_start(cluster, attempt); }
+  void note_extension(const Cluster& cluster, const Attempt& attempt) override;
+  void note_release(const Attempt& attempt) override { releases_.note_release(attempt); }
   void reset(const Cluster& cluster) override;
 
   const Slot& earliest_fit(const Shape& shape, Duration length) override;
@@ -36,13 +40,10 @@ class Timeline final : public Outlook {
     Resources free;
   };
   struct Node {
-    std::vector<const Attempt*> attempts;
     std::vector<Step> steps;
     /// The reset after which the steps were made, and after which it was first reserved.
     uint64_t made_in = 0;
     uint64_t reserved_in = 0;
-    /// Its attempts, since `first_ends_` was made.
-    bool has_changed = false;
   };
   /// A node, and a time before which it is known to be of no use. They are one number, which compares without a branch.
   class Bound {
@@ -58,13 +59,14 @@ class Timeline final : public Outlook {
     static constexpr int64_t kNodes = int64_t{1} << 32;
     Key key_;
   };
-  /// Reserving never makes a bound wrong, and it holds for longer jobs of the shape too.
+  /// Reserving never makes a bound wrong, and it holds for jobs of its class that need more too.
   struct Bounds {
-    Duration length{};
+    Need need;
+    uint64_t used_in = 0;
     std::vector<Bound> heap;
-    /// The eligible nodes that were not in it at first. Those from `first_ends_[next]` on have yet to enter.
+    /// The eligible nodes that were not in it at first. Those in `rest` have yet to enter.
     NodeSet outside;
-    size_t next = 0;
+    std::span<const Releases::Order::value_type> rest;
 
     void add(Time time, NodeId node) {
       heap.emplace_back(time, node);
@@ -72,15 +74,13 @@ class Timeline final : public Outlook {
     }
   };
   /// Its first `count` hold until `searches_` changes. The rest keep their memory.
-  struct ShapeBounds {
-    std::vector<Bounds> by_length;
+  struct ClassBounds {
+    std::vector<Bounds> by_need;
     size_t count = 0;
     uint64_t made_in = 0;
   };
 
   [[nodiscard]] Time end_of(const Attempt& attempt) const { return std::max(attempt.expected_end, now_ + Duration(1)); }
-  void note_change(NodeId node);
-  void list_first_ends();
   std::vector<Step>& steps_of(NodeId id);
   Time first_room(NodeId node, const Shape& shape, Time from, Duration length);
   /// The same by its steps alone, whether or not it is open.
@@ -101,15 +101,14 @@ class Timeline final : public Outlook {
   Time last_step_;
   uint64_t resets_ = 0;
   std::vector<Node> nodes_;
-  /// In order, when each busy node may first free something. It is brought up to date once in each reset that searches.
-  std::vector<std::pair<Time, NodeId>> first_ends_;
-  uint64_t listed_in_ = 0;
-  std::vector<NodeId> changed_;
-  /// Those reserved from now. The jobs that start on them may end before a search's `next`.
+  Releases releases_;
+  SizeClasses classes_;
+  /// Those reserved from now. The jobs that start on them may be in no search's `rest`.
   std::vector<NodeId> taken_now_;
-  /// By shape.
-  std::vector<ShapeBounds> bounds_;
+  /// By class.
+  std::vector<ClassBounds> bounds_;
   uint64_t searches_ = 0;
+  uint64_t uses_ = 0;
   Slot slot_;
   NodeSet holders_;
   std::vector<Bound> best_;

@@ -26,7 +26,9 @@ class PoolQueue {
       if (width.cores <= spare) {
         best = width.first;
       } else if (width.shortest <= longest) {
-        best = std::min(best, trees_[width.shape].next({}, longest)->option);
+        const auto is_short = [&](const Need& need) { return need.length <= longest; };
+        trees_[width.shape].any_of({0, {}, best}, is_short,
+                                   [&](const PlaceTree::Entry& one) { return best = one.place.option, true; });
       }
     }
     return best == kNone ? std::nullopt : std::optional(best);
@@ -37,7 +39,7 @@ class PoolQueue {
     auto width = width_of(option.shape);
     if (trees_[option.shape].empty())
       width = widths_.insert(width, {cores_of(requests_.shapes[option.shape]), option.shape});
-    trees_[option.shape].insert({0, id}, option.estimate);
+    trees_[option.shape].insert({{0, {}, id}, {option.estimate}});
     width->first = std::min(width->first, id);
     width->shortest = std::min(width->shortest, option.estimate);
   }
@@ -45,10 +47,10 @@ class PoolQueue {
   void remove(OptionId id) {
     const auto width = width_of(requests_.options[id].shape);
     PlaceTree& tree = trees_[width->shape];
-    tree.erase({0, id});
+    tree.erase({0, {}, id});
     if (tree.empty()) return static_cast<void>(widths_.erase(width));
-    if (width->first == id) width->first = tree.next({})->option;
-    width->shortest = tree.shortest();
+    if (width->first == id) width->first = tree.next({})->place.option;
+    width->shortest = tree.least().length;
   }
 
  private:

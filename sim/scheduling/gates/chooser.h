@@ -21,6 +21,7 @@ class Chooser : public Gate {
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   [[nodiscard]] uint64_t group_of(OptionId option) const override { return is_passed_over_[option] ? 1 : 0; }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
 
  private:
   /// Jobs that wait for one shape.

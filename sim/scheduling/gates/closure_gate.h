@@ -30,6 +30,7 @@ class ClosureGate : public Gate {
   [[nodiscard]] uint64_t group_of(OptionId option) const override {
     return goes_by_length_ ? cluster_->requests.options[option].estimate.count() : 0;
   }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
   /// No job's end opens it, and the engine says when nodes open.
   void list_latches(OptionId /*ended*/, std::vector<uint32_t>& /*latches*/) const override {}
 

@@ -1,5 +1,7 @@
 #include "sim/scheduling/gates/limit_gate.h"
 
+#include <boost/container_hash/hash.hpp>
+#include <utility>
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
 
@@ -69,24 +71,31 @@ LimitGate::Claims LimitGate::claims_of(ShapeId shape, uint32_t group) {
 }
 
 LimitGate::LimitGate(const Platform& platform, const Requests& requests) : Limits(platform, requests) {
-  std::unordered_map<uint64_t, uint32_t> by_holder;
-  std::map<std::pair<ShapeId, uint32_t>, uint32_t> by_group;
+  std::unordered_map<Claims, uint32_t, boost::hash<Claims>> numbers;
   kinds_.reserve(requests.options.size());
+  std::pair<ShapeId, AssociationId> last;
   for (const Option& option : requests.options) {
-    const AssociationId association = requests.jobs[option.job].association;
-    const auto [known, is_new] = by_holder.try_emplace(uint64_t{option.shape} << 32 | association);
-    if (is_new) {
-      const uint32_t group = tallies_.group_of(requests.shapes[option.shape], association);
-      known->second = by_group.try_emplace({option.shape, group}, claims_.size()).first->second;
-      if (known->second == claims_.size()) claims_.push_back(claims_of(option.shape, group));
+    const std::pair holder(option.shape, requests.jobs[option.job].association);
+    if (std::exchange(last, holder) == holder && !kinds_.empty()) {
+      kinds_.push_back(kinds_.back());
+      continue;
     }
+    const uint32_t group = tallies_.group_of(requests.shapes[option.shape], holder.second);
+    const auto [known, is_new] = numbers.try_emplace(claims_of(option.shape, group), claims_.size());
+    if (is_new) claims_.push_back(known->first);
     kinds_.push_back(known->second);
   }
   running_.resize(tallies_.rules().size());
+  least_room_.resize(running_.size(), INT64_MAX);
+  for (const Claims& claims : claims_) {
+    for (const Claim& claim : claims) least_room_[claim.tally] = std::min(least_room_[claim.tally], claim.room);
+  }
+  tight_ = static_cast<int>(std::ranges::count_if(least_room_, [](int64_t room) { return room < 0; }));
   for (const Limit& limit : platform.limits) reasons_.push_back("the limit " + in_quotes(limit.name));
 }
 
 uint32_t LimitGate::latch_on(OptionId option) const {
+  if (tight_ == 0) return kNoLatch;
   for (const Claim& claim : claims_[kinds_[option]]) {
     if (running_[claim.tally] <= claim.room) continue;
     if (!has_dates_ || applies(platform_.limits[tallies_.rules()[claim.tally]], cluster_->now)) return claim.tally;
@@ -100,12 +109,23 @@ std::optional<std::string_view> LimitGate::objection(OptionId option) const {
   return reasons_[tallies_.rules()[tally]];
 }
 
+bool LimitGate::may_close(OptionId option) const {
+  return std::ranges::any_of(claims_[kinds_[option]], [&](const Claim& claim) {
+    return running_[claim.tally] + claim.shares > least_room_[claim.tally];
+  });
+}
+
 void LimitGate::list_latches(OptionId ended, std::vector<uint32_t>& latches) const {
   for (const Claim& claim : claims_[kinds_[ended]]) latches.push_back(claim.tally);
 }
 
 void LimitGate::count(OptionId option, int sign) {
-  for (const Claim& claim : claims_[kinds_[option]]) running_[claim.tally] += sign * claim.shares;
+  for (const Claim& claim : claims_[kinds_[option]]) {
+    const auto is_tight = [&] { return running_[claim.tally] > least_room_[claim.tally] ? 1 : 0; };
+    tight_ -= is_tight();
+    running_[claim.tally] += sign * claim.shares;
+    tight_ += is_tight();
+  }
 }
 
 }  // namespace tercel

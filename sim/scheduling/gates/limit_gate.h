@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/container/small_vector.hpp>
 #include <string>
 #include <vector>
 
@@ -46,6 +45,8 @@ class LimitGate : public Gate, Limits {
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   [[nodiscard]] uint64_t group_of(OptionId option) const override { return kinds_[option]; }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
+  [[nodiscard]] bool may_close(OptionId option) const override;
   /// A latch is a tally.
   [[nodiscard]] uint32_t latch_on(OptionId option) const final;
   void list_latches(OptionId ended, std::vector<uint32_t>& latches) const override;
@@ -60,18 +61,24 @@ class LimitGate : public Gate, Limits {
     uint32_t tally;
     int64_t shares;
     int64_t room;
+
+    bool operator==(const Claim&) const = default;
+    friend size_t hash_value(const Claim& claim) { return hash_of_fields(claim.tally, claim.shares, claim.room); }
   };
-  using Claims = boost::container::small_vector<Claim, 1>;
+  using Claims = std::vector<Claim>;
   Claims claims_of(ShapeId shape, uint32_t group);
   void count(OptionId option, int sign);
 
   const Cluster* cluster_ = nullptr;
   bool has_dates_ = next_date(Time::min()) != kNever;
-  /// By option, an index into `claims_`. Options of one shape and the same tallies share one.
+  /// By option, an index into `claims_`. Options with the same claims share one.
   std::vector<uint32_t> kinds_;
   std::vector<Claims> claims_;
-  /// By tally.
+  /// By tally, with the least room of any claim on it.
   std::vector<int64_t> running_;
+  std::vector<int64_t> least_room_;
+  /// How many are past that. While none is, nothing is held.
+  int tight_ = 0;
   /// By limit.
   std::vector<std::string> reasons_;
 };

@@ -16,7 +16,8 @@ class PowerCap : public Gate {
   static bool is_passed_alone(const Platform& platform, const Shape& shape);
 
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
-  [[nodiscard]] uint64_t group_of(OptionId /*option*/) const override { return 0; }
+  [[nodiscard]] uint64_t group_of(OptionId option) const override { return added_by(option); }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
   void on_start(const Attempt& attempt) override { headroom_ -= added_by(attempt.option); }
   void on_end(const Attempt& attempt, Time /*now*/, Ending /*ending*/) override {
     headroom_ += added_by(attempt.option);

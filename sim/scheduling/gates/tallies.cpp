@@ -28,7 +28,8 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
 }
 
 uint32_t Tallies::group_of(const Shape& shape, AssociationId association) {
-  const auto [known, is_new] = known_.try_emplace({association, shape.partition, shape.qos});
+  const auto [known, is_new] =
+      known_.try_emplace(uint64_t{association} << 32 | static_cast<uint64_t>(shape.partition) << 16 | shape.qos);
   if (!is_new) return known->second;
   std::vector<Entry> entries;
   add_entries("", shape, associations_[association], entries);

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <string>
-#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -54,7 +53,8 @@ class Tallies {
   std::vector<std::string> accounts_;
   std::map<std::vector<Entry>, uint32_t> group_numbers_;
   std::vector<const std::vector<Entry>*> groups_;
-  std::map<std::tuple<AssociationId, int, int>, uint32_t> known_;
+  /// By association, partition and QOS.
+  std::unordered_map<uint64_t, uint32_t> known_;
 };
 
 }  // namespace tercel

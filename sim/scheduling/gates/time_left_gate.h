@@ -15,6 +15,7 @@ class TimeLeftGate : public Gate, Limits {
   void on_end(const Attempt& attempt, Time now, Ending ending) override;
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   [[nodiscard]] uint64_t group_of(OptionId option) const override;
+  [[nodiscard]] bool goes_by_shape(OptionId option) const override { return !claims_of(option).empty(); }
   Time next_opening() override;
 
  private:

@@ -50,6 +50,7 @@ class SubmissionGate : public Gate {
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const override;
   /// Each job that is outside comes in at a time of its own.
   [[nodiscard]] uint64_t group_of(OptionId option) const override { return objection(option) ? option + 1 : 0; }
+  [[nodiscard]] bool goes_by_shape(OptionId /*option*/) const override { return false; }
 
  private:
   const Platform& platform_;

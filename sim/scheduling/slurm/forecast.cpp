@@ -1,117 +1,170 @@
 #include "sim/scheduling/slurm/forecast.h"
 
-#include <utility>
+#include <functional>
 
 namespace tercel {
 
 using namespace std::chrono_literals;
 
-Forecast::Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption)
-    : choice_(choice), preemption_(preemption), vacated_(platform.node_count()), returned_(platform.node_count()) {
-  for (NodeId node = 0; node < platform.node_count(); ++node) cores_.push_back(platform.type_of(node).capacity[kCores]);
+namespace {
+
+constexpr Duration kFirstBatch = 30s;
+
+/// Batches end at the first one's length after this, and then at twice that, four times and so on.
+Time base_of(const Cluster& cluster, const Releases::End& first) {
+  return round_down(first.moment.first, kFirstBatch, cluster.requests.origin) + kFirstBatch;
 }
 
-void Forecast::give_back_part(const NodePool& pool, const Shape& shape, const Resources& part, NodeId node) {
-  touched_.push_back(node);
-  returned_[node] += part;
-  if (holders_.contains(node) || !(pool.free(node) + returned_[node]).covers(pool.held(shape, node))) return;
-  holders_.set(node);
-  --missing_;
+auto first_after(std::span<const Releases::End> ends, Time time) {
+  return std::ranges::upper_bound(ends, time, {}, [](const Releases::End& end) { return end.moment.first; });
 }
 
-Forecast::Releases& Forecast::releases_for(const Cluster& cluster, const Shape& shape) {
-  if (!regions_) releases_.resize(regions_.emplace(cluster.requests.shapes).size());
-  const uint32_t region = regions_->of(&shape - cluster.requests.shapes.data());
-  Releases& releases = releases_[region];
-  if (std::exchange(releases.version, version_) != version_) {
-    releases.listed.clear();
-    releases.next = cluster.running.begin();
-    releases.region = region;
+/// Requires that there is one.
+template <class IsWanted>
+auto last_before(std::span<const Releases::End>::iterator beyond, IsWanted is_wanted) {
+  while (!is_wanted(*--beyond)) continue;
+  return beyond;
+}
+
+}  // namespace
+
+void Forecast::note_start(const Cluster& cluster, const Attempt& attempt) {
+  releases_.note_start(cluster, attempt);
+  for (const NodeId node : attempt.nodes) taken_.set(node);
+}
+
+void Forecast::begin_pass() {
+  releases_.begin_pass();
+  taken_.clear();
+}
+
+template <class Enough>
+Forecast::Moment Forecast::give_back(const Cluster& cluster, NodeId node, Moment until, Resources& free,
+                                     Enough enough) const {
+  const bool may_be_gone = question_.may_preempt || taken_.contains(node);
+  const std::span<const Releases::Release> releases = releases_.on(node);
+  for (size_t i = 0; may_be_gone && i < releases.size(); ++i) {
+    if (is_gone(cluster, releases[i])) free += releases[i].held;
   }
-  return releases;
+  Moment last = kAtOnce;
+  for (const Releases::Release& release : releases) {
+    if (release.moment > until || enough()) break;
+    if (may_be_gone && is_gone(cluster, release)) continue;
+    free += release.held;
+    last = release.moment;
+  }
+  return last;
 }
 
-bool Forecast::list_more(const Cluster& cluster, Releases& releases) {
-  for (const auto end = cluster.running.end(); releases.next != end;) {
-    const RunningJob& job = *releases.next++;
-    if (regions_->of(job.shape - cluster.requests.shapes.data()) != releases.region) continue;
-    for (const NodeId node : job.attempt->nodes)
-      releases.listed.push_back({job.expected_end, node, job.shape, job.attempt, releases.next});
-    return true;
+void Forecast::look_at(const Cluster& cluster, NodeId node) {
+  if (!unseen_.contains(node)) return;
+  unseen_.set(node, false);
+  Moment moment = kAtOnce;
+  if (takes_all(cluster, node)) {
+    const std::span<const Releases::Release> releases = releases_.on(node);
+    const auto last = std::find_if(releases.rbegin(), releases.rend(),
+                                   [&](const Releases::Release& one) { return !is_gone(cluster, one); });
+    if (last != releases.rend()) moment = last->moment;
+  } else {
+    Resources free = cluster.nodes.free(node);
+    moment = give_back(cluster, node, {kNever, 0}, free, [&] { return free.covers(question_.shape->per_node); });
   }
-  return false;
+  found_.emplace_back(moment, node);
+  std::ranges::push_heap(found_, std::greater());
 }
 
-Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest,
-                        Starts undone) {
-  for (const NodeId node : touched_) returned_[node] = {};
-  touched_.clear();
-  vacated_.clear();
-  if (std::exchange(free_for_, &shape) != &shape) cluster.nodes.find_holders(shape, free_);
-  holders_.assign_common(free_, allowed);
-  missing_ = shape.nodes - holders_.count();
-  for (const Attempt* attempt : undone) {
-    for (const NodeId node : attempt->nodes) {
-      if (allowed.contains(node))
-        give_back(cluster.nodes, shape, cluster.requests.shape_of(attempt->option), *attempt, node);
-    }
+void Forecast::take_found(Time bound) {
+  for (; missing_ > 0 && !found_.empty() && found_.front().first.first < bound; --missing_) {
+    fit_ = found_.front().first;
+    holders_.set(found_.front().second);
+    std::ranges::pop_heap(found_, std::greater());
+    found_.pop_back();
   }
-  if (missing_ <= 0) return cluster.now;
-  Releases& releases = releases_for(cluster, shape);
-  const auto is_undone = [&](const Attempt* attempt) {
-    return attempt->start == cluster.now && std::ranges::find(undone, attempt) != undone.end();
+}
+
+Forecast::Moment Forecast::end_of_batch(const Cluster& cluster) {
+  const std::span<const Releases::End> ends = releases_.ends();
+  const auto counts = [&](const Releases::End& end) { return !is_gone(cluster, end); };
+  const auto is_in_the_way = [&](const Releases::End& end) {
+    return question_.allowed->contains(end.node) && counts(end);
   };
-  const auto is_in_the_way = [&](const Release& release) {
-    return allowed.contains(release.node) && !is_undone(release.attempt);
-  };
-  const bool has_prey = preemption_.has_prey(shape);
-  const auto is_prey = [&](const Attempt* attempt) {
-    return has_prey && preemption_.may_displace(shape, *attempt, cluster.now);
-  };
-  for (size_t i = 0; has_prey && has_release(cluster, releases, i); ++i) {
-    const Release& release = releases.listed[i];
-    if (is_in_the_way(release) && is_prey(release.attempt))
-      give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
-  }
-  if (missing_ <= 0) return cluster.now;
-
-  constexpr Duration kFirstBatch = 30s;
-  Time base = kNever;
+  auto first = std::ranges::find_if(ends, is_in_the_way);
+  const Time base = base_of(cluster, *first);
+  // The batches before the last that begins before the fit cannot change where that one ends.
   Duration batch = kFirstBatch;
-  Time last_end;
-  const Attempt* last = nullptr;
-  bool ends_batch = false;
-  for (size_t i = 0; has_release(cluster, releases, i); ++i) {
-    // Most are of nodes that are reserved already.
-    while (i + 1 < releases.listed.size() && !allowed.contains(releases.listed[i].node)) ++i;
-    const Release& release = releases.listed[i];
-    if (release.attempt != last && ends_batch && missing_ <= 0) break;
-    if (missing_ > 0 && release.end > latest) return kNever;
-    if (!is_in_the_way(release) || is_prey(release.attempt)) continue;
-    give_back(cluster.nodes, shape, *release.shape, *release.attempt, release.node);
-    if (std::exchange(last, release.attempt) == release.attempt) continue;
-    last_end = release.end;
-    if (base == kNever) base = round_down(last_end, kFirstBatch, cluster.requests.origin) + kFirstBatch;
+  while (base + 2 * batch < fit_.first) batch *= 2;
+  while (true) {
     // Slurm looks at the next end anywhere. If that is in the batch, so is the next on these nodes, however late.
-    const auto next = std::find_if(release.next, cluster.running.end(), [&](const RunningJob& job) {
-      return !is_undone(job.attempt) && !is_prey(job.attempt);
-    });
-    ends_batch = next == cluster.running.end() || next->expected_end > base + batch;
-    while (next != cluster.running.end() && next->expected_end > base + batch) batch *= 2;
+    auto from = first->moment.first > base + batch ? first : last_before(first_after(ends, base + batch), counts);
+    while (from != first && from[-1].moment == from->moment) --from;
+    const auto last = std::find_if(from, ends.end(), is_in_the_way);
+    if (last == ends.end()) return last_before(from, is_in_the_way)->moment;
+    if (last->moment >= fit_) return last->moment;
+    const auto next = std::find_if(last, ends.end(),
+                                   [&](const Releases::End& end) { return end.moment != last->moment && counts(end); });
+    while (next->moment.first > base + batch) batch *= 2;
+    first = std::find_if(next, ends.end(), is_in_the_way);
   }
+}
+
+Forecast::Batch Forecast::batch_around(const Cluster& cluster, const Shape& shape, Time time, Batch last) {
+  const std::span<const Releases::End> ends = releases_.ends();
+  const auto is_sure = [&](const Releases::End& end) { return unseen_.contains(end.node); };
+  if (last.until == Time::min()) {
+    const auto first =
+        std::ranges::find_if(ends, [&](const Releases::End& end) { return shape.eligible.contains(end.node); });
+    const auto first_sure = unseen_.empty() ? ends.end() : std::find_if(first, ends.end(), is_sure);
+    if (first_sure == ends.end()) return {.until = kNever};
+    last.bases = {base_of(cluster, *first), base_of(cluster, *first_sure)};
+  }
+  const auto [earliest_base, latest_base] = last.bases;
+  Duration batch = kFirstBatch;
+  while (latest_base + batch < time) batch *= 2;
+  // An end in this batch that is sure to count finishes the one before.
+  const auto beyond = first_after(ends, earliest_base + batch);
+  const auto first = std::find_if(std::min(first_after(ends, latest_base + batch / 2), beyond), beyond, is_sure);
+  if (first == beyond) return {.until = latest_base + batch, .bases = last.bases};
+  return {first->moment.first, last_before(beyond, is_sure)->moment.first, latest_base + batch, last.bases};
+}
+
+[[gnu::flatten]] Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed,
+                                         Time latest, size_t undone) {
+  question_ = {&shape, &allowed, releases_.starts() - undone, preemption_.has_prey(shape)};
+  cluster.nodes.find_holders(shape, holders_);
+  holders_ &= allowed;
+  (unseen_ = allowed) -= holders_;
+  missing_ = shape.nodes - holders_.count();
+  fit_ = kAtOnce;
+  found_.clear();
+  // The order knows nothing of these.
+  (question_.may_preempt ? allowed : taken_).for_each([&](NodeId node) { look_at(cluster, node); });
+  for (rest_ = releases_.in_order(cluster, shape); missing_ > 0 && !rest_.empty() && rest_[0].first <= latest;
+       rest_ = rest_.subspan(1)) {
+    if (!unseen_.contains(rest_[0].second)) continue;
+    take_found(rest_[0].first);
+    look_at(cluster, rest_[0].second);
+  }
+  take_found(latest + 1ms);
   if (missing_ > 0) return kNever;
-  const Time start = last_end > cluster.now
-                         ? last_end
-                         : std::max(last_end + cluster.platform.scheduler.slurm.overrun, cluster.now + 1s);
+  if (fit_ == kAtOnce) return cluster.now;
+  fit_ = end_of_batch(cluster);
+  const Time start = fit_.first > cluster.now
+                         ? fit_.first
+                         : std::max(fit_.first + cluster.platform.scheduler.slurm.overrun, cluster.now + 1s);
   return start <= latest ? start : kNever;
 }
 
-void Forecast::choose_nodes(const Cluster& cluster, const Shape& shape, std::vector<NodeId>& chosen) const {
-  chosen.clear();
+[[gnu::flatten]] void Forecast::choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen) {
+  for (; !rest_.empty() && rest_[0].first <= fit_.first; rest_ = rest_.subspan(1)) look_at(cluster, rest_[0].second);
+  for (const auto& [moment, node] : found_) holders_.set(node, moment <= fit_);
   const auto free_cores = [&](NodeId node) {
-    return vacated_.contains(node) ? cores_[node] : cluster.nodes.free(node)[kCores] + returned_[node][kCores];
+    if (takes_all(cluster, node)) return cluster.platform.type_of(node).capacity[kCores];
+    Resources free = cluster.nodes.free(node);
+    give_back(cluster, node, fit_, free, [] { return false; });
+    return free[kCores];
   };
-  choice_.pick_by(free_cores, shape, holders_, shape.nodes, chosen);
+  chosen.clear();
+  choice_.pick_by(free_cores, *question_.shape, holders_, question_.shape->nodes, chosen);
 }
 
 }  // namespace tercel

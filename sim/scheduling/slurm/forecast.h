@@ -2,79 +2,103 @@
 
 #include <vector>
 
-#include "sim/scheduling/regions.h"
+#include "sim/scheduling/releases.h"
 #include "sim/scheduling/slurm/preemption.h"
 
 namespace tercel {
 
 /// When and where Slurm expects a job to fit, by the running jobs' limits alone. As Slurm does, it tries the fit only
-/// after ever larger batches of ends, and so answers late. A search is linear in the nodes that end by its answer.
+/// after ever larger batches of ends, and so answers late. A search is linear in the nodes that have room by its
+/// answer.
 class Forecast {
  public:
-  using Starts = std::span<const Attempt* const>;
+  Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption)
+      : choice_(choice), preemption_(preemption), taken_(platform.node_count()) {}
 
-  Forecast(const Platform& platform, const Consecutive& choice, const Preemption& preemption);
+  void note_start(const Cluster& cluster, const Attempt& attempt);
+  void note_release(const Attempt& attempt) { releases_.note_release(attempt); }
+  /// Jobs may start during a pass, but none may end.
+  void begin_pass();
 
-  /// The running jobs have changed.
-  void forget() {
-    ++version_;
-    free_for_ = nullptr;
-  }
-
-  /// kNever if it does not fit on `allowed` by `latest`. It answers as it would have before the `undone` starts, which
-  /// are of this instant.
-  Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest, Starts undone);
+  /// kNever if it does not fit on `allowed` by `latest`. It answers as it would have before the last `undone` starts,
+  /// which are of this pass.
+  Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest, size_t undone);
   /// Its nodes, after `earliest` has found a time.
-  void choose_nodes(const Cluster& cluster, const Shape& shape, std::vector<NodeId>& chosen) const;
+  void choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen);
+
+  /// Calls `visit(node, time)` on the shape's nodes, in order of time, until it returns true. While only `reserved`
+  /// nodes are not allowed, no answer that needs the node is before its time.
+  template <class Visit>
+  void any_by_answer(const Cluster& cluster, const Shape& shape, const NodeSet& reserved, Visit visit) {
+    cluster.nodes.find_holders(shape, holders_);
+    (holders_ |= taken_) &= shape.eligible;
+    if (preemption_.has_prey(shape) || shape.user != kNoName) holders_ = shape.eligible;
+    if (holders_.any_of([&](NodeId node) { return visit(node, Time::min()); })) return;
+    ((unseen_ = shape.eligible) -= reserved) -= holders_;
+    Batch batch;
+    for (const auto& [time, node] : releases_.in_order(cluster, shape)) {
+      if (!shape.eligible.contains(node) || holders_.contains(node)) continue;
+      if (time > batch.until) batch = batch_around(cluster, shape, time, batch);
+      if (visit(node, time > batch.first ? std::max(time, batch.last) : time)) return;
+    }
+  }
 
  private:
-  /// One node of a running job.
-  struct Release {
-    Time end;
-    NodeId node;
-    const Shape* shape;
-    const Attempt* attempt;
-    /// The job that ends next, anywhere in the cluster.
-    RunningJobs::Iterator next;
+  using Moment = Releases::Moment;
+  static constexpr Moment kAtOnce{Time::min(), 0};
+  /// What `earliest` was last asked.
+  struct Question {
+    const Shape* shape = nullptr;
+    const NodeSet* allowed = nullptr;
+    /// How many starts count.
+    uint64_t starts = 0;
+    bool may_preempt = false;
   };
-  /// Those of one region in order of end, listed only as far as a search has gone.
-  struct Releases {
-    std::vector<Release> listed;
-    RunningJobs::Iterator next;
-    uint32_t region = 0;
-    uint64_t version = 0;
+
+  /// Whatever else is allowed, a fit after `first` and by `last` is not tried before `last`.
+  struct Batch {
+    Time first = kNever;
+    Time last;
+    /// A later fit is of a later batch.
+    Time until = Time::min();
+    /// The earliest and the latest that batches could be counted from.
+    std::pair<Time, Time> bases;
   };
-  Releases& releases_for(const Cluster& cluster, const Shape& shape);
-  bool has_release(const Cluster& cluster, Releases& releases, size_t index) {
-    return index < releases.listed.size() || list_more(cluster, releases);
+
+  /// Requires that `unseen_` has nodes that are sure to be allowed.
+  Batch batch_around(const Cluster& cluster, const Shape& shape, Time time, Batch last);
+  [[nodiscard]] bool takes_all(const Cluster& cluster, NodeId node) const {
+    return cluster.nodes.held(*question_.shape, node)[kCores] == cluster.platform.type_of(node).capacity[kCores];
   }
-  bool list_more(const Cluster& cluster, Releases& releases);
-  void give_back(const NodePool& pool, const Shape& shape, const Shape& leaving, const Attempt& attempt, NodeId node) {
-    if (!leaving.whole_nodes || !attempt.parts.empty())
-      return give_back_part(pool, shape, pool.held(attempt, leaving, node), node);
-    vacated_.set(node);
-    holders_.set(node);
-    --missing_;
+  /// Whether it counts as gone already.
+  [[nodiscard]] bool is_gone(const Cluster& cluster, const auto& release) const {
+    return release.moment.second > question_.starts ||
+           (question_.may_preempt && preemption_.may_displace(*question_.shape, *release.attempt, cluster.now));
   }
-  void give_back_part(const NodePool& pool, const Shape& shape, const Resources& part, NodeId node);
+  /// Adds to `free` what the node has back by `until`, or by when it has `enough`, and returns the last such end.
+  template <class Enough>
+  Moment give_back(const Cluster& cluster, NodeId node, Moment until, Resources& free, Enough enough) const;
+  /// Adds the node to `found_`, with when it has room.
+  void look_at(const Cluster& cluster, NodeId node);
+  /// Takes the nodes that have room before `bound` from `found_` into `holders_`, until none is missing.
+  void take_found(Time bound);
+  /// The end after which Slurm first tries the fit, of those from `fit_` on.
+  Moment end_of_batch(const Cluster& cluster);
 
   const Consecutive& choice_;
   const Preemption& preemption_;
-  std::optional<Regions> regions_;
-  /// By region.
-  std::vector<Releases> releases_;
-  uint64_t version_ = 1;
-  /// By node.
-  std::vector<int> cores_;
-  /// What a search has been given back: whole nodes, and by node the parts of those `touched_`.
-  NodeSet vacated_;
-  std::vector<Resources> returned_;
-  std::vector<NodeId> touched_;
-  /// The nodes that can hold `free_for_` now.
-  NodeSet free_;
-  const Shape* free_for_ = nullptr;
+  Releases releases_;
+  /// The nodes that jobs have started on in this pass.
+  NodeSet taken_;
+
+  Question question_;
+  NodeSet unseen_;
+  std::span<const Releases::Order::value_type> rest_;
+  /// A heap, earliest first.
+  std::vector<std::pair<Moment, NodeId>> found_;
   NodeSet holders_;
   int missing_ = 0;
+  Moment fit_;
 };
 
 }  // namespace tercel

@@ -11,8 +11,7 @@ Passes::Passes(const Platform& platform, const Requests& requests, const Parts& 
       plan_(platform, forecast_),
       closed_(platform.node_count()),
       regions_(requests.shapes),
-      ahead_(regions_.size()),
-      refused_(requests.shapes.size()) {}
+      ahead_(regions_.size()) {}
 
 template <class Close>
 bool Passes::fits_in_parts(const Cluster& cluster, const Shape& shape, Duration length, Close close) {
@@ -28,8 +27,7 @@ bool Passes::fits_in_parts(const Cluster& cluster, const Shape& shape, Duration 
 }
 
 template <class Close>
-Passes::Fit Passes::fit_of(const Cluster& cluster, ShapeId shape_id, Duration length, Close close) {
-  const Shape& shape = cluster.requests.shapes[shape_id];
+Passes::Fit Passes::fit_of(const Cluster& cluster, const Shape& shape, Duration length, Close close) {
   const auto are_enough = [&] {
     cluster.availability.close(shape, cluster.now, length, holders_);
     close(holders_);
@@ -37,8 +35,8 @@ Passes::Fit Passes::fit_of(const Cluster& cluster, ShapeId shape_id, Duration le
   };
   if (shape.split.units > 0) {
     if (fits_in_parts(cluster, shape, length, close)) return Fit::kNow;
-  } else if (regions_.fits(cluster.nodes, shape_id)) {
-    holders_ = regions_.holders(cluster.nodes, shape_id);
+  } else if (cluster.nodes.fits(shape)) {
+    cluster.nodes.find_holders(shape, holders_);
     if (are_enough()) return Fit::kNow;
   }
   if (!parts_.preemption.has_prey(shape)) return Fit::kNo;
@@ -48,7 +46,7 @@ Passes::Fit Passes::fit_of(const Cluster& cluster, ShapeId shape_id, Duration le
 
 void Passes::start(const Cluster& cluster, Decisions& decisions, OptionId option) {
   const Shape& shape = cluster.requests.shape_of(option);
-  parts_.lanes.remove(cluster.requests.options[option].job);
+  parts_.queue.remove(cluster, cluster.requests.options[option].job);
   if (shape.split.units > 0) {
     decisions.start_in_parts(option, parts_.choice.split(cluster.nodes, shape, holders_));
   } else {
@@ -56,25 +54,14 @@ void Passes::start(const Cluster& cluster, Decisions& decisions, OptionId option
     parts_.placement.pick(cluster.nodes, shape, holders_, shape.nodes, chosen_);
     decisions.start(option, chosen_);
   }
-  forecast_.forget();
-}
-
-bool Passes::find_hopefuls(const Cluster& cluster) {
-  hopefuls_.clear();
-  for (const auto& [shape, lengths] : parts_.lanes.lengths()) hopefuls_.emplace_back(shape, lengths.begin()->first);
-  return has_hopeful([&](ShapeId shape, Duration /*least*/) {
-    return !regions_.fits(cluster.nodes, shape) && cluster.requests.shapes[shape].split.units == 0;
-  });
 }
 
 template <class Hopeless>
-bool Passes::has_hopeful(Hopeless hopeless) {
+bool Passes::has_candidate(Hopeless hopeless) {
   if (settings_.preempt_by != SlurmSettings::PreemptBy::kNone) return true;
-  for (; !hopefuls_.empty(); hopefuls_.pop_back()) {
-    const auto [shape, least] = hopefuls_.back();
-    if (!hopeless(shape, least)) return true;
-  }
-  return false;
+  while (!candidates_.empty() && (candidates_.back()->lanes.empty() || hopeless(*candidates_.back())))
+    candidates_.pop_back();
+  return !candidates_.empty();
 }
 
 void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth) {
@@ -84,39 +71,39 @@ void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth
   const auto slot_of = [&](const Shape& shape) {
     return shape.reservation >= 0 ? platform.partitions.size() + shape.reservation : shape.partition;
   };
-  const auto fit_outside_closed = [&](ShapeId shape, Duration length) {
-    return is_closed[slot_of(cluster.requests.shapes[shape])]
+  const auto fit_outside_closed = [&](Queue::Kind& kind, const Need& need) {
+    return is_closed[slot_of(*kind.shape)]
                ? Fit::kNo
-               : fit_of(cluster, shape, length, [&](NodeSet& nodes) { nodes -= closed_; });
+               : fit_of(cluster, kind.with(need), need.length, [&](NodeSet& nodes) { nodes -= closed_; });
   };
-  const auto is_shut_out = [&](ShapeId shape, Duration least) { return fit_outside_closed(shape, least) == Fit::kNo; };
-  if (!find_hopefuls(cluster)) return;
+  const auto is_shut_out = [&](Queue::Kind& kind) { return fit_outside_closed(kind, kind.least) == Fit::kNo; };
   closed_.clear();
-  started_.clear();
-  parts_.lanes.begin_walk();
+  candidates_ = parts_.queue.kinds();
+  if (!has_candidate(is_shut_out)) return;
+  parts_.queue.begin_walk();
   for (size_t seen = 0; seen < depth; ++seen) {
-    const Waiting* waiting = parts_.lanes.next(cluster);
+    const Waiting* waiting = parts_.queue.next(cluster);
     if (waiting == nullptr) return;
-    const Shape& shape = cluster.requests.shapes[waiting->shape];
+    const Shape& shape = *waiting->kind->shape;
     const bool is_reserved = shape.reservation >= 0;
     auto&& is_its_closed = is_closed[slot_of(shape)];
-    const Fit fit = fit_outside_closed(waiting->shape, waiting->length);
+    const Fit fit = fit_outside_closed(*waiting->kind, waiting->need);
     if (fit == Fit::kNow) {
-      start(cluster, decisions, waiting->option);
-      if (!has_hopeful(is_shut_out)) return;
+      start(cluster, decisions, waiting->place.option);
+      if (!has_candidate(is_shut_out)) return;
       continue;
     }
-    if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->option, holders_);
+    if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->place.option, holders_);
     if (!is_its_closed) {
       holders_ = shape.eligible;
-      cluster.availability.close(shape, cluster.now, waiting->length, holders_);
+      cluster.availability.close(shape, cluster.now, waiting->need.length, holders_);
       // One that even idle nodes would not let in blocks nobody.
       is_its_closed = holders_.count() >= shape.nodes;
       if (is_its_closed) closed_ |= is_reserved ? shape.eligible : platform.partitions[shape.partition].nodes;
-      if (!has_hopeful(is_shut_out)) return;
+      if (!has_candidate(is_shut_out)) return;
     }
     // The waiting tasks of an array are one job to Slurm. Others of a closed partition only use up the depth.
-    if (waiting->array != kNoName || (is_its_closed && depth == SIZE_MAX)) parts_.lanes.skip_lane();
+    if (waiting->array != kNoName || (is_its_closed && depth == SIZE_MAX)) parts_.queue.skip_lane();
   }
 }
 
@@ -126,28 +113,36 @@ void Passes::begin_backfill() {
     options.clear();
     planned = 0;
   }
-  started_.clear();
-  ++pass_;
+  started_ = 0;
+  for (const uint32_t kind : kinds_refused_) refused_[kind].clear();
+  kinds_refused_.clear();
   tested_ = {};
-  parts_.lanes.begin_walk();
+  ++passes_;
+  parts_.queue.begin_walk();
+}
+
+size_t& Passes::planned_of(NameId array) {
+  if (array >= planned_by_array_.size()) planned_by_array_.resize(array + 1);
+  auto& [pass, count] = planned_by_array_[array];
+  if (std::exchange(pass, passes_) != passes_) count = 0;
+  return count;
 }
 
 bool Passes::is_past_share(const Cluster& cluster, const Waiting& waiting) {
-  if (waiting.array != kNoName && tested_.planned_by_array[waiting.array] >= settings_.bf_max_job_array_resv)
-    return true;
+  if (waiting.array != kNoName && planned_of(waiting.array) >= settings_.bf_max_job_array_resv) return true;
   if (settings_.bf_max_job_user != SIZE_MAX &&
-      tested_.by_user[cluster.requests.request_of(waiting.option).user]++ >= settings_.bf_max_job_user)
+      tested_.by_user[cluster.requests.request_of(waiting.place.option).user]++ >= settings_.bf_max_job_user)
     return true;
   return settings_.bf_max_job_part != SIZE_MAX &&
-         tested_.by_partition[cluster.requests.shapes[waiting.shape].partition]++ >= settings_.bf_max_job_part;
+         tested_.by_partition[waiting.kind->shape->partition]++ >= settings_.bf_max_job_part;
 }
 
-const Waiting* Passes::next_to_test(const Cluster& cluster) {
-  while (tested_.all < settings_.bf_max_job_test && started_.size() < settings_.bf_max_job_start) {
-    const Waiting* waiting = parts_.lanes.next(cluster);
+const Queue::Waiting* Passes::next_to_test(const Cluster& cluster) {
+  while (tested_.all < settings_.bf_max_job_test && started_ < settings_.bf_max_job_start) {
+    const Waiting* waiting = parts_.queue.next(cluster);
     if (waiting == nullptr) break;
     if (is_past_share(cluster, *waiting)) {
-      parts_.lanes.skip_lane();
+      parts_.queue.skip_lane();
       continue;
     }
     ++tested_.all;
@@ -156,69 +151,77 @@ const Waiting* Passes::next_to_test(const Cluster& cluster) {
   return nullptr;
 }
 
-Passes::Fit Passes::fit_in_plan(const Cluster& cluster, ShapeId shape_id, Duration length) {
-  if (is_refused(shape_id, length)) return Fit::kNo;
-  const Shape& shape = cluster.requests.shapes[shape_id];
+bool Passes::is_refused(const Queue::Kind& kind, const Need& need) const {
+  return kind.number < refused_.size() &&
+         std::ranges::any_of(refused_[kind.number], [&](const Need& less) { return need.covers(less); });
+}
+
+Passes::Fit Passes::fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const Need& need) {
+  if (is_refused(kind, need)) return Fit::kNo;
+  const Shape& shape = kind.with(need);
+  const Duration length = need.length;
   bool had_room = false;
-  const Fit fit = fit_of(cluster, shape_id, length, [&](NodeSet& nodes) {
+  const Fit fit = fit_of(cluster, shape, length, [&](NodeSet& nodes) {
     had_room = had_room || nodes.count_common(nodes, shape.nodes) >= shape.nodes;
     plan_.close(cluster.now + length, nodes);
   });
   if (fit != Fit::kNo) return fit;
-  refused_[shape_id] = {pass_, length};
+  if (kind.number >= refused_.size()) refused_.resize(kind.number + 1);
+  if (refused_[kind.number].empty()) kinds_refused_.push_back(kind.number);
+  refused_[kind.number].push_back(need);
   tested_.has_plan_refused = tested_.has_plan_refused || had_room;
   return fit;
 }
 
 size_t Passes::end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end) {
   const Time open_until = plan_.open_until(holders_);
-  for (ShapeId apart = UINT32_MAX; end > ahead.planned; --end) {
+  for (const Queue::Kind* apart = nullptr; end > ahead.planned; --end) {
     const Passed& other = ahead.options[end - 1];
-    if (cluster.now + other.length >= open_until || std::exchange(apart, other.shape) == other.shape) continue;
-    if (cluster.requests.shapes[other.shape].eligible.intersects(holders_)) break;
+    if (cluster.now + other.length >= open_until || std::exchange(apart, other.kind) == other.kind) continue;
+    if (other.kind->shape->eligible.intersects(holders_)) break;
   }
   return end;
 }
 
 Passes::Fit Passes::fit_after_those_ahead(const Cluster& cluster, const Waiting& waiting) {
-  Ahead& ahead = ahead_[regions_.of(waiting.shape)];
-  Fit fit = fit_in_plan(cluster, waiting.shape, waiting.length);
+  Ahead& ahead = ahead_[regions_.of(*waiting.kind->shape)];
+  Fit fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
   const size_t all = ahead.options.size();
   for (size_t end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, all) : all;
        fit != Fit::kNo && ahead.planned < end;) {
     const Passed& next = ahead.options[ahead.planned++];
-    if (!plan_.reserve(cluster, next.option, holders_, std::span(started_).subspan(next.starts))) continue;
-    fit = fit_in_plan(cluster, waiting.shape, waiting.length);
+    if (!plan_.reserve(cluster, next.option, holders_, started_ - next.starts)) continue;
+    fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
     end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, end) : all;
   }
   return fit;
 }
 
 void Passes::leave_waiting(const Cluster& cluster, const Waiting& waiting) {
-  if (waiting.array != kNoName) ++tested_.planned_by_array[waiting.array];
-  if (!cluster.platform.qos[cluster.requests.shapes[waiting.shape].qos].reserves) return;
-  ahead_[regions_.of(waiting.shape)].options.emplace_back(waiting, started_.size());
+  if (waiting.array != kNoName) ++planned_of(waiting.array);
+  if (!cluster.platform.qos[waiting.kind->shape->qos].reserves) return;
+  ahead_[regions_.of(*waiting.kind->shape)].options.push_back(
+      {waiting.place.option, waiting.kind, waiting.need.length, started_});
 }
 
 bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
-  if (!find_hopefuls(cluster)) return false;
   begin_backfill();
-  const auto is_hopeless = [&](ShapeId shape, Duration least) {
-    return fit_in_plan(cluster, shape, least) == Fit::kNo;
-  };
+  const auto is_hopeless = [&](Queue::Kind& kind) { return fit_in_plan(cluster, kind, kind.least) == Fit::kNo; };
+  candidates_ = parts_.queue.kinds();
+  if (!has_candidate(is_hopeless)) return tested_.has_plan_refused;
   while (const Waiting* waiting = next_to_test(cluster)) {
-    if (is_refused(waiting->shape, waiting->length)) {
+    if (is_refused(*waiting->kind, waiting->need)) {
       leave_waiting(cluster, *waiting);
       continue;
     }
     const Fit fit = fit_after_those_ahead(cluster, *waiting);
     if (fit == Fit::kNow) {
-      start(cluster, decisions, waiting->option);
+      start(cluster, decisions, waiting->place.option);
     } else {
-      if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->option, holders_);
+      if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->place.option, holders_);
       leave_waiting(cluster, *waiting);
     }
-    if (!has_hopeful(is_hopeless)) break;
+    if (!has_candidate(is_hopeless)) break;
   }
   return tested_.has_plan_refused;
 }
@@ -240,7 +243,7 @@ Hindrance Passes::hindrance_to(const Cluster& cluster, OptionId wanted) {
   if (!settings_.backfill || free.count() < shape.nodes) return {};
   begin_backfill();
   while (const Waiting* waiting = next_to_test(cluster)) {
-    if (waiting->option != wanted) {
+    if (waiting->place.option != wanted) {
       leave_waiting(cluster, *waiting);
     } else if (fit_after_those_ahead(cluster, *waiting) == Fit::kNow) {
       return {Hindrance::Kind::kTimer};

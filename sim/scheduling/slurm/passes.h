@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "sim/scheduling/queue.h"
 #include "sim/scheduling/regions.h"
-#include "sim/scheduling/slurm/lanes.h"
 #include "sim/scheduling/slurm/plan.h"
 
 namespace tercel {
@@ -13,17 +13,17 @@ class Passes {
  public:
   struct Parts {
     const Placement& placement;
-    Lanes& lanes;
+    Queue& queue;
     Preemption& preemption;
     const Consecutive& choice;
   };
   Passes(const Platform& platform, const Requests& requests, const Parts& parts);
 
-  void note_start(ShapeId shape, const Attempt& attempt) {
-    regions_.note_start(shape);
-    started_.push_back(&attempt);
+  void note_start(const Cluster& cluster, const Attempt& attempt) {
+    ++started_;
+    forecast_.note_start(cluster, attempt);
   }
-  void note_release(ShapeId shape) { regions_.note_release(shape); }
+  void note_release(const Attempt& attempt) { forecast_.note_release(attempt); }
 
   /// Starts jobs in order. One that does not fit closes its partition's nodes.
   void run_main(const Cluster& cluster, Decisions& decisions, size_t depth);
@@ -35,6 +35,7 @@ class Passes {
   Hindrance hindrance_to(const Cluster& cluster, OptionId wanted);
 
  private:
+  using Waiting = Queue::Waiting;
   enum class Fit { kNo, kNow, kByPreemption };
   /// What a backfill pass has tested so far.
   struct Tested {
@@ -42,15 +43,12 @@ class Passes {
     bool has_plan_refused = false;
     std::map<NameId, size_t> by_user;
     std::map<int, size_t> by_partition;
-    std::map<NameId, size_t> planned_by_array;
   };
 
   /// An option that a backfill pass has gone by, and how many jobs it had started by then.
   struct Passed {
-    Passed(const Waiting& waiting, size_t started)
-        : option(waiting.option), shape(waiting.shape), length(waiting.length), starts(started) {}
     OptionId option;
-    ShapeId shape;
+    const Queue::Kind* kind;
     Duration length;
     size_t starts;
   };
@@ -61,23 +59,22 @@ class Passes {
 
   /// Leaves in `holders_` the nodes that it could have, once `close` has taken out others.
   template <class Close>
-  Fit fit_of(const Cluster& cluster, ShapeId shape, Duration length, Close close);
+  Fit fit_of(const Cluster& cluster, const Shape& shape, Duration length, Close close);
   /// The same for a shape that may be split, without preemption.
   template <class Close>
   bool fits_in_parts(const Cluster& cluster, const Shape& shape, Duration length, Close close);
-  [[nodiscard]] bool is_refused(ShapeId shape, Duration length) const {
-    return refused_[shape].first == pass_ && refused_[shape].second <= length;
-  }
-  Fit fit_in_plan(const Cluster& cluster, ShapeId shape, Duration length);
+  /// Whether one of its kind that needs no more has been refused in this pass.
+  [[nodiscard]] bool is_refused(const Queue::Kind& kind, const Need& need) const;
+  Fit fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const Need& need);
   void start(const Cluster& cluster, Decisions& decisions, OptionId option);
 
-  /// Without preemption a pass is over, or need not begin, when no waiting shape that fits is left.
-  bool find_hopefuls(const Cluster& cluster);
-  /// Drops those that are `hopeless`, until it comes to one that is not.
+  /// Drops the candidates whose least need is `hopeless`, until it comes to one whose is not. Without preemption a pass
+  /// is over, or need not begin, when none is left.
   template <class Hopeless>
-  bool has_hopeful(Hopeless hopeless);
+  bool has_candidate(Hopeless hopeless);
 
   void begin_backfill();
+  size_t& planned_of(NameId array);
   /// Counts it against its user and partition. True if one of those, or its array, has had its share of the pass.
   bool is_past_share(const Cluster& cluster, const Waiting& waiting);
   const Waiting* next_to_test(const Cluster& cluster);
@@ -101,13 +98,15 @@ class Passes {
   /// By region.
   std::vector<Ahead> ahead_;
   /// Since the pass began.
-  std::vector<const Attempt*> started_;
-  /// By shape: the pass in which it was last refused, and the shortest length that was.
-  std::vector<std::pair<uint64_t, Duration>> refused_;
-  /// Each with its least estimate.
-  std::vector<std::pair<ShapeId, Duration>> hopefuls_;
-  uint64_t pass_ = 0;
+  size_t started_ = 0;
+  /// By kind, in this pass.
+  std::vector<std::vector<Need>> refused_;
+  std::vector<uint32_t> kinds_refused_;
+  Queue::Kinds candidates_;
   Tested tested_;
+  /// By array: the last pass that left any of its tasks waiting, and how many.
+  std::vector<std::pair<uint64_t, size_t>> planned_by_array_;
+  uint64_t passes_ = 0;
 };
 
 }  // namespace tercel

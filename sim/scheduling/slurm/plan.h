@@ -14,15 +14,15 @@ class BackfillPlan {
   BackfillPlan(const Platform& platform, Forecast& forecast)
       : settings_(platform.scheduler.slurm),
         forecast_(forecast),
+        on_(platform.node_count()),
         reserved_(platform.node_count()),
-        first_on_(platform.node_count()),
-        last_on_(platform.node_count()),
+        extents_(platform.node_count()),
         common_(platform.node_count()) {}
 
   void clear();
   /// Reserves the earliest nodes that Slurm would find within its window, if it finds any.
-  /// True if any of them is in `watched`. The `undone` starts came after the option's turn.
-  bool reserve(const Cluster& cluster, OptionId option, const NodeSet& watched, Forecast::Starts undone = {});
+  /// True if any of them is in `watched`. The last `undone` starts came after the option's turn.
+  bool reserve(const Cluster& cluster, OptionId option, const NodeSet& watched, size_t undone = 0);
 
   /// Takes out of `nodes` those that are reserved from `end` or sooner.
   void close(Time end, NodeSet& nodes) const;
@@ -35,17 +35,17 @@ class BackfillPlan {
   struct Slot {
     Time begin;
     Time end;
-    /// Its part of `holds_`.
-    size_t first;
-    size_t count;
+    JobId job;
+    /// Its part of `nodes_`.
+    uint32_t first;
+    uint32_t count;
   };
-  /// One node of a slot, and the index of the hold made before it on that node.
-  struct Hold {
-    NodeId node;
-    uint32_t slot;
-    uint32_t previous;
+  /// Of the slots on one node.
+  struct Extent {
+    Time begin;
+    Time end;
+    Duration longest_gap;
   };
-  static constexpr uint32_t kNoHold = UINT32_MAX;
   /// For one shape and length: the start that is being tried, the nodes that the first `seen` slots leave open from
   /// then, and when more may be.
   struct Search {
@@ -55,25 +55,34 @@ class BackfillPlan {
     Time later;
   };
 
-  [[nodiscard]] std::span<const Hold> holds_of(const Slot& slot) const {
-    return std::span(holds_).subspan(slot.first, slot.count);
+  [[nodiscard]] std::span<const NodeId> nodes_of(const Slot& slot) const {
+    return std::span(nodes_).subspan(slot.first, slot.count);
   }
-  [[nodiscard]] uint32_t last_hold_on(NodeId node) const { return reserved_.contains(node) ? last_on_[node] : kNoHold; }
+  [[nodiscard]] bool has_any(const Slot& slot, const NodeSet& nodes) const {
+    return std::ranges::any_of(nodes_of(slot), [&](NodeId node) { return nodes.contains(node); });
+  }
   Search& search_for(const Cluster& cluster, const Option& option);
-  static void move_to(const Cluster& cluster, Search& search, const Shape& shape, Time from, Duration length);
+  void move_to(const Cluster& cluster, Search& search, const Shape& shape, Time from, Duration length) const;
   /// Takes in the slots that it has not seen.
   void catch_up(Search& search, const Shape& shape, Duration length) const;
+  /// The first time from `from` at which no slot keeps the node from a job of that length.
+  [[nodiscard]] Time first_open(NodeId node, Time from, Duration length) const;
+  /// The first start from `from` that is worth trying. Those before it would find too few nodes both open and free.
+  Time next_try(const Cluster& cluster, const Shape& shape, Time from, Duration length);
   [[nodiscard]] bool are_chosen_open(const Cluster& cluster, const Shape& shape, Time begin, Time end);
   void add(JobId job, Time begin, Time end);
 
   const SlurmSettings& settings_;
   Forecast& forecast_;
   std::vector<Slot> slots_;
-  std::vector<Hold> holds_;
+  std::vector<NodeId> nodes_;
+  /// The same slots in order of end, and by node in order of their beginning.
+  std::vector<Slot> by_end_;
+  std::vector<std::vector<Slot>> on_;
   NodeSet reserved_;
   /// By node, if it is reserved.
-  std::vector<std::pair<Time, JobId>> first_on_;
-  std::vector<uint32_t> last_on_;
+  std::vector<Extent> extents_;
+  std::vector<Time> tries_;
   /// By shape and length, an index into `searches_`. The others keep their memory.
   std::map<std::pair<ShapeId, Duration>, size_t> search_numbers_;
   std::vector<Search> searches_;

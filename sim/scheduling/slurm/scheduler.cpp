@@ -35,42 +35,42 @@ class Slurm final : public Scheduler {
  public:
   Slurm(const Platform& platform, const Requests& requests, Priority& priority, const Placement& placement)
       : settings_(platform.scheduler.slurm),
-        priority_(priority),
         choice_(platform),
-        lanes_(requests, priority),
+        queue_(priority, true),
         preemption_(platform, requests, choice_),
-        passes_(platform, requests, {placement, lanes_, preemption_, choice_}),
+        passes_(platform, requests, {placement, queue_, preemption_, choice_}),
         full_pass_(settings_.sched_interval, settings_.timer_offset),
         backfill_(settings_.bf_interval, settings_.timer_offset) {}
 
   void on_queued(const Cluster& cluster, JobId job) override {
-    settle_ranks(cluster.now);
-    lanes_.add(cluster, job);
+    queue_.add(cluster, job);
     const Time next_second = std::chrono::ceil<std::chrono::seconds>(cluster.now);
     after_submission_ =
         std::min(after_submission_, std::max(next_second, last_timed_pass_ + settings_.batch_sched_delay));
     note_progress(cluster.now);
   }
   void on_withdrawn(const Cluster& cluster, JobId job) override {
-    lanes_.remove(job);
+    queue_.remove(cluster, job);
     note_progress(cluster.now);
   }
   void on_started(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_start(attempt);
-    passes_.note_start(cluster.requests.options[attempt.option].shape, attempt);
+    passes_.note_start(cluster, attempt);
     note_progress(cluster.now);
   }
   void on_released(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_release(attempt);
-    passes_.note_release(cluster.requests.options[attempt.option].shape);
+    queue_.note_release(cluster, attempt);
+    passes_.note_release(attempt);
     has_released_ = true;
     note_progress(cluster.now);
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
     const Time now = cluster.now;
-    settle_ranks(now);
+    ranks_hold_until_ = queue_.settle(now);
     preemption_.stop_due(cluster, decisions);
+    queue_.reopen(cluster);
     if (std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings || now >= next_change_)
       arm_timers(now);
 
@@ -91,7 +91,7 @@ class Slurm final : public Scheduler {
 
  private:
   [[nodiscard]] bool could_start_any(const Cluster& cluster) const {
-    return !lanes_.empty() &&
+    return !queue_.empty() &&
            (cluster.nodes.has_free_cores() || settings_.preempt_by != SlurmSettings::PreemptBy::kNone);
   }
 
@@ -103,12 +103,6 @@ class Slurm final : public Scheduler {
   void note_progress(Time now) {
     last_progress_ = now;
     arm_timers(now);
-  }
-
-  void settle_ranks(Time now) {
-    if (now < ranks_hold_until_) return;
-    ranks_hold_until_ = priority_.settle(now);
-    lanes_.note_new_ranks();
   }
 
   /// A pass that nothing has prompted would find what the last one did, so none is run.
@@ -124,9 +118,8 @@ class Slurm final : public Scheduler {
   }
 
   const SlurmSettings& settings_;
-  Priority& priority_;
   Consecutive choice_;
-  Lanes lanes_;
+  Queue queue_;
   Preemption preemption_;
   Passes passes_;
 
