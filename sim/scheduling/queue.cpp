@@ -185,11 +185,8 @@ bool Queue::begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kind
   if (!cluster.nodes.has_free_cores()) return false;
   reopen(cluster);
   kinds = kinds_;
+  if (settle(cluster.now) == kNever && !are_lanes_stale_) return !kinds.empty();
   const auto fits = [&](const Shape& shape, Duration /*length*/) { return cluster.nodes.fits(shape); };
-  if (settle(cluster.now) == kNever && !are_lanes_stale_) {
-    std::erase_if(kinds, [&](Kind* kind) { return !fits(kind->with(kind->least), {}); });
-    return !kinds.empty();
-  }
   if (!first(cluster, kinds, fits)) return false;
   if (std::exchange(are_lanes_stale_, false)) rank_lanes(cluster);
   // If it is passed over, a change of priorities may yet let it start.

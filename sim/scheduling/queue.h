@@ -71,7 +71,8 @@ class Queue {
   /// Those with any lane that is not known to be held.
   [[nodiscard]] const Kinds& kinds() const { return kinds_; }
 
-  /// Begins a pass of a scheduler that searches. Leaves in `kinds` those that may fit now, and is true if any does.
+  /// Begins a pass of a scheduler that searches. Leaves in `kinds` those that may fit now, and is false if it is sure
+  /// that none does.
   bool begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kinds);
 
   /// The first option of `kinds`, between the two places, for which `fits(shape, length)`. If that is true of a

@@ -57,16 +57,20 @@ class Fcfs : public Scheduler {
       if (!next) return;
       const OptionId option = next->place.option;
       const Shape& shape = cluster.requests.shape_of(option);
-      cluster.find_holders(option, allowed_);
-      if (allowed_.count_common(allowed_, shape.nodes) >= shape.nodes) {
+      const bool has_room = cluster.nodes.fits(shape);
+      if (has_room) cluster.find_holders(option, allowed_);
+      if (has_room && allowed_.count_common(allowed_, shape.nodes) >= shape.nodes) {
         chosen_.clear();
         placement_.pick(cluster.nodes, shape, allowed_, shape.nodes, chosen_);
         start(cluster, decisions, option);
         on_start_in_order(shape);
       } else {
         heads_.push_back(option);
-        std::erase_if(not_held_back_,
-                      [&](const Queue::Kind* kind) { return kind->shape->eligible.intersects(shape.eligible); });
+        std::erase_if(not_held_back_, [&, family = UINT32_MAX, meets_it = false](const Queue::Kind* kind) mutable {
+          if (std::exchange(family, kind->family) != kind->family)
+            meets_it = kind->shape->eligible.intersects(shape.eligible);
+          return meets_it;
+        });
       }
     }
   }

@@ -9,10 +9,12 @@ using namespace std::chrono_literals;
 namespace {
 
 constexpr Duration kFirstBatch = 30s;
+/// The ends on fewer are found sooner node by node.
+constexpr int kFewNodes = 12;
 
 /// Batches end at the first one's length after this, and then at twice that, four times and so on.
-Time base_of(const Cluster& cluster, const Releases::End& first) {
-  return round_down(first.moment.first, kFirstBatch, cluster.requests.origin) + kFirstBatch;
+Time base_of(const Cluster& cluster, Releases::Moment first) {
+  return round_down(first.first, kFirstBatch, cluster.requests.origin) + kFirstBatch;
 }
 
 auto first_after(std::span<const Releases::End> ends, Time time) {
@@ -56,20 +58,23 @@ Forecast::Moment Forecast::give_back(const Cluster& cluster, NodeId node, Moment
   return last;
 }
 
+Forecast::Moment Forecast::last_on(const Cluster& cluster, NodeId node) const {
+  const std::span<const Releases::Release> releases = releases_.on(node);
+  const auto last = std::find_if(releases.rbegin(), releases.rend(),
+                                 [&](const Releases::Release& one) { return !is_gone(cluster, one); });
+  return last == releases.rend() ? kAtOnce : last->moment;
+}
+
 void Forecast::look_at(const Cluster& cluster, NodeId node) {
   if (!unseen_.contains(node)) return;
   unseen_.set(node, false);
-  Moment moment = kAtOnce;
   if (takes_all(cluster, node)) {
-    const std::span<const Releases::Release> releases = releases_.on(node);
-    const auto last = std::find_if(releases.rbegin(), releases.rend(),
-                                   [&](const Releases::Release& one) { return !is_gone(cluster, one); });
-    if (last != releases.rend()) moment = last->moment;
+    found_.emplace_back(last_on(cluster, node), node);
   } else {
     Resources free = cluster.nodes.free(node);
-    moment = give_back(cluster, node, {kNever, 0}, free, [&] { return free.covers(question_.shape->per_node); });
+    found_.emplace_back(give_back(cluster, node, kNoEnd, free, [&] { return free.covers(question_.shape->per_node); }),
+                        node);
   }
-  found_.emplace_back(moment, node);
   std::ranges::push_heap(found_, std::greater());
 }
 
@@ -82,28 +87,45 @@ void Forecast::take_found(Time bound) {
   }
 }
 
+Forecast::Moment Forecast::first_in_the_way(const Cluster& cluster, Moment from) {
+  Moment first = kNoEnd;
+  if (question_.allowed->count_common(*question_.allowed, kFewNodes) < kFewNodes) {
+    question_.allowed->for_each([&](NodeId node) {
+      for (const Releases::Release& release : releases_.on(node)) {
+        if (release.moment >= from && release.moment < first && !is_gone(cluster, release)) first = release.moment;
+      }
+    });
+    return first;
+  }
+  const std::span<const Releases::End> ends = releases_.ends();
+  const auto found = std::find_if(
+      from == kAtOnce ? ends.begin() : std::ranges::lower_bound(ends, from, {}, &Releases::End::moment), ends.end(),
+      [&](const Releases::End& end) { return question_.allowed->contains(end.node) && !is_gone(cluster, end); });
+  return found == ends.end() ? kNoEnd : found->moment;
+}
+
 Forecast::Moment Forecast::end_of_batch(const Cluster& cluster) {
   const std::span<const Releases::End> ends = releases_.ends();
   const auto counts = [&](const Releases::End& end) { return !is_gone(cluster, end); };
-  const auto is_in_the_way = [&](const Releases::End& end) {
-    return question_.allowed->contains(end.node) && counts(end);
-  };
-  auto first = std::ranges::find_if(ends, is_in_the_way);
-  const Time base = base_of(cluster, *first);
+  Moment first = first_in_the_way(cluster, kAtOnce);
+  const Time base = base_of(cluster, first);
   // The batches before the last that begins before the fit cannot change where that one ends.
   Duration batch = kFirstBatch;
   while (base + 2 * batch < fit_.first) batch *= 2;
   while (true) {
     // Slurm looks at the next end anywhere. If that is in the batch, so is the next on these nodes, however late.
-    auto from = first->moment.first > base + batch ? first : last_before(first_after(ends, base + batch), counts);
-    while (from != first && from[-1].moment == from->moment) --from;
-    const auto last = std::find_if(from, ends.end(), is_in_the_way);
-    if (last == ends.end()) return last_before(from, is_in_the_way)->moment;
-    if (last->moment >= fit_) return last->moment;
-    const auto next = std::find_if(last, ends.end(),
-                                   [&](const Releases::End& end) { return end.moment != last->moment && counts(end); });
-    while (next->moment.first > base + batch) batch *= 2;
-    first = std::find_if(next, ends.end(), is_in_the_way);
+    Moment last = first.first > base + batch
+                      ? first
+                      : first_in_the_way(cluster, last_before(first_after(ends, base + batch), counts)->moment);
+    if (last == kNoEnd) {
+      last = kAtOnce;
+      question_.allowed->for_each([&](NodeId node) { last = std::max(last, last_on(cluster, node)); });
+    }
+    if (last >= fit_) return last;
+    const Moment next =
+        std::find_if(std::ranges::upper_bound(ends, last, {}, &Releases::End::moment), ends.end(), counts)->moment;
+    while (next.first > base + batch) batch *= 2;
+    first = first_in_the_way(cluster, next);
   }
 }
 
@@ -115,7 +137,7 @@ Forecast::Batch Forecast::batch_around(const Cluster& cluster, const Shape& shap
         std::ranges::find_if(ends, [&](const Releases::End& end) { return shape.eligible.contains(end.node); });
     const auto first_sure = unseen_.empty() ? ends.end() : std::find_if(first, ends.end(), is_sure);
     if (first_sure == ends.end()) return {.until = kNever};
-    last.bases = {base_of(cluster, *first), base_of(cluster, *first_sure)};
+    last.bases = {base_of(cluster, first->moment), base_of(cluster, first_sure->moment)};
   }
   const auto [earliest_base, latest_base] = last.bases;
   Duration batch = kFirstBatch;

@@ -46,6 +46,7 @@ class Forecast {
  private:
   using Moment = Releases::Moment;
   static constexpr Moment kAtOnce{Time::min(), 0};
+  static constexpr Moment kNoEnd{kNever, 0};
   /// What `earliest` was last asked.
   struct Question {
     const Shape* shape = nullptr;
@@ -78,6 +79,9 @@ class Forecast {
   /// Adds to `free` what the node has back by `until`, or by when it has `enough`, and returns the last such end.
   template <class Enough>
   Moment give_back(const Cluster& cluster, NodeId node, Moment until, Resources& free, Enough enough) const;
+  [[nodiscard]] Moment last_on(const Cluster& cluster, NodeId node) const;
+  /// The first end from `from` on any allowed node.
+  Moment first_in_the_way(const Cluster& cluster, Moment from);
   /// Adds the node to `found_`, with when it has room.
   void look_at(const Cluster& cluster, NodeId node);
   /// Takes the nodes that have room before `bound` from `found_` into `holders_`, until none is missing.
