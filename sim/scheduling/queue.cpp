@@ -134,6 +134,20 @@ void Queue::set_aside_held(const Cluster& cluster) {
   newly_held_.clear();
 }
 
+bool Queue::has_newly_held(const Cluster& cluster) const {
+  return !cluster.gates.empty() && std::ranges::any_of(lanes_, [&](const Lane& lane) {
+    return lane.is_listed && cluster.objection(lane.first.place.option);
+  });
+}
+
+void Queue::ask_gates(const Cluster& cluster) {
+  if (cluster.gates.empty()) return;
+  for (const Lane& lane : lanes_) {
+    if (lane.is_listed) is_held(cluster, lane.first.place);
+  }
+  set_aside_held(cluster);
+}
+
 void Queue::note_release(const Cluster& cluster, const Attempt& attempt) {
   for (size_t gate = 0; gate < held_.size(); ++gate) {
     latches_.clear();
@@ -243,7 +257,7 @@ void Queue::extend_front(const Cluster& cluster) {
   for (const Waiting& first : std::span(front_).subspan(kept)) lanes_[first.place.lane].in_front = first.place;
 }
 
-const Queue::Waiting* Queue::next(const Cluster& cluster) {
+const Queue::Waiting* Queue::next(const Cluster& cluster, const Place& cleared) {
   const auto is_later = [](const Waiting& a, const Waiting& b) { return b.place < a.place; };
   while (true) {
     if (step_.kind != nullptr && !step_.is_alone) {
@@ -253,7 +267,7 @@ const Queue::Waiting* Queue::next(const Cluster& cluster) {
         const bool is_tied = next->place.seniority == last.seniority && priority_.ties_by_seniority();
         follower.place.rank = is_tied ? last.rank : priority_.rank(cluster.requests, next->place.option);
         // Nothing can come between the tasks of an array.
-        if (is_tied && next->place.option == last.option + 1 && !is_held(cluster, follower.place))
+        if (is_tied && next->place.option == last.option + 1 && !cluster.objection(follower.place.option))
           return &(step_ = follower);
         cursors_.push_back(follower);
         std::ranges::push_heap(cursors_, is_later);
@@ -271,7 +285,7 @@ const Queue::Waiting* Queue::next(const Cluster& cluster) {
       return nullptr;
     }
     if (has_lost_any_ && !holds(step_.place.option)) continue;
-    if (!is_held(cluster, step_.place)) return &step_;
+    if (step_.place < cleared || !is_held(cluster, step_.place)) return &step_;
     skip_lane();
     set_aside_held(cluster);
   }

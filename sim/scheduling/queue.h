@@ -66,6 +66,10 @@ class Queue {
   [[nodiscard]] bool holds(OptionId option) const { return places_.contains(option); }
   /// It changes when options come, go, are let go by a gate or are ranked again.
   [[nodiscard]] uint64_t version() const { return version_; }
+  /// Whether a gate holds any option that is not set aside. It is linear in the lanes.
+  [[nodiscard]] bool has_newly_held(const Cluster& cluster) const;
+  /// Sets them aside.
+  void ask_gates(const Cluster& cluster);
   /// When priorities may next change.
   Time settle(Time now);
   /// Those with any lane that is not known to be held.
@@ -99,8 +103,8 @@ class Queue {
 
   /// A step of a walk is O(1) while priorities stand, or O(log n) within a lane.
   void begin_walk();
-  /// Null at the end. It is valid until the next call.
-  const Waiting* next(const Cluster& cluster);
+  /// Null at the end. It is valid until the next call. The gates are not asked of options before `cleared`.
+  const Waiting* next(const Cluster& cluster, const Place& cleared = {});
   /// The walk leaves out the rest of the lane of the option that it last gave.
   void skip_lane() { step_.kind = nullptr; }
 

@@ -422,7 +422,7 @@ TEST_CASE("the starts that Slurm's plan leaves untried change nothing") {
 }
 
 TEST_CASE("on a deep queue, what conservative backfilling leaves unplanned changes no start or node") {
-  const unsigned seed = GENERATE(range(0U, 12U));
+  const unsigned seed = GENERATE(range(0U, 24U));
   Dice dice(seed);
   // The limit counts a user's jobs in both regions.
   const std::string limit = fmt::format(R"( limits {{ name: "few" jobs: {} }})", 2 + seed % 3 * 2);

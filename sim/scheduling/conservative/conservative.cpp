@@ -48,10 +48,12 @@ class Conservative final : public Scheduler {
   }
   void on_extended(const Cluster& cluster, const Attempt& attempt) override {
     outlook_for(cluster, cluster.requests.shape_of(attempt.option)).note_extension(cluster, attempt);
+    region_of(cluster, attempt.option).stands_until = {};
   }
   void on_released(const Cluster& cluster, const Attempt& attempt) override {
     for (Region& region : regions_) region.queue.note_release(cluster, attempt);
     outlook_for(cluster, cluster.requests.shape_of(attempt.option)).note_release(attempt);
+    region_of(cluster, attempt.option).stands_until = {};
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
@@ -64,6 +66,7 @@ class Conservative final : public Scheduler {
       if (!cluster.objection(region->target.option)) approach(cluster, decisions, *region);
       find_target(cluster, *region);
     }
+    for (Region& region : regions_) note_plan(cluster, region);
   }
 
  private:
@@ -78,7 +81,15 @@ class Conservative final : public Scheduler {
     /// The options that the walk has given and that are yet to be planned, and the last that it gave.
     std::deque<Queue::Waiting> ahead;
     Place walked;
+    size_t planned = 0;
+    /// While its queue is of this version, no job of it ends and it is not yet that time, its plan would be the last
+    /// over again, and would start nothing.
+    uint64_t version = 0;
+    Time stands_until;
+    bool is_standing = false;
   };
+  /// A shorter plan is cheaper to make again than to vouch for.
+  static constexpr size_t kWorthKeeping = 4;
 
   Region& region_of(const Cluster& cluster, OptionId option) {
     return regions_[may_put_off_ ? map_.of(cluster.requests.shape_of(option)) : 0];
@@ -94,11 +105,30 @@ class Conservative final : public Scheduler {
 
   void open(const Cluster& cluster, Decisions& decisions, Region& region) {
     region.target = kAfterAll;
-    if (!region.queue.begin_pass(cluster, decisions, region.fitting)) return;
+    region.planned = 0;
+    region.is_standing = false;
     region.ahead.clear();
     region.walked = {};
+    if (!region.queue.begin_pass(cluster, decisions, region.fitting)) return;
+    if (cluster.now < region.stands_until && region.version == region.queue.version()) {
+      region.queue.ask_gates(cluster);
+      region.is_standing = region.version == region.queue.version();
+    }
+    if (region.is_standing) return;
+    region.version = region.queue.version();
+    region.stands_until = {};
     region.queue.begin_walk();
     find_target(cluster, region);
+  }
+
+  /// Each job that was left waiting is planned for a running job's end or later, so time alone changes nothing until
+  /// then.
+  void note_plan(const Cluster& cluster, Region& region) {
+    if (!may_put_off_ || region.planned < kWorthKeeping || !cluster.availability.is_constant()) return;
+    const auto first = std::find_if(cluster.running.begin(), cluster.running.end(), [&](const RunningJob& job) {
+      return &region_of(cluster, job.attempt->option) == &region;
+    });
+    if (first != cluster.running.end()) region.stands_until = first->expected_end;
   }
 
   /// Leaves the nodes that it could have in `allowed_`.
@@ -120,9 +150,10 @@ class Conservative final : public Scheduler {
   }
 
   /// Null at the end of the queue.
-  const Queue::Waiting* next_ahead(const Cluster& cluster, Region& region, size_t index = 0) {
+  const Queue::Waiting* next_ahead(const Cluster& cluster, Region& region, size_t index = 0,
+                                   const Place& cleared = {}) {
     if (index == region.ahead.size()) {
-      const Queue::Waiting* next = region.queue.next(cluster);
+      const Queue::Waiting* next = region.queue.next(cluster, cleared);
       region.walked = next != nullptr ? region.ahead.emplace_back(*next).place : kAfterAll;
     }
     return index < region.ahead.size() ? &region.ahead[index] : nullptr;
@@ -147,6 +178,7 @@ class Conservative final : public Scheduler {
         if (!(option < target) && choose_nodes(cluster, option.option)) return start(cluster, decisions, option);
       }
       if (options_.empty()) continue;
+      ++region.planned;
       if (plan(cluster, target) || !(options_.back() < target)) return;
     }
   }
@@ -175,7 +207,9 @@ class Conservative final : public Scheduler {
   void start(const Cluster& cluster, Decisions& decisions, const Place& place) {
     const Option& option = cluster.requests.options[place.option];
     // It may close a gate, but not on the jobs ahead of it that are yet to be planned.
-    if (std::ranges::any_of(cluster.gates, [&](const Gate* gate) { return gate->may_close(place.option); })) {
+    const bool may_close =
+        std::ranges::any_of(cluster.gates, [&](const Gate* gate) { return gate->may_close(place.option); });
+    if (may_close) {
       for (Region& region : regions_) {
         while (region.target != kAfterAll && region.walked < place) next_ahead(cluster, region, region.ahead.size());
       }
@@ -185,6 +219,13 @@ class Conservative final : public Scheduler {
     queue_of(cluster, option.job).remove(cluster, option.job);
     decisions.start(place.option, chosen_);
     for (Region& region : regions_) {
+      if (may_close && region.is_standing && region.queue.has_newly_held(cluster)) {
+        region.is_standing = false;
+        region.stands_until = {};
+        region.queue.begin_walk();
+        while (region.walked < place) next_ahead(cluster, region, region.ahead.size(), place);
+        find_target(cluster, region);
+      }
       const Place last = region.ahead.empty() ? Place() : region.ahead.back().place;
       if (place < last && cluster.objection(last.option)) region.ahead.pop_back();
     }
