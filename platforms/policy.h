@@ -152,9 +152,9 @@ struct Scope {
 
   /// What the amounts are multiplied by for such a job; none if it is not counted.
   [[nodiscard]] std::optional<double> factor_for(int partition, int its_qos) const {
-    for (auto other = exceptions.rbegin(); other != exceptions.rend(); ++other) {
-      if (other->partitions[partition] && other->qos[its_qos]) return other->factor;
-    }
+    const auto covers_it = [&](const auto& other) { return other.partitions[partition] && other.qos[its_qos]; };
+    if (const auto last = std::find_if(exceptions.rbegin(), exceptions.rend(), covers_it); last != exceptions.rend())
+      return last->factor;
     return partitions[partition] && qos[its_qos] ? std::optional(1.0) : std::nullopt;
   }
 };

@@ -141,7 +141,7 @@ class NodeImporter {
     build.cpus -= std::min<size_t>(
         build.cpus - 1,
         set_aside ? set_aside->read([](const std::string& list) { return expand_hosts("[" + list + "]").size(); })
-                  : count("CoreSpecCount", 0) * std::max(1U, build.cpus / std::max(1U, cores)));
+                  : size_t{count("CoreSpecCount", 0)} * std::max(1U, build.cpus / std::max(1U, cores)));
     line.take("CoreSpecCount");
     build.memory = std::max(1U, count("RealMemory", 1));
     build.memory -= std::min(build.memory - 1, count("MemSpecLimit", 0));

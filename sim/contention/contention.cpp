@@ -1,6 +1,7 @@
 #include "sim/contention/contention.h"
 
 #include <cmath>
+#include <utility>
 #include "platforms/hardware_graph.h"
 
 namespace tercel {
@@ -15,7 +16,8 @@ Contention::Contention(const Platform& platform, const Jobs& jobs, const Content
       measured_(own_work == nullptr ? jobs.requests.jobs.size() : 0, 1) {}
 
 void Contention::add_uplinks(const Attempt& attempt, double share, Runner& runner) const {
-  std::map<uint32_t, double> nodes_by_switch;
+  if (attempt.nodes.size() == 1) return;
+  boost::container::flat_map<uint32_t, double> nodes_by_switch;
   for (const NodeId node : attempt.nodes) ++nodes_by_switch[platform_.graph->leaf_of(node)];
   if (nodes_by_switch.size() == 1) return;
   const auto all = static_cast<double>(attempt.nodes.size());
@@ -44,26 +46,26 @@ void Contention::add_host_links(const Attempt& attempt, double share, Runner& ru
   }
 }
 
-bool Contention::is_overloaded(const Link& link) const {
-  const auto found = users_.find(link);
-  if (found == users_.end()) return false;
-  double total = 0;
-  for (const auto& [job, load] : found->second) total += load;
-  return total > 1 + 1e-9;
-}
-
-std::vector<Pacer::Move> Contention::share_out(const std::map<Link, double>& changed, Time now) {
+std::vector<Pacer::Move> Contention::share_out(const Loads& changed, Time now) {
   std::map<Link, uint32_t> overloaded;
   std::set<JobId> affected;
   std::vector<Link> unvisited;
   const auto visit = [&](const Link& link) {
-    if (is_overloaded(link) && overloaded.try_emplace(link, overloaded.size()).second) unvisited.push_back(link);
+    if (users_[link].is_overloaded && overloaded.try_emplace(link, overloaded.size()).second) unvisited.push_back(link);
   };
-  for (const auto& [link, load] : changed) unvisited.push_back(link);
+  for (const auto& [link, load] : changed) {
+    Users& users = users_[link];
+    double total = 0;
+    for (const auto& [job, its_load] : users.loads) total += its_load;
+    // A link that had room, and still has, slows nobody.
+    if (std::exchange(users.is_overloaded, total > 1 + 1e-9) || users.is_overloaded) unvisited.push_back(link);
+  }
+  if (unvisited.empty()) return {};
   for (size_t i = 0; i < unvisited.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows
     const Link link = unvisited[i];
-    for (const auto& [job, load] : users_[link]) {
-      if ((runners_[job].speed == 1 && !is_overloaded(link)) || !affected.insert(job).second) continue;
+    const Users& users = users_[link];
+    for (const auto& [job, load] : users.loads) {
+      if ((!users.is_overloaded && runners_[job].speed == 1) || !affected.insert(job).second) continue;
       for (const auto& [other, other_load] : runners_[job].loads) visit(other);
     }
   }
@@ -102,7 +104,7 @@ std::vector<Pacer::Move> Contention::on_start(const Attempt& attempt, Time end) 
   add_uplinks(attempt, or_assumed(record.network_share, settings_.unknown_network_share), runner);
   add_host_links(attempt, or_assumed(record.host_link_share, settings_.unknown_host_link_share), runner);
   if (runner.loads.empty()) return moves;
-  for (const auto& [link, load] : runner.loads) users_[link][attempt.job] = load;
+  for (const auto& [link, load] : runner.loads) users_[link].loads[attempt.job] = load;
   const auto& loads = (runners_[attempt.job] = std::move(runner)).loads;
   std::ranges::copy(share_out(loads, attempt.start), std::back_inserter(moves));
   return moves;
@@ -116,7 +118,7 @@ std::vector<Pacer::Move> Contention::on_end(const Attempt& attempt, Time now) {
     const double done = runner.done + runner.speed * in_seconds(now - runner.since);
     if (done < runner.needed - 1e-6) measured_[attempt.job] = done / runner.needed;
   }
-  for (const auto& [link, load] : runner.loads) users_[link].erase(attempt.job);
+  for (const auto& [link, load] : runner.loads) users_[link].loads.erase(attempt.job);
   for (const Link& device : runner.devices) busy_devices_.erase(busy_devices_.find(device));
   return share_out(runner.loads, now);
 }

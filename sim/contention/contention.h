@@ -4,6 +4,9 @@
 #include <set>
 #include <vector>
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container_hash/hash.hpp>
+#include <unordered_map>
 #include "models/network/network.h"
 #include "sim/engine/jobs.h"
 #include "sim/engine/pacer.h"
@@ -34,9 +37,14 @@ class Contention : public Pacer {
  private:
   /// An uplink by its switch's number, or a host link by its node, resource and number.
   using Link = std::array<uint32_t, 3>;
+  using Loads = boost::container::flat_map<Link, double>;
+  struct Users {
+    boost::container::flat_map<JobId, double> loads;
+    bool is_overloaded = false;
+  };
   struct Runner {
     /// Shares of each link's capacity, at most 1 so that a job alone is never slowed.
-    std::map<Link, double> loads;
+    Loads loads;
     /// The accelerators that it was given, as (node, resource, number).
     std::vector<Link> devices;
     Time since;
@@ -50,9 +58,8 @@ class Contention : public Pacer {
 
   void add_uplinks(const Attempt& attempt, double share, Runner& runner) const;
   void add_host_links(const Attempt& attempt, double share, Runner& runner);
-  [[nodiscard]] bool is_overloaded(const Link& link) const;
   /// Gives new speeds to the jobs that these links join through overloaded ones.
-  std::vector<Move> share_out(const std::map<Link, double>& changed, Time now);
+  std::vector<Move> share_out(const Loads& changed, Time now);
 
   const Platform& platform_;
   const Jobs& jobs_;
@@ -60,8 +67,8 @@ class Contention : public Pacer {
   Network& network_;
   const std::vector<double>* own_work_;
   std::vector<double> measured_;
-  std::map<JobId, Runner> runners_;
-  std::map<Link, std::map<JobId, double>> users_;
+  std::unordered_map<JobId, Runner> runners_;
+  std::unordered_map<Link, Users, boost::hash<Link>> users_;
   std::multiset<Link> busy_devices_;
 };
 

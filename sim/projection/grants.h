@@ -10,6 +10,6 @@ namespace tercel {
 void read_grants(Trace& trace, const Platform& recorded_on);
 
 /// Where the site tells its GPUs or slices apart, has each job ask for the one that its record names.
-void name_granted_models(Trace& trace, const Platform& recorded_on);
+void name_granted_models(Trace& trace, const Platform& platform);
 
 }  // namespace tercel

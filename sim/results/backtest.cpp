@@ -185,7 +185,8 @@ class Comparer {
       const Duration begin = static_cast<int64_t>(i) * kWeek;
       weeks_[i].name =
           trace_.origin ? format_date(*trace_.origin + begin).substr(0, 10) : fmt::format("week {}", i + 1);
-      weeks_[i].offered_node_hours = offered_node_hours(recorded_.prepared, platform_.all_nodes(), {Time(begin), std::min(Time(begin + kWeek), result_.to)});
+      weeks_[i].offered_node_hours = offered_node_hours(recorded_.prepared, platform_.all_nodes(),
+                                                        {Time(begin), std::min(Time(begin + kWeek), result_.to)});
     }
     result_.breakdowns = {{kPartition, partitions_}, {kSize, sizes_}, {trace_.origin ? kDate : kWeekNumber, weeks_}};
     for (Backtest::Breakdown& breakdown : result_.breakdowns)

@@ -130,7 +130,7 @@ class Queue {
   };
 
   Kind& kind_of(const Cluster& cluster, const Option& option);
-  uint32_t lane_of(const Cluster& cluster, OptionId option);
+  uint32_t lane_of(const Cluster& cluster, OptionId id);
   [[nodiscard]] Place ranked(const Cluster& cluster, Place place) const {
     place.rank = priority_.rank(cluster.requests, place.option);
     return place;

@@ -43,9 +43,9 @@ std::span<const Releases::End> Releases::ends() {
   auto kept = ended_.empty() ? ends_.end() : std::ranges::lower_bound(ends_, ended_[0], {}, &End::moment);
   auto rest = kept;
   for (const Moment& moment : ended_) {
-    const auto gone = std::ranges::equal_range(rest, ends_.end(), moment, {}, &End::moment);
-    kept = std::move(rest, gone.begin(), kept);
-    rest = gone.end();
+    const auto gone = std::ranges::lower_bound(rest, ends_.end(), moment, {}, &End::moment);
+    kept = std::move(rest, gone, kept);
+    rest = std::find_if(gone, ends_.end(), [&](const End& end) { return end.moment != moment; });
   }
   ends_.erase(kept, rest);
   ended_.clear();

@@ -43,7 +43,7 @@ esac)");
   }
   [[nodiscard]] Finished collect(const std::string& options = "") const {
     return shell(fmt::format("export PATH={}:$PATH TERCEL_KEY={}/key; tercel collect {} --from {:%F} {}", bin, bin,
-                             site, fmt::localtime(std::time(nullptr) - 70 * 86400), options));
+                             site, fmt::localtime(std::time(nullptr) - 70L * 86400), options));
   }
 
   std::string bin = scratch_path("bin");

@@ -91,7 +91,10 @@ TEST_CASE("no name is left in an anonymised import, replay or study, and the rep
     CHECK(written.find(name) == std::string::npos);
 
   const auto summary_of = [&](const std::string& arguments) {
-    auto summary = nlohmann::json::parse(shell("TERCEL_KEY=the-first-of-two-keys tercel run --json --set workload.excuse_jobs_that_ran=false" + arguments).out);
+    auto summary = nlohmann::json::parse(
+        shell("TERCEL_KEY=the-first-of-two-keys tercel run --json --set workload.excuse_jobs_that_ran=false" +
+              arguments)
+            .out);
     for (const char* const with_names : {"notes", "findings", "worth_tagging"}) summary.erase(with_names);
     return summary;
   };

@@ -44,7 +44,7 @@ TEST_CASE("stray jobs before or after a trace are left out, and it then begins a
 TEST_CASE("gaps between dumps are closed by whole days, with the few jobs within them") {
   const Trace trace =
       tidied(steady_rows(0, 14) + "2500000,60,1\n" + steady_rows(60 * kDay, 14) + steady_rows(400 * kDay, 14));
-  CHECK(trace.jobs.size() == 3 * 14 * 48);
+  CHECK(trace.jobs.size() == 3UL * 14 * 48);
   CHECK(days_in(trace) == Approx(42 - 1 / 48.0));
   CHECK_THAT(said_by(trace.findings), Contains("2 gaps") && Contains("372 d in all"));
 }
@@ -86,9 +86,9 @@ TEST_CASE("a thin tail of early jobs is all strays, and four empty days are a ga
   std::string tail;
   for (int day = 0; day < 60; ++day) tail += fmt::format("{},600,1\n", day * kDay);
   const Trace tailed = tidied(tail + steady_rows(60 * kDay, 42));
-  CHECK(tailed.jobs.size() == 48 * 42);
+  CHECK(tailed.jobs.size() == 48UL * 42);
   CHECK(tailed.findings.has(Finding::Code::kStrayJobs));
-  CHECK(tidied(steady_rows(0, 42) + fmt::format("{},600,1\n", 46 * kDay)).jobs.size() == 48 * 42);
+  CHECK(tidied(steady_rows(0, 42) + fmt::format("{},600,1\n", 46 * kDay)).jobs.size() == 48UL * 42);
   const Trace holed = tidied(steady_rows(0, 20) + steady_rows(24 * kDay, 20));
   CHECK(in_seconds(holed.jobs.back().submit - Time()) == 40 * kDay - 1800);
 }

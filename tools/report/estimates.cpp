@@ -9,7 +9,7 @@ namespace tercel {
 
 std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency) {
   if (!estimate.exists()) return "none";
-  const std::string text = text_in(unit, estimate.value, currency);
+  std::string text = text_in(unit, estimate.value, currency);
   if (!estimate.has_interval() || estimate.high - estimate.low <= 1e-9 * std::abs(estimate.value)) return text;
   return fmt::format("{} ({} to {})", text, text_in(unit, estimate.low), text_in(unit, estimate.high));
 }

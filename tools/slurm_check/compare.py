@@ -92,7 +92,9 @@ def replayed_in(folder: Path, tercel: Path, recorded: dict[str, Outcome]) -> dic
         trace.write_text(as_if_all_had_run(folder))
         settings = [f"platform.scheduler.slurm.timer_offset={offset}s", "workload.excuse_jobs_that_ran=false"]
         if "power saving" in json.loads((folder / "about.json").read_text())["features"]:
-            settings += [f"platform.power_saving.all.{field}" for field in (f"boot_time={BOOT_S}s", "check_interval=30s")]
+            settings += [
+                f"platform.power_saving.all.{field}" for field in (f"boot_time={BOOT_S}s", "check_interval=30s")
+            ]
         command = [str(tercel), "run", f"--site={folder}", f"--trace={trace}", f"--out={out}/replay"]
         subprocess.run(command + [f"--set={setting}" for setting in settings], check=True, stdout=subprocess.DEVNULL)
         rows = list(csv.DictReader((Path(out) / "replay/jobs.csv").read_text().splitlines()))
@@ -123,8 +125,11 @@ def disagreements(recorded: dict[str, Outcome], replayed: dict[str, Outcome]) ->
 
     def is_out_of_order(job: str) -> bool:
         """Of two jobs that clearly start the other way round, it is the one whose start is further off."""
-        gaps = ((recorded[job].start - recorded[other].start, replayed[job].start - replayed[other].start)
-                for other in started if error_of(other) <= error_of(job))
+        gaps = (
+            (recorded[job].start - recorded[other].start, replayed[job].start - replayed[other].start)
+            for other in started
+            if error_of(other) <= error_of(job)
+        )
         return any(min(pair) < -2 and max(pair) > 2 for pair in gaps)
 
     found = {}

@@ -108,7 +108,8 @@ class Drawer:
         for name, groups in self.nodes_of.items():
             hosts = ",".join(host for nodes in groups for host in nodes.hosts)
             words = [f"Nodes={hosts}", "MaxTime=10", f"Default={'YES' if name == 'cpu' else 'NO'}"]
-            gpus = [f"GRES/gpu:{model}=3.5" for model in groups[-1].gpus if model][:1] + ["GRES/gpu=8"]
+            typed = [f"GRES/gpu:{model}=3.5" for model in groups[-1].gpus if model]
+            gpus = [*typed[:1], "GRES/gpu=8"]
             weights = ["CPU=1.5", "Mem=0.25G", *(gpus if groups[-1].gpus else [])]
             words += [] if billing == "no weights" else [f'TRESBillingWeights="{",".join(weights)}"']
             for feature, chance in {
@@ -194,7 +195,7 @@ class Drawer:
             count = self.random.choice([1, 1, 2, nodes.gpus.get(model, 1)])
             gres = f"gpu:{model + ':' if model else ''}{min(count, nodes.gpus.get(model, count))}"
             gres = f"shard:{self.random.randint(1, 4)}" if nodes.shards and self.random.random() < 0.6 else gres
-            return ["-N1", f"--gres={gres}", *self.random.choice([[], ["-c2"], ["-c4"], ["-c6"]])]
+            return ["-N1", f"--gres={gres}", *self.random.choice(["", "-c2", "-c4", "-c6"]).split()]
         if kind == "whole":
             return [f"-N{self.random.randint(1, min(2, hosts))}", "--exclusive"]
         if kind == "even":
@@ -206,7 +207,11 @@ class Drawer:
     def draw_job(self, at: float) -> Job:
         partition = self.random.choice(list(self.nodes_of))
         nodes = self.random.choice(self.nodes_of[partition])
-        options = [f"--partition={partition}", f"--qos={self.pick(self.qos)}", f"--time={self.pick({1: 3, 2: 2, 4: 2})}"]
+        options = [
+            f"--partition={partition}",
+            f"--qos={self.pick(self.qos)}",
+            f"--time={self.pick({1: 3, 2: 2, 4: 2})}",
+        ]
         options += self.size_on(nodes, nodes.count)
         memory = [f"--mem={nodes.memory_mib // self.random.choice([2, 4, 8, 16])}", "--mem-per-cpu=1000"]
         options += [self.random.choice(memory)] if self.random.random() < 0.5 else []

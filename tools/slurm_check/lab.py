@@ -61,7 +61,9 @@ def why_unavailable(root: Path) -> str:
     needed = [root / "usr/sbin/slurmdbd", Path("/usr/sbin/mariadbd"), Path("/usr/sbin/munged")]
     if not all(program.exists() for program in needed):
         return f"it needs the packages {PACKAGES}"
-    return "private namespaces need root" if subprocess.run([*NAMESPACES, "true"], capture_output=True).returncode else ""
+    return (
+        "private namespaces need root" if subprocess.run([*NAMESPACES, "true"], capture_output=True).returncode else ""
+    )
 
 
 def enter_namespaces() -> None:

@@ -34,7 +34,9 @@ def small_site() -> Site:
     partitions = {"cpu": f"Nodes=c1,c2 Default=YES {weights}", "gpu": f"Nodes=a1,h1 {weights}"}
     sizes = [["-pcpu", "-c12"], ["-pgpu", "-c4", "--gres=gpu:3"]]
     jobs = [Job(0.1 * number, "ann", 3, ["--time=1", *sizes[number % 2]]) for number in range(8)]
-    return Site(nodes, settings, partitions, accounting=["add account physics", "add user ann account=physics"], jobs=jobs)
+    return Site(
+        nodes, settings, partitions, accounting=["add account physics", "add user ann account=physics"], jobs=jobs
+    )
 
 
 def deployed(conf: str, lines: str) -> str:
@@ -68,8 +70,10 @@ def made_up_month() -> Path:
 
 def check_promise(lab: Lab, priced: tuple[str, str], reference: tuple[str, str], costs: tuple[int, int]) -> None:
     """Each side is a node type and the options that ask for one of its nodes."""
-    sides = (f'priced {{ node_types: "{priced[0]}" per: NODE annual_cost_usd: {costs[0]} }}'
-             f'reference {{ node_types: "{reference[0]}" per: NODE annual_cost_usd: {costs[1]} }}')
+    sides = (
+        f'priced {{ node_types: "{priced[0]}" per: NODE annual_cost_usd: {costs[0]} }}'
+        f'reference {{ node_types: "{reference[0]}" per: NODE annual_cost_usd: {costs[1]} }}'
+    )
     study, out = HOME / f"{reference[0]}.textproto", HOME / f"against-{reference[0]}"
     study.write_text(f"replicates: 2 price {{ goal: COST_RECOVERY response {{ share: 0 {sides} }} }}")
     command = f"tercel price {study} --site {HOME}/site --trace {made_up_month()} --out {out} --json"
@@ -86,12 +90,17 @@ def check_live(root: Path, tercel: Path, tutorial: Path) -> None:
     collect = f"tercel collect {HOME}/site --json --from {time.strftime('%F', time.gmtime(time.time() - 3600))}"
     ran = len(play(lab, lab.site))
     saved = json.loads(lab.run(collect, "ann"))
-    expect(saved["new_rows"] == ran and not saved["findings"], f"collect, without root, saves all of Slurm {lab.version()}")
+    expect(
+        saved["new_rows"] == ran and not saved["findings"], f"collect, without root, saves all of Slurm {lab.version()}"
+    )
     time.sleep(1)
     expect(json.loads(lab.run(collect, "ann"))["new_rows"] == 0, "run again, it adds nothing")
 
     backtest = json.loads(lab.run(f"tercel backtest --site {HOME}/site --json", "ann"))
-    expect(any(finding["code"] == "tariff_agrees" for finding in backtest["findings"]), "the back-test finds each bill right")
+    expect(
+        any(finding["code"] == "tariff_agrees" for finding in backtest["findings"]),
+        "the back-test finds each bill right",
+    )
     lab.run(f"tercel price --template --site {HOME}/site -o {HOME}/study.textproto", "ann")
     lab.run(f"tercel price {HOME}/study.textproto --out {HOME}/priced", "ann")
     lab.start_controller(deployed(lab.site.conf(), (HOME / "priced/billing.conf").read_text()))

@@ -52,7 +52,9 @@ def is_reserved(lab: Lab) -> bool:
 def record(site: Site, root: Path, tercel: Path, folder: Path) -> None:
     lab = Lab(site, root)
     install(tercel)
-    jobs = {number: {"runtime": job.runtime, "options": " ".join(job.options)} for number, job in play(lab, site).items()}
+    jobs = {
+        number: {"runtime": job.runtime, "options": " ".join(job.options)} for number, job in play(lab, site).items()
+    }
     lab.run(f"tercel collect {WORK}/home/site --from {time.strftime('%F', time.gmtime(time.time() - 3600))}", "ann")
     draft = folder.with_suffix(".draft")
     shutil.copytree(WORK / "home/site", draft, dirs_exist_ok=True)

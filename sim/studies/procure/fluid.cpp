@@ -12,7 +12,7 @@ constexpr double kUsableShare = 0.92;
 /// Assumed: a full machine's jobs wait a day, and waits go as this power of the load.
 constexpr double kWaitExponent = 4;
 
-struct Flow {
+struct Flow {  // NOLINT(bugprone-exception-escape): as for Usage
   /// By recorded type.
   Yearly::ByType done;
   Yearly::ByType asked;

@@ -7,7 +7,7 @@
 namespace tercel {
 
 /// What a site does in a year.
-struct Yearly {
+struct Yearly {  // NOLINT(bugprone-exception-escape): as for Usage
   using ByType = boost::container::small_vector<double, 6>;
 
   double site_joules = 0;
@@ -37,9 +37,9 @@ struct Breach {
 };
 
 /// One bid's replays, from which its years under other assumptions are interpolated.
-struct Prospect {
+struct Prospect {  // NOLINT(bugprone-exception-escape): as for Usage
   /// What one other value of one assumption did to the first replicate.
-  struct Effect {
+  struct Effect {  // NOLINT(bugprone-exception-escape): as for Usage
     enum class Of { kSpeed, kPortedShare, kTimeouts, kUnknownWork, kSize };
     Of of = Of::kSpeed;
     /// For a speed.

@@ -34,7 +34,7 @@ class Trials {
 
  private:
   /// An effect that is still to be replayed.
-  struct Probe {
+  struct Probe {  // NOLINT(bugprone-exception-escape): as for Usage
     Prospect::Effect effect;
     std::array<VariantId, 2> variants{};
   };
