@@ -81,6 +81,7 @@ void Queue::remove(const Cluster& cluster, JobId job) {
 void Queue::relist(const Cluster& cluster, uint32_t number) {
   ++version_;
   Lane& lane = lanes_[number];
+  lane.followed_in = 0;
   Kind& kind = *lane.kind;
   const PlaceTree::Entry* first = lane.is_held ? nullptr : lane.options.next({});
   const bool is_same = lane.is_listed && first != nullptr && first->place.option == lane.first.place.option;
@@ -177,6 +178,7 @@ void Queue::reopen(const Cluster& cluster) {
 Time Queue::settle(Time now) {
   if (now < ranks_hold_until_ && !priority_.drifts()) return ranks_hold_until_;
   ++version_;
+  ++rankings_;
   are_lanes_stale_ = true;
   for (const Waiting& first : front_) {
     lanes_[first.place.lane].in_front.reset();
@@ -257,21 +259,37 @@ void Queue::extend_front(const Cluster& cluster) {
   for (const Waiting& first : std::span(front_).subspan(kept)) lanes_[first.place.lane].in_front = first.place;
 }
 
+const PlaceTree::Entry* Queue::follower_of_step(const Cluster& cluster) {
+  const Place& last = step_.place;
+  Lane& lane = lanes_[last.lane];
+  if (step_.index == 0 && lane.followed_in != rankings_) {
+    lane.followers.clear();
+    // The first may have just left, and the next walk must then begin further on.
+    if (lane.is_listed && lane.first.place.option == last.option) lane.followed_in = rankings_;
+  }
+  if (step_.index == lane.followers.size()) {
+    const PlaceTree::Entry* next = lane.options.next({0, last.seniority, last.option});
+    if (next == nullptr) return nullptr;
+    const bool is_tied = next->place.seniority == last.seniority && priority_.ties_by_seniority();
+    lane.followers.emplace_back(*next).place.rank =
+        is_tied ? last.rank : priority_.rank(cluster.requests, next->place.option);
+  }
+  return &lane.followers[step_.index];
+}
+
 const Queue::Waiting* Queue::next(const Cluster& cluster, const Place& cleared) {
   const auto is_later = [](const Waiting& a, const Waiting& b) { return b.place < a.place; };
   while (true) {
-    if (step_.kind != nullptr && !step_.is_alone) {
-      const Place last = step_.place;
-      if (const PlaceTree::Entry* next = lanes_[last.lane].options.next({0, last.seniority, last.option})) {
-        Waiting follower{*next, step_.kind, step_.array};
-        const bool is_tied = next->place.seniority == last.seniority && priority_.ties_by_seniority();
-        follower.place.rank = is_tied ? last.rank : priority_.rank(cluster.requests, next->place.option);
-        // Nothing can come between the tasks of an array.
-        if (is_tied && next->place.option == last.option + 1 && !cluster.objection(follower.place.option))
-          return &(step_ = follower);
-        cursors_.push_back(follower);
-        std::ranges::push_heap(cursors_, is_later);
-      }
+    if (const PlaceTree::Entry* next = step_.kind == nullptr || step_.is_alone ? nullptr : follower_of_step(cluster)) {
+      static_cast<PlaceTree::Entry&>(step_) = *next;
+      ++step_.index;
+      // Most often nothing comes between two of one lane.
+      const bool is_next = walked_ < front_.size() ? is_later(front_[walked_], step_) : front_end_ == kAfterAll;
+      if (is_next && (cursors_.empty() || is_later(cursors_.front(), step_)) && !has_lost_any_ &&
+          !cluster.objection(step_.place.option))
+        return &step_;
+      cursors_.push_back(step_);
+      std::ranges::push_heap(cursors_, is_later);
     }
     if (walked_ == front_.size() && front_end_ != kAfterAll) extend_front(cluster);
     if (walked_ < front_.size() && (cursors_.empty() || is_later(cursors_.front(), front_[walked_]))) {

@@ -50,6 +50,8 @@ class Queue {
     /// Only if the queue is Slurm's.
     NameId array = kNoName;
     bool is_alone = false;
+    /// How many of its lane a walk has come to before it.
+    uint32_t index = 0;
   };
 
   /// Slurm's has a lane for each array, and kinds of any length.
@@ -101,7 +103,7 @@ class Queue {
     return best;
   }
 
-  /// A step of a walk is O(1) while priorities stand, or O(log n) within a lane.
+  /// A step of a walk is O(log n) the first time, and less while priorities stand.
   void begin_walk();
   /// Null at the end. It is valid until the next call. The gates are not asked of options before `cleared`.
   const Waiting* next(const Cluster& cluster, const Place& cleared = {});
@@ -114,6 +116,9 @@ class Queue {
     size_t operator()(const Key& key) const { return boost::hash_range(key.begin(), key.end()); }
   };
   struct Lane {
+    /// The options after its first that walks have come to, and under which priorities; 0 once it has changed.
+    std::vector<PlaceTree::Entry> followers;
+    uint64_t followed_in = 0;
     Key key;
     Kind* kind = nullptr;
     NameId array = kNoName;
@@ -148,12 +153,15 @@ class Queue {
   std::vector<Waiting>::iterator in_front_at(const Place& place) {
     return std::ranges::lower_bound(front_, place, std::less(), &Waiting::place);
   }
+  /// The one after the walk's last step in its lane, or null.
+  const PlaceTree::Entry* follower_of_step(const Cluster& cluster);
   void update_front();
   void extend_front(const Cluster& cluster);
 
   Priority& priority_;
   bool is_slurms_;
   uint64_t version_ = 0;
+  uint64_t rankings_ = 1;
   Time ranks_hold_until_;
   /// The kinds' trees are in an order that no longer holds.
   bool are_lanes_stale_ = false;
