@@ -1,6 +1,5 @@
 #pragma once
 
-#include <boost/endian/conversion.hpp>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,18 +34,6 @@ std::string in_quotes(std::string_view text);
 
 /// The value of up to 15 digits and nothing else, which most of a trace's numbers are; otherwise -1.
 inline int64_t to_digits(std::string_view text) {
-  if (text.size() >= 4 && text.size() <= 8) {
-    // All at once in one register, with zeros in front, since a loop would mispredict each number's length.
-    constexpr uint64_t kEach = 0x0101'0101'0101'0101;
-    const auto four = [&](size_t at) -> uint64_t {
-      return boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(text.data() + at)) ^ 0x3030'3030;
-    };
-    uint64_t digits = four(0) << 8 * (8 - text.size()) | four(text.size() - 4) << 32;
-    if (((digits | (digits + 6 * kEach)) & 0xF0 * kEach) != 0) return -1;
-    digits = (10 * digits + (digits >> 8)) & 0x00FF'00FF'00FF'00FF;
-    digits = (100 * digits + (digits >> 16)) & 0x0000'FFFF'0000'FFFF;
-    return static_cast<uint32_t>(10'000 * digits + (digits >> 32));
-  }
   if (text.empty() || text.size() > 15) return -1;
   int64_t value = 0;
   for (const char c : text) {

@@ -3,16 +3,27 @@
 #include <fmt/core.h>
 
 #include <memory>
+#include <queue>
 #include <set>
 #include <stdexcept>
 #include <utility>
 
-#include "sim/engine/end_queue.h"
 #include "sim/engine/estimates.h"
 #include "sim/engine/progress.h"
 
 namespace tercel {
 namespace {
+
+/// When a running job will end.
+struct End {
+  Time time;
+  /// Counts starts, so it orders jobs that end together.
+  uint32_t serial = 0;
+  uint32_t slot = 0;
+
+  bool operator>(const End& other) const { return time != other.time ? time > other.time : serial > other.serial; }
+};
+using EndQueue = std::priority_queue<End, std::vector<End>, std::greater<>>;
 
 class Engine final : Decisions {
  public:

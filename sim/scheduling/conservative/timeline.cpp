@@ -93,7 +93,7 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
     for (const NodeId node : taken_now_) holders_.set(node, shape.eligible.contains(node));
     bounds.heap.clear();
     // In order, they are a heap already.
-    holders_.for_each([&](NodeId node) { bounds.heap.emplace_back(now_, node); });
+    holders_.for_each([&](NodeId node) { bounds.heap.push_back({now_, node}); });
     (bounds.outside = shape.eligible) -= holders_;
     bounds.rest = releases_.in_order(*cluster_, shape);
   } else if (less != &bounds) {
@@ -107,7 +107,7 @@ Timeline::Bounds& Timeline::bounds_for(const Shape& shape, Duration length) {
 void Timeline::feed(Bounds& bounds) const {
   for (; !bounds.rest.empty(); bounds.rest = bounds.rest.subspan(1)) {
     const auto [end, node] = bounds.rest[0];
-    if (!bounds.heap.empty() && end > bounds.heap.front().time()) return;
+    if (!bounds.heap.empty() && end > bounds.heap.front().time) return;
     if (bounds.outside.contains(node)) bounds.add(std::max(end, now_ + Duration(1)), node);
   }
 }
@@ -123,31 +123,30 @@ Timeline::Bound Timeline::take_best(Bounds& bounds) const {
 const Timeline::Slot& Timeline::earliest_fit(const Shape& shape, Duration length) {
   Bounds& bounds = bounds_for(shape, length);
   const auto has_room_then = [&](const Bound& bound) {
-    const Time room = first_room(bound.node(), shape, slot_.start, length);
-    if (room > slot_.start) bounds.add(room, bound.node());
+    const Time room = first_room(bound.node, shape, slot_.start, length);
+    if (room > slot_.start) bounds.add(room, bound.node);
     return room == slot_.start;
   };
   // No start comes before the last of the best bounds. Those that cannot be met then make way for the next best.
   for (best_.clear(); std::ssize(best_) < shape.nodes;) {
     while (std::ssize(best_) < shape.nodes) best_.push_back(take_best(bounds));
-    slot_.start = best_.back().time();
+    slot_.start = best_.back().time;
     std::erase_if(best_, std::not_fn(has_room_then));
   }
   // Others may have room from just then too, and lower numbers.
   if (shape.nodes > 1) std::ranges::make_heap(best_, {}, &Bound::node);
   while (shape.nodes > 1) {
     feed(bounds);
-    if (bounds.heap.empty() || bounds.heap.front().time() > slot_.start ||
-        bounds.heap.front().node() > best_.front().node())
+    if (bounds.heap.empty() || bounds.heap.front().time > slot_.start || bounds.heap.front().node > best_.front().node)
       break;
     const Bound other = take_best(bounds);
     if (!has_room_then(other)) continue;
     std::ranges::pop_heap(best_, {}, &Bound::node);
-    bounds.add(slot_.start, std::exchange(best_.back(), other).node());
+    bounds.add(slot_.start, std::exchange(best_.back(), other).node);
     std::ranges::push_heap(best_, {}, &Bound::node);
   }
   slot_.nodes.clear();
-  for (const Bound& bound : best_) bounds.add(slot_.start, slot_.nodes.emplace_back(bound.node()));
+  for (const Bound& bound : best_) bounds.add(slot_.start, slot_.nodes.emplace_back(bound.node));
   return slot_;
 }
 

@@ -45,19 +45,12 @@ class Timeline final : public Outlook {
     uint64_t made_in = 0;
     uint64_t reserved_in = 0;
   };
-  /// A node, and a time before which it is known to be of no use. They are one number, which compares without a branch.
-  class Bound {
-   public:
-    Bound(Time time, NodeId node) : key_(Key{time.time_since_epoch().count()} * kNodes + node) {}
-    [[nodiscard]] Time time() const { return Time(Duration(static_cast<int64_t>(key_ >> 32))); }
-    [[nodiscard]] NodeId node() const { return static_cast<NodeId>(key_); }
+  /// A node, and a time before which it is known to be of no use.
+  struct Bound {
+    Time time;
+    NodeId node = 0;
     /// Heaps have their greatest first.
-    bool operator<(const Bound& other) const { return key_ > other.key_; }
-
-   private:
-    __extension__ using Key = __int128;
-    static constexpr int64_t kNodes = int64_t{1} << 32;
-    Key key_;
+    bool operator<(const Bound& other) const { return time != other.time ? time > other.time : node > other.node; }
   };
   /// Reserving never makes a bound wrong, and it holds for jobs of its class that need more too.
   struct Bounds {
@@ -69,7 +62,7 @@ class Timeline final : public Outlook {
     std::span<const Releases::Order::value_type> rest;
 
     void add(Time time, NodeId node) {
-      heap.emplace_back(time, node);
+      heap.push_back({time, node});
       std::push_heap(heap.begin(), heap.end());
     }
   };

@@ -38,6 +38,15 @@ void Forecast::note_start(const Cluster& cluster, const Attempt& attempt) {
 void Forecast::begin_pass() {
   releases_.begin_pass();
   taken_.clear();
+  starts_before_pass_ = releases_.starts();
+}
+
+Resources Forecast::most_free_by(const Cluster& cluster, NodeId node, Time time) const {
+  Resources free = cluster.nodes.free(node);
+  for (const Releases::Release& release : releases_.on(node)) {
+    if (release.moment.first <= time || release.moment.second > starts_before_pass_) free += release.held;
+  }
+  return free;
 }
 
 template <class Enough>

@@ -26,6 +26,9 @@ class Forecast {
   /// Its nodes, after `earliest` has found a time.
   void choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen);
 
+  /// The most that any answer by `time` could find free on the node, without preemption.
+  [[nodiscard]] Resources most_free_by(const Cluster& cluster, NodeId node, Time time) const;
+
   /// Calls `visit(node, time)` on the shape's nodes, in order of time, until it returns true. While only `reserved`
   /// nodes are not allowed, no answer that needs the node is before its time.
   template <class Visit>
@@ -94,6 +97,7 @@ class Forecast {
   Releases releases_;
   /// The nodes that jobs have started on in this pass.
   NodeSet taken_;
+  uint64_t starts_before_pass_ = 0;
 
   Question question_;
   NodeSet unseen_;

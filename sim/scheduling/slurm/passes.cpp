@@ -173,12 +173,24 @@ Passes::Fit Passes::fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const
   return fit;
 }
 
-size_t Passes::end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end) {
-  const Time open_until = plan_.open_until(holders_);
+size_t Passes::end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length) {
+  if (end == ahead.planned) return end;
+  rooms_.clear();
+  holders_.for_each([&](NodeId node) {
+    rooms_.push_back({node, plan_.open_until(node) - cluster.now,
+                      forecast_.most_free_by(cluster, node, cluster.now + length + settings_.bf_resolution)});
+  });
   for (const Queue::Kind* apart = nullptr; end > ahead.planned; --end) {
     const Passed& other = ahead.options[end - 1];
-    if (cluster.now + other.length >= open_until || std::exchange(apart, other.kind) == other.kind) continue;
-    if (other.kind->shape->eligible.intersects(holders_)) break;
+    if (other.kind == apart) continue;
+    const Shape& shape = other.kind->with(other.need);
+    if (!shape.eligible.intersects(holders_)) apart = other.kind;
+    const bool may_preempt = parts_.preemption.has_prey(shape);
+    const auto could_take = [&](const Room& room) {
+      return other.need.length < room.length && shape.eligible.contains(room.node) &&
+             (may_preempt || room.free.covers(cluster.nodes.held(shape, room.node)));
+    };
+    if (other.kind != apart && std::ranges::any_of(rooms_, could_take)) break;
   }
   return end;
 }
@@ -187,12 +199,12 @@ Passes::Fit Passes::fit_after_those_ahead(const Cluster& cluster, const Waiting&
   Ahead& ahead = ahead_[regions_.of(*waiting.kind->shape)];
   Fit fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
   const size_t all = ahead.options.size();
-  for (size_t end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, all) : all;
+  for (size_t end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, all, waiting.need.length) : all;
        fit != Fit::kNo && ahead.planned < end;) {
     const Passed& next = ahead.options[ahead.planned++];
     if (!plan_.reserve(cluster, next.option, holders_, started_ - next.starts)) continue;
     fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
-    end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, end) : all;
+    end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, end, waiting.need.length) : all;
   }
   return fit;
 }
@@ -201,7 +213,7 @@ void Passes::leave_waiting(const Cluster& cluster, const Waiting& waiting) {
   if (waiting.array != kNoName) ++planned_of(waiting.array);
   if (!cluster.platform.qos[waiting.kind->shape->qos].reserves) return;
   ahead_[regions_.of(*waiting.kind->shape)].options.push_back(
-      {waiting.place.option, waiting.kind, waiting.need.length, started_});
+      {waiting.place.option, waiting.kind, waiting.need, started_});
 }
 
 bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {

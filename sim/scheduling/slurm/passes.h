@@ -48,9 +48,15 @@ class Passes {
   /// An option that a backfill pass has gone by, and how many jobs it had started by then.
   struct Passed {
     OptionId option;
-    const Queue::Kind* kind;
-    Duration length;
+    Queue::Kind* kind;
+    Need need;
     size_t starts;
+  };
+  /// The most that a job ahead could find on a node, and for how long before it is reserved.
+  struct Room {
+    NodeId node;
+    Duration length;
+    Resources free;
   };
   struct Ahead {
     std::vector<Passed> options;
@@ -78,9 +84,9 @@ class Passes {
   /// Counts it against its user and partition. True if one of those, or its array, has had its share of the pass.
   bool is_past_share(const Cluster& cluster, const Waiting& waiting);
   const Waiting* next_to_test(const Cluster& cluster);
-  /// The index after the last unplanned option before `end` that could be planned on any of `holders_` sooner than
-  /// they are reserved already.
-  size_t end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end);
+  /// The index after the last unplanned option before `end` that could be planned on any of `holders_` to begin
+  /// within `length`.
+  size_t end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length);
   /// Plans the jobs ahead for as long as the option would still fit.
   Fit fit_after_those_ahead(const Cluster& cluster, const Waiting& waiting);
   void leave_waiting(const Cluster& cluster, const Waiting& waiting);
@@ -92,6 +98,7 @@ class Passes {
   NodeSet holders_;
   NodeSet closed_;
   std::vector<NodeId> chosen_;
+  std::vector<Room> rooms_;
 
   /// Shapes of different regions cannot affect each other's plans.
   Regions regions_;

@@ -148,15 +148,6 @@ void BackfillPlan::close(Time end, NodeSet& nodes) const {
   });
 }
 
-Time BackfillPlan::open_until(const NodeSet& nodes) const {
-  Time last = Time::min();
-  nodes.any_of([&](NodeId node) {
-    last = std::max(last, reserved_.contains(node) ? extents_[node].begin : kNever);
-    return last == kNever;
-  });
-  return last;
-}
-
 JobId BackfillPlan::first_owner(const NodeSet& nodes) const {
   std::pair<Time, JobId> first(kNever, 0);
   common_.assign_common(nodes, reserved_);

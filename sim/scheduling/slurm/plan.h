@@ -26,8 +26,8 @@ class BackfillPlan {
 
   /// Takes out of `nodes` those that are reserved from `end` or sooner.
   void close(Time end, NodeSet& nodes) const;
-  /// When the last of `nodes` is first reserved; kNever if one is not.
-  [[nodiscard]] Time open_until(const NodeSet& nodes) const;
+  /// When it is first reserved, if ever.
+  [[nodiscard]] Time open_until(NodeId node) const { return reserved_.contains(node) ? extents_[node].begin : kNever; }
   /// Whose reservation of any of `nodes` begins first. Requires that there is one.
   [[nodiscard]] JobId first_owner(const NodeSet& nodes) const;
 
