@@ -138,13 +138,14 @@ Forecast::Moment Forecast::end_of_batch(const Cluster& cluster) {
   }
 }
 
-Forecast::Batch Forecast::batch_around(const Cluster& cluster, const Shape& shape, Time time, Batch last) {
+Forecast::Batch Forecast::batch_around(const Cluster& cluster, Time time, Batch last) {
+  const Shape& shape = *question_.shape;
   const std::span<const Releases::End> ends = releases_.ends();
-  const auto is_sure = [&](const Releases::End& end) { return unseen_.contains(end.node); };
+  const auto is_sure = [&](const Releases::End& end) { return sure_to_count_.contains(end.node); };
   if (last.until == Time::min()) {
     const auto first =
         std::ranges::find_if(ends, [&](const Releases::End& end) { return shape.eligible.contains(end.node); });
-    const auto first_sure = unseen_.empty() ? ends.end() : std::find_if(first, ends.end(), is_sure);
+    const auto first_sure = sure_to_count_.empty() ? ends.end() : std::find_if(first, ends.end(), is_sure);
     if (first_sure == ends.end()) return {.until = kNever};
     last.bases = {base_of(cluster, first->moment), base_of(cluster, first_sure->moment)};
   }
@@ -158,19 +159,41 @@ Forecast::Batch Forecast::batch_around(const Cluster& cluster, const Shape& shap
   return {first->moment.first, last_before(beyond, is_sure)->moment.first, latest_base + batch, last.bases};
 }
 
-[[gnu::flatten]] Time Forecast::earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed,
-                                         Time latest, size_t undone) {
-  question_ = {&shape, &allowed, releases_.starts() - undone, preemption_.has_prey(shape)};
-  cluster.nodes.find_holders(shape, holders_);
-  holders_ &= allowed;
+void Forecast::ask_about(const Cluster& cluster, const Shape& shape, const NodeSet& reserved) {
+  question_ = {.shape = &shape, .may_preempt = preemption_.has_prey(shape)};
+  cluster.nodes.find_holders(shape, holders_now_);
+  may_serve_at_once_ = shape.eligible;
+  if (!question_.may_preempt && shape.user == kNoName) may_serve_at_once_ &= (holders_ = holders_now_) |= taken_;
+  ((sure_to_count_ = shape.eligible) -= reserved) -= may_serve_at_once_;
+  order_ = releases_.in_order(cluster, shape);
+  bounds_.clear();
+  bounded_ = 0;
+  batch_ = {};
+}
+
+bool Forecast::add_bound(const Cluster& cluster) {
+  while (bounded_ < order_.size()) {
+    const auto [time, node] = order_[bounded_++];
+    if (!question_.shape->eligible.contains(node) || may_serve_at_once_.contains(node)) continue;
+    if (time > batch_.until) batch_ = batch_around(cluster, time, batch_);
+    bounds_.emplace_back(time > batch_.first ? std::max(time, batch_.last) : time, node);
+    return true;
+  }
+  return false;
+}
+
+Time Forecast::earliest(const Cluster& cluster, const NodeSet& allowed, Time latest, size_t undone) {
+  const Shape& shape = *question_.shape;
+  question_.allowed = &allowed;
+  question_.starts = releases_.starts() - undone;
+  holders_.assign_common(holders_now_, allowed);
   (unseen_ = allowed) -= holders_;
   missing_ = shape.nodes - holders_.count();
   fit_ = kAtOnce;
   found_.clear();
   // The order knows nothing of these.
   (question_.may_preempt ? allowed : taken_).for_each([&](NodeId node) { look_at(cluster, node); });
-  for (rest_ = releases_.in_order(cluster, shape); missing_ > 0 && !rest_.empty() && rest_[0].first <= latest;
-       rest_ = rest_.subspan(1)) {
+  for (rest_ = order_; missing_ > 0 && !rest_.empty() && rest_[0].first <= latest; rest_ = rest_.subspan(1)) {
     if (!unseen_.contains(rest_[0].second)) continue;
     take_found(rest_[0].first);
     look_at(cluster, rest_[0].second);
@@ -185,7 +208,7 @@ Forecast::Batch Forecast::batch_around(const Cluster& cluster, const Shape& shap
   return start <= latest ? start : kNever;
 }
 
-[[gnu::flatten]] void Forecast::choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen) {
+void Forecast::choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen) {
   for (; !rest_.empty() && rest_[0].first <= fit_.first; rest_ = rest_.subspan(1)) look_at(cluster, rest_[0].second);
   for (const auto& [moment, node] : found_) holders_.set(node, moment <= fit_);
   const auto free_cores = [&](NodeId node) {

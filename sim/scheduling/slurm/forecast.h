@@ -20,29 +20,25 @@ class Forecast {
   /// Jobs may start during a pass, but none may end.
   void begin_pass();
 
+  /// Names the shape of the questions that follow, between which no job may start. Only `reserved` nodes, which must
+  /// not change meanwhile, may be left out of those that are allowed.
+  void ask_about(const Cluster& cluster, const Shape& shape, const NodeSet& reserved);
   /// kNever if it does not fit on `allowed` by `latest`. It answers as it would have before the last `undone` starts,
   /// which are of this pass.
-  Time earliest(const Cluster& cluster, const Shape& shape, const NodeSet& allowed, Time latest, size_t undone);
+  Time earliest(const Cluster& cluster, const NodeSet& allowed, Time latest, size_t undone);
   /// Its nodes, after `earliest` has found a time.
   void choose_nodes(const Cluster& cluster, std::vector<NodeId>& chosen);
 
   /// The most that any answer by `time` could find free on the node, without preemption.
   [[nodiscard]] Resources most_free_by(const Cluster& cluster, NodeId node, Time time) const;
 
-  /// Calls `visit(node, time)` on the shape's nodes, in order of time, until it returns true. While only `reserved`
-  /// nodes are not allowed, no answer that needs the node is before its time.
+  /// Calls `visit(node, time)` on the shape's nodes, in order of time, until it returns true. No answer that needs the
+  /// node is before its time.
   template <class Visit>
-  void any_by_answer(const Cluster& cluster, const Shape& shape, const NodeSet& reserved, Visit visit) {
-    cluster.nodes.find_holders(shape, holders_);
-    (holders_ |= taken_) &= shape.eligible;
-    if (preemption_.has_prey(shape) || shape.user != kNoName) holders_ = shape.eligible;
-    if (holders_.any_of([&](NodeId node) { return visit(node, Time::min()); })) return;
-    ((unseen_ = shape.eligible) -= reserved) -= holders_;
-    Batch batch;
-    for (const auto& [time, node] : releases_.in_order(cluster, shape)) {
-      if (!shape.eligible.contains(node) || holders_.contains(node)) continue;
-      if (time > batch.until) batch = batch_around(cluster, shape, time, batch);
-      if (visit(node, time > batch.first ? std::max(time, batch.last) : time)) return;
+  void any_by_answer(const Cluster& cluster, Visit visit) {
+    if (may_serve_at_once_.any_of([&](NodeId node) { return visit(node, Time::min()); })) return;
+    for (size_t i = 0; i < bounds_.size() || add_bound(cluster); ++i) {
+      if (visit(bounds_[i].second, bounds_[i].first)) return;
     }
   }
 
@@ -50,7 +46,7 @@ class Forecast {
   using Moment = Releases::Moment;
   static constexpr Moment kAtOnce{Time::min(), 0};
   static constexpr Moment kNoEnd{kNever, 0};
-  /// What `earliest` was last asked.
+  /// What was last asked.
   struct Question {
     const Shape* shape = nullptr;
     const NodeSet* allowed = nullptr;
@@ -69,8 +65,9 @@ class Forecast {
     std::pair<Time, Time> bases;
   };
 
-  /// Requires that `unseen_` has nodes that are sure to be allowed.
-  Batch batch_around(const Cluster& cluster, const Shape& shape, Time time, Batch last);
+  [[nodiscard]] Batch batch_around(const Cluster& cluster, Time time, Batch last);
+  /// False if every node has one.
+  bool add_bound(const Cluster& cluster);
   [[nodiscard]] bool takes_all(const Cluster& cluster, NodeId node) const {
     return cluster.nodes.held(*question_.shape, node)[kCores] == cluster.platform.type_of(node).capacity[kCores];
   }
@@ -100,6 +97,17 @@ class Forecast {
   uint64_t starts_before_pass_ = 0;
 
   Question question_;
+  /// Of the shape: the nodes that can hold it now, those that an answer may take as free, and the other unreserved
+  /// ones.
+  NodeSet holders_now_;
+  NodeSet may_serve_at_once_;
+  NodeSet sure_to_count_;
+  std::span<const Releases::Order::value_type> order_;
+  /// For `any_by_answer`, as far as it has come.
+  Releases::Order bounds_;
+  size_t bounded_ = 0;
+  Batch batch_;
+
   NodeSet unseen_;
   std::span<const Releases::Order::value_type> rest_;
   /// A heap, earliest first.

@@ -19,6 +19,7 @@ BackfillPlan::Search& BackfillPlan::search_for(const Cluster& cluster, const Opt
   if (number->second == searches_.size()) searches_.emplace_back();
   Search& search = searches_[number->second];
   const Shape& shape = cluster.requests.shapes[option.shape];
+  if (is_new || search.from <= cluster.now + settings_.bf_window) forecast_.ask_about(cluster, shape, reserved_);
   if (is_new) move_to(cluster, search, shape, next_try(cluster, shape, cluster.now, option.estimate), option.estimate);
   return search;
 }
@@ -29,19 +30,17 @@ void BackfillPlan::move_to(const Cluster& cluster, Search& search, const Shape& 
   // A search that has run out of times is never taken up again.
   if (from == kNever) return;
   search.seen = slots_.size();
-  (search.open = shape.eligible) -= reserved_;
-  reserved_.any_of(
-      [&](NodeId node) {
-        if (first_open(node, from, length) == from) search.open.set(node);
-        return false;
-      },
-      shape.eligible);
+  search.open = shape.eligible;
+  const auto later = std::ranges::upper_bound(by_end_, from, {}, &Slot::end);
+  for (auto slot = later; slot != by_end_.end(); ++slot) {
+    if (slot->begin > from + length) continue;
+    for (const NodeId node : nodes_of(*slot)) search.open.set(node, false);
+  }
   cluster.availability.close(shape, from, length, search.open);
   // Slurm plans nothing on a node that is kept for another user.
   if (shape.user != kNoName)
     search.open.for_each([&](NodeId node) { search.open.set(node, cluster.nodes.admits(shape, node)); });
-  const auto next = std::find_if(std::ranges::upper_bound(by_end_, from, {}, &Slot::end), by_end_.end(),
-                                 [&](const Slot& slot) { return has_any(slot, shape.eligible); });
+  const auto next = std::find_if(later, by_end_.end(), [&](const Slot& slot) { return has_any(slot, shape.eligible); });
   search.later = std::min(cluster.availability.next_edge(from), next == by_end_.end() ? kNever : next->end);
 }
 
@@ -65,13 +64,13 @@ inline Time BackfillPlan::first_open(NodeId node, Time from, Duration length) co
   return from;
 }
 
-[[gnu::flatten]] Time BackfillPlan::next_try(const Cluster& cluster, const Shape& shape, Time from, Duration length) {
+Time BackfillPlan::next_try(const Cluster& cluster, const Shape& shape, Time from, Duration length) {
   const Time horizon = cluster.now + settings_.bf_window;
   if (from > horizon || slots_.empty() || !cluster.availability.is_constant()) return from;
   // A heap of the earliest tries in which one node each could serve.
   tries_.clear();
   auto slot = std::ranges::upper_bound(by_end_, from, {}, &Slot::end);
-  forecast_.any_by_answer(cluster, shape, reserved_, [&](NodeId node, Time room) {
+  forecast_.any_by_answer(cluster, [&](NodeId node, Time room) {
     for (; slot != by_end_.end() && slot->end < room; ++slot) {
       if (has_any(*slot, shape.eligible)) from = slot->end;
     }
@@ -124,7 +123,7 @@ bool BackfillPlan::reserve(const Cluster& cluster, OptionId option_id, const Nod
     const Time latest = std::min(search.later, horizon);
     const Time start = search.open.count_common(search.open, shape.nodes) < shape.nodes
                            ? kNever
-                           : std::max(search.from, forecast_.earliest(cluster, shape, search.open, latest, undone));
+                           : std::max(search.from, forecast_.earliest(cluster, search.open, latest, undone));
     if (start == kNever) {
       move_to(cluster, search, shape, next_try(cluster, shape, search.later, option.estimate), option.estimate);
       continue;
