@@ -23,8 +23,13 @@ class NodeSet {
 
   [[nodiscard]] bool contains(NodeId node) const { return (words_[node / 64] >> (node % 64) & 1) != 0; }
   void set(NodeId node, bool is_member = true) {
-    words_[node / 64] = (words_[node / 64] & ~(uint64_t{1} << node % 64)) | (is_member ? uint64_t{1} << node % 64 : 0);
-    is_member ? static_cast<void>(blocks_ |= uint64_t{1} << (node / 64 >> shift_)) : drop_if_empty(node / 64 >> shift_);
+    const uint64_t bit = uint64_t{1} << node % 64;
+    if (is_member) {
+      words_[node / 64] |= bit;
+      blocks_ |= uint64_t{1} << (node / 64 >> shift_);
+    } else if ((words_[node / 64] &= ~bit) == 0) {
+      drop_if_empty(node / 64 >> shift_);
+    }
   }
   void set_range(NodeId first, size_t count, bool is_member = true) {
     for (NodeId node = first; node < first + count; ++node) set(node, is_member);
