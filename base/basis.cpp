@@ -51,7 +51,8 @@ Basis basis_of(const Message& message, std::initializer_list<std::string_view> f
   for (const std::string_view field : fields) {
     Basis basis = Basis::kDatasheet;
     for (const Citation& citation : citations_of(message)) {
-      if (std::ranges::count(citation.of(), field) > 0) basis = static_cast<Basis>(citation.basis());
+      if (std::ranges::count(citation.of(), field) == 0) continue;
+      basis = citation.basis() == Citation::LEARNED ? Basis::kDerived : static_cast<Basis>(citation.basis());
     }
     result = weakest(result, basis);
   }
@@ -63,6 +64,14 @@ void cite(Message& message, std::string_view field, Basis basis, std::string_vie
   citation.add_of(std::string(field));
   citation.set_basis(static_cast<Citation::Basis>(basis));
   citation.set_source(std::string(source));
+  editable_citations_of(message).Add(citation);
+}
+
+void cite_learned(Message& message, std::initializer_list<std::string_view> fields, std::string_view evidence) {
+  Citation citation;
+  for (const std::string_view field : fields) citation.add_of(std::string(field));
+  citation.set_basis(Citation::LEARNED);
+  citation.set_source(std::string(evidence));
   editable_citations_of(message).Add(citation);
 }
 

@@ -26,6 +26,9 @@ Basis basis_of(const google::protobuf::Message& message, std::initializer_list<s
 
 /// Records in `message` where one of its fields came from.
 void cite(google::protobuf::Message& message, std::string_view field, Basis basis, std::string_view source);
+/// The same for figures that were read from a log, or fitted to it.
+void cite_learned(google::protobuf::Message& message, std::initializer_list<std::string_view> fields,
+                  std::string_view evidence);
 void withdraw_citation(google::protobuf::Message& message, std::string_view field);
 
 /// Sets a numeric field that was left out, and cites it as assumed.

@@ -221,14 +221,18 @@ std::string element_name(const Message& message) {
 
 std::string as_literal(const std::string& text) { return "\"" + pb::strings::Utf8SafeCEscape(text) + "\""; }
 
-std::string to_text(const Message& message) {
+static std::string printed(const Message& message, bool is_one_line) {
   pb::TextFormat::Printer printer;
   printer.SetUseShortRepeatedPrimitives(true);
   printer.SetUseUtf8StringEscaping(true);
+  printer.SetSingleLineMode(is_one_line);
   std::string text;
   printer.PrintToString(message, &text);
   return text;
 }
+
+std::string to_text(const Message& message) { return printed(message, false); }
+std::string to_one_line(const Message& message) { return std::string(trim(printed(message, true))); }
 
 std::string to_json(const Message& message) {
   pb::util::JsonPrintOptions options;

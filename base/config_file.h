@@ -68,6 +68,7 @@ std::string element_name(const google::protobuf::Message& message);
 /// In double quotes, as the text format reads it.
 std::string as_literal(const std::string& text);
 std::string to_text(const google::protobuf::Message& message);
+std::string to_one_line(const google::protobuf::Message& message);
 std::string to_json(const google::protobuf::Message& message);
 
 }  // namespace tercel

@@ -91,6 +91,8 @@ struct Finding {
     kBillingDiffers,
     kPartlyCollected,
     kPowerSaving,
+    kFriction,
+    kLoadsChanged,
 
     // A back-test.
     kBacktestClose = 300,
@@ -109,6 +111,9 @@ struct Finding {
     kTariffDiffers,
     kBillCompared,
     kRecordedHardwareOnly,
+    kFurthestOff,
+    kFitsDiffer,
+    kSeenInLearning,
 
     // Any study.
     kTooFewJobs = 400,
@@ -127,6 +132,12 @@ struct Finding {
     kVariantsLackAccounts,
     kPlatformEditsLost,
     kSiteNotBacktested,
+    kSiteLearned,
+    kChoiceHolds,
+    kChoiceTurnsOnDemand,
+    kNoFeedback,
+    kDemandNotVaried,
+    kGrowthLearned,
 
     // A price.
     kNoJobRunsOnBoth = 500,
@@ -184,6 +195,29 @@ struct Finding {
     kBenchmarkUntimed,
     kBenchmarkCannotRun,
     kSlowerThanReference,
+
+    // What a log shows that a site file does not.
+    kPartitionsMissing = 800,
+    kHostsMissing,
+    kHostsUnused,
+    kNodesHoldMore,
+    kLimitsRunLonger,
+    kWeightsDiffer,
+    kCapacityDiffers,
+    kCapFound,
+    kOwnCapsFound,
+    kOutagesFound,
+    kHoldsFound,
+    kTryLearning,
+
+    // Learning a site.
+    kLearnedGrade = 900,
+    kNoBetterThan,
+    kLearnedAsPool,
+    kWeightsUnsolved,
+    kOutagesUndated,
+    kEarlierCapacity,
+    kLowerBounds,
   };
 
   Code code = Code::kStoredNote;

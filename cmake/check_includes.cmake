@@ -25,6 +25,7 @@ next_folder(sim/scenario)
 next_folder(sim/results)
 next_folder(sim/exports)
 next_folder(sim/studies)
+next_folder(sim/learning)
 next_folder(tools)
 next_folder(tests)
 

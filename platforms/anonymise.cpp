@@ -68,7 +68,15 @@ void anonymise(config::Platform& platform, const Pseudonyms& pseudonyms) {
       for (std::string& setting : *settings) anonymise_setting(setting, pseudonyms);
     }
   }
-  for (config::Limit& limit : *platform.mutable_limits()) anonymise_scope(limit, pseudonyms);
+  for (config::Limit& limit : *platform.mutable_limits()) {
+    anonymise_scope(limit, pseudonyms);
+    for (std::string& user : *limit.mutable_except_users()) user = pseudonyms.of(Pseudonyms::kUser, user);
+  }
+  for (config::Hold& hold : *platform.mutable_holds()) {
+    if (hold.has_user()) hold.set_user(pseudonyms.of(Pseudonyms::kUser, hold.user()));
+  }
+  for (config::Chain& chain : *platform.mutable_chains())
+    chain.set_user(pseudonyms.of(Pseudonyms::kUser, chain.user()));
   for (config::Budget& budget : *platform.mutable_budgets()) anonymise_scope(budget, pseudonyms);
 }
 

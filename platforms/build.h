@@ -26,6 +26,7 @@ void build_quotas(const config::Platform& description, const FieldPath& path, Pl
 void build_availability(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_accounts(const config::Platform& description, const FieldPath& path, Platform& platform);
 void build_policy(const config::Platform& description, const FieldPath& path, Platform& platform);
+void build_friction(const config::Platform& description, const FieldPath& path, Platform& platform);
 
 // What those steps share.
 

@@ -37,7 +37,7 @@ Platform build_platform(const config::Platform& description, const FieldPath& pa
   // The import of a slurm.conf always says whether it is `safe`.
   platform.is_imported = description.imported().has_safe() || description.imported().has_tables();
   for (const auto step :
-       {build_nodes, build_partitions, build_quotas, build_availability, build_accounts, build_policy})
+       {build_nodes, build_partitions, build_quotas, build_availability, build_accounts, build_policy, build_friction})
     step(description, path, platform);
   platform.lacks_gpu_accounting = lacks_gpu_accounting(description);
   platform.adds_gres_to_largest =

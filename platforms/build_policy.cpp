@@ -28,7 +28,8 @@ Scope build_scope(const Description& description, const FieldPath& path, const P
 
 void add_limit(const config::Limit& description, const FieldPath& path, Platform& platform) {
   using enum Limit::Kind;
-  const Scope scope = build_scope(description, path, platform);
+  Scope scope = build_scope(description, path, platform);
+  std::ranges::sort(scope.except_users = in_lower_case(description.except_users()));
   const size_t before = platform.limits.size();
   const auto add = [&](Limit::Kind kind, const std::string& resource, double most) {
     Limit& limit = platform.limits.emplace_back(Limit{description.name(), scope, kind,
@@ -97,6 +98,7 @@ SchedulerSettings build_scheduler(const config::Scheduler& description, const Fi
   SchedulerSettings settings{lower(config::Scheduler::Kind_Name(description.kind())),
                              static_cast<SchedulerSettings::SameInstant>(description.same_instant())};
   if (description.plan_depth() > 0) settings.plan_depth = description.plan_depth();
+  if (description.has_reservation_depth()) settings.reservation_depth = description.reservation_depth();
   settings.placement = settings.is_slurm() && !description.has_placement()
                            ? SchedulerSettings::Placement::kConsecutive
                            : static_cast<SchedulerSettings::Placement>(description.placement());

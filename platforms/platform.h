@@ -9,6 +9,7 @@
 #include <map>
 #include "platforms/accounts.h"
 #include "platforms/device.h"
+#include "platforms/friction.h"
 #include "platforms/node_set.h"
 #include "platforms/policy.h"
 #include "platforms/resources.h"
@@ -177,6 +178,7 @@ struct Platform {
   std::vector<Budget> budgets;
   std::vector<AdvanceReservation> reservations;
   Failures failures;
+  Friction friction;
   std::vector<Outage> outages;
   /// By node, or empty.
   std::vector<PowerSaving> power_saving;

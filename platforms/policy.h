@@ -72,6 +72,7 @@ struct SchedulerSettings {
   /// Under kOneByOne; otherwise only an arrival that fits is followed by a pass.
   bool passes_at_every_arrival = false;
   size_t plan_depth = std::numeric_limits<size_t>::max();
+  size_t reservation_depth = std::numeric_limits<size_t>::max();
   Placement placement = Placement::kFirstFit;
   Order order = Order::kSubmission;
   bool backfills_shortest_first = false;
@@ -149,6 +150,8 @@ struct Scope {
   std::string user;
   bool is_of_own_account = false;
   std::vector<Exception> exceptions;
+  /// Sorted.
+  std::vector<std::string> except_users;
 
   /// What the amounts are multiplied by for such a job; none if it is not counted.
   [[nodiscard]] std::optional<double> factor_for(int partition, int its_qos) const {

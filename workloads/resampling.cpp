@@ -47,7 +47,7 @@ class Resampler {
         owners[owner_of(job)][(job.submit - from_) / period_].push_back(index);
       }
     }
-    for (int layer = 0; layer < resampling_.load; ++layer) {
+    for (int layer = 0; layer < most_load_; ++layer) {
       for (const auto& [owner, periods] : owners) draw(layer, owner, periods);
     }
     // A few jobs can all be missed by chance.
@@ -57,6 +57,9 @@ class Resampler {
     if (resampling_.redraws) trace_.findings.note(Finding::Code::kResampled, {in_seconds(period_)});
     if (resampling_.load != 1)
       trace_.findings.note(Finding::Code::kLoadChanged, {resampling_.load, resampling_.load > 1 ? 1.0 : 0.0});
+    if (resampling_.factors.empty()) return;
+    const auto [least, most] = std::ranges::minmax(resampling_.factors);
+    trace_.findings.note(Finding::Code::kLoadsChanged, {least, most});
   }
 
  private:
@@ -74,7 +77,8 @@ class Resampler {
     const Duration remainder = span_ % period_;
     const uint64_t seed = stable_hash(resampling_.seed, owner);
     for (int64_t period = 0; period <= whole_periods_; ++period) {
-      if (stable_uniform(seed, fmt::format("present {} {}", layer, period)) >= resampling_.load - layer) continue;
+      const double presence = stable_uniform(seed, fmt::format("present {} {}", layer, period));
+      if (presence >= most_load_ - layer) continue;
       const double chance = stable_uniform(seed, fmt::format("source {} {}", layer, period));
       // The trace ends within a period, so the early part of each has one more to be drawn from.
       for (const bool is_early : {true, false}) {
@@ -84,7 +88,8 @@ class Resampler {
         if (source == periods.end() || (!is_early && period == whole_periods_)) continue;
         for (const uint32_t index : source->second) {
           const Job& job = trace_.jobs[index];
-          if (((job.submit - from_) % period_ < remainder) != is_early) continue;
+          if (((job.submit - from_) % period_ < remainder) != is_early || presence >= resampling_.load_of(job) - layer)
+            continue;
           copy(index, layer, period - source->first, user_in(layer, job.user));
         }
       }
@@ -157,6 +162,7 @@ class Resampler {
   Trace& trace_;
   Time from_;
   Resampling resampling_;
+  double most_load_ = resampling_.most_load();
   Duration span_;
   Duration period_;
   int64_t whole_periods_;
@@ -170,9 +176,10 @@ class Resampler {
 }  // namespace
 
 void resample(Trace& trace, Time from, const Resampling& resampling) {
-  if (resampling.load * static_cast<double>(trace.jobs.size()) > kMostJobs)
-    throw InputError("at this load there would be over 50,000,000 jobs");
-  if ((resampling.redraws || resampling.load != 1) && from <= trace.jobs.back().submit)
+  double jobs = 0;
+  for (const Job& job : trace.jobs) jobs += resampling.load_of(job);
+  if (jobs > kMostJobs) throw InputError("at this load there would be over 50,000,000 jobs");
+  if ((resampling.redraws || resampling.load != 1 || !resampling.factors.empty()) && from <= trace.jobs.back().submit)
     Resampler(trace, from, resampling).run();
 }
 

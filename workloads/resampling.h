@@ -10,6 +10,11 @@ struct Resampling {
   /// Demand, as a multiple of the trace's.
   double load = 1;
   uint64_t seed = 0;
+  /// By ask, a further multiple; or empty.
+  std::vector<double> factors;
+
+  [[nodiscard]] double load_of(const Job& job) const { return factors.empty() ? load : load * factors[job.ask]; }
+  [[nodiscard]] double most_load() const { return factors.empty() ? load : load * std::ranges::max(factors); }
 };
 
 /// Gives each user, in each week, one of their own weeks at random. A trace of under two weeks is drawn by days, and

@@ -92,15 +92,11 @@ size_t count_strays(size_t jobs, Duration bulk, Duration least, Distance distanc
 }
 
 void remove_jobs(Trace& trace, const std::vector<bool>& goes) {
-  std::vector<uint32_t> places(goes.size());
-  uint32_t kept = 0;
-  for (size_t i = 0; i < goes.size(); ++i) {
-    places[i] = kept;
-    if (!goes[i]) trace.jobs[kept++] = trace.jobs[i];
+  std::vector<uint32_t> kept;
+  for (uint32_t i = 0; i < goes.size(); ++i) {
+    if (!goes[i]) kept.push_back(i);
   }
-  trace.jobs.resize(kept);
-  std::erase_if(trace.dependencies, [&](const Dependency& link) { return goes[link.job] || goes[link.after]; });
-  for (Dependency& link : trace.dependencies) link = {places[link.job], places[link.after], link.on};
+  if (kept.size() < goes.size()) trace.keep_jobs(kept);
 }
 
 /// Moves the jobs after each gap earlier, by whole days if little is then left, so that they keep their time of day.

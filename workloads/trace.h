@@ -231,6 +231,21 @@ struct Trace {
     return jobs.size() + rows.dropped.total() - std::ranges::count(details, false, &JobDetails::is_last_attempt);
   }
 
+  /// Leaves the jobs of these indices, in this order, and the dependencies between them.
+  void keep_jobs(const std::vector<uint32_t>& indices) {
+    constexpr uint32_t kGone = UINT32_MAX;
+    std::vector<uint32_t> places(jobs.size(), kGone);
+    std::vector<Job> kept;
+    kept.reserve(indices.size());
+    for (const uint32_t index : indices) {
+      places[index] = static_cast<uint32_t>(kept.size());
+      kept.push_back(jobs[index]);
+    }
+    jobs = std::move(kept);
+    for (Dependency& link : dependencies) link = {places[link.job], places[link.after], link.on};
+    std::erase_if(dependencies, [](const Dependency& link) { return link.job == kGone || link.after == kGone; });
+  }
+
   /// Makes this time the new zero.
   void move_zero_to(Time time) {
     for (Job& job : jobs) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "platforms/platform.pb.h"
+#include "platforms/slurm/conf_file.h"
 
 namespace tercel {
 
@@ -12,6 +13,10 @@ bool is_slurm_conf(std::string_view text);
 
 /// Reads a slurm.conf, the files that it includes, and any gres.conf and topology.conf beside it; or scontrol's output.
 config::Platform import_slurm_conf(const std::string& path);
+
+/// The same from its lines. Without a `path` no other file is read. What is `lacking` is listed as not modelled.
+config::Platform import_slurm_lines(const std::vector<slurm::Settings>& lines, const std::string& path = {},
+                                    const std::vector<std::string>& lacking = {});
 
 /// Adds the accounts, QOS and limits of `sacctmgr -P show assoc` (or `dump`) and `show qos`. Either path may be empty.
 void import_accounting(const std::string& associations_path, const std::string& qos_path, config::Platform& platform);

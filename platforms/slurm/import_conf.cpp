@@ -216,7 +216,16 @@ tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
   using namespace slurm;
   const auto [lines, down_hosts, lacking] =
       is_scontrol_output(read_small_file(path)) ? read_scontrol(path) : ShownSite{read_conf(path)};
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  config::Platform platform = import_slurm_lines(lines, path, lacking);
+  if (!down_hosts.empty()) platform.mutable_imported()->set_down_hosts(compress_hosts(down_hosts));
+  return platform;
+}
+
+tercel::config::Platform tercel::import_slurm_lines(const std::vector<slurm::Settings>& lines, const std::string& path,
+                                                    const std::vector<std::string>& lacking) {
+  using namespace slurm;
+  // Without a path, this is a folder in which nothing can be.
+  const auto folder = path.empty() ? "/dev/null" : std::filesystem::path(path).parent_path();
   Settings globals;
   for (const Settings& line : lines) {
     const std::string subject = line.subject();
@@ -235,7 +244,6 @@ tercel::config::Platform tercel::import_slurm_conf(const std::string& path) {
   read_enforcement(globals, platform);
   read_topology(globals, lines_about("SwitchName", lines), folder, platform);
   for (const std::string& what : lacking) note_unmodelled(platform, what);
-  if (!down_hosts.empty()) platform.mutable_imported()->set_down_hosts(compress_hosts(down_hosts));
   note_rest(platform, globals, kHarmless);
 
   const Layout layout = import_nodes(lines, folder, platform);

@@ -2,7 +2,8 @@
 
 namespace tercel {
 
-EligibleArrivals::EligibleArrivals(const Jobs& jobs) : jobs_(jobs), is_irregular_(jobs.opening.is_past) {
+EligibleArrivals::EligibleArrivals(const Jobs& jobs, bool awaits_submissions)
+    : jobs_(jobs), is_irregular_(jobs.opening.is_past) {
   const auto& requests = jobs.requests.jobs;
   is_irregular_.resize(requests.size());
   for (const EarlierRun& run : jobs.opening.running) {
@@ -18,6 +19,7 @@ EligibleArrivals::EligibleArrivals(const Jobs& jobs) : jobs_(jobs), is_irregular
   }
   for (JobId job = 0; job < requests.size(); ++job) {
     const Request& request = requests[job];
+    if (awaits_submissions) ++unmet_[job];
     if (is_irregular_[job] ||
         (request.eligible == request.submit && !unmet_.contains(job) && !jobs.throttles.contains(request.array)))
       continue;
@@ -42,6 +44,7 @@ JobId EligibleArrivals::take_next() {
 
 void EligibleArrivals::make_ready(JobId job, Time now) {
   const Request& request = jobs_.requests.jobs[job];
+  unmet_.erase(job);
   const std::pair entry(std::max(now, request.eligible), job);
   if (!jobs_.throttles.contains(request.array)) return static_cast<void>(ready_.insert(entry));
   throttles_[request.array].held.insert(entry);

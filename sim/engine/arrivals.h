@@ -23,7 +23,7 @@ class Arrivals : public Observer {
 /// before the replay opened. Requires jobs in order of submission.
 class EligibleArrivals : public Arrivals {
  public:
-  explicit EligibleArrivals(const Jobs& jobs);
+  explicit EligibleArrivals(const Jobs& jobs) : EligibleArrivals(jobs, false) {}
 
   [[nodiscard]] bool listens() const override { return !jobs_.dependencies.empty() || !jobs_.throttles.empty(); }
   [[nodiscard]] Time next_time() const override {
@@ -35,6 +35,13 @@ class EligibleArrivals : public Arrivals {
   void on_end(const Attempt& attempt, Time now, Ending ending) override;
   void on_rejected(JobId job, Time now) override { note_end(job, now, false); }
   void on_withdrawn(JobId job, Time now) override { note_end(job, now, false); }
+
+ protected:
+  /// If it `awaits_submissions`, each job also waits for `note_submission`, by when its request must have its times.
+  EligibleArrivals(const Jobs& jobs, bool awaits_submissions);
+  void note_submission(JobId job, Time time) {
+    if (--unmet_[job] == 0) make_ready(job, time);
+  }
 
  private:
   struct Throttle {

@@ -69,6 +69,13 @@ struct Opening {
   bool assumes_earlier_usage = false;
 };
 
+/// What keeps a job from the scheduler once it is eligible, by the platform's friction.
+struct Delay {
+  Duration hold{};
+  /// It waits for that job's end too, if it is another.
+  JobId after = 0;
+};
+
 struct Jobs {
   Requests requests;
   /// One for each option.
@@ -82,6 +89,8 @@ struct Jobs {
   std::vector<bool> succeeds;
   /// By array: how many of its tasks may be queued or running.
   std::map<NameId, uint32_t> throttles;
+  /// By job, or empty.
+  std::vector<Delay> delays;
   Opening opening;
 };
 

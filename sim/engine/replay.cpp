@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "sim/engine/estimates.h"
+#include "sim/engine/holds.h"
 #include "sim/engine/progress.h"
 
 namespace tercel {
@@ -49,6 +50,7 @@ class Engine final : Decisions {
       const Time end = std::min(start + jobs.records[option].runtime, Time());
       observers_.on_past({jobs.requests.options[option].job, option, 1, start, end, nodes}, end);
     }
+    if (platform.friction.delays_jobs()) observers_.add(holds_.emplace(jobs));
     if (arrivals.listens()) observers_.add(arrivals);
     observers_.add(observer);
   }
@@ -112,6 +114,8 @@ class Engine final : Decisions {
       gate_opening_ = std::min(gate_opening_, waiting_ > 0 ? gate->next_opening() : kNever);
     next_aside_ = gate_opening_;
     if (!requeues_.empty()) next_aside_ = std::min(next_aside_, requeues_.begin()->first);
+    if (holds_) next_aside_ = std::min(next_aside_, holds_->next_time());
+    if (!idling_.empty()) next_aside_ = std::min(next_aside_, idling_.top().time);
     if (withdrawn_ < jobs_.withdrawals.size()) next_aside_ = std::min(next_aside_, jobs_.withdrawals[withdrawn_].first);
     Time next = std::min(std::min(next_end(), arrivals_.next_time()), next_aside_);
     if (!cluster_.availability.is_constant()) next = std::min(next, next_change_of_nodes());
@@ -174,6 +178,14 @@ class Engine final : Decisions {
       const JobId job = jobs_.withdrawals[withdrawn_].second;
       if (whereabouts_[job] == kWaiting) scheduler_.on_withdrawn(cluster_, job);
       if (whereabouts_[job] != kWithdrawn) withdraw(job);
+    }
+    for (; !idling_.empty() && idling_.top().time <= cluster_.now; idling_.pop()) {
+      free_nodes(idling_.top().slot);
+      scheduler_.on_released(cluster_, slots_[idling_.top().slot]->attempt);
+    }
+    while (holds_ && holds_->next_time() <= cluster_.now) {
+      const Holds::Held held = holds_->take_next();
+      if (whereabouts_[held.job] != kWithdrawn) enqueue(held.job, held.since);
     }
     enqueue_returning();
     wake_times_.insert(cluster_.now);
@@ -250,10 +262,13 @@ class Engine final : Decisions {
   void admit(JobId job) {
     if (whereabouts_[job] == kWithdrawn) return;
     const Request& request = jobs_.requests.jobs[job];
-    if (request.first_option < request.end_option)
-      return enqueue(job, cluster_.now == Time() ? std::min(request.eligible, Time()) : cluster_.now);
-    ++outcome_.rejected;
-    observers_.on_rejected(job, cluster_.now);
+    const Time since = cluster_.now == Time() ? std::min(request.eligible, Time()) : cluster_.now;
+    if (request.first_option == request.end_option) {
+      ++outcome_.rejected;
+      observers_.on_rejected(job, cluster_.now);
+    } else if (!holds_ || !holds_->keeps(job, since, cluster_.now)) {
+      enqueue(job, since);
+    }
   }
 
   void enqueue(JobId job, Time since) {
@@ -393,12 +408,29 @@ class Engine final : Decisions {
   }
 
   void finish(uint32_t slot) {
-    release(slot, Ending::kFinished);
     const Attempt& attempt = slots_[slot]->attempt;
-    jobs_.records[attempt.option].never_starts ? withdraw(attempt.job) : static_cast<void>(++outcome_.finished);
+    if (jobs_.records[attempt.option].never_starts) {
+      release(slot, Ending::kFinished);
+      return withdraw(attempt.job);
+    }
+    ++outcome_.finished;
+    if (!idles_nodes_) return release(slot, Ending::kFinished);
+    // To the scheduler, it runs until its nodes are free.
+    const Duration idle = cluster_.platform.friction.idle_after(cluster_.now - attempt.start);
+    idling_.push({cluster_.now + idle, slots_[slot]->serial, slot});
+    observers_.on_end(attempt, cluster_.now, Ending::kFinished);
+    if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_end(attempt, cluster_.now));
   }
 
-  void release(uint32_t index, Ending ending) {
+  void release(uint32_t slot, Ending ending) {
+    free_nodes(slot);
+    const Attempt& attempt = slots_[slot]->attempt;
+    observers_.on_end(attempt, cluster_.now, ending);
+    scheduler_.on_released(cluster_, attempt);
+    if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_end(attempt, cluster_.now));
+  }
+
+  void free_nodes(uint32_t index) {
     Slot& slot = *slots_[index];
     for (const NodeId node : slot.attempt.nodes) {
       cluster_.nodes.release(*slot.shape, node, cluster_.nodes.held(slot.attempt, *slot.shape, node));
@@ -409,9 +441,6 @@ class Engine final : Decisions {
     slot.end = kNever;
     whereabouts_[slot.attempt.job] = kAbsent;
     free_slots_.push_back(index);
-    observers_.on_end(slot.attempt, cluster_.now, ending);
-    scheduler_.on_released(cluster_, slot.attempt);
-    if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_end(slot.attempt, cluster_.now));
   }
 
   const Jobs& jobs_;
@@ -437,6 +466,10 @@ class Engine final : Decisions {
   EndQueue outlivings_;
   /// Until an end is moved or cancelled, none need be checked.
   bool has_void_ends_ = policies_.pacer != nullptr;
+  /// When the nodes of each finished job come free, where that takes time.
+  EndQueue idling_;
+  bool idles_nodes_ = cluster_.platform.friction.idles_nodes();
+  std::optional<Holds> holds_;
   std::vector<uint32_t> due_;
   std::set<Time> wake_times_;
   std::multimap<Time, JobId> requeues_;

@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "sim/accounting/tariff.h"
+#include "sim/projection/delays.h"
 #include "sim/projection/opening.h"
 #include "workloads/dependencies.h"
 
@@ -34,6 +35,7 @@ class Projector {
     reserve_to_fill(result_.as_recorded.indices, trace_.jobs.size());
     add_jobs();
     add_details();
+    draw_delays(trace_, platform_.friction, settings_.seed, result_);
     note_unused_rules();
     if (settings_.has_opening) result_.left_waiting = open_window(trace_, platform_, result_.jobs);
     return std::move(result_);

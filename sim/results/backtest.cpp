@@ -29,6 +29,7 @@ Platform under_plain_fcfs(Platform platform) {
   platform.scheduler = {.kind = "fcfs"};
   platform.limits.clear();
   platform.budgets.clear();
+  platform.friction = {};
   return platform;
 }
 

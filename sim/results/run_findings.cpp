@@ -44,6 +44,7 @@ void add_assumptions(Findings& findings, const Run& run, const Oddities& odd) {
     findings.note(kNoUserToPredictFrom, {odd.nameless});
   if (odd.routed > 0 && platform.partitions.size() > 1) findings.note(kNoPartition, {odd.routed});
   if (platform.is_pool) findings.note(kPoolEnergy);
+  if (platform.friction.delays_jobs()) findings.note(kFriction);
   if (!trace.rows.ignored_columns.empty()) findings.note(kColumnsUnused, {}, trace.rows.ignored_columns);
 }
 

@@ -56,6 +56,20 @@ void add_weak_groups(const Backtest& backtest, Findings& findings) {
   }
 }
 
+/// In each breakdown, the group with most of the error.
+void add_furthest_off(const Backtest& backtest, Findings& findings) {
+  for (const auto& [by, groups] : backtest.breakdowns) {
+    double total = 0;
+    for (const BacktestSlice& group : groups) total += gap_in(group);
+    if (groups.size() < 2 || total == 0) continue;
+    const BacktestSlice& worst = *std::ranges::max_element(groups, {}, gap_in);
+    findings.warn(kFurthestOff,
+                  {static_cast<double>(by), significant(gap_in(worst) / total, 2), worst.mean_queued(kSimulated),
+                   worst.mean_queued(kRecorded)},
+                  {worst.name});
+  }
+}
+
 void add_waits(const Backtest& backtest, double error, Findings& findings) {
   const BacktestSlice& all = backtest.overall;
   const double baseline = all.error(kBaseline).value_or(0);
@@ -85,6 +99,11 @@ void add_bills(const Backtest& backtest, Findings& findings) {
 
 }  // namespace
 
+Verdict::Grade grade_of_error(double error) {
+  using Grade = Verdict::Grade;
+  return std::abs(error) <= kNoise ? Grade::kClose : std::abs(error) <= kFair ? Grade::kFair : Grade::kPoor;
+}
+
 Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
   using Grade = Verdict::Grade;
   const BacktestSlice& all = backtest.overall;
@@ -110,6 +129,7 @@ Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
   } else {
     verdict.grade = Grade::kPoor;
     findings.warn(kBacktestPoor);
+    add_furthest_off(backtest, findings);
   }
   if (verdict.grade != Grade::kUntested && grouped > kFair && grouped > 1.5 * error && grouped != kUnlimited)
     findings.note(kErrorsCancel, {significant(grouped, 2)});

@@ -15,6 +15,9 @@ struct Verdict {
   Findings findings;
 };
 
+/// By the error of the mean time queued alone.
+Verdict::Grade grade_of_error(double error);
+
 Verdict verdict_on(const Backtest& backtest, const Platform& platform);
 
 }  // namespace tercel

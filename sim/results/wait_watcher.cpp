@@ -15,6 +15,12 @@ WaitWatcher::WaitWatcher(JobId job, const Trace& trace, const Jobs& jobs, Schedu
                 Reason("not eligible", "until its recorded eligible time: a hold, begin time, dependency or throttle"));
   if (request.eligible < Time())
     change_reason(request.eligible, Reason("before the replay", "queued when the replay opens"));
+  if (!jobs.delays.empty() && (jobs.delays[job].hold > Duration() || jobs.delays[job].after != job)) {
+    change_reason(std::max(request.eligible, Time()),
+                  Reason("hold", jobs.delays[job].after != job
+                                     ? "one of the site's `chains`, after " + name_of(jobs.delays[job].after)
+                                     : "one of the site's `holds`"));
+  }
   if (dependency == kNoName && !jobs.throttles.contains(request.array)) return;
   change_reason(std::max(request.eligible, Time()),
                 Reason("not eligible", dependency != kNoName ? "its dependency " + in_quotes(trace.names[dependency])

@@ -1,5 +1,6 @@
 #include "sim/scenario/feedback.h"
 
+#include <numeric>
 #include <queue>
 
 #include "sim/engine/replay.h"
@@ -11,9 +12,10 @@ namespace {
 constexpr JobId kNobody = UINT32_MAX;
 
 /// A user's jobs arrive in their recorded order. Each follows the user's last recorded event before it.
-class FeedbackArrivals final : public Arrivals {
+class FeedbackArrivals final : public EligibleArrivals {
  public:
-  FeedbackArrivals(const Trace& trace, Requests& requests) : requests_(requests), links_(trace.jobs.size()) {
+  FeedbackArrivals(const Trace& trace, Jobs& jobs)
+      : EligibleArrivals(jobs, true), requests_(jobs.requests), links_(trace.jobs.size()) {
     using End = std::pair<Time, JobId>;
     struct User {
       JobId last = kNobody;
@@ -45,16 +47,15 @@ class FeedbackArrivals final : public Arrivals {
     for (const JobId id : firsts) submit(id, links_[id].submit);
   }
 
-  [[nodiscard]] Time next_time() const override { return ready_.empty() ? kNever : ready_.top().first; }
-  JobId take_next() override {
-    const JobId job = ready_.top().second;
-    ready_.pop();
-    return job;
+  [[nodiscard]] bool listens() const override { return true; }
+  void on_end(const Attempt& attempt, Time now, Ending ending) override {
+    EligibleArrivals::on_end(attempt, now, ending);
+    if (!attempt.is_followed) note_result(attempt.job, now);
   }
-  void on_end(const Attempt& attempt, Time now, Ending /*ending*/) override {
-    if (!attempt.is_followed) note_end(attempt.job, now);
+  void on_rejected(JobId job, Time now) override {
+    EligibleArrivals::on_rejected(job, now);
+    note_result(job, now);
   }
-  void on_rejected(JobId job, Time now) override { note_end(job, now); }
 
   /// By job. One whose cause never came keeps its distance from its user's last.
   [[nodiscard]] std::vector<Time> submissions(const Trace& trace) const {
@@ -89,7 +90,7 @@ class FeedbackArrivals final : public Arrivals {
       request.submit = links_[id].submit = time;
       requests_.jobs.set(id, request);
       links_[id].is_submitted = true;
-      ready_.emplace(request.eligible, id);
+      note_submission(id, time);
       id = links_[id].next;
       time = id == kNobody ? kNever : time_for(links_[id]);
     }
@@ -101,14 +102,13 @@ class FeedbackArrivals final : public Arrivals {
     return !previous.is_submitted || cause == kNever ? kNever : std::max(previous.submit, cause + link.think_time);
   }
 
-  void note_end(JobId job, Time now) {
+  void note_result(JobId job, Time now) {
     links_[job].end = now;
     if (const JobId awaiter = links_[job].awaiter; awaiter != kNobody) submit(awaiter, time_for(links_[awaiter]));
   }
 
   Requests& requests_;
   std::vector<Link> links_;
-  std::priority_queue<std::pair<Time, JobId>, std::vector<std::pair<Time, JobId>>, std::greater<>> ready_;
 };
 
 }  // namespace
@@ -117,13 +117,12 @@ void apply_feedback(Prepared& prepared) {
   Trace& trace = prepared.trace;
   Jobs& jobs = prepared.projected.jobs;
   const FieldPath path("workload.feedback");
-  if (!jobs.dependencies.empty() || !jobs.throttles.empty() || prepared.contention ||
-      trace.jobs.front().submit < Time())
-    path.fail("feedback cannot be combined with dependencies, array throttles, contention or `opens_at`");
+  if (prepared.contention || trace.jobs.front().submit < Time())
+    path.fail("feedback cannot be combined with contention or `opens_at`");
   if (std::ranges::all_of(trace.jobs, [](const Job& job) { return job.user == kNoName; }))
     path.fail("feedback needs the jobs' users, which this trace lacks");
 
-  FeedbackArrivals arrivals(trace, jobs.requests);
+  FeedbackArrivals arrivals(trace, jobs);
   const SitePolicies site(prepared.platform, jobs.requests, prepared.seed);
   Policies policies = site.borrow();
   policies.arrivals = &arrivals;
@@ -138,7 +137,10 @@ void apply_feedback(Prepared& prepared) {
     if (job.recorded_start != kNever) job.recorded_start += times[i] - job.submit;
     job.submit = times[i];
   }
-  std::ranges::stable_sort(trace.jobs, {}, &Job::submit);
+  std::vector<uint32_t> order(times.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](uint32_t job) { return times[job]; });
+  trace.keep_jobs(order);
   const bool has_starts = std::ranges::any_of(trace.jobs, [](const Job& job) { return job.recorded_start != kNever; });
   trace.findings.note(Finding::Code::kFeedback, {std::abs(moved), moved < 0 ? 0.0 : 1.0, has_starts ? 1.0 : 0.0});
 }

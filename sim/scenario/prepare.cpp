@@ -82,7 +82,23 @@ Window build_window(const config::Window& description, Time from, Time to) {
 /// Whether any figure depends on how long the trace is.
 bool has_time_base(const config::Scenario& scenario) {
   const config::Workload& workload = scenario.workload();
-  return scenario.has_window() || workload.resample() || workload.load() != 1 || workload.compress() != 1;
+  return scenario.has_window() || workload.resample() || workload.load() != 1 || !workload.loads().empty() ||
+         workload.compress() != 1;
+}
+
+/// By ask, or empty.
+std::vector<double> load_factors(const config::Workload& workload, const Trace& trace) {
+  std::vector<double> factors;
+  if (workload.loads().empty()) return factors;
+  for (const Ask& ask : trace.asks) {
+    const auto load = std::ranges::find_if(workload.loads(), [&](const config::Workload::Load& one) {
+      return (!one.has_partition() || one.partition() == trace.names[ask.partition]) &&
+             (!one.has_accelerated() || one.accelerated() == (ask.accelerators != 0));
+    });
+    if (factors.emplace_back(load != workload.loads().end() ? load->factor() : 1) * workload.load() > kMostLoad)
+      FieldPath("workload.loads").fail("a `factor` times `load` is at most 1,000");
+  }
+  return factors;
 }
 
 /// Resamples and grows the jobs, and finds the window on them.
@@ -95,9 +111,8 @@ void shape_demand(const config::Scenario& scenario, Prepared& prepared) {
   Trace& trace = prepared.trace;
   const auto [complete, last] = time_base_of(trace);
   const Time from = complete < last ? std::max(complete, Time()) : Time();
-  FieldPath("workload.load").blame([&] {
-    resample(trace, from, {workload.resample(), workload.load(), scenario.seed()});
-  });
+  const Resampling resampling{workload.resample(), workload.load(), scenario.seed(), load_factors(workload, trace)};
+  FieldPath("workload.load").blame([&] { resample(trace, from, resampling); });
   compress_arrivals(trace, from, workload.compress());
   if (scenario.has_window())
     prepared.window =

@@ -39,7 +39,12 @@ void choose_custom(LoadedScenario& loaded, bool is_command) {
 void choose_scheduler(const ScenarioSources& sources, LoadedScenario& loaded) {
   if (sources.scheduler.empty() && sources.policy.empty()) return;
   if (!sources.scheduler.empty() && !sources.policy.empty()) throw InputError("give --scheduler or --policy, not both");
-  config::Scheduler& scheduler = *loaded.message.mutable_platform()->mutable_scheduler();
+  config::Platform& platform = *loaded.message.mutable_platform();
+  config::Scheduler& scheduler = *platform.mutable_scheduler();
+  if (platform.has_learned()) {
+    scheduler.clear_reservation_depth();
+    for (config::Learned::Fit& fit : *platform.mutable_learned()->mutable_fits()) fit.clear_scheduler();
+  }
   if (!sources.policy.empty() || custom_policies().contains(sources.scheduler)) {
     sources.policy.empty() ? scheduler.set_policy(sources.scheduler) : scheduler.set_command(sources.policy);
     choose_custom(loaded, !sources.policy.empty());

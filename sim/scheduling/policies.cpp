@@ -85,7 +85,10 @@ std::string name_of(const SchedulerSettings& settings) {
   return std::string(kEstimates.at(static_cast<size_t>(settings.estimate))) +
          kOrders.at(static_cast<size_t>(settings.order)) +
          (settings.custom.policy.empty() ? settings.kind : settings.custom.policy) +
-         (settings.backfills_shortest_first ? "-SJBF" : "");
+         (settings.backfills_shortest_first ? "-SJBF" : "") +
+         (settings.kind == "conservative" && settings.reservation_depth != SIZE_MAX
+              ? "-" + std::to_string(settings.reservation_depth)
+              : "");
 }
 
 std::vector<std::string> ignored_by_scheduler(const Platform& platform) {

@@ -45,6 +45,11 @@ void add_pair(const Pairs::mapped_type& pair, bool has_baseline, GroupComparison
     compared.at(figure).add(value_of(pair[0], figure), has_baseline ? value_of(pair[1], figure) : NAN);
 }
 
+void allow_error(const Runner& runner, GroupComparison& group) {
+  for (const GroupFigure figure : {kMeanQueued, kMedianQueued, kP95Queued})
+    group.at(figure).own.allow_error(runner.error_in_waits());
+}
+
 }  // namespace
 
 void Compared::add(double value, double baseline_value) {
@@ -103,6 +108,10 @@ Comparison compare(const Runner& runner, VariantId id, std::optional<VariantId> 
     for (const auto& [key, pair] : pairs_of(own, other, false))
       add_pair(pair, other.has_value(), group_in(comparison.groups, key, replicates));
   });
+  for (auto& [key, figure] : comparison.figures) {
+    if (key.ends_with("queued_s") || key.ends_with("wait_s")) figure.own.allow_error(runner.error_in_waits());
+  }
+  for (auto& [key, group] : comparison.groups) allow_error(runner, group);
   return comparison;
 }
 
@@ -118,7 +127,7 @@ std::map<std::string, GroupComparison> compare_accounts(const Runner& runner, Va
     for (auto& [key, group] : groups) add_pair(pairs[key], other.has_value(), group);
   });
   std::map<std::string, GroupComparison> accounts;
-  for (const auto& [key, group] : groups) accounts[key.second] = group;
+  for (const auto& [key, group] : groups) allow_error(runner, accounts[key.second] = group);
   return accounts;
 }
 

@@ -54,6 +54,7 @@ Backtest backtest_of(Runner& runner, LoadedScenario site, const Trace& trace) {
   scenario.clear_window();
   workload.clear_resample();
   workload.clear_load();
+  workload.clear_loads();
   workload.clear_compress();
   workload.clear_feedback();
   const auto prepared_for = [&](Purpose purpose) {
@@ -91,6 +92,15 @@ void judge_backtest(Runner& runner, const LoadedScenario& site, const Trace& tra
   } catch (const InputError& error) {
     findings.warn(kSiteNotBacktested, {}, {error.what()});
   }
+}
+
+/// A back-test of a learned site is on the jobs that it was fitted to, and so tells less than this.
+void judge_learned(const config::Learned& learned, double error, const Reliance& reliance, Findings& findings) {
+  const double held_out = learned.has_held_out_ratio() ? learned.held_out_ratio() - 1 : NAN;
+  const bool is_weak = std::isnan(held_out) || grade_of_error(held_out) == Verdict::Grade::kPoor;
+  findings.add({kSiteLearned,
+                is_weak && reliance.turns_on_waits ? Severity::kWarning : Severity::kNote,
+                {held_out, std::max(1.0, 1.0 * learned.fits_size()), significant(error, 3), is_weak ? 1.0 : 0.0}});
 }
 
 void judge_resamples(const Sample& queued, Findings& findings) {
@@ -135,13 +145,15 @@ Findings judge_evidence(Runner& runner, const LoadedScenario& site, const Compar
     const Trace& trace = runner.trace_of(site);
     judge_size(trace, workload.keep_gaps(), reliance, findings);
     if (reliance.turns_on_waits) {
-      judge_backtest(runner, site, trace, findings);
+      if (!site.message.platform().has_learned()) judge_backtest(runner, site, trace, findings);
       judge_resamples(baseline["mean_queued_s"].own, findings);
     }
   }
   if (std::vector<std::string> devices = stand_ins_of(site.message.platform());
       reliance.turns_on_devices && !devices.empty())
     findings.warn(kStandInDevices, {}, std::move(devices));
+  if (site.message.platform().has_learned())
+    judge_learned(site.message.platform().learned(), runner.error_in_waits(), reliance, findings);
   if (replicates == 1) findings.warn(kOneReplicate);
   if (const std::string made_by = runner.manifest().version(); made_by != version())
     findings.note(kOtherVersion, {}, {made_by});

@@ -53,8 +53,20 @@ uint32_t Runner::seed_of(const Variant& variant, int replicate) const {
       stable_hash(seed, fmt::format("{}replicate {}", variant.has_other_seeds ? "other " : "", replicate)));
 }
 
-LoadedScenario Runner::scenario_of(const Variant& variant) const {
+void Runner::lend_trace(Trace trace) { files_.emplace(files_of(unedited_.message), std::move(trace)); }
+
+double Runner::error_in_waits() const {
+  // One period's error may be small by luck, so it counts as at least the usual one.
+  constexpr double kUsual = 1.25;
+  const config::Platform& site = unedited_.message.platform();
+  if (!site.has_learned()) return 1;
+  const double ratio = site.learned().held_out_ratio() > 0 ? site.learned().held_out_ratio() : 1;
+  return std::max({kUsual, ratio, 1 / ratio});
+}
+
+LoadedScenario Runner::scenario_under_fit(const Variant& variant, int fit) const {
   LoadedScenario scenario = study_.scenario;
+  if (fit > 0) choose_fit(*scenario.message.mutable_platform(), fit);
   if (variant.edit) variant.edit(scenario);
   // The jobs stay recorded on the site as it is, so edits of its hardware change their times.
   config::Workload& workload = *scenario.message.mutable_workload();
@@ -94,7 +106,7 @@ const Models& Runner::models_of(const LoadedScenario& scenario) {
 }
 
 LoadedScenario Runner::scenario_of(const Variant& variant, int replicate) const {
-  LoadedScenario scenario = scenario_of(variant);
+  LoadedScenario scenario = scenario_under_fit(variant, replicate);
   if (replicate > 0 || variant.has_other_seeds) {
     // A variant that sets the seed draws apart from the others, as it asked to.
     scenario.message.set_seed(seed_of(variant, replicate) + scenario.message.seed() - study_.scenario.message.seed());
@@ -110,7 +122,8 @@ config::Manifest Runner::manifest_of_replay(const Variant& variant, int replicat
 
 Prepared Runner::prepared(const Variant& variant, int replicate) {
   const LoadedScenario scenario = scenario_of(variant, replicate);
-  return prepare(scenario, Purpose::kReplay, models_of(scenario), [&] { return trace_of(scenario); });
+  return prepare(scenario, Purpose::kReplay, models_of(scenario),
+                 [&] { return variant.trace ? *variant.trace : trace_of(scenario); });
 }
 
 std::string Runner::replay(VariantId id, int replicate) {

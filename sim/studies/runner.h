@@ -58,6 +58,10 @@ struct Variant {
   std::optional<int> replicates;
   /// Its replicates are none of the study's own, so that what it is used to choose can then be scored afresh.
   bool has_other_seeds = false;
+  /// It tests an answer, and is none of the study's own variants, so results.csv leaves it out.
+  bool is_aside = false;
+  /// In place of the scenario's jobs, for a replay of some of them. Its name must tell which.
+  std::shared_ptr<const Trace> trace;
   /// Why a replay of it failed, if one did.
   std::string error;
 };
@@ -78,6 +82,8 @@ class Runner {
   Runner(LoadedStudy& study, std::string folder, Executor& executor);
 
   void measure_with(MakeMeter make) { make_meter_ = std::move(make); }
+  /// The study's own trace, for a caller that has loaded it.
+  void lend_trace(Trace trace);
   /// A name that it has already met stands for the first variant of that name.
   VariantId add(Variant variant);
   /// Does every replay that is not stored. A variant that fails gets an `error`, and the others go on.
@@ -95,11 +101,15 @@ class Runner {
   [[nodiscard]] std::optional<StudyRow> row(VariantId id, int replicate) const;
   /// Throws a variant's error, for one that the study cannot do without.
   void require(VariantId id) const;
+  /// Whether another version made the folder, so that no replay can be added to it.
+  [[nodiscard]] bool is_of_other_version() const { return made_by_other_version(folder_); }
+  /// By what factor, either way, a learned site's waits may be off; 1 for any other site.
+  [[nodiscard]] double error_in_waits() const;
   /// Throws OtherVersion if another version made the folder, which `lacks` something that this one needs.
   void require_own_version(const std::string& lacks) const;
 
   /// These work in this process, and throw what they meet.
-  [[nodiscard]] LoadedScenario scenario_of(const Variant& variant) const;
+  [[nodiscard]] LoadedScenario scenario_of(const Variant& variant) const { return scenario_under_fit(variant, 0); }
   [[nodiscard]] Prepared prepared(const Variant& variant, int replicate = 0);
   const Models& models_of(const LoadedScenario& scenario);
   /// As its files have it, or as it is generated.
@@ -112,6 +122,7 @@ class Runner {
  private:
   void admit(VariantId id);
   void open_store();
+  [[nodiscard]] LoadedScenario scenario_under_fit(const Variant& variant, int fit) const;
   [[nodiscard]] LoadedScenario scenario_of(const Variant& variant, int replicate) const;
   [[nodiscard]] std::string hash_of(const std::string& name, LoadedScenario loaded);
   void fail(VariantId id, const std::string& error);

@@ -67,6 +67,10 @@ Estimate Sample::for_another_period() const {
 Estimate Sample::estimate() const {
   Estimate estimate = replicates_ == Replicates::kResampled && count() > 1 ? for_another_period() : of_mean();
   if (kind_ == Kind::kAmount && logarithms_[0].count == 0 && estimate.low < 0) estimate.low = 0;
+  if (error_ > 0 && estimate.has_interval() && estimate.value > 0) {
+    const auto reach = [&](double end) { return std::exp(std::hypot(std::log(end / estimate.value), error_)); };
+    estimate = {estimate.value, estimate.value / reach(estimate.low), estimate.value * reach(estimate.high)};
+  }
   estimate.recorded = recorded();
   return estimate;
 }

@@ -43,6 +43,8 @@ class Sample {
       : replicates_(replicates), kind_(kind) {}
 
   void add(double value);
+  /// The values may all be off by this factor either way, which widens `estimate`. Requires amounts.
+  void allow_error(double factor) { error_ = std::log(factor); }
   [[nodiscard]] int count() const { return values_.count; }
   [[nodiscard]] double mean() const { return count() > 0 ? values_.mean : NAN; }
   /// NaN for generated replicates.
@@ -69,6 +71,7 @@ class Sample {
   Kind kind_;
   bool is_empty_ = true;
   double first_ = NAN;
+  double error_ = 0;
   Moments values_;
   Moments roots_;
   /// Of the sizes of the values below zero, and of those above.

@@ -65,6 +65,10 @@ bool holds_a_finished_study(const fs::path& folder) {
              std::distance(fs::directory_iterator(folder / "replays"), {});
 }
 
+bool made_by_other_version(const fs::path& folder) {
+  return !folder.empty() && holds_a_study(folder) && read_identity(folder).version() != version();
+}
+
 RowStore::RowStore(const fs::path& folder, const config::Manifest& manifest) : replays_(folder / "replays") {
   const std::string identity = to_json(identity_of(manifest));
   if (!holds_a_study(folder)) refuse_others_files(folder);

@@ -47,5 +47,6 @@ class RowStore {
 bool holds_a_study(const std::filesystem::path& folder);
 /// It has its results, and a replay for each row of them.
 bool holds_a_finished_study(const std::filesystem::path& folder);
+bool made_by_other_version(const std::filesystem::path& folder);
 
 }  // namespace tercel

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "platforms/build.h"
 #include "sim/studies/evidence.h"
+#include "sim/studies/sweep_demand.h"
 #include "sim/studies/unlike_variants.h"
 
 namespace tercel {
@@ -210,6 +211,7 @@ Sweep run_sweep(LoadedStudy& study, Runner& runner) {
     sweep.contests[contest->second].variants.push_back(id);
   }
   if (changes_hardware(runner)) study.scenario.message.mutable_projection()->set_within_site(true);
+  runner.measure_with([](const Prepared& /*prepared*/) { return std::make_unique<WorkDoneMeter>(); });
   runner.run("Replaying");
 
   for (VariantId id = 0; id < count; ++id) sweep.comparisons.push_back(compare(runner, id));
@@ -224,6 +226,7 @@ Sweep run_sweep(LoadedStudy& study, Runner& runner) {
   judge_sweep(runner, (*some)[key], sweep);
   add_lost_edits(study, *axes, sweep.findings);
   for (Sweep::Contest& contest : sweep.contests) choose_best(runner, sweep, contest);
+  vary_demand(runner, sweep);
   return sweep;
 }
 

@@ -3,10 +3,19 @@
 #include <set>
 
 #include "sim/studies/comparison.h"
+#include "sim/studies/demand.h"
 
 namespace tercel {
 
 struct Sweep {
+  struct UnderDemand {
+    DemandScenario scenario;
+    /// By the variant of the same jobs that each stands for.
+    std::map<VariantId, Comparison> comparisons;
+    std::optional<VariantId> best;
+    /// The best for the same jobs is the best here too, or cannot be told from it.
+    bool holds = true;
+  };
   /// Variants that share a baseline, which is among them.
   struct Contest {
     /// The values of the axes that are apart; empty if there are none.
@@ -16,6 +25,8 @@ struct Sweep {
     std::optional<VariantId> best;
     /// The next, if the difference between the two is within noise.
     std::optional<VariantId> tied;
+    /// Where its variants differ in capacity: all of them under each scenario of demand that can be replayed.
+    std::vector<UnderDemand> demand;
   };
   /// By variant.
   std::vector<Comparison> comparisons;
@@ -24,6 +35,9 @@ struct Sweep {
   std::set<VariantId> unknowable;
   Findings findings;
 };
+
+/// The figure that a sweep's rows have for the work done in the window, in recorded core-hours.
+inline constexpr std::string_view kWorkDone = "work_core_hours";
 
 /// `study` is the runner's.
 Sweep run_sweep(LoadedStudy& study, Runner& runner);

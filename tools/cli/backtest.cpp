@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "base/text.h"
+#include "sim/learning/reading.h"
 #include "sim/results/jobs_csv.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
@@ -52,8 +53,7 @@ std::string comparison_csv(const Backtest& backtest) {
 /// The replay's own summary, with the comparison added.
 Json summary_of(const Backtest& backtest, const Verdict& verdict, const Run& simulated, const Metrics& metrics) {
   Json summary = tercel::summary_of(simulated, metrics);
-  constexpr std::array kGrades{"close", "fair", "poor", "untested"};
-  Json& added = summary["backtest"] = {{"grade", kGrades.at(static_cast<size_t>(verdict.grade))},
+  Json& added = summary["backtest"] = {{"grade", name_of(verdict.grade)},
                                        {"answer", answer_of(backtest, verdict)},
                                        {"reasons", texts_of({verdict.findings.begin() + 1, verdict.findings.end()})},
                                        {"trusted_change", verdict.threshold},
@@ -94,6 +94,58 @@ void keep_as_recorded(const config::Platform& site, config::Platform& recorded_o
   recorded_on.clear_budgets();
 }
 
+/// Makes a learned site the fit whose replay has the median wait. The record has no say in that.
+Findings take_median_fit(LoadedScenario& scenario, const History& history, const std::string& to) {
+  config::Platform& site = *scenario.message.mutable_platform();
+  const config::Platform written = site;
+  const auto& fits = written.learned().fits();
+  if (fits.size() < 2) return {};
+  std::vector<double> waits;
+  for (int fit = 0; fit < fits.size(); ++fit) {
+    choose_fit(site = written, fit);
+    const Prepared prepared = prepare(scenario, Purpose::kReplay, history);
+    const Window scored{Time(),
+                        to.empty() ? kNever : FieldPath("--to").blame([&] { return time_in(prepared.trace, to); })};
+    Observer nobody;
+    const Run run = run_replay(prepared, nobody);
+    double jobs = 0;
+    double& mean = waits.emplace_back();
+    for (const Entry& entry : run.books.entries) {
+      if (entry.is_last_run() && scored.contains(run.request_of(entry).submit))
+        mean += (in_seconds(entry.queued) - mean) / ++jobs;
+    }
+  }
+  const int median = static_cast<int>(median_fit(waits));
+  choose_fit(site = written, median);
+  // The first is the one that the site has.
+  site.mutable_learned()->mutable_fits()->SwapElements(0, median);
+  const auto [least, most] = std::ranges::minmax(waits);
+  return {{Finding::Code::kFitsDiffer, Severity::kNote, {1.0 * fits.size(), least, most}, {fits[median].name()}}};
+}
+
+/// What the log shows that the site does not, and whether the site has seen these jobs.
+Findings judge_site(const config::Platform& site, const Run& bill, const Prepared& prepared, Verdict::Grade grade) {
+  using enum Finding::Code;
+  Findings findings;
+  if (grade == Verdict::Grade::kPoor) {
+    findings = what_learning_would_change(bill, site);
+    for (Finding& finding : findings) finding.severity = Severity::kWarning;
+    if (!site.has_learned()) findings.warn(kTryLearning);
+  } else {
+    findings = missing_partitions(bill.prepared);
+  }
+  if (!site.has_learned()) return findings;
+  const config::Learned& learned = site.learned();
+  const double error = learned.has_held_out_ratio() ? learned.held_out_ratio() - 1 : NAN;
+  if (!learned.has_until() || !prepared.trace.origin) {
+    findings.note(kSeenInLearning, {1, error});
+  } else if (FieldPath("platform.learned.until").blame([&] { return time_in(prepared.trace, learned.until()); }) >
+             Time()) {
+    findings.warn(kSeenInLearning, {0, error});
+  }
+  return findings;
+}
+
 }  // namespace
 
 void backtest_command(const BacktestOptions& options) {
@@ -117,14 +169,21 @@ void backtest_command(const BacktestOptions& options) {
     scenario.locations.record(FieldPath("workload.opens_at"), "--from", true);
   }
   open_as_recorded(as_recorded, workload);
+  const Findings of_fits = take_median_fit(scenario, history, options.to);
   const Prepared prepared = prepare(scenario, Purpose::kReplay, std::move(history));
   const Time to =
       options.to.empty() ? kNever : FieldPath("--to").blame([&] { return time_in(prepared.trace, options.to); });
 
   Observer nobody;
   const Run simulated = run_replay(prepared, nobody);
-  const Backtest backtest = compare(run_bill(as_recorded), simulated, to);
-  const Verdict verdict = verdict_on(backtest, prepared.platform);
+  const Run bill = run_bill(as_recorded);
+  const Backtest backtest = compare(bill, simulated, to);
+  Verdict verdict = verdict_on(backtest, prepared.platform);
+  Findings of_site = judge_site(scenario.message.platform(), bill, prepared, verdict.grade);
+  of_site.add(of_fits);
+  verdict.findings.insert(
+      std::ranges::find(verdict.findings.begin() + 1, verdict.findings.end(), Severity::kNote, &Finding::severity),
+      of_site.begin(), of_site.end());
   const Metrics metrics(simulated);
   Findings all = verdict.findings;
   all.add(metrics.findings());

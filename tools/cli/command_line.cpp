@@ -184,6 +184,17 @@ void add_backtest(CLI::App& app) {
   command.add_option("--out", options.out, "The folder for report.html, comparison.csv and the replay's own results");
 }
 
+void add_learn(CLI::App& app) {
+  auto [command, options] = add_command<LearnOptions>(app, "learn", "Write a site file that fits a log",
+                                                      "learn --trace sacct.txt -o site.textproto", learn_command);
+  add_trace(command, options.sources, "trace,--trace");
+  add_platform(command, options.sources);
+  command.add_option("--seed", options.sources.seed, "The same inputs and seed give the same bytes");
+  command.add_option("--workers", options.workers, "By default one for each processor")->check(between(1, 1024));
+  command.add_option("-o,--out", options.out, "The site file to write. If it is stopped, the same command carries on")
+      ->required();
+}
+
 void add_study(CLI::App& app, const std::string& name, const std::string& description, const std::string& example,
                void (*act)(const StudyOptions&), const std::vector<std::string>& arguments) {
   auto [command, options] = add_command<StudyOptions>(app, name, description, example, act);
@@ -334,8 +345,8 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
   add_studies(app, {argv + 1, argv + argc});
-  for (const auto add : {add_collect, add_inspect, add_import, add_run, add_bill, add_backtest, add_explain, add_export,
-                         add_generate, add_list, add_show, add_predict, add_advise, add_probe})
+  for (const auto add : {add_collect, add_inspect, add_import, add_learn, add_run, add_bill, add_backtest, add_explain,
+                         add_export, add_generate, add_list, add_show, add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);
   if (argc < 2) {

@@ -26,6 +26,12 @@ struct BacktestOptions : RunOptions {
 };
 void backtest_command(const BacktestOptions& options);
 
+struct LearnOptions : RunOptions {
+  /// 0 for one on each processor.
+  size_t workers = 0;
+};
+void learn_command(const LearnOptions& options);
+
 struct CollectOptions : RunOptions {
   /// A date; empty for a year ago, or for where the folder's history begins.
   std::string from;

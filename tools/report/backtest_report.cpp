@@ -70,6 +70,10 @@ std::string name_of(Backtest::Breakdown::By by) {
   return std::array{"partition", "size", "week", "week"}.at(static_cast<size_t>(by));
 }
 
+std::string name_of(Verdict::Grade grade) {
+  return std::array{"close", "fair", "poor", "untested"}.at(static_cast<size_t>(grade));
+}
+
 std::string answer_of(const Backtest& backtest, const Verdict& verdict) {
   const BacktestSlice& all = backtest.overall;
   return fmt::format("The replay queues {} for {} on average, and the record for {}{}. {}", counted(all.jobs, "job"),

@@ -7,6 +7,7 @@ namespace tercel {
 
 /// "partition", "size" or "week".
 std::string name_of(Backtest::Breakdown::By by);
+std::string name_of(Verdict::Grade grade);
 /// How far apart the replay and the record are, and what follows.
 std::string answer_of(const Backtest& backtest, const Verdict& verdict);
 

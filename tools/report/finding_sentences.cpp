@@ -424,6 +424,126 @@ Sentence sentence_for(Finding::Code code) {
       return {"benchmark_cannot_run", "{a} is left out: {b}"};
     case kSlowerThanReference:
       return {"slower_than_reference", "slower than the reference, which SSNI's rules forbid: {list}"};
+    case kFriction:
+      return {
+          "friction",
+          "Some jobs are held as the site's `holds` and `chains` say, however much room there is. That time counts as "
+          "queued, and more nodes do not shorten it."};
+    case kLoadsChanged:
+      return {"loads_changed", "The demand of different jobs is multiplied by from {0} to {1}."};
+    case kFurthestOff:
+      return {"furthest_off",
+              "By {0 partition|size|week|week}, the largest part of the error, {1 %}, is in {0 partition |jobs of |the "
+              "week from |}{a}: the replay gives {2 time}, and the record {3 time}."};
+    case kFitsDiffer:
+      return {"fits_differ",
+              "The site has {0 fit} of its log, which give from {1 time} to {2 time}. This is the replay of the median "
+              "one, {a}."};
+    case kSeenInLearning:
+      return {
+          "seen_in_learning",
+          "The site was learned from {0 jobs that this back-test scores|a log without dates, which may hold these "
+          "jobs}, so agreement here does not show that it can forecast. Its error on jobs that were kept back is the "
+          "better guide: {1 +%}."};
+    case kSiteLearned:
+      return {
+          "site_learned",
+          "The site was learned from its log, and its error in the mean wait of jobs that were kept back was {0 +%}. "
+          "The replicates take its {1 fit} in turn, and the intervals of waits are widened by a factor of {2}{3 |. "
+          "Do not rely on the size of any wait here}."};
+    case kChoiceHolds:
+      return {"choice_holds",
+              "{A} is the best, or cannot be told from it, under {0 both|all three} scenarios of demand."};
+    case kChoiceTurnsOnDemand:
+      return {
+          "choice_turns_on_demand",
+          "The choice turns on how users answer the change. {A} is the best for the same jobs, but {0 |if users wait "
+          "for their results|if demand follows capacity}, {B} is better."};
+    case kNoFeedback:
+      return {"no_feedback",
+              "Users who wait for their results cannot be replayed {0 without the jobs' users, which the trace "
+              "lacks|together with contention or `opens_at`}."};
+    case kDemandNotVaried:
+      return {
+          "demand_not_varied",
+          "Capacity changes here, and `vary_demand` is off. The figures are for the same jobs, and are no forecast: "
+          "at real sites, demand has moved with capacity."};
+    case kGrowthLearned:
+      return {
+          "growth_learned",
+          "Over the {3 time} of the log, the work that was submitted changed by {0 +%} a year (80% interval: {1 +%} "
+          "to {2 +%}). A purchase without a `growth` takes that, from 0 to 50%. A full machine hides growth, since "
+          "users hold back."};
+    case kPartitionsMissing:
+      return {"partitions_missing", "The log has {0 job} in partitions that the platform lacks: {some}."};
+    case kHostsMissing:
+      return {"hosts_missing", "Jobs ran on {0 node} that the platform lacks: {a}."};
+    case kHostsUnused:
+      return {"hosts_unused", "No job of the log ran on {0 node} of the platform, which a replay does use: {a}."};
+    case kNodesHoldMore:
+      return {"nodes_hold_more", "A node of type {A} held {0} {2 cores|MiB} at once, and the platform gives it {1}."};
+    case kLimitsRunLonger:
+      return {"limits_run_longer",
+              "In partition {A}, {0 job} ran with a limit of up to {1 time}, and the platform allows {2 time}."};
+    case kWeightsDiffer:
+      return {
+          "weights_differ",
+          "In partition {A}, the platform's weights miss the recorded billing of {0 %} of the jobs. The weights {b} "
+          "give that of {1 %} of the latest."};
+    case kCapacityDiffers:
+      return {"capacity_differs",
+              "At its fullest in a usual week the log has {0} {2 nodes|processors} in use, and the platform has {1}."};
+    case kCapFound:
+      return {
+          "cap_found",
+          "The log shows a cap of {0} {1 running jobs|cores|GPUs} for each user of {some}: {2 user} stayed at it for "
+          "{3 time} in all, while more of their jobs waited and there was room."};
+    case kOwnCapsFound:
+      return {"own_caps_found", "The log shows {0 user} whose running jobs stop at a number of their own."};
+    case kOutagesFound:
+      return {"outages_found",
+              "The log shows {0 outage} of the whole site, of {1 time} in all. The first began at {a}."};
+    case kHoldsFound:
+      return {
+          "holds_found",
+          "For {0 %} of the time queued, jobs waited although there was room. The log has no eligible times, so this "
+          "may be holds and dependencies."};
+    case kTryLearning:
+      return {"try_learning",
+              "`tercel learn`, with the same --platform and --trace, keeps what the platform gives, adds the caps, "
+              "outages and holds that the log shows, and fits the rest."};
+    case kLearnedGrade:
+      return {
+          "learned_grade",
+          "{0 The site is close: use it for what-ifs, and allow for that error.|The site is fair: trust only large "
+          "changes in waits.|The site is poor: do not trust the size of its waits. Its nodes and bills do not depend "
+          "on this.|The site is untested: too few of the jobs that were kept back queued.}"};
+    case kNoBetterThan:
+      return {
+          "no_better_than",
+          "On the jobs that were kept back, learning did not beat {0 plain EASY|the past mean|plain EASY or the past "
+          "mean}."};
+    case kLearnedAsPool:
+      return {"learned_as_pool",
+              "The log does not name its jobs' nodes, so the site is a pool of {0 processor}, with no partitions. With "
+              "`NodeList`, or a --platform, it would have nodes."};
+    case kWeightsUnsolved:
+      return {
+          "weights_unsolved",
+          "The best weights that were found for partition {A} give the recorded billing of only {0 %} of its latest "
+          "jobs. They may have changed, or weigh licences. Check them before you price."};
+    case kOutagesUndated:
+      return {"outages_undated",
+              "The log shows {0 outage} of the whole site, of {1 time} in all. It has no dates, so the site cannot say "
+              "when."};
+    case kEarlierCapacity:
+      return {"earlier_capacity",
+              "In its first {0 time} the log has much more or much less in use than later, as on another machine. The "
+              "site is fitted to the rest."};
+    case kLowerBounds:
+      return {"lower_bounds",
+              "A log shows only what jobs used. A node that ran no job is missing, and one that was never full seems "
+              "smaller than it is. Check the nodes in the file, and name their CPUs."};
   }
   return {"unknown", "A later version of Tercel found something here that this one cannot read."};
 }

@@ -45,6 +45,7 @@ class ProcurePage {
     add_warnings(report_, procurement_.findings);
     add_ranking();
     add_overview();
+    add_demand();
     report_.add_list(words_.conditions());
     add_source_of_jobs(report_, runner_, procurement_.findings);
     add_sensitivities();
@@ -105,6 +106,24 @@ class ProcurePage {
         add_point(chart.series[i], i == own ? (offer->*figure).times(factor) : Estimate());
     }
     if (chart.categories.size() > 1) report_.add_chart(chart);
+  }
+
+  void add_demand() {
+    std::vector<Report::Row> rows;
+    for (const OffersUnderDemand& outcome : procurement_.demand) {
+      for (const auto& [index, standing] : outcome.standings) {
+        const bool is_unchanged = index == procurement_.offers.size();
+        if (is_unchanged && is_whole_) continue;
+        rows.push_back({demand_label(outcome.scenario),
+                        is_unchanged ? "(buy nothing)" : procurement_.at(index).bid.name,
+                        words_.work_text(standing.added_work), readable_seconds(standing.value.queued_seconds),
+                        index == outcome.best ? "best" : ""});
+      }
+    }
+    if (rows.empty()) return;
+    report_.add_text(demand_text(procurement_.findings) +
+                     " These rows are for the leading offers, in the first three replicates.");
+    report_.add_table({"Demand", "Offer", added("Work"), "Time queued", ""}, rows);
   }
 
   void add_overview() {

@@ -10,6 +10,24 @@ namespace tercel {
 
 bool replays_a_trace(const Runner& runner) { return !runner.unedited().message.workload().trace().empty(); }
 
+std::string demand_label(DemandScenario scenario) {
+  return std::array{"The same jobs", "Users wait for results", "Demand follows capacity"}.at(
+      static_cast<size_t>(scenario));
+}
+
+std::string demand_text(const Findings& findings) {
+  std::string text =
+      "When capacity changes, so does demand, and the figures for the same jobs are no forecast alone. Users may "
+      "submit "
+      "each job only once an earlier one has ended, or demand may grow to fill what is added, and shrink with what is "
+      "taken away.";
+  for (const Finding& finding : findings) {
+    if (finding.code == Finding::Code::kChoiceHolds || finding.code == Finding::Code::kNoFeedback)
+      text += " " + text_of(finding);
+  }
+  return text;
+}
+
 void add_source_of_jobs(Report& report, const Runner& runner, const Findings& findings) {
   std::string text = findings.has(Finding::Code::kSynthetic) ? text_of({Finding::Code::kSynthetic}) + " " : "";
   if (replays_a_trace(runner) && runner.study().message.replicates() > 1)

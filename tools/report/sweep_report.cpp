@@ -89,6 +89,7 @@ class SweepPage {
     }
     add_warnings(report_, sweep_.findings);
     add_overview();
+    add_demand();
     add_job_groups();
     if (shown_.size() < ran_.size())
       report_.add_text(fmt::format("Only the first {} variants are shown; summary.json has all.", shown_.size()));
@@ -124,7 +125,8 @@ class SweepPage {
   }
 
   void add_answer(const Sweep::Contest& contest) {
-    const std::string opening = contest.condition.empty() ? "" : "At " + contest.condition + ": ";
+    const std::string opening = (contest.condition.empty() ? "" : "At " + contest.condition + ": ") +
+                                (contest.demand.empty() ? "" : "For the same jobs: ");
     if (!contest.best) return report_.add_answer(opening + "No variant ran in every replicate.");
     const Comparison& best = sweep_.comparisons[*contest.best];
     const Comparison::Figure& figure = best[key_];
@@ -174,6 +176,27 @@ class SweepPage {
     if (has_losses) std::rotate(headings.begin() + 1, headings.end() - 1, headings.end());
     if (has_record) headings.insert(headings.begin() + (has_losses ? 2 : 1), "On the recorded trace");
     report_.add_table(headings, rows);
+  }
+
+  void add_demand() {
+    std::vector<Report::Row> rows;
+    for (const Sweep::Contest& contest : sweep_.contests) {
+      for (const Sweep::UnderDemand& outcome : contest.demand) {
+        for (const auto& [id, comparison] : outcome.comparisons) {
+          if (id > shown_.back()->id) continue;
+          const Compared& queued = comparison["mean_queued_s"];
+          const Compared& work = comparison[kWorkDone];
+          const bool is_baseline = comparison.id == comparison.baseline;
+          rows.push_back({demand_label(outcome.scenario), name_of(id), text_in(Unit::kSeconds, queued.own.mean()),
+                          change_in(sweep_.comparisons[id], queued, Unit::kSeconds),
+                          is_baseline ? readable(significant(work.own.mean(), 3)) + " core-hours"
+                                      : change_in(sweep_.comparisons[id], work, Unit::kHours)});
+        }
+      }
+    }
+    if (rows.empty()) return;
+    report_.add_text(demand_text(sweep_.findings));
+    report_.add_table({"Demand", "Variant", "Mean time queued", "Change", "Work done"}, rows);
   }
 
   void add_group_table(GroupKind kind, const std::vector<std::string>& names, const std::string& folded_title = {}) {

@@ -163,6 +163,18 @@ Json summary_of(const Runner& runner, const Procurement& procurement) {
                                 "recorded_mean_queued_s", "meets_demand", "headroom_years", "chance_best",
                                 "expected_regret", "site_yearly_energy_cost", "site_running_carbon_kg", "site_costs"})
     json["unchanged"][key] = site[key];
+  json["growth"] = procurement.stated.growth;
+  json["demand"] = Json::array();
+  for (const OffersUnderDemand& outcome : procurement.demand) {
+    Json& added = json["demand"].emplace_back(
+        Json{{"scenario", key_of(outcome.scenario)}, {"best", name_of(outcome.best)}, {"choice_holds", outcome.holds}});
+    for (const auto& [index, standing] : outcome.standings) {
+      added["offers"].push_back({{"name", name_of(index)},
+                                 {"work", standing.value.work},
+                                 {"added_work", standing.added_work},
+                                 {"mean_queued_s", standing.value.queued_seconds}});
+    }
+  }
   json["input_notes"] = texts_of(procurement.input_findings);
   if (procurement.search) json["designs_screened"] = procurement.search->designs().size();
   json["assumptions"] = Json::array();
@@ -196,6 +208,22 @@ Json summary_of(const Runner& runner, const Sweep& sweep) {
                              {"within_noise_of", name_of(contest.tied)}});
   for (const Comparison& comparison : sweep.comparisons)
     json["variants"].push_back(json_of(runner, comparison, !sweep.unknowable.contains(comparison.id)));
+  json["demand"] = Json::array();
+  for (const Sweep::Contest& contest : sweep.contests) {
+    for (const Sweep::UnderDemand& outcome : contest.demand) {
+      Json& added = json["demand"].emplace_back(Json{{"condition", contest.condition},
+                                                     {"scenario", key_of(outcome.scenario)},
+                                                     {"best", name_of(outcome.best)},
+                                                     {"choice_holds", outcome.holds}});
+      for (const auto& [id, comparison] : outcome.comparisons) {
+        Json& variant = added["variants"].emplace_back(Json{{"name", runner.variants()[id].name}});
+        for (const std::string_view key : {std::string_view("mean_queued_s"), kWorkDone}) {
+          variant[std::string(key)] = json_of(comparison[key], comparison[key].unit,
+                                              comparison.id == comparison.baseline, !sweep.unknowable.contains(id));
+        }
+      }
+    }
+  }
   return finished(runner, *std::ranges::find_if(sweep.comparisons, &Comparison::replays), json);
 }
 

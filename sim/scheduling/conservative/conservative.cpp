@@ -30,6 +30,7 @@ class Conservative final : public Scheduler {
   explicit Conservative(const SchedulerParts& parts)
       : placement_(parts.placement),
         plan_depth_(parts.platform.scheduler.plan_depth),
+        reservation_depth_(parts.platform.scheduler.reservation_depth),
         // A depth counts every waiting job, and a job's options link their nodes.
         may_put_off_(plan_depth_ == SIZE_MAX &&
                      std::ranges::none_of(parts.requests.jobs,
@@ -164,6 +165,10 @@ class Conservative final : public Scheduler {
     const Place target = region.target;
     Place rival;
     for (size_t retry_at = 0; planned_ < plan_depth_;) {
+      if (region.planned >= reservation_depth_) {
+        if (choose_nodes(cluster, target.option)) start(cluster, decisions, target);
+        return;
+      }
       const Place next = next_ahead(cluster, region)->place;
       // The plan may shut a rival out long before its turn, but looking costs as much as planning a few jobs.
       if (may_put_off_ && next < target && (rival < next || planned_ >= retry_at)) {
@@ -283,6 +288,7 @@ class Conservative final : public Scheduler {
 
   const Placement& placement_;
   size_t plan_depth_;
+  size_t reservation_depth_;
   /// Whether a job may start before those ahead of it are planned. If not, all shapes count as one region.
   bool may_put_off_;
   Regions map_;

@@ -11,7 +11,7 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
     const Scope& scope = *scopes_[rule];
     const std::optional<double> factor = scope.factor_for(shape.partition, shape.qos);
     if (!factor || (!scope.user.empty() && scope.user != user) ||
-        (scope.is_of_own_account && account != holder.account))
+        std::ranges::binary_search(scope.except_users, user) || (scope.is_of_own_account && account != holder.account))
       continue;
     if (scope.per == Scope::Holder::kUser ? user.empty() : scope.per == Scope::Holder::kAccount && holder.parent == 0)
       continue;

@@ -16,8 +16,6 @@ constexpr double kPriceFactor = 1.2;
 constexpr double kCostFactor = 1.4;
 constexpr double kPortedMargin = 0.25;
 
-double margin_of_growth(double growth) { return 0.05 + growth / 3; }
-
 bool matches_timeouts(std::string_view pattern) {
   return fnmatch(std::string(trim(pattern)).c_str(), "TIMEOUT", FNM_CASEFOLD) == 0;
 }
@@ -62,10 +60,11 @@ void add_demand(const Assumptions& stated, double most_load, std::vector<Uncerta
   if (years > 1)
     all.push_back({.kind = kGrowth,
                    .most = std::max(stated.growth, std::pow(most_load, 1.0 / (years - 1)) - 1),
+                   .margin = stated.growth_margin,
                    .draw_key = "growth"});
   int longest = years;
   while (longest < std::min(30, 2 * years) && stated.load_in(longest) <= most_load) ++longest;
-  all.push_back({.kind = kLife, .least = 1, .most = 1.0 * longest});
+  all.push_back({.kind = kLife, .least = 1, .most = 1.0 * longest, .margin = 1});
 }
 
 void add_costs(const Market& market, const Assumptions& stated, std::vector<Uncertainty>& all) {
@@ -89,6 +88,7 @@ void add_costs(const Market& market, const Assumptions& stated, std::vector<Unce
 Assumptions::Assumptions(const Market& market)
     : costs(market.costs()),
       growth(market.purchase().growth()),
+      growth_margin(market.purchase().has_growth_margin() ? market.purchase().growth_margin() : 0.05 + growth / 3),
       ported_share(market.purchase().ported_share()),
       porting_cost(market.purchase().porting_cost()),
       unknown_work(market.projection().unknown_work()),
@@ -167,10 +167,6 @@ void Uncertainty::set(Assumptions& assumptions, double value) const {
 
 double Uncertainty::moved(double value, double along) const {
   if (kind == kTimeouts) return along > 0 ? 1 : 0;
-  const double margin = kind == kGrowth        ? margin_of_growth(value)
-                        : kind == kPortedShare ? kPortedMargin
-                        : kind == kLife        ? 1
-                                               : 0;
   return std::clamp(value * std::pow(factor, along) + along * margin, least, most);
 }
 
@@ -205,9 +201,7 @@ std::string Uncertainty::setting(const Market& market, double value) const {
   return {};
 }
 
-double most_growth(const Assumptions& stated) {
-  return stated.growth + Uncertainty::kFurthest * margin_of_growth(stated.growth);
-}
+double most_growth(const Assumptions& stated) { return stated.growth + Uncertainty::kFurthest * stated.growth_margin; }
 
 std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumptions& stated, std::span<const Bid> bids,
                                           const Exposure& exposure) {
@@ -228,6 +222,7 @@ std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumption
     all.push_back({.kind = kPortedShare,
                    .least = significant(std::max(0.0, stated.ported_share - reach), 6),
                    .most = significant(std::min(1.0, stated.ported_share + reach), 6),
+                   .margin = kPortedMargin,
                    .draw_key = "ported share"});
     all.push_back(by_factor({kPortingCost}, stated, 20, 2, "porting cost"));
   }

@@ -11,6 +11,8 @@ struct Assumptions {
 
   config::Costs costs;
   double growth = 0;
+  /// To either end of its 80% interval.
+  double growth_margin = 0;
   double ported_share = 0;
   double porting_cost = 0;
   config::Projection::UnknownWork unknown_work;
@@ -56,8 +58,9 @@ struct Uncertainty {
   /// The range in which a flip is looked for.
   double least = 0;
   double most = 0;
-  /// The 80% interval is this factor either way, for the kinds that have one.
+  /// The 80% interval is this factor either way, or this margin, for the kinds that have one.
   double factor = 1;
+  double margin = 0;
   /// Empty if it is given, and so is not drawn. Those of one key move together, and no key depends on an offer's name.
   std::string draw_key;
 

@@ -4,8 +4,10 @@
 
 #include <numeric>
 
+#include "base/basis.h"
 #include "base/text.h"
 #include "sim/studies/costs.h"
+#include "sim/studies/growth.h"
 #include "sim/studies/procure/field.h"
 #include "sim/studies/procure/purchase_findings.h"
 
@@ -62,10 +64,11 @@ Estimate possible(Estimate added, const Procurement& result, const Prospect& pro
 
 /// Each figure is that of the mean year, and its interval comes from the replicates.
 void add_intervals(const Procurement& result, const Prospect& prospect, const Prospect& site, Replicates replicates,
-                   Appraisal& offer) {
+                   double error_in_waits, Appraisal& offer) {
   Sample works(replicates, Sample::Kind::kDifference);
   Sample costs_of_work(replicates);
   Compared waits(replicates);
+  waits.own.allow_error(error_in_waits);
   for (size_t i = 0; i < prospect.replicates.size(); ++i) {
     const auto value = [&](const Prospect& one) {
       return value_of(one.bid, result.stated, one.years_under(one.replicates[i], result.stated));
@@ -93,7 +96,7 @@ void appraise(const Runner& runner, const Procurement& result, const Prospect& p
   const Value& value = offer.standing.value;
   const VariantId last = prospect.variants.back();
   const int years = result.stated.years();
-  add_intervals(result, prospect, site, runner.kind_of_replicates(last), offer);
+  add_intervals(result, prospect, site, runner.kind_of_replicates(last), runner.error_in_waits(), offer);
   offer.last_year = compare(runner, last, site.variants.back());
   offer.saturated_work = saturated_work_of(prospect, result.stated);
   for (int i = 0; i < runner.replicates_of(last); ++i)
@@ -162,6 +165,57 @@ uint32_t flips_to_confirm(const Procurement& result, uint32_t replicates) {
   return (*result.unchanged.last_year)["jobs_read"].own.mean() * replicates > kManyJobs ? 0 : 3;
 }
 
+/// The leader's nearest rivals are enough to tell whether it holds.
+Findings vary_demand(Trials& trials, Procurement& result) {
+  constexpr size_t kMostVaried = 4;
+  constexpr double kLeastShortfall = 0.03;
+  std::vector<size_t> indices;
+  std::vector<Bid> bids;
+  for (const size_t index : result.ranking) {
+    if (index == result.offers.size() || bids.size() == kMostVaried) continue;
+    indices.push_back(index);
+    bids.push_back(result.offers[index].bid);
+  }
+  indices.push_back(result.offers.size());
+  const size_t leader = std::ranges::find(indices, result.leader()) - indices.begin();
+  const std::string& name = result.at(result.leader()).bid.name;
+  Findings findings;
+  for (const auto& [scenario, prospects] : trials.replay_demand(bids, findings)) {
+    const std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
+    const Contest contest = contest_of(trials.market(), result.stated, standings);
+    const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
+    OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (prospects[i].is_replayed()) outcome.standings[indices[i]] = standings[i];
+    }
+    // For the same jobs the whole study has spoken, with all its replicates and draws.
+    if (scenario == DemandScenario::kSameJobs || std::ranges::count(leaders, leader) > 0) continue;
+    outcome.best = indices[leaders.at(0)];
+    outcome.holds = std::ranges::count(contest.contenders, leader) > 0 &&
+                    contest.shortfall(standings[leader], standings[leaders[0]]) < kLeastShortfall;
+    if (!outcome.holds)
+      findings.warn(Finding::Code::kChoiceTurnsOnDemand, {static_cast<double>(scenario)},
+                    {name, result.at(outcome.best).bid.name});
+  }
+  if (result.demand.size() > 1 && std::ranges::all_of(result.demand, &OffersUnderDemand::holds))
+    findings.note(Finding::Code::kChoiceHolds, {static_cast<double>(result.demand.size() - 2)}, {name});
+  return findings;
+}
+
+/// Where the study gives none, and its trace is long enough. Demand that fell is taken to stay as it is.
+std::optional<Growth> learn_growth(Runner& runner, config::Purchase& purchase) {
+  constexpr double kMost = 0.5;
+  if (purchase.has_growth() || runner.unedited().message.workload().trace().empty() || runner.is_of_other_version())
+    return std::nullopt;
+  const std::optional<Growth> growth = growth_of(runner.trace_of(runner.unedited()));
+  if (!growth) return growth;
+  purchase.set_growth(std::round(100 * std::clamp(growth->value, 0.0, kMost)) / 100);
+  if (!purchase.has_growth_margin())
+    purchase.set_growth_margin(std::round(100 * std::clamp((growth->high - growth->low) / 2, 0.05, kMost)) / 100);
+  cite_learned(purchase, {"growth"}, "the trend of the work that was submitted in the trace");
+  return growth;
+}
+
 Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner) {
   Trials trials(market, runner);
   Procurement result{market, trials.stated()};
@@ -197,14 +251,22 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
   result.unmodelled_share = (*result.unchanged.last_year)["unmodelled_share"].own.mean();
   result.input_findings = judge_inputs(*market, result.jobs);
   result.findings = judge_purchase(runner, result, compare(runner, site.variants[0]));
+  if (!runner.study().message.vary_demand()) {
+    result.findings.note(Finding::Code::kDemandNotVaried);
+  } else if (!runner.is_of_other_version() && !result.findings.has(Severity::kStop)) {
+    result.findings.add(vary_demand(trials, result));
+  }
   return result;
 }
 
 }  // namespace
 
 Procurement run_procure(LoadedStudy& study, Runner& runner) {
+  const std::optional<Growth> growth = learn_growth(runner, *study.message.mutable_purchase());
   const auto market = std::make_shared<const Market>(study, runner);
-  return study.locations.explain([&] { return procure(market, runner); });
+  Procurement result = study.locations.explain([&] { return procure(market, runner); });
+  if (growth) result.findings.add(growth->finding());
+  return result;
 }
 
 void add_common_wait(const Procurement& procurement, VariantId id, int replicate, StudyRow& row) {

@@ -44,6 +44,16 @@ struct Appraisal {
   [[nodiscard]] bool idles_while_jobs_wait() const { return idle_share > 0.25; }
 };
 
+/// The leading offers under one scenario of demand.
+struct OffersUnderDemand {
+  DemandScenario scenario;
+  /// By their index among the procurement's, with buying nothing last.
+  std::map<size_t, Standing> standings;
+  size_t best = 0;
+  /// The procurement's leader is the best here too, or misses too little of its merit to tell.
+  bool holds = true;
+};
+
 /// The answer to "what should we buy?". An index one past its offers stands for buying nothing.
 struct Procurement {
   /// Its bids point into this.
@@ -59,6 +69,7 @@ struct Procurement {
   /// One that the leader cannot be told from.
   std::optional<size_t> rival;
   Flips flips;
+  std::vector<OffersUnderDemand> demand;
   /// The feasible offer with the most peak operations for its capital.
   std::optional<size_t> by_peak;
   std::optional<size_t> cheapest_rented;

@@ -264,6 +264,40 @@ std::vector<Prospect> Trials::replay_for_search(std::vector<Bid> bids) {
   return replay_years(std::move(bids), stated_, true);
 }
 
+std::map<DemandScenario, std::vector<Prospect>> Trials::replay_demand(std::vector<Bid> bids, Findings& findings) {
+  constexpr int kMostReplicates = 3;
+  bids.push_back(market_->unchanged());
+  const Prepared site = runner_.prepared(variant_of(bids.back(), stated_, 1));
+  const bool has_feedback = can_have_feedback(site, runner_.unedited().message.workload(), findings);
+  const CapacityByGroup today(site);
+  std::map<DemandScenario, std::vector<Prospect>> prospects;
+  for (const Bid& bid : bids) {
+    const auto loads = CapacityByGroup(runner_.prepared(variant_of(bid, stated_, 1))).loads_over(today);
+    for (const DemandScenario scenario : kDemandScenarios) {
+      if (scenario == DemandScenario::kUsersWait && !has_feedback) continue;
+      Prospect& prospect = prospects[scenario].emplace_back(Prospect{bid, loads_to_replay(stated_)});
+      for (const double load : prospect.loads) {
+        Variant variant = under(scenario, variant_of(bid, stated_, load), loads);
+        variant.replicates = kMostReplicates;
+        prospect.variants.push_back(runner_.add(std::move(variant)));
+      }
+    }
+  }
+  runner_.run("Replaying other demand");
+  for (auto& [scenario, its_prospects] : prospects) {
+    for (Prospect& prospect : its_prospects) {
+      if (!have_run(std::vector(prospect.variants), prospect)) continue;
+      for (const VariantId id : prospect.variants) {
+        Yearly& mean = prospect.mean.emplace_back(yearly_of(replayed(id)));
+        for (int replicate = 1; replicate < std::min(kMostReplicates, runner_.replicates_of(id)); ++replicate)
+          mean = between(mean, yearly_of(replayed(id, replicate)), 1.0 / (replicate + 1));
+      }
+    }
+  }
+  std::erase_if(prospects, [](const auto& one) { return !one.second.back().is_replayed(); });
+  return prospects;
+}
+
 std::vector<Prospect> Trials::replay_offers(std::vector<Bid> bids, std::span<const std::optional<JobMix>> mixes,
                                             std::span<const Uncertainty> uncertainties) {
   struct Extras {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/studies/demand.h"
 #include "sim/studies/procure/job_mix.h"
 #include "sim/studies/procure/prospect.h"
 
@@ -31,6 +32,9 @@ class Trials {
   std::vector<Prospect> replay_under(std::vector<Bid> bids, const Assumptions& assumptions);
   /// Only its years, on seeds that nothing else uses.
   std::vector<Prospect> replay_for_search(std::vector<Bid> bids);
+  /// Only its years, in the first few replicates, under each scenario of demand that can be replayed. Waits are those
+  /// of each bid's own jobs.
+  std::map<DemandScenario, std::vector<Prospect>> replay_demand(std::vector<Bid> bids, Findings& findings);
 
  private:
   /// An effect that is still to be replayed.

@@ -1,0 +1,192 @@
+#include "sim/learning/caps.h"
+
+#include <cmath>
+
+namespace tercel {
+namespace {
+
+using Use = std::array<double, Cap::kMeasureCount>;
+/// A region and a user.
+using Holder = std::pair<uint32_t, NameId>;
+
+/// A user's time at one level of one measure.
+struct AtLevel {
+  Duration held{};
+  /// The user's mean waiting job would have fitted in the idle room.
+  Duration blocked{};
+  int episodes = 0;
+};
+using Levels = std::map<double, AtLevel>;
+using LevelsByHolder = std::map<Holder, std::array<Levels, Cap::kMeasureCount>>;
+
+struct Change {
+  enum Kind { kEnds, kComes, kStarts };
+  Time time;
+  Kind kind;
+  const Stay* stay;
+
+  bool operator<(const Change& other) const { return std::tie(time, kind) < std::tie(other.time, other.kind); }
+};
+
+std::map<Holder, std::vector<Change>> changes_by_holder(const Occupancy& occupancy) {
+  std::map<Holder, std::vector<Change>> by_holder;
+  for (const Stay& stay : occupancy.stays()) {
+    if (stay.user == kNoName) continue;
+    std::vector<Change>& changes = by_holder[{stay.region, stay.user}];
+    changes.insert(changes.end(), {{stay.eligible, Change::kComes, &stay},
+                                   {stay.start, Change::kStarts, &stay},
+                                   {std::max(stay.end, stay.start + Duration(1)), Change::kEnds, &stay}});
+  }
+  for (auto& [holder, changes] : by_holder) std::stable_sort(changes.begin(), changes.end());
+  return by_holder;
+}
+
+void apply_to(Use& use, const Change& change) {
+  const double sign = change.kind == Change::kStarts ? 1 : change.kind == Change::kEnds ? -1 : 0;
+  use = {use[Cap::kJobs] + sign, use[Cap::kCores] + sign * change.stay->cores,
+         use[Cap::kGpus] + sign * change.stay->gpus};
+}
+
+LevelsByHolder levels_of(const Occupancy& occupancy) {
+  LevelsByHolder by_holder;
+  for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
+    auto& levels = by_holder[holder];
+    Use use{};
+    Use last_blocked_at{};
+    Time last_blocked = Time::min();
+    double waiting = 0;
+    double waiting_size = 0;
+    for (size_t i = 0; i + 1 < changes.size(); ++i) {
+      apply_to(use, changes[i]);
+      const double sign = changes[i].kind == Change::kComes ? 1 : changes[i].kind == Change::kStarts ? -1 : 0;
+      waiting += sign;
+      waiting_size += sign * changes[i].stay->size;
+      const size_t first = occupancy.tick_of(changes[i].time);
+      const size_t end = occupancy.tick_of(changes[i + 1].time);
+      Duration blocked{};
+      for (size_t tick = first; tick < end && waiting > 0; ++tick)
+        blocked += occupancy.idle(holder.first, tick) * waiting >= waiting_size ? occupancy.tick() : Duration();
+      const bool is_apart = changes[i].time - 36 * occupancy.tick() > last_blocked;
+      for (size_t measure = 0; measure < use.size() && first < end; ++measure) {
+        if (use.at(measure) < 0.5) continue;
+        AtLevel& at = levels.at(measure)[std::round(use.at(measure))];
+        at.held += static_cast<int64_t>(end - first) * occupancy.tick();
+        at.blocked += blocked;
+        at.episodes += blocked > Duration() && (is_apart || use.at(measure) != last_blocked_at.at(measure)) ? 1 : 0;
+      }
+      if (blocked > Duration()) std::tie(last_blocked, last_blocked_at) = std::pair(changes[i + 1].time, use);
+    }
+  }
+  return by_holder;
+}
+
+/// The level that the user was above for a hundredth of the time.
+double ceiling_of(const Levels& levels) {
+  Duration above{};
+  for (const auto& [level, at] : levels) above += at.held;
+  const Duration all = above;
+  for (const auto& [level, at] : levels) {
+    if (100 * (above -= at.held) <= all) return level;
+  }
+  return 0;
+}
+
+class CapFinder {
+ public:
+  explicit CapFinder(const Occupancy& occupancy) : hour_(6 * occupancy.tick()), levels_(levels_of(occupancy)) {
+    for (const Stay& stay : occupancy.stays()) {
+      Use& widest = widest_[{stay.region, stay.user}];
+      widest = {1, std::max(widest[Cap::kCores], stay.cores), std::max(widest[Cap::kGpus], stay.gpus)};
+    }
+  }
+
+  /// The level at which users were blocked for longest, against the time that any spent above it.
+  [[nodiscard]] std::optional<Cap> of_site(uint32_t region, Cap::Measure measure) const {
+    std::map<double, std::pair<Duration, Cap>> by_level;
+    for (const auto& [holder, levels] : levels_) {
+      if (holder.first != region) continue;
+      for (const auto& [level, at] : levels.at(measure)) {
+        auto& [held, cap] = by_level.try_emplace(level, Duration(), Cap{region, measure, level}).first->second;
+        held += at.held;
+        cap.blocked += at.blocked;
+        cap.users += at.blocked >= 2 * hour_ ? 1 : 0;
+      }
+    }
+    std::optional<Cap> best;
+    double best_ratio = 1;
+    Duration above{};
+    for (auto entry = by_level.rbegin(); entry != by_level.rend(); above += (entry++)->second.first) {
+      const Cap& cap = entry->second.second;
+      const double ratio = in_seconds(cap.blocked) / in_seconds(24 * hour_ + above);
+      if (cap.users >= 3 && ratio > best_ratio) std::tie(best, best_ratio) = std::pair(cap, ratio);
+    }
+    for (const auto& [holder, levels] : levels_) {
+      if (best && holder.first == region &&
+          std::max(ceiling_of(levels.at(measure)), widest_.at(holder).at(measure)) > best->most)
+        best->except.push_back(holder.second);
+    }
+    return best;
+  }
+
+  /// On jobs alone, since a cap on anything else would refuse a wider job than the user has had.
+  void add_own(std::vector<Cap>& caps) const {
+    const std::vector<Cap> of_site = caps;
+    for (const auto& [holder, levels] : levels_) {
+      const double most = ceiling_of(levels[Cap::kJobs]);
+      if (most == 0) continue;
+      Duration blocked{};
+      for (const auto& [level, at] : levels[Cap::kJobs]) blocked += at.blocked;
+      const AtLevel& at = levels[Cap::kJobs].at(most);
+      const auto explains_it = [&, &holder = holder, &levels = levels](const Cap& cap) {
+        return cap.region == holder.first && ceiling_of(levels.at(cap.measure)) == cap.most;
+      };
+      if (at.blocked >= 24 * hour_ && at.episodes >= 3 && 5 * at.blocked >= blocked &&
+          std::ranges::none_of(of_site, explains_it))
+        caps.push_back({holder.first, Cap::kJobs, most, holder.second, {}, 1, at.blocked});
+    }
+  }
+
+ private:
+  /// It is shorter in a log of under two weeks.
+  Duration hour_;
+  LevelsByHolder levels_;
+  std::map<Holder, Use> widest_;
+};
+
+}  // namespace
+
+std::vector<Cap> caps_of(const Occupancy& occupancy) {
+  std::vector<Cap> caps;
+  // In less time, the scheduler's own delays look like caps.
+  if (occupancy.span().length() < std::chrono::days(2)) return caps;
+  const CapFinder finder(occupancy);
+  for (uint32_t region = 0; region < occupancy.regions().size(); ++region) {
+    for (const Cap::Measure measure : {Cap::kJobs, Cap::kCores, Cap::kGpus}) {
+      if (const std::optional<Cap> cap = finder.of_site(region, measure)) caps.push_back(*cap);
+    }
+  }
+  finder.add_own(caps);
+  return caps;
+}
+
+std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<Cap>& caps) {
+  std::vector<bool> is_capped(occupancy.stays().size());
+  if (caps.empty()) return is_capped;
+  for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
+    Use most{kUnlimited, kUnlimited, kUnlimited};
+    for (const Cap& cap : caps) {
+      const bool is_theirs =
+          cap.user == kNoName ? std::ranges::count(cap.except, holder.second) == 0 : cap.user == holder.second;
+      if (cap.region == holder.first && is_theirs) most.at(cap.measure) = std::min(most.at(cap.measure), cap.most);
+    }
+    Use use{};
+    for (const Change& change : changes) {
+      apply_to(use, change);
+      if (change.kind == Change::kStarts)
+        is_capped[change.stay - occupancy.stays().data()] = !std::ranges::equal(use, most, std::less());
+    }
+  }
+  return is_capped;
+}
+
+}  // namespace tercel

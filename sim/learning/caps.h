@@ -1,0 +1,28 @@
+#pragma once
+
+#include "sim/learning/occupancy.h"
+
+namespace tercel {
+
+/// The most that a user had running in one region, at which jobs then waited although there was room.
+struct Cap {
+  enum Measure { kJobs, kCores, kGpus, kMeasureCount };
+
+  uint32_t region = 0;
+  Measure measure = kJobs;
+  double most = 0;
+  /// kNoName if it is every user's, except those that were seen above it.
+  NameId user = kNoName;
+  std::vector<NameId> except;
+  /// The users that were stopped at it, and for how long in all.
+  int users = 0;
+  Duration blocked{};
+};
+
+/// docs/learning.md has the rules.
+std::vector<Cap> caps_of(const Occupancy& occupancy);
+
+/// By stay: whether its start brought its user to one of the caps, so that this may be what it waited for.
+std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<Cap>& caps);
+
+}  // namespace tercel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "sim/learning/scoring.h"
+#include "sim/learning/settings.h"
+
+namespace tercel {
+
+struct Fitted {
+  FitSettings settings{};
+  Score score;
+};
+
+/// Replays each of these settings, in the round of that number.
+using TrySettings = std::function<std::vector<Score>(std::span<const FitSettings>, int round)>;
+
+/// Searches from each start, with two tries for each in a round, and returns the best that each search found. One that
+/// starts without holds never has any, and one that starts with them always does, so that the fits stay unlike.
+std::vector<Fitted> search_settings(const SettingSpace& space, std::span<const FitSettings> starts, int rounds,
+                                    uint64_t seed, const TrySettings& replay);
+
+/// The distinct ones that fit about as well as the best, best first.
+std::vector<Fitted> good_fits(std::vector<Fitted> fits);
+
+}  // namespace tercel

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include "base/output_file.h"
+#include "base/text.h"
+#include "platforms/sources.h"
+#include "sim/learning/learn.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/terminal.h"
+#include "tools/cli/workers.h"
+#include "tools/report/backtest_report.h"
+#include "tools/report/finding_words.h"
+#include "tools/report/site_text.h"
+#include "tools/summary/json.h"
+
+namespace tercel {
+namespace {
+
+/// A forecast of the mean time queued of the jobs that were kept back.
+struct HeldOutForecast {
+  const char* key;
+  const char* label;
+  double seconds;
+  double recorded;
+
+  [[nodiscard]] std::optional<double> error() const {
+    return recorded > 0 ? std::optional(seconds / recorded - 1) : std::nullopt;
+  }
+};
+
+std::array<HeldOutForecast, 3> forecasts_of(const LearnedSite& learned) {
+  return {{{"learned", "The learned site", learned.held_out.replayed, learned.held_out.recorded},
+           {"easy", "Plain EASY on the same nodes", learned.plain_easy.replayed, learned.plain_easy.recorded},
+           {"past_mean", "The mean of the jobs before", learned.past_mean_seconds, learned.held_out.recorded}}};
+}
+
+std::string held_out_text(const LearnedSite& learned) {
+  return fmt::format(
+      "The last {} of the log, with {}, were kept back. They queued for {} on average, and a site learned "
+      "from the jobs before them gave {} ({}). {}",
+      readable_seconds(in_seconds(learned.kept_back)), counted(learned.held_out.jobs, "job"),
+      readable_seconds(learned.held_out.recorded), readable_seconds(learned.held_out.replayed),
+      signed_percent(forecasts_of(learned)[0].error()), text_of(learned.findings.at(0)));
+}
+
+Json summary_of(const LearnedSite& learned, const std::string& file) {
+  Json json{{"site", file},
+            {"grade", name_of(learned.grade)},
+            {"jobs", static_cast<int64_t>(learned.jobs)},
+            {"fitted_jobs", static_cast<int64_t>(learned.fitted_jobs)},
+            {"replays", learned.replays},
+            {"held_out",
+             {{"jobs", static_cast<int64_t>(learned.held_out.jobs)},
+              {"length_s", in_seconds(learned.kept_back)},
+              {"recorded_mean_queued_s", learned.held_out.recorded}}}};
+  for (const HeldOutForecast& forecast : forecasts_of(learned)) {
+    json["held_out"][fmt::format("{}_mean_queued_s", forecast.key)] = forecast.seconds;
+    json["held_out"][fmt::format("{}_error", forecast.key)] = forecast.error().value_or(NAN);
+  }
+  for (size_t i = 0; i < learned.fits.size(); ++i)
+    json["fits"].push_back(
+        {{"name", learned.site.learned().fits(static_cast<int>(i)).name()}, {"loss", learned.fits[i].loss}});
+  return json;
+}
+
+void print_learned(const LearnedSite& learned) {
+  const config::Platform& site = learned.site;
+  std::vector<std::vector<std::string>> rows{{"Nodes", "Count", "Cores", "Memory", "Accelerators"}};
+  for (const config::NodeType& type : site.node_types()) {
+    if (!type.has_hosts()) continue;
+    const config::Accelerators& group =
+        type.accelerators().empty() ? config::Accelerators::default_instance() : type.accelerators(0);
+    rows.push_back({printable(type.name()), readable(type.count()), readable(type.cores()), type.memory(),
+                    group.has_device() ? fmt::format("{} x {}", group.count(), printable(group.device())) : ""});
+  }
+  fmt::print("Learned from {}, in {}\n\n", counted(learned.jobs, "job"),
+             counted(static_cast<double>(learned.replays), "replay"));
+  if (rows.size() > 1) {
+    print_table(rows);
+    fmt::print("\n");
+  }
+  print_paragraph(held_out_text(learned));
+  rows = {{"Forecast by", "Mean time queued", "Error"}};
+  for (const HeldOutForecast& forecast : forecasts_of(learned))
+    rows.push_back({forecast.label, readable_seconds(forecast.seconds), signed_percent(forecast.error())});
+  fmt::print("\n");
+  print_table(rows);
+  fmt::print("\n");
+  const Findings besides_grade(learned.findings.begin() + 1, learned.findings.end());
+  print_findings(besides_grade, Severity::kWarning);
+  print_findings(besides_grade, Severity::kNote);
+}
+
+/// As a site file in `folder` must name it.
+std::string base_for(const std::string& platform, const std::filesystem::path& folder) {
+  const bool is_built_in = platform.starts_with("pool:") || find_named(built_in_platforms(), platform) >= 0;
+  return is_built_in ? platform : std::filesystem::proximate(platform, std::filesystem::absolute(folder)).string();
+}
+
+}  // namespace
+
+void learn_command(const LearnOptions& options) {
+  ScenarioSources sources = options.sources;
+  if (sources.traces.empty()) throw InputError("`learn` needs a log with the jobs' starts: give --trace, or --site");
+  const bool is_given = !sources.platform.empty();
+  const bool has_tables = !(sources.associations + sources.qos + sources.events + sources.reservations).empty();
+  if (has_tables && !is_given) throw InputError("sacctmgr's tables need the --platform that they belong to");
+  if (!is_given) sources.platform = "pool:1000000000";
+  refuse_to_replace(options.out, kLearnedSiteMark);
+  if (std::error_code error; std::filesystem::equivalent(sources.platform, options.out, error))
+    throw InputError(options.out, "is the --platform, which the learned site extends; choose another -o");
+  OutputFile file(options.out);
+
+  const std::filesystem::path replays = options.out + ".replays";
+  Workers workers(options.workers);
+  LearnedSite learned = learn_site(load_scenario(sources), is_given, replays, workers);
+  if (is_given) learned.site.set_base(base_for(sources.platform, std::filesystem::absolute(options.out).parent_path()));
+  if (!is_given) learned.site.set_name(std::filesystem::path(options.out).stem());
+  std::vector<std::string> remarks{held_out_text(learned)};
+  if (has_tables)
+    remarks.emplace_back(
+        "It was fitted with sacctmgr's tables, so give every command the same ones, or the same --site.");
+  for (const std::string& text : texts_of({learned.findings.begin() + 1, learned.findings.end()}, Severity::kWarning))
+    remarks.push_back(text);
+  file.write(site_text(learned.site, remarks));
+  file.commit();
+  std::filesystem::remove_all(replays / "replays");
+  std::error_code holds_other_files;
+  std::filesystem::remove(replays, holds_other_files);
+
+  if (options.json) {
+    fmt::print("{}", json_text(summary_of(learned, options.out), learned.findings));
+  } else {
+    print_learned(learned);
+    fmt::print("Wrote {}, which is learned from the whole log. Give it to any command as --platform.\n", options.out);
+  }
+  end_with(learned.findings, options.is_strict);
+}
+
+}  // namespace tercel
