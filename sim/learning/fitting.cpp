@@ -15,7 +15,7 @@ constexpr double kLeastGain = 0.005;
 class Climber {
  public:
   Climber(const SettingSpace& space, const FitSettings& start, Random random)
-      : space_(space), random_(random), best_{start}, has_holds_(start[kHoldFactor] > 0) {}
+      : space_(space), random_(random), best_{start}, holds_(start[kHoldFactor]) {}
 
   [[nodiscard]] const Fitted& best() const { return best_; }
 
@@ -46,9 +46,9 @@ class Climber {
   }
 
   void move(FitSettings& settings, FitSetting setting, int to) const {
-    const bool is_of_holds = setting == kHoldFactor || setting == kChainFactor;
-    if (is_of_holds && !has_holds_) return;
-    settings.at(setting) = std::clamp(to, setting == kHoldFactor ? 1 : 0, space_.size_of(setting) - 1);
+    if ((setting == kHoldFactor || setting == kChainFactor) && holds_ == 0) return;
+    if (setting == kHoldFactor) to = std::clamp(to, std::max(1, holds_ - 1), holds_ + 1);
+    settings.at(setting) = std::clamp(to, 0, space_.size_of(setting) - 1);
   }
 
   FitSettings changed() {
@@ -63,9 +63,9 @@ class Climber {
 
   FitSettings levelled(const Fitted& off) {
     FitSettings settings = off.settings;
-    const FitSetting setting = has_holds_ && random_.chance(0.6) ? kHoldFactor
-                               : random_.chance(0.8)             ? kUsableShare
-                                                                 : kTurnaround;
+    const FitSetting setting = holds_ > 0 && random_.chance(0.25) ? kHoldFactor
+                               : random_.chance(0.8)              ? kUsableShare
+                                                                  : kTurnaround;
     const int steps = 1 + below(1 + static_cast<int>(std::min(4.0, 8 * std::abs(off.score.bias))));
     move(settings, setting, settings.at(setting) + (off.score.bias > 0 ? -steps : steps));
     return settings;
@@ -75,7 +75,8 @@ class Climber {
   Random random_;
   Fitted best_;
   Fitted last_;
-  bool has_holds_;
+  /// The hold factor that it stays near.
+  int holds_;
   std::set<FitSettings> tried_;
 };
 

@@ -16,8 +16,8 @@ struct Fitted {
 /// Replays each of these settings, in the round of that number.
 using TrySettings = std::function<std::vector<Score>(std::span<const FitSettings>, int round)>;
 
-/// Searches from each start, with two tries for each in a round, and returns the best that each search found. One that
-/// starts without holds never has any, and one that starts with them always does, so that the fits stay unlike.
+/// Searches from each start, with two tries for each in a round, and returns the best that each search found. Each
+/// stays near its start's share of holds, or without any, so that the fits stay unlike.
 std::vector<Fitted> search_settings(const SettingSpace& space, std::span<const FitSettings> starts, int rounds,
                                     uint64_t seed, const TrySettings& replay);
 

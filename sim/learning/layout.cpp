@@ -38,7 +38,9 @@ struct PartitionUse {
   /// One job's figure is its own, but one at which many stop is a rule.
   [[nodiscard]] bool shows_time_limit() const { return limit.jobs >= std::min(3.0, jobs / 50 + 1); }
   [[nodiscard]] bool shows_node_limit(size_t size) const {
-    return jobs >= 200 && 20 * nodes.jobs >= jobs && 2 * nodes.value <= static_cast<double>(size);
+    // Many partitions simply have no work of several nodes.
+    return jobs >= (nodes.value > 1 ? 200 : 5000) && 20 * nodes.jobs >= jobs &&
+           2 * nodes.value <= static_cast<double>(size);
   }
 };
 

@@ -21,10 +21,10 @@ constexpr ptrdiff_t kFewestJobs = 50;
 /// The search replays at most the latest this many jobs, and about this many over all its replays. A job on nodes
 /// counts as several, so that the time is about the same, and the result the same on every machine.
 constexpr double kMostFitted = 120'000;
-constexpr double kMostReplayed = 20e6;
+constexpr double kMostReplayed = 12e6;
 constexpr double kCostOnNodes = 4;
 constexpr double kCostUnderSlurm = 10;
-constexpr int kMostRounds = 24;
+constexpr int kMostRounds = 16;
 
 void refuse_unfit(const Trace& log, const std::string& name) {
   const auto started = std::ranges::count_if(log.jobs, [](const Job& job) { return job.recorded_start != kNever; });
@@ -187,7 +187,9 @@ class Learner {
          .friction = !site().has_friction() && site().holds().empty() && site().chains().empty(),
          .holds = !found.holds().empty(),
          .chains = !found.chains().empty()},
-        until - from > days(14) ? "30m" : "5m");
+        until - from > days(90)   ? "2h"
+        : until - from > days(14) ? "30m"
+                                  : "5m");
     Stage stage{name,
                 0,
                 std::move(causes),
@@ -199,7 +201,8 @@ class Learner {
     if (!sizes_pool()) return stage;
     // A log may show more in use than a machine has, and a machine that is seldom full has more than its level.
     double processors = std::min(occupancy.peak(), 1.25 * occupancy.level());
-    for (const Stay& stay : occupancy.stays()) processors = std::max(processors, stay.start >= from ? stay.size : 1);
+    const Time middle = until - occupancy.span().length() / 2;
+    for (const Stay& stay : occupancy.stays()) processors = std::max(processors, stay.start >= middle ? stay.size : 1);
     stage.processors = static_cast<uint32_t>(std::ceil(processors));
     return stage;
   }
@@ -276,7 +279,7 @@ class Learner {
     pool.set_name("pool");
     pool.set_cores(processors);
     cite_learned(pool, {"cores"},
-                 fmt::format("the most that were in use at once, or by one job; a full week had {} in use",
+                 fmt::format("what the fuller weeks had in use, or the widest job; a usual week had {} at its fullest",
                              readable(std::round(level))));
     result_.findings.note(kLearnedAsPool, {1.0 * processors});
   }

@@ -104,7 +104,9 @@ void Occupancy::find_settled() {
 }
 
 double Occupancy::peak() const {
-  return *std::max_element(all_busy_.begin() + static_cast<ptrdiff_t>(tick_of(settled_)), all_busy_.end());
+  std::vector<double> peaks = weekly_peaks(all_busy_);
+  std::erase(peaks, 0);
+  return quantile_of({peaks.begin() + std::ssize(peaks) / 2, peaks.end()}, 0.8);
 }
 
 Time Occupancy::drained_by(const Span& outage) const {
@@ -132,12 +134,16 @@ void Occupancy::find_outages() {
   }
   std::partial_sum(waiting.begin(), waiting.end(), waiting.begin());
   std::ranges::sort(starts);
-  for (size_t i = 1; i < starts.size(); ++i) {
-    const size_t last = tick_of(starts[i]);
-    size_t first = last;
-    while (first > tick_of(starts[i - 1]) + 1 && all_busy_[first - 1] < kEmpty * level_) --first;
-    const Span outage{time_of(first), starts[i]};
-    if (outage.until - outage.from < 2h || waiting[tick_of(outage.until - 1h)] < 3) continue;
+  const auto starts_before = [&](Time time) { return std::ranges::lower_bound(starts, time) - starts.begin(); };
+  for (size_t first = 0, last = 0; first < ticks(); first = ++last) {
+    while (last < ticks() && all_busy_[last] < kEmpty * level_) ++last;
+    const Span outage{time_of(first), time_of(last)};
+    const Duration length = outage.until - outage.from;
+    if (last == ticks() || length < 2h || waiting[last] < 3) continue;
+    // A few test jobs may run, but a small partition that is at work is no outage.
+    const double usual_starts = static_cast<double>(starts.size()) * (length / (1.0 * span_.length()));
+    if (static_cast<double>(starts_before(outage.until) - starts_before(outage.from)) > std::max(2.0, usual_starts / 2))
+      continue;
     outages_.push_back({outage, drained_by(outage)});
     std::fill_n(is_down_.begin() + static_cast<ptrdiff_t>(first), last - first, true);
   }

@@ -48,7 +48,7 @@ class Occupancy {
   [[nodiscard]] double level() const { return level_; }
   /// The weeks before this were mostly far from that level, as on another machine.
   [[nodiscard]] Time settled() const { return settled_; }
-  /// The most that it held since.
+  /// What it held in its fuller weeks of that half, which a few faulty records do not move.
   [[nodiscard]] double peak() const;
 
   struct Outage {
@@ -56,7 +56,7 @@ class Occupancy {
     /// From then on the jobs' limits had left the machine empty, so the scheduler foresaw it; kNever if not.
     Time drained;
   };
-  /// Two hours or more in which the site was nearly empty, and nothing started although jobs waited.
+  /// Two hours or more in which the site was nearly empty, and little started although jobs waited.
   [[nodiscard]] const std::vector<Outage>& outages() const { return outages_; }
 
  private:

@@ -42,7 +42,7 @@ std::vector<FitSettings> SettingSpace::starts() const {
   const double usual = open_.slurm ? 500 : 1;
   std::vector<FitSettings> starts;
   for (const auto& [depth, size, fair_share, holds] : std::initializer_list<std::array<double, 4>>{
-           {usual, 0, 0, 0.5}, {usual, 0, 0.5, 0}, {0, 0, 0, 0.8}, {4, 0, 0, 0}, {usual, 4, 0.1, 0.5}}) {
+           {usual, 0, 0, 0.5}, {usual, 0, 0, 0}, {usual, 0, 0.1, 0.8}, {4, 0, 0, 0}, {4, 0, 0.1, 0.3}}) {
     starts.push_back({index_of(kDepth, depth), index_of(kSizeWeight, size), index_of(kFairShareWeight, fair_share), 0,
                       0, index_of(kHoldFactor, holds), index_of(kChainFactor, holds > 0 ? 1 : 0)});
   }

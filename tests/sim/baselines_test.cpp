@@ -110,3 +110,16 @@ TEST_CASE("with feedback a user's next job follows the end of the last, after it
   CHECK_THROWS_WITH(prepared_of("pool:1", "submit,runtime,cores\n0,5,1\n", {"workload.feedback=true"}),
                     Contains("users"));
 }
+
+TEST_CASE("with feedback a job still waits for its dependencies, and an array for its throttle") {
+  // Ann's first job waits 100 s for Bo's. Her second comes 30 s after its end, and her third 1 s later, to run after
+  // it.
+  const std::string head =
+      "job_id,user,submit,start,runtime,cores,dependency,array_throttle\nb,bo,0,0,100,3,,\n1,ann,0,0,10,1,,\n";
+  const auto starts = [&](const std::string& jobs) {
+    return starts_of(books_of(prepared_of("pool:3", head + jobs, {"workload.feedback=true"})));
+  };
+  CHECK(starts("2,ann,40,40,10,1,,\n3,ann,41,50,10,1,afterok:2,\n") == std::vector<double>{0, 100, 140, 150});
+  CHECK(starts("2_1,ann,40,40,10,1,,2\n2_2,ann,40,40,10,1,,2\n2_3,ann,40,50,10,1,,2\n") ==
+        std::vector<double>{0, 100, 140, 140, 150});
+}

@@ -129,6 +129,7 @@ bool PlainScheduler::pass(const Cluster& cluster, Decisions& decisions) {
 void PlainScheduler::decide_conservative(const Cluster& cluster, Decisions& decisions) {
   Holds holds = running_holds(cluster, cluster.now + Duration(1));
   const Requests& requests = cluster.requests;
+  size_t reserved = 0;
   std::erase_if(waiting_, [&](JobId job) {
     std::pair<Time, OptionId> earliest(kNever, 0);
     for (OptionId option = requests.jobs[job].first_option; option < requests.jobs[job].end_option; ++option) {
@@ -138,7 +139,8 @@ void PlainScheduler::decide_conservative(const Cluster& cluster, Decisions& deci
           {earliest_start(cluster, holds, requests.shape_of(option), requests.options[option].estimate), option});
     }
     const auto [start, option] = earliest;
-    if (start == kNever) return false;
+    if (start == kNever || (start > cluster.now && ++reserved > cluster.platform.scheduler.reservation_depth))
+      return false;
     const Shape& shape = requests.shape_of(option);
     const Duration length = requests.options[option].estimate;
     std::vector<NodeId> nodes = nodes_with_room(cluster, holds, shape, start, start + length);

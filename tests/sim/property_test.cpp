@@ -224,6 +224,16 @@ TEST_CASE("each scheduler gives the starts and nodes of its plain version") {
   CHECK(rc::check(scheduler, [&] { RC_ASSERT(agrees_with_plain(random_case(scheduler, between(0, 1) == 1))); }));
 }
 
+TEST_CASE("conservative with a depth of reservation gives the starts and nodes of its plain version") {
+  CHECK(rc::check([&] {
+    // One job in the partition of all the nodes makes them one region, as the plain version takes them to be.
+    const std::string trace = random_trace(between(0, 1) == 1) + "200,1,5,all,,1,,,,,\n";
+    RC_ASSERT(agrees_with_plain(prepared_of(random_platform(), trace,
+                                            {"platform.scheduler.kind=conservative",
+                                             fmt::format("platform.scheduler.reservation_depth={}", between(0, 3))})));
+  }));
+}
+
 TEST_CASE("on a pool, counting cores gives the starts of the plain rule and of the general one") {
   CHECK(rc::check([&] {
     const bool has_holds = between(0, 1) == 1;

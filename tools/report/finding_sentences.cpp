@@ -504,10 +504,9 @@ Sentence sentence_for(Finding::Code code) {
       return {"outages_found",
               "The log shows {0 outage} of the whole site, of {1 time} in all. The first began at {a}."};
     case kHoldsFound:
-      return {
-          "holds_found",
-          "For {0 %} of the time queued, jobs waited although there was room. The log has no eligible times, so this "
-          "may be holds and dependencies."};
+      return {"holds_found",
+              "For {0 %} of the time queued, jobs waited although there was room. The log records no holds or "
+              "dependencies, so those may be the cause."};
     case kTryLearning:
       return {"try_learning",
               "`tercel learn`, with the same --platform and --trace, keeps what the platform gives, adds the caps, "
