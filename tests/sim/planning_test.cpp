@@ -347,9 +347,13 @@ TEST_CASE("the index of free nodes, and Slurm's forecast, answer as a look at ev
     REQUIRE(pool.fits(shape) == (std::ssize(nodes) >= shape.nodes));
 
     NodeSet allowed = shape.eligible;
-    allowed.set(dice.below(pool.size()), false);
+    NodeSet reserved(pool.size());
+    const NodeId taken = dice.below(pool.size());
+    allowed.set(taken, false);
+    reserved.set(taken, true);
     if (i == 0) forecast.begin_pass();
-    REQUIRE(forecast.earliest(bench.cluster, shape, allowed, Time(24h), 0) == plain_forecast(bench, shape, allowed));
+    forecast.ask_about(bench.cluster, shape, reserved);
+    REQUIRE(forecast.earliest(bench.cluster, allowed, Time(24h), 0) == plain_forecast(bench, shape, allowed));
     if (pool.fits(shape)) {
       nodes.resize(shape.nodes);
       forecast.note_start(bench.cluster, bench.start(option, nodes, 10s * (1 + dice.below(1 << dice.below(8)))));
