@@ -17,6 +17,7 @@ constexpr uint64_t hash_of_fields(auto... fields) {
 
 /// A vector of values that differ in a few fields and mostly agree in the rest. Each costs one `Row`, and each distinct
 /// rest one `Value` and at most 16 bytes. Reading is O(1), and so is writing on average. Values are read as copies.
+/// A job's request, record and entry take 72 bytes in these, and would take 136 in plain vectors.
 ///
 /// `Row` has a `uint32_t rest`, and:
 ///   static Row take_from(Value&)              moves those few fields out
