@@ -54,18 +54,23 @@ LevelsByHolder levels_of(const Occupancy& occupancy) {
     Use use{};
     Use last_blocked_at{};
     Time last_blocked = Time::min();
-    double waiting = 0;
-    double waiting_size = 0;
+    // By part of the region: the jobs that wait, and their size.
+    std::map<uint32_t, std::pair<double, double>> waiting;
     for (size_t i = 0; i + 1 < changes.size(); ++i) {
       apply_to(use, changes[i]);
       const double sign = changes[i].kind == Change::kComes ? 1 : changes[i].kind == Change::kStarts ? -1 : 0;
-      waiting += sign;
-      waiting_size += sign * changes[i].stay->size;
+      auto& [jobs, size] = waiting[changes[i].stay->part];
+      size += sign * changes[i].stay->size;
+      if ((jobs += sign) == 0) waiting.erase(changes[i].stay->part);
       const size_t first = occupancy.tick_of(changes[i].time);
       const size_t end = occupancy.tick_of(changes[i + 1].time);
       Duration blocked{};
-      for (size_t tick = first; tick < end && waiting > 0; ++tick)
-        blocked += occupancy.idle(holder.first, tick) * waiting >= waiting_size ? occupancy.tick() : Duration();
+      for (size_t tick = first; tick < end && !waiting.empty(); ++tick) {
+        const auto fits = [&](const auto& one) {
+          return occupancy.idle(one.first, tick) * one.second.first >= one.second.second;
+        };
+        blocked += std::ranges::any_of(waiting, fits) ? occupancy.tick() : Duration();
+      }
       const bool is_apart = changes[i].time - 36 * occupancy.tick() > last_blocked;
       for (size_t measure = 0; measure < use.size() && first < end; ++measure) {
         if (use.at(measure) < 0.5) continue;

@@ -19,7 +19,7 @@ Duration hold_of(const Occupancy& occupancy, const Stay& stay) {
   const int64_t needed = std::clamp<Duration>(stay.limit, 30min, 2h) / occupancy.tick();
   int64_t fitted = 0;
   for (size_t tick = occupancy.tick_of(stay.start); tick > occupancy.tick_of(stay.eligible) + 1;) {
-    fitted = occupancy.idle(stay.region, --tick) >= stay.size ? fitted + 1 : 0;
+    fitted = occupancy.idle(stay.part, --tick) >= stay.size ? fitted + 1 : 0;
     if (fitted >= needed) return occupancy.time_of(tick + needed) - stay.eligible;
   }
   return {};
@@ -40,7 +40,7 @@ std::vector<bool> add_chains(const Occupancy& occupancy, const std::vector<bool>
     const Stay* last = std::exchange(user.last, &stay);
     if (last == nullptr || stay.eligible - last->eligible > Friction::kChainGap || last->end <= stay.eligible) continue;
     ++user.examples;
-    const bool had_room = occupancy.idle(stay.region, occupancy.tick_of(last->end - occupancy.tick())) >= stay.size;
+    const bool had_room = occupancy.idle(stay.part, occupancy.tick_of(last->end - occupancy.tick())) >= stay.size;
     if (had_room && !is_capped[i] && stay.start >= last->end && stay.start - last->end <= 5min &&
         stay.start - stay.eligible > 5min && stay.start < occupancy.span().to)
       user.chained.push_back(i);

@@ -49,13 +49,24 @@ void Occupancy::gather_stays(const Run& bill) {
   regions_.resize(regions.size());
   for (size_t i = 0; i < partitions.size(); ++i)
     regions_[regions.of(partitions[i])].push_back(platform.partitions[i].name);
+  double gpu_nodes = 0;
+  double gpus = 0;
+  for (const NodeType& type : platform.node_types) {
+    if (type.accelerators_of(kGpus) == nullptr) continue;
+    gpu_nodes += type.count;
+    gpus += type.count * type.accelerators_of(kGpus)->count;
+  }
   for (const Entry& entry : bill.books.entries) {
     const Job& job = bill.job_of(entry);
     if (!entry.ran() || entry.start == kNever || entry.start - entry.queued > span_.to) continue;
+    const bool has_gpus = gpus > 0 && entry.held->gpus > 0;
+    const double size = platform.is_pool ? entry.held->cores
+                        : has_gpus       ? entry.held->gpus * gpu_nodes / gpus
+                                         : entry.held->node_share;
+    const uint32_t region = regions.of(partitions[bill.shape_of(entry).partition]);
     stays_.push_back({entry.start - entry.queued, std::min(entry.start, span_.to),
-                      std::min(entry.start + entry.length, span_.to), job.limit,
-                      platform.is_pool ? entry.held->cores : entry.held->node_share, entry.held->cores,
-                      entry.held->gpus, job.user, regions.of(partitions[bill.shape_of(entry).partition])});
+                      std::min(entry.start + entry.length, span_.to), job.limit, size, entry.held->cores,
+                      entry.held->gpus, job.user, region, 2 * region + (has_gpus ? 1 : 0)});
   }
 }
 
@@ -64,19 +75,19 @@ void Occupancy::count_busy() {
   std::vector<std::tuple<Time, double, uint32_t>> changes;
   for (const Stay& stay : stays_) {
     if (stay.end == stay.start) continue;
-    changes.insert(changes.end(), {{stay.start, stay.size, stay.region}, {stay.end, -stay.size, stay.region}});
+    changes.insert(changes.end(), {{stay.start, stay.size, stay.part}, {stay.end, -stay.size, stay.part}});
   }
   std::ranges::sort(changes);
-  busy_.assign(regions_.size(), all_busy_);
-  std::vector<double> now(regions_.size());
+  busy_.assign(2 * regions_.size(), all_busy_);
+  std::vector<double> now(busy_.size());
   auto change = changes.begin();
   for (size_t tick = 0; tick < ticks(); ++tick) {
     for (; change != changes.end() && get<Time>(*change) <= time_of(tick); ++change)
       now[get<uint32_t>(*change)] += get<double>(*change);
-    for (size_t region = 0; region < now.size(); ++region) busy_[region][tick] = static_cast<float>(now[region]);
+    for (size_t part = 0; part < now.size(); ++part) busy_[part][tick] = static_cast<float>(now[part]);
     for (; change != changes.end() && get<Time>(*change) < time_of(tick + 1); ++change) {
-      const auto [time, size, region] = *change;
-      busy_[region][tick] = std::max(busy_[region][tick], static_cast<float>(now[region] += size));
+      const auto [time, size, part] = *change;
+      busy_[part][tick] = std::max(busy_[part][tick], static_cast<float>(now[part] += size));
     }
     for (const std::vector<float>& busy : busy_) all_busy_[tick] += busy[tick] > 1e-6 ? busy[tick] : 0;
   }

@@ -10,16 +10,18 @@ struct Stay {
   Time start;
   Time end;
   Duration limit{};
-  /// In processors on a pool, and otherwise in nodes' worth.
+  /// In processors on a pool, and otherwise in nodes' worth: by its GPUs if it has any, and else by its largest share.
   double size = 0;
   double cores = 0;
   double gpus = 0;
   NameId user = kNoName;
   uint32_t region = 0;
+  /// The part of its region in which it needs room. Jobs with GPUs have one of their own.
+  uint32_t part = 0;
 };
 
 /// How full a site was over some part of its log, in ticks of at most ten minutes. Partitions that share nodes are one
-/// region, in which any idle room counts as if every job could use it.
+/// region. Any idle room in a part of it counts as if every job of that part could use it.
 class Occupancy {
  public:
   /// Nothing that happened after `span` is known to it.
@@ -41,8 +43,8 @@ class Occupancy {
   [[nodiscard]] Time time_of(size_t tick) const { return span_.from + static_cast<int64_t>(tick) * tick_; }
 
   /// The least that was idle there during the tick; none in an outage.
-  [[nodiscard]] double idle(uint32_t region, size_t tick) const {
-    return is_down_[tick] ? 0 : levels_[region] - busy_[region][tick];
+  [[nodiscard]] double idle(uint32_t part, size_t tick) const {
+    return is_down_[tick] ? 0 : levels_[part] - busy_[part][tick];
   }
   /// What the whole site held when it was full: the median, over the later half, of each week's 99th percentile.
   [[nodiscard]] double level() const { return level_; }
@@ -72,7 +74,7 @@ class Occupancy {
   Duration tick_;
   std::vector<Stay> stays_;
   std::vector<std::vector<std::string>> regions_;
-  /// The most in each tick: by region, and in all.
+  /// The most in each tick: by part, and in all.
   std::vector<std::vector<float>> busy_;
   std::vector<float> all_busy_;
   std::vector<bool> is_down_;

@@ -72,8 +72,8 @@ TEST_CASE("on half the cores the same jobs queue without end, and users who wait
   // A job submitted at hour h starts at about hour 2h, and the window's mean h is 200.
   CHECK(queued(0) == Approx(200 * 3600).epsilon(0.01));
   CHECK(queued(1) == Approx(3600).epsilon(0.01));
-  // Half of the users' weeks are left out, by chance.
-  CHECK(demand[2].comparisons.at(1)["jobs_read"].own.mean() == Approx(8000).epsilon(0.15));
+  // The window has 12,800 jobs, and half of the users' weeks are left out, by chance.
+  CHECK(demand[2].comparisons.at(1)["jobs_read"].own.mean() == Approx(6400).epsilon(0.15));
 }
 
 TEST_CASE("demand that follows capacity fills twice the cores with twice the work") {

@@ -135,11 +135,23 @@ TEST_CASE_METHOD(Folder, "a cap on each user is found, and a poor back-test says
   CHECK_THAT(read("site.textproto"), Contains("jobs: 3"));
 }
 
+TEST_CASE_METHOD(Folder, "jobs that wait for busy GPUs are not taken to be held because CPU nodes are idle") {
+  // The one GPU runs an hour's job after another, each of which waited for six hours. CPU jobs come on one day in two.
+  Dump dump;
+  for (int hour = 6; hour < 20 * 24; ++hour) {
+    dump.add("p", "g1", "cpu=1,mem=1G,gres/gpu=1", hour * kHour, kHour, 6 * kHour);
+    for (int node = 1; node <= 3 && hour / 24 % 2 == 0; ++node)
+      dump.add("p", fmt::format("c{}", node), "cpu=4,mem=4G", hour * kHour, kHour);
+  }
+  std::ofstream(path + "/sacct.txt") << dump.text;
+  CHECK(finding_in(answer_to(*this, "learn --trace sacct.txt -o site.textproto"), "holds_found").empty());
+}
+
 TEST_CASE_METHOD(Folder, "an outage is found with its dates") {
   record(*this, R"(outages { from: "2025-01-20T00:00:00" until: "2025-01-21T12:00:00" })");
   answer_to(*this, "learn --trace log.swf -o site.textproto");
   CHECK_THAT(read("site.textproto"),
-             Catch::Matches(R"([^]*outages \{ from: "2025-01-20T0[^\n]*until: "2025-01-21T1[12][^]*)"));
+             Catch::Matches(R"([^]*outages \{ from: "2025-01-20 0[^\n]*until: "2025-01-21 1[12][^]*)"));
 }
 
 TEST_CASE_METHOD(Folder, "a given platform is kept, and what the log has against it is listed") {
@@ -184,7 +196,8 @@ TEST_CASE_METHOD(Folder, "a real Slurm's dump alone gives its nodes, its partiti
   for (const Partition& partition : learned.partitions)
     CHECK(partition.nodes.count() == real.partitions.at(find_named(real.partitions, partition.name)).nodes.count());
   const auto bill_on = [&](const std::string& site) {
-    return answer_to(*this, fmt::format("bill {} --platform {}", sources->traces[0], site))["charge"].get<double>();
+    return answer_to(*this, fmt::format("bill {} --platform {}", sources->traces[0], site))["total_charge"]
+        .get<double>();
   };
   CHECK(bill_on("site.textproto") == Approx(bill_on(sources->platform)));
 }
