@@ -122,7 +122,7 @@ class ProcurePage {
     }
     if (rows.empty()) return;
     report_.add_text(demand_text(procurement_.findings) +
-                     " These rows are for the leading offers, in the first three replicates.");
+                     " These rows are for the leading offers, and from fewer replicates than the figures above.");
     report_.add_table({"Demand", "Offer", added("Work"), "Time queued", ""}, rows);
   }
 

@@ -216,6 +216,13 @@ std::optional<Growth> learn_growth(Runner& runner, config::Purchase& purchase) {
   return growth;
 }
 
+void choose_replicates(Runner& runner, config::Study& study) {
+  if (study.has_replicates() || runner.is_of_other_version()) return;
+  const config::Workload& workload = runner.unedited().message.workload();
+  const size_t jobs = workload.trace().empty() ? workload.jobs() : runner.trace_of(runner.unedited()).jobs.size();
+  if (jobs > kLargeWorkload) study.set_replicates(5);
+}
+
 Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner) {
   Trials trials(market, runner);
   Procurement result{market, trials.stated()};
@@ -262,6 +269,7 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
 }  // namespace
 
 Procurement run_procure(LoadedStudy& study, Runner& runner) {
+  choose_replicates(runner, study.message);
   const std::optional<Growth> growth = learn_growth(runner, *study.message.mutable_purchase());
   const auto market = std::make_shared<const Market>(study, runner);
   Procurement result = study.locations.explain([&] { return procure(market, runner); });

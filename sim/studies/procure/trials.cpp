@@ -265,9 +265,9 @@ std::vector<Prospect> Trials::replay_for_search(std::vector<Bid> bids) {
 }
 
 std::map<DemandScenario, std::vector<Prospect>> Trials::replay_demand(std::vector<Bid> bids, Findings& findings) {
-  constexpr int kMostReplicates = 3;
   bids.push_back(market_->unchanged());
   const Prepared site = runner_.prepared(variant_of(bids.back(), stated_, 1));
+  const int replicates = site.trace.jobs.size() > kLargeWorkload ? 1 : 3;
   const bool has_feedback = can_have_feedback(site, runner_.unedited().message.workload(), findings);
   const CapacityByGroup today(site);
   std::map<DemandScenario, std::vector<Prospect>> prospects;
@@ -278,7 +278,7 @@ std::map<DemandScenario, std::vector<Prospect>> Trials::replay_demand(std::vecto
       Prospect& prospect = prospects[scenario].emplace_back(Prospect{bid, loads_to_replay(stated_)});
       for (const double load : prospect.loads) {
         Variant variant = under(scenario, variant_of(bid, stated_, load), loads);
-        variant.replicates = kMostReplicates;
+        variant.replicates = replicates;
         prospect.variants.push_back(runner_.add(std::move(variant)));
       }
     }
@@ -289,7 +289,7 @@ std::map<DemandScenario, std::vector<Prospect>> Trials::replay_demand(std::vecto
       if (!have_run(std::vector(prospect.variants), prospect)) continue;
       for (const VariantId id : prospect.variants) {
         Yearly& mean = prospect.mean.emplace_back(yearly_of(replayed(id)));
-        for (int replicate = 1; replicate < std::min(kMostReplicates, runner_.replicates_of(id)); ++replicate)
+        for (int replicate = 1; replicate < std::min(replicates, runner_.replicates_of(id)); ++replicate)
           mean = between(mean, yearly_of(replayed(id, replicate)), 1.0 / (replicate + 1));
       }
     }

@@ -6,6 +6,9 @@
 
 namespace tercel {
 
+/// Over this many jobs, a replay takes long and its figures vary less, so a purchase makes fewer replicates.
+inline constexpr size_t kLargeWorkload = 20'000;
+
 /// By variant and replicate: the mean time queued of the jobs that every feasible bid ran.
 using CommonWaits = std::map<std::pair<VariantId, int>, double>;
 
