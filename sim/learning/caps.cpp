@@ -5,7 +5,7 @@
 namespace tercel {
 namespace {
 
-using Use = std::array<double, Cap::kMeasureCount>;
+using Use = std::array<double, UserCap::kMeasureCount>;
 /// A region and a user.
 using Holder = std::pair<uint32_t, NameId>;
 
@@ -17,7 +17,7 @@ struct AtLevel {
   int episodes = 0;
 };
 using Levels = std::map<double, AtLevel>;
-using LevelsByHolder = std::map<Holder, std::array<Levels, Cap::kMeasureCount>>;
+using LevelsByHolder = std::map<Holder, std::array<Levels, UserCap::kMeasureCount>>;
 
 struct Change {
   enum Kind { kEnds, kComes, kStarts };
@@ -43,8 +43,8 @@ std::map<Holder, std::vector<Change>> changes_by_holder(const Occupancy& occupan
 
 void apply_to(Use& use, const Change& change) {
   const double sign = change.kind == Change::kStarts ? 1 : change.kind == Change::kEnds ? -1 : 0;
-  use = {use[Cap::kJobs] + sign, use[Cap::kCores] + sign * change.stay->cores,
-         use[Cap::kGpus] + sign * change.stay->gpus};
+  use = {use[UserCap::kJobs] + sign, use[UserCap::kCores] + sign * change.stay->cores,
+         use[UserCap::kGpus] + sign * change.stay->gpus};
 }
 
 LevelsByHolder levels_of(const Occupancy& occupancy) {
@@ -101,27 +101,27 @@ class CapFinder {
   explicit CapFinder(const Occupancy& occupancy) : hour_(6 * occupancy.tick()), levels_(levels_of(occupancy)) {
     for (const Stay& stay : occupancy.stays()) {
       Use& widest = widest_[{stay.region, stay.user}];
-      widest = {1, std::max(widest[Cap::kCores], stay.cores), std::max(widest[Cap::kGpus], stay.gpus)};
+      widest = {1, std::max(widest[UserCap::kCores], stay.cores), std::max(widest[UserCap::kGpus], stay.gpus)};
     }
   }
 
   /// The level at which users were blocked for longest, against the time that any spent above it.
-  [[nodiscard]] std::optional<Cap> of_site(uint32_t region, Cap::Measure measure) const {
-    std::map<double, std::pair<Duration, Cap>> by_level;
+  [[nodiscard]] std::optional<UserCap> of_site(uint32_t region, UserCap::Measure measure) const {
+    std::map<double, std::pair<Duration, UserCap>> by_level;
     for (const auto& [holder, levels] : levels_) {
       if (holder.first != region) continue;
       for (const auto& [level, at] : levels.at(measure)) {
-        auto& [held, cap] = by_level.try_emplace(level, Duration(), Cap{region, measure, level}).first->second;
+        auto& [held, cap] = by_level.try_emplace(level, Duration(), UserCap{region, measure, level}).first->second;
         held += at.held;
         cap.blocked += at.blocked;
         cap.users += at.blocked >= 2 * hour_ ? 1 : 0;
       }
     }
-    std::optional<Cap> best;
+    std::optional<UserCap> best;
     double best_ratio = 1;
     Duration above{};
     for (auto entry = by_level.rbegin(); entry != by_level.rend(); above += (entry++)->second.first) {
-      const Cap& cap = entry->second.second;
+      const UserCap& cap = entry->second.second;
       const double ratio = in_seconds(cap.blocked) / in_seconds(24 * hour_ + above);
       if (cap.users >= 3 && ratio > best_ratio) std::tie(best, best_ratio) = std::pair(cap, ratio);
     }
@@ -134,20 +134,20 @@ class CapFinder {
   }
 
   /// On jobs alone, since a cap on anything else would refuse a wider job than the user has had.
-  void add_own(std::vector<Cap>& caps) const {
-    const std::vector<Cap> of_site = caps;
+  void add_own(std::vector<UserCap>& caps) const {
+    const std::vector<UserCap> of_site = caps;
     for (const auto& [holder, levels] : levels_) {
-      const double most = ceiling_of(levels[Cap::kJobs]);
+      const double most = ceiling_of(levels[UserCap::kJobs]);
       if (most == 0) continue;
       Duration blocked{};
-      for (const auto& [level, at] : levels[Cap::kJobs]) blocked += at.blocked;
-      const AtLevel& at = levels[Cap::kJobs].at(most);
-      const auto explains_it = [&, &holder = holder, &levels = levels](const Cap& cap) {
+      for (const auto& [level, at] : levels[UserCap::kJobs]) blocked += at.blocked;
+      const AtLevel& at = levels[UserCap::kJobs].at(most);
+      const auto explains_it = [&, &holder = holder, &levels = levels](const UserCap& cap) {
         return cap.region == holder.first && ceiling_of(levels.at(cap.measure)) == cap.most;
       };
       if (at.blocked >= 24 * hour_ && at.episodes >= 3 && 5 * at.blocked >= blocked &&
           std::ranges::none_of(of_site, explains_it))
-        caps.push_back({holder.first, Cap::kJobs, most, holder.second, {}, 1, at.blocked});
+        caps.push_back({holder.first, UserCap::kJobs, most, holder.second, {}, 1, at.blocked});
     }
   }
 
@@ -160,26 +160,26 @@ class CapFinder {
 
 }  // namespace
 
-std::vector<Cap> caps_of(const Occupancy& occupancy) {
-  std::vector<Cap> caps;
+std::vector<UserCap> caps_of(const Occupancy& occupancy) {
+  std::vector<UserCap> caps;
   // In less time, the scheduler's own delays look like caps.
   if (occupancy.span().length() < std::chrono::days(2)) return caps;
   const CapFinder finder(occupancy);
   for (uint32_t region = 0; region < occupancy.regions().size(); ++region) {
-    for (const Cap::Measure measure : {Cap::kJobs, Cap::kCores, Cap::kGpus}) {
-      if (const std::optional<Cap> cap = finder.of_site(region, measure)) caps.push_back(*cap);
+    for (const UserCap::Measure measure : {UserCap::kJobs, UserCap::kCores, UserCap::kGpus}) {
+      if (const std::optional<UserCap> cap = finder.of_site(region, measure)) caps.push_back(*cap);
     }
   }
   finder.add_own(caps);
   return caps;
 }
 
-std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<Cap>& caps) {
+std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<UserCap>& caps) {
   std::vector<bool> is_capped(occupancy.stays().size());
   if (caps.empty()) return is_capped;
   for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
     Use most{kUnlimited, kUnlimited, kUnlimited};
-    for (const Cap& cap : caps) {
+    for (const UserCap& cap : caps) {
       const bool is_theirs =
           cap.user == kNoName ? std::ranges::count(cap.except, holder.second) == 0 : cap.user == holder.second;
       if (cap.region == holder.first && is_theirs) most.at(cap.measure) = std::min(most.at(cap.measure), cap.most);

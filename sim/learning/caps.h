@@ -5,7 +5,7 @@
 namespace tercel {
 
 /// The most that a user had running in one region, at which jobs then waited although there was room.
-struct Cap {
+struct UserCap {
   enum Measure { kJobs, kCores, kGpus, kMeasureCount };
 
   uint32_t region = 0;
@@ -20,9 +20,9 @@ struct Cap {
 };
 
 /// docs/learning.md has the rules.
-std::vector<Cap> caps_of(const Occupancy& occupancy);
+std::vector<UserCap> caps_of(const Occupancy& occupancy);
 
 /// By stay: whether its start brought its user to one of the caps, so that this may be what it waited for.
-std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<Cap>& caps);
+std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<UserCap>& caps);
 
 }  // namespace tercel

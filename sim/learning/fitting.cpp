@@ -27,7 +27,7 @@ class Climber {
             untried([&] { return ++attempts < 5 && std::abs(off.score.bias) > 0.05 ? levelled(off) : changed(); })};
   }
 
-  void hear(std::span<const FitSettings> tried, std::span<const Score> scores) {
+  void hear(std::span<const FitSettings> tried, std::span<const WaitScore> scores) {
     last_ = {tried[0], scores[0]};
     for (size_t i = 0; i < tried.size(); ++i) {
       if (scores[i].loss < best_.score.loss - kLeastGain) best_ = {tried[i], scores[i]};
@@ -90,7 +90,7 @@ std::vector<Fitted> search_settings(const SettingSpace& space, std::span<const F
   for (int round = 0; round < rounds; ++round) {
     std::vector<FitSettings> tries;
     for (Climber& climber : climbers) std::ranges::copy(climber.propose(), std::back_inserter(tries));
-    const std::vector<Score> scores = replay(tries, round);
+    const std::vector<WaitScore> scores = replay(tries, round);
     for (size_t i = 0; i < climbers.size(); ++i)
       climbers[i].hear(std::span(tries).subspan(2 * i, 2), std::span(scores).subspan(2 * i, 2));
   }

@@ -10,11 +10,11 @@ namespace tercel {
 
 struct Fitted {
   FitSettings settings{};
-  Score score;
+  WaitScore score;
 };
 
 /// Replays each of these settings, in the round of that number.
-using TrySettings = std::function<std::vector<Score>(std::span<const FitSettings>, int round)>;
+using TrySettings = std::function<std::vector<WaitScore>(std::span<const FitSettings>, int round)>;
 
 /// Searches from each start, with two tries for each in a round, and returns the best that each search found. Each
 /// stays near its start's share of holds, or without any, so that the fits stay unlike.

@@ -93,7 +93,7 @@ void JobClasses::describe(size_t its_class, config::Hold& hold) const {
   if (length < 2) hold.set_limit_up_to(fmt::format("{}h", in_hours(kLimits.at(length))));
 }
 
-double add_holds(const Occupancy& occupancy, const std::vector<Cap>& caps, config::Platform& site) {
+double add_holds(const Occupancy& occupancy, const std::vector<UserCap>& caps, config::Platform& site) {
   const std::vector<Stay>& stays = occupancy.stays();
   const JobClasses classes(occupancy);
   const std::vector<bool> is_capped = capped_stays(occupancy, caps);

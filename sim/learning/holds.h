@@ -26,6 +26,6 @@ class JobClasses {
 
 /// Adds the `holds` and `chains` that would explain why jobs waited although there was room, and no cap stopped them.
 /// Returns the share of all the time queued that this is.
-double add_holds(const Occupancy& occupancy, const std::vector<Cap>& caps, config::Platform& site);
+double add_holds(const Occupancy& occupancy, const std::vector<UserCap>& caps, config::Platform& site);
 
 }  // namespace tercel

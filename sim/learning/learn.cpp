@@ -235,12 +235,12 @@ class Learner {
     if (fit.has_friction()) *site.mutable_friction() = fit.friction();
   }
 
-  static std::vector<Score> scores_of(std::vector<Variant> variants, const std::string& label, Runner& runner) {
+  static std::vector<WaitScore> scores_of(std::vector<Variant> variants, const std::string& label, Runner& runner) {
     std::vector<VariantId> ids;
     ids.reserve(variants.size());
     for (Variant& variant : variants) ids.push_back(runner.add(std::move(variant)));
     runner.run(label);
-    std::vector<Score> scores;
+    std::vector<WaitScore> scores;
     for (const VariantId id : ids) {
       runner.require(id);
       scores.push_back(score_in(runner.row(id, 0).value()));
@@ -265,9 +265,9 @@ class Learner {
     for (const Fitted& fit : good_fits(stage.found))
       variants.push_back(variant_of(stage, fit.settings, "later", later));
     variants.push_back(variant_of(stage, std::nullopt, "later", later));
-    const std::vector<Score> scores = scores_of(variants, "Replaying the part that was kept back", runner);
+    const std::vector<WaitScore> scores = scores_of(variants, "Replaying the part that was kept back", runner);
     std::vector<double> waits(scores.size() - 1);
-    std::transform(scores.begin(), scores.end() - 1, waits.begin(), std::mem_fn(&Score::replayed));
+    std::transform(scores.begin(), scores.end() - 1, waits.begin(), std::mem_fn(&WaitScore::replayed));
     result_.held_out = scores[median_fit(waits)];
     result_.plain_easy = scores.back();
   }
@@ -319,7 +319,7 @@ class Learner {
   }
 
   void grade() {
-    const Score& held_out = result_.held_out;
+    const WaitScore& held_out = result_.held_out;
     const double ratio = std::max(held_out.replayed, 1.0) / std::max(held_out.recorded, 1.0);
     Findings findings;
     const bool has_queued = std::max(held_out.replayed, held_out.recorded) > 0.02 * held_out.mean_run_seconds;

@@ -13,11 +13,11 @@ struct LearnedSite {
   double fitted_jobs = 0;
   size_t replays = 0;
   /// Each of the site's fits, on the jobs that it was fitted to.
-  std::vector<Score> fits;
+  std::vector<WaitScore> fits;
 
   /// On the part that was kept back: the median fit, and EASY on the same nodes with nothing else learned.
-  Score held_out;
-  Score plain_easy;
+  WaitScore held_out;
+  WaitScore plain_easy;
   /// Of the part before it.
   double past_mean_seconds = 0;
   Duration kept_back{};

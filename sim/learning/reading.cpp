@@ -16,7 +16,7 @@ using enum Finding::Code;
 
 constexpr std::array kMeasureNames{"jobs", "cores", "gpus"};
 
-void add_cap(const Cap& cap, const Occupancy& occupancy, config::Platform& site) {
+void add_cap(const UserCap& cap, const Occupancy& occupancy, config::Platform& site) {
   const Names& names = occupancy.log().names;
   config::Limit& limit = *site.add_limits();
   limit.set_name(fmt::format("learned-{}-{}", kMeasureNames.at(cap.measure), site.limits_size()));
@@ -25,22 +25,22 @@ void add_cap(const Cap& cap, const Occupancy& occupancy, config::Platform& site)
     limit.mutable_partitions()->Add(occupancy.regions()[cap.region].begin(), occupancy.regions()[cap.region].end());
   if (cap.user != kNoName) limit.set_user(names[cap.user]);
   for (const NameId user : cap.except) limit.add_except_users(names[user]);
-  if (cap.measure == Cap::kJobs) limit.set_jobs(static_cast<uint32_t>(cap.most));
-  if (cap.measure == Cap::kGpus) limit.set_gpus(static_cast<uint32_t>(cap.most));
-  if (cap.measure == Cap::kCores) {
+  if (cap.measure == UserCap::kJobs) limit.set_jobs(static_cast<uint32_t>(cap.most));
+  if (cap.measure == UserCap::kGpus) limit.set_gpus(static_cast<uint32_t>(cap.most));
+  if (cap.measure == UserCap::kCores) {
     limit.add_amounts()->set_resource("cores");
     limit.mutable_amounts(0)->set_most(cap.most);
   }
-  cite_learned(limit, {cap.measure == Cap::kCores ? "amounts" : kMeasureNames.at(cap.measure)},
+  cite_learned(limit, {cap.measure == UserCap::kCores ? "amounts" : kMeasureNames.at(cap.measure)},
                fmt::format("{} stayed at it for {} while more of their jobs waited and there was room",
                            counted(cap.users, "user"), readable_seconds(in_seconds(cap.blocked))));
 }
 
-void add_caps(const std::vector<Cap>& caps, const Occupancy& occupancy, const config::Platform& site,
+void add_caps(const std::vector<UserCap>& caps, const Occupancy& occupancy, const config::Platform& site,
               WaitCauses& causes) {
   const auto is_of_users = [](const config::Limit& limit) { return limit.per() == config::USER || limit.has_user(); };
   if (std::ranges::any_of(site.limits(), is_of_users)) return;
-  for (const Cap& cap : caps) {
+  for (const UserCap& cap : caps) {
     add_cap(cap, occupancy, causes.additions);
     if (cap.user == kNoName) {
       causes.findings.note(kCapFound,
@@ -48,7 +48,7 @@ void add_caps(const std::vector<Cap>& caps, const Occupancy& occupancy, const co
                            occupancy.regions()[cap.region]);
     }
   }
-  if (const auto own = std::ranges::count_if(caps, &Cap::user); own > 0)
+  if (const auto own = std::ranges::count_if(caps, &UserCap::user); own > 0)
     causes.findings.note(kOwnCapsFound, {static_cast<double>(own)});
 }
 
@@ -166,7 +166,7 @@ void compare_weights(const Run& bill, Findings& findings) {
 
 WaitCauses read_wait_causes(const Occupancy& occupancy, const config::Platform& site) {
   WaitCauses causes;
-  const std::vector<Cap> caps = caps_of(occupancy);
+  const std::vector<UserCap> caps = caps_of(occupancy);
   add_caps(caps, occupancy, site, causes);
   add_outages(occupancy, site, causes);
   const auto is_delayed = [](const JobDetails& details) { return details.hold > Duration(); };

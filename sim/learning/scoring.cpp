@@ -3,13 +3,13 @@
 namespace tercel {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, double Score::*>, 6> kScoreFigures{{
-    {"scored_jobs", &Score::jobs},
-    {"replayed_s", &Score::replayed},
-    {"recorded_s", &Score::recorded},
-    {"mean_run_s", &Score::mean_run_seconds},
-    {"loss", &Score::loss},
-    {"bias", &Score::bias},
+constexpr std::array<std::pair<std::string_view, double WaitScore::*>, 6> kScoreFigures{{
+    {"scored_jobs", &WaitScore::jobs},
+    {"replayed_s", &WaitScore::replayed},
+    {"recorded_s", &WaitScore::recorded},
+    {"mean_run_s", &WaitScore::mean_run_seconds},
+    {"loss", &WaitScore::loss},
+    {"bias", &WaitScore::bias},
 }};
 
 /// Waits on both sides, by some group of jobs.
@@ -45,7 +45,7 @@ void ScoreMeter::add_figures(const Run& run, StudyRow& row) {
   GroupedWaits by_period;
   GroupedWaits by_work;
   GroupedWaits by_class;
-  Score score{.replayed = 0, .recorded = 0};
+  WaitScore score{.replayed = 0, .recorded = 0};
   for (const Entry& entry : run.books.entries) {
     const Job& job = run.job_of(entry);
     if (!entry.is_last || job.submit < Time() || job.recorded_start == kNever || entry.fate == Entry::Fate::kRejected)
@@ -74,8 +74,8 @@ void ScoreMeter::add_figures(const Run& run, StudyRow& row) {
   for (const auto& [key, figure] : kScoreFigures) add_figure(row, key, key, Unit::kRatio, score.*figure);
 }
 
-Score score_in(const StudyRow& row) {
-  Score score;
+WaitScore score_in(const StudyRow& row) {
+  WaitScore score;
   for (const auto& [key, figure] : kScoreFigures) score.*figure = figure_of(row, key);
   return score;
 }

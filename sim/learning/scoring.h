@@ -6,7 +6,7 @@
 namespace tercel {
 
 /// A replay against the record, over the jobs that were submitted from its time zero on.
-struct Score {
+struct WaitScore {
   double jobs = 0;
   /// The mean seconds queued, of those that started on both sides.
   double replayed = NAN;
@@ -29,6 +29,6 @@ class ScoreMeter final : public Meter {
   JobClasses classes_;
 };
 
-Score score_in(const StudyRow& row);
+WaitScore score_in(const StudyRow& row);
 
 }  // namespace tercel
