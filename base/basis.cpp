@@ -75,6 +75,12 @@ void cite_learned(Message& message, std::initializer_list<std::string_view> fiel
   editable_citations_of(message).Add(citation);
 }
 
+bool is_learned(const Message& message, std::string_view field) {
+  return std::ranges::any_of(citations_of(message), [&](const Citation& citation) {
+    return citation.basis() == Citation::LEARNED && std::ranges::count(citation.of(), field) > 0;
+  });
+}
+
 void withdraw_citation(Message& message, std::string_view field) {
   std::vector<Citation> citations = citations_of(message);
   if (citations.empty()) return;

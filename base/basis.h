@@ -29,6 +29,7 @@ void cite(google::protobuf::Message& message, std::string_view field, Basis basi
 /// The same for figures that were read from a log, or fitted to it.
 void cite_learned(google::protobuf::Message& message, std::initializer_list<std::string_view> fields,
                   std::string_view evidence);
+bool is_learned(const google::protobuf::Message& message, std::string_view field);
 void withdraw_citation(google::protobuf::Message& message, std::string_view field);
 
 /// Sets a numeric field that was left out, and cites it as assumed.

@@ -93,6 +93,8 @@ struct Finding {
     kPowerSaving,
     kFriction,
     kLoadsChanged,
+    kNodesRetired,
+    kEarlierJobsLeftOut,
 
     // A back-test.
     kBacktestClose = 300,
@@ -114,6 +116,7 @@ struct Finding {
     kFurthestOff,
     kFitsDiffer,
     kSeenInLearning,
+    kBacktestOnlyFitted,
 
     // Any study.
     kTooFewJobs = 400,
@@ -138,6 +141,7 @@ struct Finding {
     kNoFeedback,
     kDemandNotVaried,
     kGrowthLearned,
+    kSiteUntested,
 
     // A price.
     kNoJobRunsOnBoth = 500,
@@ -209,6 +213,7 @@ struct Finding {
     kOutagesFound,
     kHoldsFound,
     kTryLearning,
+    kCapsAlike,
 
     // Learning a site.
     kLearnedGrade = 900,

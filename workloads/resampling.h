@@ -22,6 +22,12 @@ struct Resampling {
 /// `load` times, and a higher load with the same seed only adds jobs. Those submitted before `from` stay as they are.
 void resample(Trace& trace, Time from, const Resampling& resampling);
 
+/// The user of whom one such as `ann+1` is a copy that more load has added. Any other is their own.
+inline std::string original_user(const std::string& user) {
+  const size_t plus = user.find_last_not_of("0123456789");
+  return plus != std::string::npos && plus + 1 < user.size() && user[plus] == '+' ? user.substr(0, plus) : user;
+}
+
 /// The same jobs arrive from `from` on in a `factor`th of the time.
 void compress_arrivals(Trace& trace, Time from, double factor);
 

@@ -42,6 +42,7 @@ class Contention : public Pacer {
     boost::container::flat_map<JobId, double> loads;
     bool is_overloaded = false;
   };
+  // NOLINTNEXTLINE(bugprone-exception-escape): moving a flat_map allocates nothing
   struct Runner {
     /// Shares of each link's capacity, at most 1 so that a job alone is never slowed.
     Loads loads;

@@ -43,11 +43,11 @@ std::map<Holder, std::vector<Change>> changes_by_holder(const Occupancy& occupan
 
 void apply_to(Use& use, const Change& change) {
   const double sign = change.kind == Change::kStarts ? 1 : change.kind == Change::kEnds ? -1 : 0;
-  use = {use[UserCap::kJobs] + sign, use[UserCap::kCores] + sign * change.stay->cores,
-         use[UserCap::kGpus] + sign * change.stay->gpus};
+  use = {use[UserCap::kOnJobs] + sign, use[UserCap::kOnCores] + sign * change.stay->cores,
+         use[UserCap::kOnGpus] + sign * change.stay->gpus};
 }
 
-LevelsByHolder levels_of(const Occupancy& occupancy) {
+LevelsByHolder levels_of(const Occupancy& occupancy, Time from) {
   LevelsByHolder by_holder;
   for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
     auto& levels = by_holder[holder];
@@ -62,7 +62,7 @@ LevelsByHolder levels_of(const Occupancy& occupancy) {
       auto& [jobs, size] = waiting[changes[i].stay->part];
       size += sign * changes[i].stay->size;
       if ((jobs += sign) == 0) waiting.erase(changes[i].stay->part);
-      const size_t first = occupancy.tick_of(changes[i].time);
+      const size_t first = occupancy.tick_of(std::max(from, changes[i].time));
       const size_t end = occupancy.tick_of(changes[i + 1].time);
       Duration blocked{};
       for (size_t tick = first; tick < end && !waiting.empty(); ++tick) {
@@ -98,10 +98,10 @@ double ceiling_of(const Levels& levels) {
 
 class CapFinder {
  public:
-  explicit CapFinder(const Occupancy& occupancy) : hour_(6 * occupancy.tick()), levels_(levels_of(occupancy)) {
+  CapFinder(const Occupancy& occupancy, Time from) : hour_(6 * occupancy.tick()), levels_(levels_of(occupancy, from)) {
     for (const Stay& stay : occupancy.stays()) {
       Use& widest = widest_[{stay.region, stay.user}];
-      widest = {1, std::max(widest[UserCap::kCores], stay.cores), std::max(widest[UserCap::kGpus], stay.gpus)};
+      widest = {1, std::max(widest[UserCap::kOnCores], stay.cores), std::max(widest[UserCap::kOnGpus], stay.gpus)};
     }
   }
 
@@ -133,21 +133,30 @@ class CapFinder {
     return best;
   }
 
+  /// Whether most of the users who were stopped at it were also seen above it, as when it began within the log.
+  [[nodiscard]] bool excepts_most(const UserCap& cap) const {
+    const auto was_stopped = [&](NameId user) {
+      const Levels& levels = levels_.at({cap.region, user}).at(cap.measure);
+      return levels.contains(cap.most) && levels.at(cap.most).blocked >= 2 * hour_;
+    };
+    return 2 * std::ranges::count_if(cap.except, was_stopped) > cap.users;
+  }
+
   /// On jobs alone, since a cap on anything else would refuse a wider job than the user has had.
   void add_own(std::vector<UserCap>& caps) const {
     const std::vector<UserCap> of_site = caps;
     for (const auto& [holder, levels] : levels_) {
-      const double most = ceiling_of(levels[UserCap::kJobs]);
+      const double most = ceiling_of(levels[UserCap::kOnJobs]);
       if (most == 0) continue;
       Duration blocked{};
-      for (const auto& [level, at] : levels[UserCap::kJobs]) blocked += at.blocked;
-      const AtLevel& at = levels[UserCap::kJobs].at(most);
+      for (const auto& [level, at] : levels[UserCap::kOnJobs]) blocked += at.blocked;
+      const AtLevel& at = levels[UserCap::kOnJobs].at(most);
       const auto explains_it = [&, &holder = holder, &levels = levels](const UserCap& cap) {
         return cap.region == holder.first && ceiling_of(levels.at(cap.measure)) == cap.most;
       };
       if (at.blocked >= 24 * hour_ && at.episodes >= 3 && 5 * at.blocked >= blocked &&
           std::ranges::none_of(of_site, explains_it))
-        caps.push_back({holder.first, UserCap::kJobs, most, holder.second, {}, 1, at.blocked});
+        caps.push_back({holder.first, UserCap::kOnJobs, most, holder.second, {}, 1, at.blocked});
     }
   }
 
@@ -158,16 +167,58 @@ class CapFinder {
   std::map<Holder, Use> widest_;
 };
 
+/// Just after the last start that took above it a user to whom it applies.
+Time beginning_of(const UserCap& cap, const Occupancy& occupancy) {
+  Time from = occupancy.span().from;
+  for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
+    if (holder.first != cap.region || std::ranges::count(cap.except, holder.second) > 0) continue;
+    Use use{};
+    for (const Change& change : changes) {
+      apply_to(use, change);
+      // Jobs that had yet to start are taken to start at the end of the span.
+      if (change.kind == Change::kStarts && use.at(cap.measure) > cap.most + 0.5 && change.time < occupancy.span().to)
+        from = std::max(from, change.time + std::chrono::seconds(1));
+    }
+  }
+  return from;
+}
+
+/// One that the last third of a log with dates shows.
+std::optional<UserCap> later_cap(const Occupancy& occupancy, uint32_t region, UserCap::Measure measure) {
+  if (!occupancy.log().origin) return std::nullopt;
+  const Time from = occupancy.span().to - occupancy.span().length() / 3;
+  const CapFinder finder(occupancy, from);
+  std::optional<UserCap> cap = finder.of_site(region, measure);
+  if (!cap || finder.excepts_most(*cap)) return std::nullopt;
+  cap->from = std::min(from, beginning_of(*cap, occupancy));
+  return cap;
+}
+
+/// Where all jobs are of one size, one cap looks like several. Keeping them all would leave each without effect.
+void add_unless_alike(const UserCap& cap, std::vector<UserCap>& caps) {
+  const auto same = std::ranges::find_if(caps, [&](const UserCap& other) {
+    return other.region == cap.region && other.users == cap.users &&
+           50 * abs(other.blocked - cap.blocked) <= cap.blocked;
+  });
+  if (same == caps.end()) {
+    caps.push_back(cap);
+  } else if (!same->alike) {
+    same->alike.emplace(cap.measure, cap.most);
+  }
+}
+
 }  // namespace
 
 std::vector<UserCap> caps_of(const Occupancy& occupancy) {
   std::vector<UserCap> caps;
   // In less time, the scheduler's own delays look like caps.
   if (occupancy.span().length() < std::chrono::days(2)) return caps;
-  const CapFinder finder(occupancy);
+  const CapFinder finder(occupancy, occupancy.span().from);
   for (uint32_t region = 0; region < occupancy.regions().size(); ++region) {
-    for (const UserCap::Measure measure : {UserCap::kJobs, UserCap::kCores, UserCap::kGpus}) {
-      if (const std::optional<UserCap> cap = finder.of_site(region, measure)) caps.push_back(*cap);
+    for (const UserCap::Measure measure : {UserCap::kOnGpus, UserCap::kOnJobs, UserCap::kOnCores}) {
+      std::optional<UserCap> cap = finder.of_site(region, measure);
+      if (cap && finder.excepts_most(*cap)) cap = later_cap(occupancy, region, measure);
+      if (cap) add_unless_alike(*cap, caps);
     }
   }
   finder.add_own(caps);

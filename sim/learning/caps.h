@@ -6,10 +6,10 @@ namespace tercel {
 
 /// The most that a user had running in one region, at which jobs then waited although there was room.
 struct UserCap {
-  enum Measure { kJobs, kCores, kGpus, kMeasureCount };
+  enum Measure { kOnJobs, kOnCores, kOnGpus, kMeasureCount };
 
   uint32_t region = 0;
-  Measure measure = kJobs;
+  Measure measure = kOnJobs;
   double most = 0;
   /// kNoName if it is every user's, except those that were seen above it.
   NameId user = kNoName;
@@ -17,6 +17,10 @@ struct UserCap {
   /// The users that were stopped at it, and for how long in all.
   int users = 0;
   Duration blocked{};
+  /// When it began, if that was within the log.
+  std::optional<Time> from;
+  /// A cap on another measure that would have stopped them in just the same way.
+  std::optional<std::pair<Measure, double>> alike;
 };
 
 /// docs/learning.md has the rules.

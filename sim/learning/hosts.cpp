@@ -1,5 +1,7 @@
 #include "sim/learning/hosts.h"
 
+#include <fmt/core.h>
+
 #include <cmath>
 #include <functional>
 #include <unordered_map>
@@ -33,12 +35,7 @@ class HostReader {
     const std::vector<uint32_t>& numbers = numbers_of(job);
     const Ask& ask = log_.ask_of(job);
     const std::string& constraint = log_.names[ask.features];
-    // Jobs come in order of start, so only the last spans can meet this one.
-    std::vector<Span>& waits = waits_[log_.names[ask.partition]];
-    Span wait{job.submit + log_.details_of(job).unqueued, job.recorded_start};
-    for (; !waits.empty() && waits.back().until >= wait.from; waits.pop_back())
-      wait.from = std::min(wait.from, waits.back().from);
-    waits.push_back(wait);
+    note_wait(job);
     for (const uint32_t number : numbers) {
       Host& host = hosts_[number];
       ++host.jobs;
@@ -88,6 +85,22 @@ class HostReader {
 
   static Time end_of(const Job& job) { return job.recorded_start + job.runtime; }
 
+  void note_wait(const Job& job) {
+    Span wait{job.submit + log_.details_of(job).unqueued, job.recorded_start};
+    // While its user runs others, it may be waiting for a cap and not for a node.
+    if (job.user != kNoName) {
+      Time& busy_until = busy_until_.try_emplace(job.user, Time::min()).first->second;
+      wait.from = std::max(wait.from, busy_until);
+      busy_until = std::max(busy_until, end_of(job));
+    }
+    std::vector<Span>& waits = waits_[log_.names[log_.ask_of(job).partition]];
+    if (wait.from > wait.until) return;
+    // Jobs come in order of start, so only the last spans can meet this one.
+    for (; !waits.empty() && waits.back().until >= wait.from; waits.pop_back())
+      wait.from = std::min(wait.from, waits.back().from);
+    waits.push_back(wait);
+  }
+
   [[nodiscard]] bool was_wanted(const std::string& partition, const Span& rest) const {
     const std::vector<Span>& waits = waits_.at(partition);
     Duration waited{};
@@ -131,7 +144,7 @@ class HostReader {
       cores += ask.cores;
       memory += memory_of(ask);
       for (const auto& [kind, model, count] : log_.accelerator_lists[ask.accelerators])
-        accelerators[model.empty() ? kind : kind + ":" + model] += count;
+        accelerators[model.empty() ? kind : fmt::format("{}:{}", kind, model)] += count;
     }
     note_amount(std::ceil(cores / nodes), host.cores);
     note_amount(std::ceil(memory / nodes), host.memory);
@@ -144,6 +157,8 @@ class HostReader {
   std::unordered_map<NameId, std::vector<uint32_t>> lists_;
   /// By partition, the times in which any of its jobs waited, in order.
   std::map<std::string, std::vector<Span>> waits_;
+  /// By user, the latest end of their jobs so far.
+  std::unordered_map<NameId, Time> busy_until_;
   /// By host, its jobs of one node.
   std::vector<std::vector<const Job*>> running_;
 };

@@ -39,8 +39,7 @@ struct PartitionUse {
   [[nodiscard]] bool shows_time_limit() const { return limit.jobs >= std::min(3.0, jobs / 50 + 1); }
   [[nodiscard]] bool shows_node_limit(size_t size) const {
     // Many partitions simply have no work of several nodes.
-    return jobs >= (nodes.value > 1 ? 200 : 5000) && 20 * nodes.jobs >= jobs &&
-           2 * nodes.value <= static_cast<double>(size);
+    return nodes.value > 1 && jobs >= 200 && 20 * nodes.jobs >= jobs && 2 * nodes.value <= static_cast<double>(size);
   }
 };
 

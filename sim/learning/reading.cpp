@@ -25,15 +25,18 @@ void add_cap(const UserCap& cap, const Occupancy& occupancy, config::Platform& s
     limit.mutable_partitions()->Add(occupancy.regions()[cap.region].begin(), occupancy.regions()[cap.region].end());
   if (cap.user != kNoName) limit.set_user(names[cap.user]);
   for (const NameId user : cap.except) limit.add_except_users(names[user]);
-  if (cap.measure == UserCap::kJobs) limit.set_jobs(static_cast<uint32_t>(cap.most));
-  if (cap.measure == UserCap::kGpus) limit.set_gpus(static_cast<uint32_t>(cap.most));
-  if (cap.measure == UserCap::kCores) {
+  if (cap.measure == UserCap::kOnJobs) limit.set_jobs(static_cast<uint32_t>(cap.most));
+  if (cap.measure == UserCap::kOnGpus) limit.set_gpus(static_cast<uint32_t>(cap.most));
+  if (cap.measure == UserCap::kOnCores) {
     limit.add_amounts()->set_resource("cores");
     limit.mutable_amounts(0)->set_most(cap.most);
   }
-  cite_learned(limit, {cap.measure == UserCap::kCores ? "amounts" : kMeasureNames.at(cap.measure)},
+  cite_learned(limit, {cap.measure == UserCap::kOnCores ? "amounts" : kMeasureNames.at(cap.measure)},
                fmt::format("{} stayed at it for {} while more of their jobs waited and there was room",
                            counted(cap.users, "user"), readable_seconds(in_seconds(cap.blocked))));
+  if (!cap.from) return;
+  limit.set_from(moment_text(occupancy.log(), *cap.from));
+  cite_learned(limit, {"from"}, "until then, users went above it");
 }
 
 void add_caps(const std::vector<UserCap>& caps, const Occupancy& occupancy, const config::Platform& site,
@@ -46,6 +49,12 @@ void add_caps(const std::vector<UserCap>& caps, const Occupancy& occupancy, cons
       causes.findings.note(kCapFound,
                            {cap.most, static_cast<double>(cap.measure), 1.0 * cap.users, in_seconds(cap.blocked)},
                            occupancy.regions()[cap.region]);
+    }
+    if (cap.alike) {
+      causes.findings.warn(
+          kCapsAlike,
+          {cap.most, static_cast<double>(cap.measure), cap.alike->second, static_cast<double>(cap.alike->first)},
+          occupancy.regions()[cap.region]);
     }
   }
   if (const auto own = std::ranges::count_if(caps, &UserCap::user); own > 0)

@@ -39,7 +39,11 @@ class WeightSolver {
 
   /// Truncation leaves no slope to follow, so it climbs from many starts.
   [[nodiscard]] Amounts solve() const {
-    Amounts best = climbed(Amounts(bills_[0].amounts.size()));
+    Amounts best(bills_[0].amounts.size());
+    const Amounts from_nothing = climbed(best);
+    // Slurm's own default.
+    best[0] = 1;
+    if (merit_of(from_nothing) > merit_of(best)) best = from_nothing;
     for (unsigned used = 0; used < 1U << kFirstGres; ++used) {
       for (const double fraction : {0.0, 0.5}) {
         const Amounts fitted = least_squares(used, fraction);
@@ -216,16 +220,20 @@ SolvedWeights solve_weights(const Trace& log) {
   const std::map<std::string, Allocations> by_partition = latest_allocations(log);
   SolvedWeights best;
   double most_exact = -1;
+  size_t fewest_letters = 0;
   for (const Combination combination : {kSum, kLargest, kLargestPlusGres}) {
     SolvedWeights solved{kFlags.at(combination)};
     double exact = 0;
+    size_t letters = 0;
     for (const auto& [name, allocations] : by_partition) {
-      const auto& its = solved.partitions[name] = std::ranges::max(
-          {solve_partition(log, allocations, combination, false), solve_partition(log, allocations, combination, true)},
-          {}, &SolvedWeights::OfPartition::exact_share);
+      SolvedWeights::OfPartition& its = solved.partitions[name] = solve_partition(log, allocations, combination, false);
+      const SolvedWeights::OfPartition by_model = solve_partition(log, allocations, combination, true);
+      if (by_model.exact_share > its.exact_share) its = by_model;
       exact += its.exact_share * static_cast<double>(allocations.size());
+      letters += its.text.size();
     }
-    if (exact > most_exact + kRounding) std::tie(best, most_exact) = std::pair(solved, exact);
+    if (exact > most_exact + kRounding || (exact > most_exact - kRounding && letters < fewest_letters))
+      std::tie(best, most_exact, fewest_letters) = std::tuple(solved, exact, letters);
   }
   return best;
 }

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "workloads/resampling.h"
 
 namespace tercel {
 namespace {
@@ -13,10 +14,9 @@ struct Habits {
   std::optional<JobId> last;
 };
 
-/// A copy of a user that more load has added, such as `ann+1`, does as the user does.
 Habits habits_of(const Friction& friction, const std::string& name) {
   std::string user = lower(name);
-  if (!friction.holds.contains(user) && !friction.chains.contains(user)) user = user.substr(0, user.rfind('+'));
+  if (!friction.holds.contains(user) && !friction.chains.contains(user)) user = original_user(user);
   Habits habits{true};
   if (!friction.holds.empty()) habits.holds = friction.holds.at(friction.holds.contains(user) ? user : "");
   if (friction.chains.contains(user)) habits.chain_share = friction.chains.at(user);

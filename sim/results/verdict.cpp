@@ -144,4 +144,15 @@ Verdict verdict_on(const Backtest& backtest, const Platform& platform) {
   return verdict;
 }
 
+void lower_to_held_out(Verdict& verdict, std::optional<double> held_out_error) {
+  using Grade = Verdict::Grade;
+  const Grade grade = held_out_error ? grade_of_error(*held_out_error) : Grade::kUntested;
+  if (verdict.grade >= std::min(grade, Grade::kPoor)) return;
+  verdict.grade = grade;
+  verdict.threshold = grade == Grade::kFair ? std::max(kFair, verdict.threshold) : kUnlimited;
+  verdict.findings.at(0) = grade == Grade::kFair
+                               ? Finding{kBacktestFair, Severity::kNote, {verdict.threshold}}
+                               : Finding{kBacktestOnlyFitted, Severity::kWarning, {held_out_error ? 0.0 : 1.0}};
+}
+
 }  // namespace tercel

@@ -20,4 +20,7 @@ Verdict::Grade grade_of_error(double error);
 
 Verdict verdict_on(const Backtest& backtest, const Platform& platform);
 
+/// For a site that was fitted to the same jobs: its grade is no better than on those that were kept back from the fit.
+void lower_to_held_out(Verdict& verdict, std::optional<double> held_out_error);
+
 }  // namespace tercel

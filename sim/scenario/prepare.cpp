@@ -1,5 +1,6 @@
 #include "sim/scenario/prepare.h"
 
+#include "base/basis.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "models/library.h"
@@ -8,6 +9,7 @@
 #include "sim/projection/grants.h"
 #include "sim/projection/recorded_nodes.h"
 #include "sim/scenario/feedback.h"
+#include "sim/scenario/latest_site.h"
 #include "sim/scenario/load.h"
 #include "sim/scenario/projection_settings.h"
 #include "sim/scheduling/policies.h"
@@ -125,8 +127,8 @@ void refuse_dates(const config::Platform& platform) {
     if (is_date(text)) path.fail("the trace has no dates; give a length of time, such as \"3d\"");
   };
   const auto refuse_either = [&](const FieldPath& path, const auto& dated) {
-    refuse(path / "from", dated.from());
-    refuse(path / "until", dated.until());
+    if (!platform.has_learned() || !is_learned(dated, "from")) refuse(path / "from", dated.from());
+    if (!platform.has_learned() || !is_learned(dated, "until")) refuse(path / "until", dated.until());
   };
   for (const config::Reservation& reservation : platform.reservations()) {
     if (!reservation.recorded())
@@ -146,17 +148,25 @@ void refuse_dates(const config::Platform& platform) {
 void annotate(const config::Scenario& scenario, const Models& models, Purpose purpose, Prepared& prepared) {
   const config::Workload& workload = scenario.workload();
   Trace& trace = prepared.trace;
+  const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   const bool is_replay = purpose == Purpose::kReplay;
   if (is_replay && workload.has_opens_at()) {
     trace.move_zero_to(FieldPath("workload.opens_at").blame([&] { return time_in(trace, workload.opens_at()); }));
     open_attempts_at_zero(trace);
   }
   if (!workload.has_profile()) {
-    if (is_replay && has_time_base(scenario) && !workload.keep_gaps()) remove_strays_and_gaps(trace);
+    if (is_replay && has_time_base(scenario) && !workload.keep_gaps()) {
+      // Every variant of a study must have the same jobs, so this goes by the site that they were recorded on.
+      const config::Platform& own = prepared.recorded_on ? workload.recorded_on() : scenario.platform();
+      if (own.has_learned() && trace.origin && !workload.has_opens_at())
+        keep_jobs_of_latest_site(own, recorded_on, trace);
+      remove_strays_and_gaps(trace);
+    }
     key_owners(trace);
   }
+  if (scenario.platform().has_learned() && (!trace.origin || (is_replay && has_time_base(scenario))))
+    take_latest_site(scenario.platform(), prepared.platform, trace.findings);
   tag_jobs(trace, workload.tagging(), FieldPath("workload.tagging"), names_of(models.applications()), scenario.seed());
-  const Platform& recorded_on = prepared.recorded_on ? *prepared.recorded_on : prepared.platform;
   name_granted_models(trace, recorded_on);
   if (!is_replay) return;
   give_checkpoints(trace, workload.checkpoints(), FieldPath("workload.checkpoints"));

@@ -287,11 +287,11 @@ TEST_CASE("nobody is preempted to give a node to one user") {
 TEST_CASE("usage resets fall on midnight, Sunday, and the first of a month, quarter or year") {
   using enum PriorityWeights::Resets;
   using namespace std::chrono;
-  const auto [period, last, next] = GENERATE(table<PriorityWeights::Resets, int, int>(
+  const auto [period, last_day, next] = GENERATE(table<PriorityWeights::Resets, int, int>(
       {{kDaily, 0, 1}, {kWeekly, -3, 4}, {kMonthly, -13, 18}, {kQuarterly, -43, 48}, {kYearly, -133, 232}}));
   // A Wednesday.
   const UsageResets resets(period, sys_days(year(2025) / May / 14).time_since_epoch());
-  CHECK(resets.last(Time(1h)) == Time(days(last)));
+  CHECK(resets.last(Time(1h)) == Time(days(last_day)));
   CHECK(resets.next(Time(1h)) == Time(days(next)));
 }
 

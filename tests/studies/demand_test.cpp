@@ -107,6 +107,12 @@ TEST_CASE("a purchase warns when the cheap offer that meets today's demand loses
   CHECK(bought.result.findings.has(Finding::Code::kChoiceTurnsOnDemand));
 }
 
+TEST_CASE("a site that meets its demand is not the best for work if demand follows capacity") {
+  const Bought bought("objective: MOST_WORK growth: 0 " + offer("more", "old", 2, 1000), demand_for(1));
+  CHECK(bought.result.leader() == bought.result.offers.size());
+  CHECK(bought.name_of(bought.result.demand.at(2).best) == "more");
+}
+
 TEST_CASE("a study's replicates take a learned site's fits in turn, and its held-out error widens the waits") {
   const auto site = [](double ratio) {
     return fmt::format(R"(base: "pool:40" holds {{ share: 1 lengths: "100s" }} friction {{ hold_factor: 1 }}

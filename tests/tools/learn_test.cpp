@@ -86,6 +86,20 @@ TEST_CASE("weights are solved from the billing, as a sum or as the largest") {
   CHECK(solved.partitions.at("p").exact_share == 1);
 }
 
+TEST_CASE("of the weights that give the billing, the simplest are taken") {
+  // In `debug`, half of a unit for each GiB gives the same bills.
+  Dump dump;
+  for (int i = 0; i < 60; ++i) {
+    dump.add("p", "n1", i % 2 == 0 ? "billing=8,cpu=8,mem=16G" : "billing=32,cpu=6,mem=128G", i * kHour, 60);
+    dump.add("debug", "n1", fmt::format("billing={0},cpu={0},mem={1}G", 1 + i % 4, 2 * (1 + i % 4)), i * kHour, 60);
+    dump.add("p", "n1", "billing=4,cpu=4,mem=1G", i * kHour, 60);
+  }
+  const SolvedWeights solved = solve_weights(dump.allocated());
+  CHECK(solved.flag == "MAX_TRES");
+  CHECK(solved.partitions.at("p").text == "CPU=1,Mem=0.25G");
+  CHECK(solved.partitions.at("debug").text == "CPU=1");
+}
+
 TEST_CASE("a node is as large as the most that it held at once, and is dated if it came late or left early") {
   Dump dump;
   for (int hour = 0; hour < 58 * 24; hour += 4) {
@@ -121,6 +135,46 @@ TEST_CASE_METHOD(Folder, "a site that loses time after each job is learned bette
   CHECK_FALSE(
       finding_in(answer_to(*this, "backtest --trace log.swf --platform site.textproto"), "seen_in_learning").empty());
   refuses("tercel learn --trace log.swf --platform site.textproto -o again.textproto", "learned already");
+
+  succeeds("echo '# corrected' >> site.textproto && tercel learn --trace log.swf -o site.textproto");
+  CHECK_THAT(read("site.textproto.~1~"), Contains("# corrected"));
+}
+
+TEST_CASE_METHOD(Folder, "a back-test on a site's own log grades it no better than the jobs that were kept back") {
+  record(*this, "friction { usable_share: 0.8 }");
+  const auto [learned, grade] = GENERATE(table<std::string, std::string>({{"held_out_ratio: 1.1", "close"},
+                                                                          {"held_out_ratio: 1.3", "fair"},
+                                                                          {"held_out_ratio: 2", "poor"},
+                                                                          {"", "untested"}}));
+  std::ofstream(path + "/truth.textproto", std::ios::app) << " learned { until: \"2025-03-01\" " << learned << " }";
+  CHECK(answer_to(*this, "backtest --trace log.swf --platform truth.textproto")["backtest"]["grade"] == grade);
+}
+
+TEST_CASE_METHOD(Folder, "a what-if on a site whose nodes changed is for the nodes and the jobs that it had last") {
+  // One old node runs a job every four hours until the 21st day. Then two new ones each run a job in every hour.
+  Dump dump;
+  for (int hour = 0; hour < 58 * 24; ++hour) {
+    if (hour < 20 * 24 && hour % 4 == 0) dump.add("p", "old1", "cpu=4,mem=4G", hour * kHour, 3 * kHour);
+    for (int node = 1; node <= 2 && hour >= 21 * 24; ++node)
+      dump.add("p", fmt::format("new{}", node), "cpu=4,mem=4G", hour * kHour, kHour / 2);
+  }
+  std::ofstream(path + "/sacct.txt") << dump.text;
+  CHECK_THAT(run("tercel learn --trace sacct.txt -o site.textproto").out,
+             Contains("from 2025-01-22") && Contains("until 2025-01-21"));
+  std::ofstream(path + "/sweep.textproto") << R"(replicates: 3 vary_demand: false
+      variants { name: "old" set: ["platform.node_types.new.count=1", "platform.node_types.old.count=9"] })";
+  const nlohmann::json swept =
+      answer_to(*this, "sweep sweep.textproto --platform site.textproto --trace sacct.txt --out swept");
+  CHECK_THAT(finding_in(swept, "nodes_retired"), Contains("old"));
+  CHECK_THAT(finding_in(swept, "earlier_jobs_left_out"), Contains("2025-01-22") && Contains("120 earlier jobs"));
+
+  // Without dates, too, only the two new nodes run jobs: the third job of three waits for an hour.
+  std::ofstream(path + "/three.csv") << "submit,runtime,cores\n0,3600,4\n0,3600,4\n0,3600,4\n";
+  const nlohmann::json three = answer_to(
+      *this,
+      "run --platform site.textproto --trace three.csv --scheduler fcfs --set platform.friction.turnaround=0s "
+      "--set platform.friction.usable_share=1 --set platform.friction.hold_factor=0");
+  CHECK(three["mean_queued_s"].get<double>() == Approx(1200));
 }
 
 TEST_CASE_METHOD(Folder, "a cap on each user is found, and a poor back-test says that learning would add it") {
@@ -133,6 +187,46 @@ TEST_CASE_METHOD(Folder, "a cap on each user is found, and a poor back-test says
   const nlohmann::json learned = answer_to(*this, "learn --trace log.swf --platform pool:64 -o site.textproto");
   CHECK(learned["grade"] == "close");
   CHECK_THAT(read("site.textproto"), Contains("jobs: 3"));
+}
+
+TEST_CASE_METHOD(Folder, "a cap that began within the log is dated") {
+  record(*this, R"(limits { name: "cap" jobs: 3 from: "2025-01-21T00:00:00" })", 8);
+  answer_to(*this, "learn --trace log.swf --platform pool:64 -o site.textproto");
+  CHECK_THAT(read("site.textproto"),
+             Contains("jobs: 3") && !Contains("except_users") && Contains(R"(from: "2025-01-20 )"));
+}
+
+TEST_CASE_METHOD(Folder, "a cap on jobs of one size is kept once, and the node that it leaves idle has no outage") {
+  // Four users each submit four jobs a day, which run two at a time on one node. The other is busy for the first and
+  // the last five days.
+  Dump dump;
+  dump.text = "JobID|User|Partition|Submit|Start|End|NodeList|AllocTRES\n";
+  const auto add = [&](int user, int node, int submit, int start, int end) {
+    dump.text += fmt::format("{}|u{}|p|{}|{}|{}|n{}|cpu=4,mem=1G,node=1\n", ++dump.jobs, user, date_at(submit),
+                             date_at(start), date_at(end), node);
+  };
+  for (int day = 0; day < 16; ++day) {
+    const int now = day * kDay;
+    for (int job = 0; job < 16; ++job) {
+      const int start = now + job % 4 / 2 * 14 * kHour;
+      add(job / 4, 1, now, start, start + (job % 4 < 2 ? 14 : 9) * kHour);
+    }
+    for (int user = 4; user < 12 && (day < 5 || day >= 11); ++user)
+      add(user, 2, now, now, now + (day % 2 ? 23 : 12) * kHour);
+  }
+  std::ofstream(path + "/sacct.txt") << dump.text;
+  CHECK_THAT(finding_in(answer_to(*this, "learn --trace sacct.txt -o site.textproto"), "caps_alike"),
+             Contains("2 running jobs from one of 8 cores"));
+  CHECK_THAT(read("site.textproto"), !Contains("learned-cores") && !Contains("outages {"));
+}
+
+TEST_CASE_METHOD(Folder, "a copy of a user has that user's exception from a limit, or own limit") {
+  const bool is_excepted = GENERATE(false, true);
+  std::ofstream(path + "/two.csv") << "submit,runtime,cores,user\n0,100,1,ann+1\n0,100,1,ann+1\n0,100,1,ann\n";
+  std::ofstream(path + "/site.textproto") << fmt::format(
+      R"(base: "pool:9" limits {{ name: "cap" per: USER jobs: 1 {}: "ann" }})", is_excepted ? "except_users" : "user");
+  CHECK(answer_to(*this, "run --platform site.textproto --trace two.csv")["mean_queued_s"].get<double>() ==
+        Approx(is_excepted ? 0 : 100.0 / 3));
 }
 
 TEST_CASE_METHOD(Folder, "jobs that wait for busy GPUs are not taken to be held because CPU nodes are idle") {

@@ -123,11 +123,11 @@ Findings take_median_fit(LoadedScenario& scenario, const History& history, const
   return {{Finding::Code::kFitsDiffer, Severity::kNote, {1.0 * fits.size(), least, most}, {fits[median].name()}}};
 }
 
-/// What the log shows that the site does not, and whether the site has seen these jobs.
-Findings judge_site(const config::Platform& site, const Run& bill, const Prepared& prepared, Verdict::Grade grade) {
+/// What the log shows that the site does not, and whether the site has seen these jobs, which may lower the verdict.
+Findings judge_site(const config::Platform& site, const Run& bill, const Prepared& prepared, Verdict& verdict) {
   using enum Finding::Code;
   Findings findings;
-  if (grade == Verdict::Grade::kPoor) {
+  if (verdict.grade == Verdict::Grade::kPoor) {
     findings = what_learning_would_change(bill, site);
     for (Finding& finding : findings) finding.severity = Severity::kWarning;
     if (!site.has_learned()) findings.warn(kTryLearning);
@@ -136,13 +136,13 @@ Findings judge_site(const config::Platform& site, const Run& bill, const Prepare
   }
   if (!site.has_learned()) return findings;
   const config::Learned& learned = site.learned();
-  const double error = learned.has_held_out_ratio() ? learned.held_out_ratio() - 1 : NAN;
-  if (!learned.has_until() || !prepared.trace.origin) {
-    findings.note(kSeenInLearning, {1, error});
-  } else if (FieldPath("platform.learned.until").blame([&] { return time_in(prepared.trace, learned.until()); }) >
-             Time()) {
-    findings.warn(kSeenInLearning, {0, error});
-  }
+  const auto until = [&] { return time_in(prepared.trace, learned.until()); };
+  const bool has_dates = learned.has_until() && prepared.trace.origin;
+  if (has_dates && FieldPath("platform.learned.until").blame(until) <= Time()) return findings;
+  const auto error = learned.has_held_out_ratio() ? std::optional(learned.held_out_ratio() - 1) : std::nullopt;
+  lower_to_held_out(verdict, error);
+  if (error)
+    findings.add({kSeenInLearning, has_dates ? Severity::kWarning : Severity::kNote, {has_dates ? 0.0 : 1.0, *error}});
   return findings;
 }
 
@@ -179,7 +179,7 @@ void backtest_command(const BacktestOptions& options) {
   const Run bill = run_bill(as_recorded);
   const Backtest backtest = compare(bill, simulated, to);
   Verdict verdict = verdict_on(backtest, prepared.platform);
-  Findings of_site = judge_site(scenario.message.platform(), bill, prepared, verdict.grade);
+  Findings of_site = judge_site(scenario.message.platform(), bill, prepared, verdict);
   of_site.add(of_fits);
   verdict.findings.insert(
       std::ranges::find(verdict.findings.begin() + 1, verdict.findings.end(), Severity::kNote, &Finding::severity),

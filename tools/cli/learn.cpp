@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/input_file.h"
 #include "base/output_file.h"
 #include "base/text.h"
 #include "platforms/sources.h"
@@ -62,24 +63,38 @@ Json summary_of(const LearnedSite& learned, const std::string& file) {
   return json;
 }
 
-void print_learned(const LearnedSite& learned) {
-  const config::Platform& site = learned.site;
-  std::vector<std::vector<std::string>> rows{{"Nodes", "Count", "Cores", "Memory", "Accelerators"}};
+void print_layout(const config::Platform& site) {
+  std::vector<std::vector<std::string>> rows{{"Nodes", "Count", "Cores", "Memory", "Accelerators", "In service"}};
   for (const config::NodeType& type : site.node_types()) {
     if (!type.has_hosts()) continue;
     const config::Accelerators& group =
         type.accelerators().empty() ? config::Accelerators::default_instance() : type.accelerators(0);
+    const auto day = [](const char* word, const std::string& date) {
+      return date.empty() ? "" : fmt::format("{} {} ", word, date.substr(0, date.find(' ')));
+    };
+    const std::string dates = day("from", type.from()) + day("until", type.until());
     rows.push_back({printable(type.name()), readable(type.count()), readable(type.cores()), type.memory(),
-                    group.has_device() ? fmt::format("{} x {}", group.count(), printable(group.device())) : ""});
+                    group.has_device() ? fmt::format("{} x {}", group.count(), printable(group.device())) : "",
+                    dates.empty() ? "throughout" : std::string(trim(dates))});
   }
+  if (rows.size() == 1) return;
+  print_table(rows);
+  rows = {{"Partition", "Longest time limit", "Most nodes"}};
+  for (const config::Partition& partition : site.partitions()) {
+    rows.push_back({printable(partition.name()), partition.has_max_time() ? partition.max_time() : "any",
+                    partition.has_max_nodes() ? readable(partition.max_nodes()) : "any"});
+  }
+  fmt::print("\n");
+  print_table(rows);
+  fmt::print("\n");
+}
+
+void print_learned(const LearnedSite& learned) {
   fmt::print("Learned from {}, in {}\n\n", counted(learned.jobs, "job"),
              counted(static_cast<double>(learned.replays), "replay"));
-  if (rows.size() > 1) {
-    print_table(rows);
-    fmt::print("\n");
-  }
+  print_layout(learned.site);
   print_paragraph(held_out_text(learned));
-  rows = {{"Forecast by", "Mean time queued", "Error"}};
+  std::vector<std::vector<std::string>> rows{{"Forecast by", "Mean time queued", "Error"}};
   for (const HeldOutForecast& forecast : forecasts_of(learned))
     rows.push_back({forecast.label, readable_seconds(forecast.seconds), signed_percent(forecast.error())});
   fmt::print("\n");
@@ -94,6 +109,16 @@ void print_learned(const LearnedSite& learned) {
 std::string base_for(const std::string& platform, const std::filesystem::path& folder) {
   const bool is_built_in = platform.starts_with("pool:") || find_named(built_in_platforms(), platform) >= 0;
   return is_built_in ? platform : std::filesystem::proximate(platform, std::filesystem::absolute(folder)).string();
+}
+
+/// The user may have corrected the site that is there. Returns where a copy of it is, unless it is `text` already.
+std::string keep_earlier(const std::string& path, const std::string& text) {
+  if (!std::filesystem::is_regular_file(path) || std::filesystem::is_empty(path) || read_small_file(path) == text)
+    return {};
+  for (int number = 1;; ++number) {
+    std::string copy = fmt::format("{}.~{}~", path, number);
+    if (std::filesystem::copy_file(path, copy, std::filesystem::copy_options::skip_existing)) return copy;
+  }
 }
 
 }  // namespace
@@ -119,9 +144,12 @@ void learn_command(const LearnOptions& options) {
   if (has_tables)
     remarks.emplace_back(
         "It was fitted with sacctmgr's tables, so give every command the same ones, or the same --site.");
-  for (const std::string& text : texts_of({learned.findings.begin() + 1, learned.findings.end()}, Severity::kWarning))
-    remarks.push_back(text);
-  file.write(site_text(learned.site, remarks));
+  for (const std::string& remark : texts_of({learned.findings.begin() + 1, learned.findings.end()}, Severity::kWarning))
+    remarks.push_back(remark);
+  const std::string text = site_text(learned.site, remarks);
+  file.write(text);
+  if (const std::string copy = keep_earlier(options.out, text); !copy.empty())
+    fmt::print(stderr, "The site that was in {} is kept as {}.\n", options.out, copy);
   file.commit();
   std::filesystem::remove_all(replays / "replays");
   std::error_code holds_other_files;

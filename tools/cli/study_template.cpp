@@ -137,8 +137,7 @@ purchase {{
     capital: {3:.0f}
     # power_kw: 150  racks: 6  rack_kw: 40  precision: "fp64"
   }}
-  growth: 0.2  # of demand, each year
-  cite {{ of: "growth" basis: ASSUMED source: "the template's" }}
+  # growth: 0.2  # of demand, each year; by default it is learned from a trace of a year or more, or else 0.1
 
   # Put your quotes in the place of these. `price_usd` is for one node; without it, it is estimated from the parts.
   offers {{
@@ -167,8 +166,8 @@ purchase {{
                                      (price_of(like, platform, costs) +
                                       (like.accelerators().empty() ? 30000 : 40000 * like.accelerators(0).count())),
                                  2),
-                     has_stand_ins ? "# A slurm.conf names no CPU model, power or price. `tercel show slurm.conf` "
-                                     "prints a site file in which to give them.\n"
+                     has_stand_ins ? "# The site names no CPU model, power or price. Give them in its site file; for a "
+                                     "slurm.conf, `tercel show` prints one.\n"
                                    : "",
                      as_literal(platform.partitions(0).name()));
 }

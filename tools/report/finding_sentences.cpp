@@ -253,14 +253,15 @@ Sentence sentence_for(Finding::Code code) {
               "Replayed as it is, the site's jobs queue for {0 time} on average, where the trace records {1 time}. A "
               "change in waits of under {2 %} is within that error or the scheduler's own noise."};
     case kResamplesUnlike:
-      return {"resamples_unlike",
-              "The resampled histories queue for {0 time} on average, and the recorded one for {1 time}, as happens "
-              "where users hold back when the machine is full. Take the size of a wait from the recorded one."};
+      return {
+          "resamples_unlike",
+          "The resampled histories alone queue for {0 time} on average, and the recorded one for {1 time}, as happens "
+          "where users hold back when the machine is full. Take the size of a wait from the recorded one."};
     case kStandInDevices:
       return {"stand_in_devices",
               "The site does not name some of its devices, so these stand in for them: {list}. Their speed, power and "
-              "price are guesses, and so is whatever rests on those. `tercel show slurm.conf` prints a site file in "
-              "which to name them."};
+              "price are guesses, and so is whatever rests on those. Name them in the site file; for a slurm.conf, "
+              "`tercel show slurm.conf` prints one."};
     case kVariantsFailed:
       return {"variants_failed", "Failed, in at least one replicate, and so cannot win: {rest}. {a}"};
     case kVariantsLoseWork:
@@ -269,7 +270,7 @@ Sentence sentence_for(Finding::Code code) {
               "such a variant cannot win on them."};
     case kWorkNeverRan:
       return {"work_never_ran",
-              "Up to {0 %} of the work never ran with {some}, which flatters the waits. The notes say why."};
+              "Up to {0 %} of the work never ran with {some}, which flatters the waits. `tercel run` says why."};
     case kQueuesGrow:
       return {"queues_grow",
               "A queue grew throughout with {some}, perhaps without bound, so the waits there depend on the length of "
@@ -431,6 +432,26 @@ Sentence sentence_for(Finding::Code code) {
           "queued, and more nodes do not shorten it."};
     case kLoadsChanged:
       return {"loads_changed", "The demand of different jobs is multiplied by from {0} to {1}."};
+    case kNodesRetired:
+      return {"nodes_retired",
+              "This is for the nodes that the site had at the end of its log. These types had left by then, and run "
+              "nothing whatever their count: {some}."};
+    case kEarlierJobsLeftOut:
+      return {"earlier_jobs_left_out",
+              "The site's size changed by over a tenth during its log, and demand moves with capacity. So this uses "
+              "the jobs from {a} on, and leaves out {0 earlier job}."};
+    case kBacktestOnlyFitted:
+      return {"backtest_only_fitted",
+              "Do not trust this site's what-ifs for waits: it was fitted to a log, and {0 did poorly|could not be "
+              "tested} on the jobs that were kept back from that fit."};
+    case kSiteUntested:
+      return {"site_untested",
+              "The site was learned from its log, but too few of the jobs that were kept back queued to test it. Do "
+              "not rely on the size of any wait here."};
+    case kCapsAlike:
+      return {"caps_alike",
+              "For the users of {some}, the log cannot tell a cap of {0} {1 running jobs|cores|GPUs} from one of {2} "
+              "{3 running jobs|cores|GPUs}. Only the first is kept, so correct it if the site has the other."};
     case kFurthestOff:
       return {"furthest_off",
               "By {0 partition|size|week|week}, the largest part of the error, {1 %}, is in {0 partition |jobs of |the "
@@ -505,8 +526,8 @@ Sentence sentence_for(Finding::Code code) {
               "The log shows {0 outage} of the whole site, of {1 time} in all. The first began at {a}."};
     case kHoldsFound:
       return {"holds_found",
-              "For {0 %} of the time queued, jobs waited although there was room. The log records no holds or "
-              "dependencies, so those may be the cause."};
+              "For {0 %} of the time queued, jobs waited although there was room. The log does not say why. Holds, "
+              "dependencies, limits and room that was kept for a larger job can all cause that."};
     case kTryLearning:
       return {"try_learning",
               "`tercel learn`, with the same --platform and --trace, keeps what the platform gives, adds the caps, "

@@ -307,6 +307,9 @@ std::vector<std::string> ProcureWords::conditions() const {
     assumed +=
         fmt::format(", and {} of the users port their codes to a second architecture", percent(stated.ported_share));
   assumed += ".";
+  if (const auto trend = std::ranges::find(procurement_.findings, Finding::Code::kGrowthLearned, &Finding::code);
+      trend != procurement_.findings.end())
+    assumed += fmt::format(" The trace's own trend is {} a year.", signed_percent(trend->figures.at(0)));
   if (procurement_.unmodelled_share > 0)
     assumed += fmt::format(" {} of the work is of no known application, and {}.",
                            percent(procurement_.unmodelled_share), kUnknownWorkPhrases.at(stated.unknown_work));

@@ -1,5 +1,7 @@
 #include "sim/scheduling/gates/tallies.h"
 
+#include "workloads/resampling.h"
+
 namespace tercel {
 
 void Tallies::add_entries(const std::string& account, const Shape& shape, const Association& holder,
@@ -7,11 +9,16 @@ void Tallies::add_entries(const std::string& account, const Shape& shape, const 
   const auto found = by_account_.find(account);
   if (found == by_account_.end()) return;
   const std::string user = holder.user.value_or("");
+  const std::string original = original_user(user);
   for (const uint32_t rule : found->second) {
     const Scope& scope = *scopes_[rule];
     const std::optional<double> factor = scope.factor_for(shape.partition, shape.qos);
-    if (!factor || (!scope.user.empty() && scope.user != user) ||
-        std::ranges::binary_search(scope.except_users, user) || (scope.is_of_own_account && account != holder.account))
+    // A copy of a user has that user's exceptions and own limits, but tallies of their own.
+    const bool is_theirs =
+        scope.user.empty() || scope.user == user || (scope.user == original && scope.per == Scope::Holder::kUser);
+    if (!factor || !is_theirs || std::ranges::binary_search(scope.except_users, user) ||
+        std::ranges::binary_search(scope.except_users, original) ||
+        (scope.is_of_own_account && account != holder.account))
       continue;
     if (scope.per == Scope::Holder::kUser ? user.empty() : scope.per == Scope::Holder::kAccount && holder.parent == 0)
       continue;

@@ -181,7 +181,10 @@ Findings vary_demand(Trials& trials, Procurement& result) {
   const std::string& name = result.at(result.leader()).bid.name;
   Findings findings;
   for (const auto& [scenario, prospects] : trials.replay_demand(bids, findings)) {
-    const std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
+    std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
+    // Each offer then has a demand of its own, so meeting it does not make their work equal.
+    for (size_t i = 0; scenario == DemandScenario::kFillsCapacity && i + 1 < standings.size(); ++i)
+      standings[i].meets_demand = false;
     const Contest contest = contest_of(trials.market(), result.stated, standings);
     const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
     OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
