@@ -204,8 +204,9 @@ class LayoutReader {
       for (config::Rate& rate : *tariff.mutable_rates()) {
         if (rate.name() != partition_name(name)) continue;
         cite_learned(rate, {"largest", "sum"},
-                     fmt::format("{} gives the recorded billing of {} of its last {}", solved.text,
-                                 percent(solved.exact_share), counted(solved.jobs, "job")));
+                     fmt::format("{} gives the recorded billing of {} of its last {}, which had {}", solved.text,
+                                 percent(solved.exact_share), counted(solved.jobs, "job"),
+                                 counted(static_cast<double>(solved.sizes), "size")));
       }
     }
   }

@@ -33,6 +33,13 @@ double roundest_in(double low, double high) {
   return low;
 }
 
+/// Of weights that bill as many jobs exactly, the shorter to write are the likelier. Few sites weigh nodes.
+ptrdiff_t complexity_of(const Amounts& weights) {
+  ptrdiff_t letters = weights[kFirstGres - 1] > 0 ? 6 : 0;
+  for (const double weight : weights) letters += weight > 0 ? 2 + std::ssize(fmt::format("{:g}", weight)) : 0;
+  return letters;
+}
+
 class WeightSolver {
  public:
   WeightSolver(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
@@ -82,11 +89,8 @@ class WeightSolver {
     return {largest, sum};
   }
 
-  /// Of those that bill as many exactly, the shorter to write is the better.
   [[nodiscard]] std::pair<double, ptrdiff_t> merit_of(const Amounts& weights) const {
-    ptrdiff_t letters = 0;
-    for (const double weight : weights) letters += weight > 0 ? 2 + std::ssize(fmt::format("{:g}", weight)) : 0;
-    return {exact_jobs(weights), -letters};
+    return {exact_jobs(weights), -complexity_of(weights)};
   }
 
   /// Of a sum of every GRES and of the other resources whose bits are in `used`, with no weight below zero.
@@ -203,6 +207,8 @@ SolvedWeights::OfPartition solve_partition(const Trace& log, Allocations allocat
           fmt::format("{}{}={:.9g}{}", solved.text.empty() ? "" : ",", names[i], weights[i], i == 1 ? "G" : "");
   }
   if (solved.text.empty()) solved.text = "CPU=0";
+  solved.complexity = complexity_of(weights);
+  solved.sizes = std::ssize(bills);
   solved.exact_share = solver.exact_jobs(weights) / solved.jobs;
   return solved;
 }
@@ -220,20 +226,20 @@ SolvedWeights solve_weights(const Trace& log) {
   const std::map<std::string, Allocations> by_partition = latest_allocations(log);
   SolvedWeights best;
   double most_exact = -1;
-  size_t fewest_letters = 0;
+  ptrdiff_t simplest = 0;
   for (const Combination combination : {kSum, kLargest, kLargestPlusGres}) {
     SolvedWeights solved{kFlags.at(combination)};
     double exact = 0;
-    size_t letters = 0;
+    ptrdiff_t complexity = 0;
     for (const auto& [name, allocations] : by_partition) {
       SolvedWeights::OfPartition& its = solved.partitions[name] = solve_partition(log, allocations, combination, false);
       const SolvedWeights::OfPartition by_model = solve_partition(log, allocations, combination, true);
       if (by_model.exact_share > its.exact_share) its = by_model;
       exact += its.exact_share * static_cast<double>(allocations.size());
-      letters += its.text.size();
+      complexity += its.complexity;
     }
-    if (exact > most_exact + kRounding || (exact > most_exact - kRounding && letters < fewest_letters))
-      std::tie(best, most_exact, fewest_letters) = std::tuple(solved, exact, letters);
+    if (exact > most_exact + kRounding || (exact > most_exact - kRounding && complexity < simplest))
+      std::tie(best, most_exact, simplest) = std::tuple(solved, exact, complexity);
   }
   return best;
 }

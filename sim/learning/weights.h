@@ -14,6 +14,9 @@ struct SolvedWeights {
     std::string text;
     /// The allocations that it was solved from, and the share of them that it bills exactly.
     double jobs = 0;
+    /// How many different allocations those had.
+    ptrdiff_t sizes = 0;
+    ptrdiff_t complexity = 0;
     double exact_share = 0;
   };
   /// `MAX_TRES`, `MAX_TRES_GRES`, or empty for a sum.
