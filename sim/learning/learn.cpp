@@ -300,6 +300,11 @@ class Learner {
     }
     const config::Learned::Fit& best = learned.learned().fits(0);
     take_fit(best, learned);
+    const auto has_holds = [](const config::Learned::Fit& fit) { return fit.friction().hold_factor() > 0; };
+    if (std::ranges::none_of(learned.learned().fits(), has_holds)) {
+      learned.clear_holds();
+      std::erase_if(result_.findings, [](const Finding& finding) { return finding.code == kHoldsFound; });
+    }
     result_.fitted_jobs = stage.excerpt.jobs;
     const std::string fitted =
         fmt::format("fitted to the waits of the last {}, as one of {} that explain them about as well",

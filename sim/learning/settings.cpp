@@ -19,7 +19,9 @@ SettingSpace::SettingSpace(const Open& open, std::string period) : open_(open), 
   };
   offer(kDepth, open.scheduler, 1, open.slurm ? std::vector<double>{20, 100, 500} : std::vector<double>{0, 1, 2, 4, 8});
   offer(kSizeWeight, open.priority, 0, {-64, -16, -4, -1, 0, 1, 4, 16, 64});
-  offer(kFairShareWeight, open.priority && open.fair_share, 0, {0, 0.1, 0.5, 2.5});
+  // Many Slurm sites let fair-share outweigh all else.
+  offer(kFairShareWeight, open.priority && open.fair_share, 0,
+        open.slurm ? std::vector<double>{0, 0.1, 0.5, 2.5, 10} : std::vector<double>{0, 0.1, 0.5, 2.5});
   offer(kUsableShare, open.friction, 1, {1, 0.98, 0.96, 0.94, 0.92, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7});
   offer(kTurnaround, open.friction, 0, {0, 10, 60, 180, 600});
   offer(kHoldFactor, open.friction && open.holds, 0, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1});
@@ -42,7 +44,11 @@ std::vector<FitSettings> SettingSpace::starts() const {
   const double usual = open_.slurm ? 500 : 1;
   std::vector<FitSettings> starts;
   for (const auto& [depth, size, fair_share, holds] : std::initializer_list<std::array<double, 4>>{
-           {usual, 0, 0, 0.5}, {usual, 0, 0, 0}, {usual, 0, 0.1, 0.8}, {4, 0, 0, 0}, {4, 0, 0.1, 0.3}}) {
+           {usual, 0, 0, 0.5},
+           {usual, 0, 0, 0},
+           {usual, 0, 0.1, 0.8},
+           open_.slurm ? std::array<double, 4>{usual, 0, 10, 0} : std::array<double, 4>{4, 0, 0, 0},
+           {4, 0, 0.1, 0.3}}) {
     starts.push_back({index_of(kDepth, depth), index_of(kSizeWeight, size), index_of(kFairShareWeight, fair_share), 0,
                       0, index_of(kHoldFactor, holds), index_of(kChainFactor, holds > 0 ? 1 : 0)});
   }

@@ -241,6 +241,19 @@ TEST_CASE_METHOD(Folder, "jobs that wait for busy GPUs are not taken to be held 
   CHECK(finding_in(answer_to(*this, "learn --trace sacct.txt -o site.textproto"), "holds_found").empty());
 }
 
+TEST_CASE_METHOD(Folder, "a Slurm site at which fair-share outweighs age is learned as one") {
+  record(*this, "");
+  std::ofstream(path + "/slurm.conf") << "NodeName=n[1-2] CPUs=18\nPartitionName=p Nodes=ALL Default=YES\n"
+                                         "SelectType=select/cons_tres\nSelectTypeParameters=CR_Core\n"
+                                         "PriorityType=priority/multifactor\nPriorityWeightAge=1000\n"
+                                         "PriorityWeightFairshare=10000\n";
+  succeeds(
+      "tercel run --platform slurm.conf --trace asked.csv --out real && tercel export real --format sacct -o "
+      "sacct.txt");
+  answer_to(*this, "learn --trace sacct.txt -o site.textproto");
+  CHECK_THAT(read("site.textproto"), Contains("\npriority { age: 10000 fair_share: 100000 "));
+}
+
 TEST_CASE_METHOD(Folder, "an outage is found with its dates") {
   record(*this, R"(outages { from: "2025-01-20T00:00:00" until: "2025-01-21T12:00:00" })");
   answer_to(*this, "learn --trace log.swf -o site.textproto");
