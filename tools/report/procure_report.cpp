@@ -343,7 +343,6 @@ class ProcurePage {
     if (rows[0].size() > headings.size())
       headings.insert(headings.end(), {"SSP (TFLOP/s)", "SSNI", "Basis", "Remarks"});
     report_.add_heading(headings.size() > 3 ? "Peak and contractual scores" : "Peak FLOPS");
-    if (const std::string text = words_.on_peak(); !text.empty()) report_.add_text(text);
     report_.add_table(headings, rows);
     if (headings.size() > 3) {
       report_.add_text(

@@ -290,6 +290,7 @@ std::vector<std::string> ProcureWords::conditions() const {
   std::vector<std::string> items;
   if (!procurement_.findings.has(Severity::kStop) && !procurement_.findings.has(Finding::Code::kNoOfferFeasible)) {
     add_flips(items);
+    if (std::string peak = on_peak(); !peak.empty()) items.push_back(std::move(peak));
     add_paybacks(items);
   }
   std::map<std::string, std::vector<std::string>> ruled_out;
