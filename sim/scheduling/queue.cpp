@@ -55,7 +55,7 @@ void Queue::retire_if_unused(uint32_t number) {
 
 void Queue::add(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
-  settle(cluster.now);
+  settle(last_progress_ = cluster.now);
   for (OptionId id = request.first_option; id < request.end_option; ++id) {
     const Place place = places_[id] = {0, priority_.seniority(cluster.requests, job), id, lane_of(cluster, id)};
     const Option& option = cluster.requests.options[id];
@@ -68,6 +68,7 @@ void Queue::add(const Cluster& cluster, JobId job) {
 
 void Queue::remove(const Cluster& cluster, JobId job) {
   const Request& request = cluster.requests.jobs[job];
+  last_progress_ = cluster.now;
   for (OptionId id = request.first_option; id < request.end_option; ++id) {
     const Place place = places_.extract(id).mapped();
     lanes_[place.lane].options.erase(place);
@@ -150,6 +151,7 @@ void Queue::ask_gates(const Cluster& cluster) {
 }
 
 void Queue::note_release(const Cluster& cluster, const Attempt& attempt) {
+  last_progress_ = cluster.now;
   for (size_t gate = 0; gate < held_.size(); ++gate) {
     latches_.clear();
     cluster.gates[gate]->list_latches(attempt.option, latches_);
@@ -163,6 +165,7 @@ void Queue::note_release(const Cluster& cluster, const Attempt& attempt) {
 
 void Queue::reopen(const Cluster& cluster) {
   const bool may_have_opened = std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings;
+  if (may_have_opened) last_progress_ = cluster.now;
   for (size_t gate = 0; gate < held_.size(); ++gate) {
     if (!may_have_opened && !cluster.gates[gate]->drifts()) continue;
     for (std::vector<uint32_t>& lanes : held_[gate]) {
@@ -205,8 +208,9 @@ bool Queue::begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kind
   const auto fits = [&](const Shape& shape, Duration /*length*/) { return cluster.nodes.fits(shape); };
   if (!first(cluster, kinds, fits)) return false;
   if (std::exchange(are_lanes_stale_, false)) rank_lanes(cluster);
-  // If it is passed over, a change of priorities may yet let it start.
-  if (ranks_hold_until_ != kNever) decisions.wake_at(ranks_hold_until_);
+  // If it is passed over, a change of priorities may yet let it start, unless its nodes will never open to it.
+  const bool has_hope = !cluster.running.empty() || cluster.now <= cluster.availability.end_of_hope(last_progress_);
+  if (ranks_hold_until_ != kNever && has_hope) decisions.wake_at(ranks_hold_until_);
   return true;
 }
 

@@ -163,6 +163,8 @@ class Queue {
   uint64_t version_ = 0;
   uint64_t rankings_ = 1;
   Time ranks_hold_until_;
+  /// When a job last came, started or ended, or a gate opened.
+  Time last_progress_;
   /// The kinds' trees are in an order that no longer holds.
   bool are_lanes_stale_ = false;
 

@@ -7,8 +7,13 @@ Resources& Reservation::returning_to(NodeId node) {
   return returning_[node];
 }
 
+bool Reservation::is_stranger(const Shape& shape) const {
+  return head_->user != kNoName && shape.user != kNoName && shape.user != head_->user &&
+         (shape.keeps_others_out || head_->keeps_others_out);
+}
+
 void Reservation::set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool) {
-  const bool has_room = free_at_shadow.covers(pool.held(*head_, node));
+  const bool has_room = free_at_shadow.covers(pool.held(*head_, node)) && (strangers_.empty() || strangers_[node] == 0);
   spare_ += static_cast<int>(has_room) - static_cast<int>(holders_.contains(node));
   holders_.set(node, has_room);
 }
@@ -19,6 +24,7 @@ void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool 
     Resources& returning = returning_to(node);
     const Resources& held = pool.held(*job.attempt, *job.shape, node);
     is_expected ? returning += held : returning -= held;
+    if (is_stranger(*job.shape)) strangers_[node] += is_expected ? -1 : 1;
     set_room(node, pool.free(node) + returning, pool);
   }
 }
@@ -28,6 +34,10 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
   for (const NodeId node : touched_) returning_[node] = {};
   touched_.clear();
   head_ = &head;
+  strangers_.assign(head.user == kNoName ? 0 : cluster.nodes.size(), 0);
+  for (auto job = cluster.running.begin(); !strangers_.empty() && job != cluster.running.end(); ++job) {
+    for (const NodeId node : job->attempt->nodes) strangers_[node] += is_stranger(*job->shape) ? 1 : 0;
+  }
   shadow_ = cluster.now;
   usable_ = head.eligible;
   cluster.availability.close(head, cluster.now, length, usable_);
@@ -43,7 +53,7 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
 
 void Reservation::move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const {
   spoilt.assign_common(nodes, holders_);
-  if (!shape.whole_nodes && !head_->whole_nodes) {
+  if (!shape.whole_nodes && !head_->whole_nodes && !is_stranger(shape)) {
     spoilt.for_each([&](NodeId node) {
       if ((pool.free(node) + returning_[node] - shape.per_node).covers(head_->per_node)) spoilt.set(node, false);
     });
@@ -55,15 +65,18 @@ void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<cons
   for (const NodeId node : nodes) {
     if (!usable_.contains(node)) continue;
     if (expected_end <= shadow_) returning_to(node) += pool.held(shape, node);
+    if (expected_end > shadow_ && is_stranger(shape)) ++strangers_[node];
     set_room(node, pool.free(node) + returning_[node] - pool.held(shape, node), pool);
   }
 }
 
 void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
   const NodePool& pool = cluster.nodes;
+  const Shape& shape = cluster.requests.shape_of(attempt.option);
   for (const NodeId node : attempt.nodes) {
     if (!usable_.contains(node)) continue;
-    if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(cluster.requests.shape_of(attempt.option), node);
+    if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(shape, node);
+    if (attempt.expected_end > shadow_ && is_stranger(shape)) --strangers_[node];
     set_room(node, pool.free(node) + returning_[node], pool);
     may_come_sooner_ = true;
   }

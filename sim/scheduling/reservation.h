@@ -31,6 +31,8 @@ class Reservation {
  private:
   /// Counts what a job holds as free at the shadow time, or stops doing so.
   void expect_back(const NodePool& pool, const RunningJob& job, bool is_expected);
+  /// Whether it and the head may not share a node, being of different users.
+  [[nodiscard]] bool is_stranger(const Shape& shape) const;
   void set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool);
   Resources& returning_to(NodeId node);
 
@@ -40,6 +42,8 @@ class Reservation {
   bool may_come_sooner_ = false;
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
+  /// By node: the strangers that will still be there then. It is empty unless the head minds users.
+  std::vector<int> strangers_;
   std::vector<NodeId> touched_;
   NodeSet usable_;
   NodeSet holders_;
