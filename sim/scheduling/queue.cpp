@@ -165,7 +165,6 @@ void Queue::note_release(const Cluster& cluster, const Attempt& attempt) {
 
 void Queue::reopen(const Cluster& cluster) {
   const bool may_have_opened = std::exchange(gate_openings_, cluster.gate_openings) != cluster.gate_openings;
-  if (may_have_opened) last_progress_ = cluster.now;
   for (size_t gate = 0; gate < held_.size(); ++gate) {
     if (!may_have_opened && !cluster.gates[gate]->drifts()) continue;
     for (std::vector<uint32_t>& lanes : held_[gate]) {
@@ -200,7 +199,7 @@ void Queue::rank_lanes(const Cluster& cluster) {
   for (Kind* kind : kinds_) note_lanes_of(*kind, true);
 }
 
-bool Queue::begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kinds) {
+bool Queue::begin_pass(const Cluster& cluster, Kinds& kinds) {
   if (!cluster.nodes.has_free_cores()) return false;
   reopen(cluster);
   kinds = kinds_;
@@ -208,10 +207,14 @@ bool Queue::begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kind
   const auto fits = [&](const Shape& shape, Duration /*length*/) { return cluster.nodes.fits(shape); };
   if (!first(cluster, kinds, fits)) return false;
   if (std::exchange(are_lanes_stale_, false)) rank_lanes(cluster);
-  // If it is passed over, a change of priorities may yet let it start, unless its nodes will never open to it.
+  return may_pass_over_ = true;
+}
+
+void Queue::end_pass(const Cluster& cluster, Decisions& decisions) {
+  // A change of priorities may yet let a job start that fits and was passed over, unless its nodes never open to it.
   const bool has_hope = !cluster.running.empty() || cluster.now <= cluster.availability.end_of_hope(last_progress_);
-  if (ranks_hold_until_ != kNever && has_hope) decisions.wake_at(ranks_hold_until_);
-  return true;
+  if (std::exchange(may_pass_over_, false) && ranks_hold_until_ != kNever && has_hope)
+    decisions.wake_at(ranks_hold_until_);
 }
 
 std::optional<Queue::Waiting> Queue::first(const Cluster& cluster, Kinds& kinds) {

@@ -79,7 +79,9 @@ class Queue {
 
   /// Begins a pass of a scheduler that searches. Leaves in `kinds` those that may fit now, and is false if it is sure
   /// that none does.
-  bool begin_pass(const Cluster& cluster, Decisions& decisions, Kinds& kinds);
+  bool begin_pass(const Cluster& cluster, Kinds& kinds);
+  /// Asks to be woken when priorities change, if that could start a job.
+  void end_pass(const Cluster& cluster, Decisions& decisions);
 
   /// The first option of `kinds`, between the two places, for which `fits(shape, length)`. If that is true of a
   /// request, it must be of any smaller one. Kinds that are found to have none at all are taken out.
@@ -163,8 +165,9 @@ class Queue {
   uint64_t version_ = 0;
   uint64_t rankings_ = 1;
   Time ranks_hold_until_;
-  /// When a job last came, started or ended, or a gate opened.
+  /// When a job last came, started or ended.
   Time last_progress_;
+  bool may_pass_over_ = false;
   /// The kinds' trees are in an order that no longer holds.
   bool are_lanes_stale_ = false;
 

@@ -263,13 +263,6 @@ struct TwoQueues {
   std::set<OptionId> waiting;
 };
 
-struct NoDecisions final : Decisions {
-  void start(OptionId /*option*/, std::span<const NodeId> /*nodes*/) override {}
-  void start_in_parts(OptionId /*option*/, std::vector<UnequalPart> /*parts*/) override {}
-  void preempt(JobId /*job*/, const Eviction& /*eviction*/) override {}
-  void wake_at(Time /*time*/) override {}
-};
-
 /// When Slurm's own loop over the running jobs' ends finds room for the shape on `allowed`.
 Time plain_forecast(const Bench& bench, const Shape& shape, const NodeSet& allowed) {
   std::vector<const Attempt*> jobs;
@@ -402,9 +395,8 @@ TEST_CASE("a search of the queue finds the first option that fits, or the shorte
       const Shape& shape = both.requests.shape_of(one);
       return !fits(shape, both.requests.options[one].estimate);
     });
-    NoDecisions decisions;
     Queue::Kinds kinds;
-    REQUIRE(both.queue.begin_pass(both.bench.cluster, decisions, kinds));
+    REQUIRE(both.queue.begin_pass(both.bench.cluster, kinds));
     const auto first = both.queue.first(both.bench.cluster, kinds, fits);
     REQUIRE(first.has_value() == !sorted.empty());
     if (!first) continue;

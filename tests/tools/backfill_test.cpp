@@ -27,13 +27,18 @@ PartitionName=all Nodes=ALL ExclusiveUser=YES
   CHECK(nlohmann::json::parse(done.out)["mean_wait_s"].get<double>() == Approx((1990 + 2080) / 6.0));
 }
 
-TEST_CASE_METHOD(Folder, "a job whose reservation is over does not keep a replay by priority going for ever") {
+TEST_CASE_METHOD(Folder,
+                 "a job that reservations keep out for good does not keep a replay by priority going for ever") {
+  // Bob's job names a reservation that is over, or needs both nodes for longer than a daily one leaves them.
+  const bool recurs = GENERATE(false, true);
   const std::string scheduler = GENERATE("fcfs", "easy", "conservative", "slurm");
   std::ofstream(path + "/slurm.conf") << "NodeName=c[1-2] CPUs=4\nPartitionName=p Nodes=ALL Default=YES\n"
                                          "PriorityType=priority/multifactor\nPriorityWeightFairshare=1000\n";
   std::ofstream(path + "/site.textproto") << R"(base: "slurm.conf" scheduler { order: PRIORITY }
-      reservations { name: "r1" start: "1h" length: "1h" hosts: "c1" })";
-  std::ofstream(path + "/late.csv") << "submit,runtime,user,cores,reservation\n0,100,ann,1,\n10000,100,bob,1,r1\n";
+      reservations { name: "r1" start: "1h" length: "1h" hosts: "c1" )"
+                                          << (recurs ? "every: '1d' }" : "}");
+  std::ofstream(path + "/late.csv") << "submit,runtime,time_limit,user,nodes,cores,reservation\n0,100,600,ann,1,1,\n"
+                                    << (recurs ? "10000,100,200000,bob,2,8,\n" : "10000,100,600,bob,1,1,r1\n");
   const Finished done =
       run("timeout 60 tercel run --platform site.textproto --trace late.csv --json --scheduler " + scheduler);
   REQUIRE(done.status == 0);

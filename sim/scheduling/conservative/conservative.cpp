@@ -60,14 +60,17 @@ class Conservative final : public Scheduler {
   void decide(const Cluster& cluster, Decisions& decisions) override {
     has_plan_ = false;
     planned_ = 0;
-    for (Region& region : regions_) open(cluster, decisions, region);
+    for (Region& region : regions_) open(cluster, region);
     while (planned_ < plan_depth_) {
       const auto region = std::ranges::min_element(regions_, std::less(), &Region::target);
       if (region == regions_.end() || region->target == kAfterAll) break;
       if (!cluster.objection(region->target.option)) approach(cluster, decisions, *region);
       find_target(cluster, *region);
     }
-    for (Region& region : regions_) note_plan(cluster, region);
+    for (Region& region : regions_) {
+      note_plan(cluster, region);
+      region.queue.end_pass(cluster, decisions);
+    }
   }
 
  private:
@@ -104,13 +107,13 @@ class Conservative final : public Scheduler {
     return timeline_;
   }
 
-  void open(const Cluster& cluster, Decisions& decisions, Region& region) {
+  void open(const Cluster& cluster, Region& region) {
     region.target = kAfterAll;
     region.planned = 0;
     region.is_standing = false;
     region.ahead.clear();
     region.walked = {};
-    if (!region.queue.begin_pass(cluster, decisions, region.fitting)) return;
+    if (!region.queue.begin_pass(cluster, region.fitting)) return;
     if (cluster.now < region.stands_until && region.version == region.queue.version()) {
       region.queue.ask_gates(cluster);
       region.is_standing = region.version == region.queue.version();

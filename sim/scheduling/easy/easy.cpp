@@ -21,10 +21,11 @@ class Fcfs : public Scheduler {
   void decide(const Cluster& cluster, Decisions& decisions) override {
     do {
       must_repeat_ = false;
-      if (!queue_.begin_pass(cluster, decisions, fitting_)) return;
+      if (!queue_.begin_pass(cluster, fitting_)) break;
       start_in_order(cluster, decisions);
       if (!must_repeat_ && !heads_.empty()) backfill(cluster, decisions);
     } while (must_repeat_);
+    queue_.end_pass(cluster, decisions);
   }
 
  protected:
