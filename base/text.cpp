@@ -134,8 +134,12 @@ std::string counted(double count, std::string_view noun) {
 }
 
 std::string percent(double share) {
-  const bool is_whole = std::abs(100 * share - std::round(100 * share)) < 1e-9;
-  return fmt::format("{:.{}f}%", 100 * share, is_whole ? 0 : 1);
+  const double value = 100 * share;
+  if (std::abs(value - std::round(value)) < 1e-9) return fmt::format("{:.0f}%", std::round(value) + 0.0);
+  // What is nearly nothing, or nearly all, must not read as nothing or all.
+  if (std::abs(value) < 0.001) return value > 0 ? "<0.001%" : ">-0.001%";
+  if (std::abs(value) < 0.05) return fmt::format("{:.1g}%", value);
+  return value >= 99.95 && value < 100 ? ">99.9%" : fmt::format("{:.1f}%", value);
 }
 
 std::string dollars(double amount) {

@@ -1,6 +1,12 @@
 add_library(tercel_tools)
-tercel_sources(tercel_tools cli collect report summary)
-tercel_embed(tercel_tools report_assets report/page.html report/style.css report/script.js report/charts.js ${CHART_JS})
+tercel_sources(tercel_tools cli collect)
+tercel_unit(tercel_tools report summary)
+# Each is a folder in studies/, whose command.cpp has `StudyKind <name>_study()`.
+set(study_kinds procure size audit price compare sweep)
+tercel_table(tercel_tools FUNCTION study_kinds TYPE StudyKind HEADER tools/studies/kind.h SUFFIX study NAMES ${study_kinds})
+list(TRANSFORM study_kinds PREPEND studies/)
+tercel_unit(tercel_tools studies ${study_kinds})
+tercel_embed(tercel_tools report_assets report/page.html report/style.css report/*.js studies/*/*.js ${CHART_JS})
 target_link_libraries(tercel_tools PUBLIC tercel_studies PRIVATE CLI11::CLI11)
 # CLI11 is the slowest thing to compile. At -O0 the linker would give the whole program this file's slow std::string.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

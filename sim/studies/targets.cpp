@@ -6,9 +6,6 @@
 namespace tercel {
 namespace {
 
-/// Added to both sides of the odds, so that a share of all or of none has some.
-constexpr double kLeastOdds = 0.002;
-
 /// Whether a job could have run on the site of record, and there on `type` if that is given.
 bool could_run_on(const NodeType* type, Ask ask, const RecordedShapes& shapes, const Platform& site) {
   ask.node_type = kNoName;

@@ -5,6 +5,9 @@
 
 namespace tercel {
 
+/// Added to both sides of the odds, so that a share of all or of none has some.
+inline constexpr double kLeastOdds = 0.002;
+
 /// Names those that have no name. A fault is a FieldError.
 void complete_targets(config::Study& study);
 /// A mean of equal shares may be a little below them. A share of no jobs reaches any.

@@ -4,7 +4,7 @@
 
 #include "sim/studies/procure/procure.h"
 #include "tests/support/study.h"
-#include "tools/report/procure_words.h"
+#include "tools/studies/procure/words.h"
 
 namespace tercel::test {
 

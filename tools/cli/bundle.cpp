@@ -15,7 +15,7 @@
 #include "sim/studies/store.h"
 #include "sim/studies/study_file.h"
 #include "tools/cli/results_folder.h"
-#include "tools/cli/study_replay.h"
+#include "tools/studies/session.h"
 #include "tools/summary/json.h"
 
 namespace tercel {
@@ -182,7 +182,7 @@ void write_bundle(const ExportOptions& options) {
           "Tercel {} made the files in results/. This repeats them:\n\n  tercel {} manifest.json --out again\n\n"
           "It runs any policy that manifest.json names, so read that and files/ first.\n"
           "`tercel explain` and `tercel export` need that new folder. A study keeps its jobs with --keep-jobs.\n",
-          manifest.version(), manifest.has_study() ? command_for(manifest.study()) : "run"));
+          manifest.version(), manifest.has_study() ? kind_of(manifest.study()).name : "run"));
   const auto [said, has_worked] =
       output_of(fmt::format("tar -C {} -czf {} -- {}", shell_word(draft.string()),
                             shell_word((draft / ".packed").string()), shell_word(bundle.filename().string())));

@@ -11,6 +11,7 @@
 #include "sim/scenario/scheduler_choice.h"
 #include "sim/scenario/site_folder.h"
 #include "tools/cli/terminal.h"
+#include "tools/studies/kind.h"
 
 namespace tercel {
 namespace {
@@ -18,12 +19,27 @@ namespace {
 constexpr int kBadInput = 2;
 constexpr int kStrictFailure = 3;
 
+/// Lists the commands under the questions that they answer.
+class GroupedHelp final : public CLI::Formatter {
+  std::string make_subcommands(const CLI::App* app, CLI::AppFormatMode /*mode*/) const override {
+    std::string text;
+    for (const std::string_view heading :
+         {kWhatToBuy, kWhatToCharge, kWhatIf, kWhatWeHave, kWhatHappened, kHowFast, kWhatIsBuiltIn}) {
+      const auto commands = app->get_subcommands([&](const CLI::App* one) { return one->get_group() == heading; });
+      if (!commands.empty()) text += fmt::format("\n{}\n", heading);
+      for (const CLI::App* command : commands)
+        text += fmt::format("  {:<12}{}\n", command->get_name(), command->get_description());
+    }
+    return text;
+  }
+};
+
 /// Adds a command whose options live as long as the parser.
 template <class Options, class Act>
-std::pair<CLI::App&, Options&> add_command(CLI::App& app, const std::string& name, const std::string& description,
-                                           const std::string& example, Act act) {
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, std::string_view heading, const std::string& name,
+                                           const std::string& description, const std::string& example, Act act) {
   const auto options = std::make_shared<Options>();
-  CLI::App& command = *app.add_subcommand(name, description);
+  CLI::App& command = *app.add_subcommand(name, description)->group(std::string(heading));
   command.footer("Example:\n  tercel " + example);
   command.add_flag("--json", options->json, "Print one JSON object in place of the table");
   if constexpr (std::is_base_of_v<RunOptions, Options>)
@@ -120,7 +136,7 @@ void add_replay(CLI::App& command, ReplayName& replay) {
 }
 
 void add_export(CLI::App& app) {
-  auto [command, options] = add_command<ExportOptions>(app, "export", "Write a replay for other tools",
+  auto [command, options] = add_command<ExportOptions>(app, kWhatHappened, "export", "Write a replay for other tools",
                                                        "export out --format perfetto -o timeline.json", export_command);
   add_replay(command, options);
   command.add_option("--format", options.format, "evalys, swf, sacct, perfetto or bundle")->required();
@@ -128,8 +144,9 @@ void add_export(CLI::App& app) {
 }
 
 void add_collect(CLI::App& app) {
-  auto [command, options] = add_command<CollectOptions>(
-      app, "collect", "On a login node, save all that Tercel needs of a Slurm site", "collect site", collect_command);
+  auto [command, options] = add_command<CollectOptions>(app, kWhatWeHave, "collect",
+                                                        "On a login node, save all that Tercel needs of a Slurm site",
+                                                        "collect site", collect_command);
   options.out = "site";
   command.add_option("folder,-o,--out", options.out, "With the same one, only what is new is added")
       ->capture_default_str();
@@ -140,20 +157,22 @@ void add_collect(CLI::App& app) {
 }
 
 void add_inspect(CLI::App& app) {
-  auto [command, options] = add_command<RunOptions>(
-      app, "inspect", "Say what a trace holds, and what was dropped and why", "inspect sacct.txt", inspect_command);
+  auto [command, options] =
+      add_command<RunOptions>(app, kWhatWeHave, "inspect", "Say what a trace holds, and what was dropped and why",
+                              "inspect sacct.txt", inspect_command);
   add_trace(command, options.sources, "trace,--trace");
 }
 
 void add_import(CLI::App& app) {
-  auto [command, options] = add_command<RunOptions>(app, "import", "Store a trace in a compact form that loads faster",
-                                                    "import sacct-*.txt --anonymise -o jobs.tercel", import_command);
+  auto [command, options] =
+      add_command<RunOptions>(app, kWhatWeHave, "import", "Store a trace in a compact form that loads faster",
+                              "import sacct-*.txt --anonymise -o jobs.tercel", import_command);
   add_trace(command, options.sources, "trace,--trace");
   command.add_option("-o,--out", options.out, "The file to write")->required();
 }
 
 void add_run(CLI::App& app) {
-  auto [command, options] = add_command<RunOptions>(app, "run", "Replay jobs on a platform",
+  auto [command, options] = add_command<RunOptions>(app, kWhatIf, "run", "Replay jobs on a platform",
                                                     "run --platform kestrel --trace jobs.csv --out out", run_command);
   command.add_option("scenario", options.sources.scenario, "A built-in scenario, a scenario file or a manifest.json");
   add_platform(command, options.sources);
@@ -171,7 +190,7 @@ void add_run(CLI::App& app) {
 
 void add_bill(CLI::App& app) {
   auto [command, options] =
-      add_command<RunOptions>(app, "bill", "Charge jobs as they were recorded, with no scheduling",
+      add_command<RunOptions>(app, kWhatToCharge, "bill", "Charge jobs as they were recorded, with no scheduling",
                               "bill jobs.csv --platform kestrel --out bill", bill_command);
   add_trace(command, options.sources, "trace,--trace");
   add_platform(command, options.sources);
@@ -182,7 +201,7 @@ void add_bill(CLI::App& app) {
 
 void add_backtest(CLI::App& app) {
   auto [command, options] = add_command<BacktestOptions>(
-      app, "backtest", "Compare a replay with what was recorded",
+      app, kWhatHappened, "backtest", "Compare a replay with what was recorded",
       "backtest --platform slurm.conf --associations assoc.txt --qos qos.txt --trace sacct.txt --out out",
       backtest_command);
   command.add_option("scenario", options.sources.scenario, "A scenario file, in place of --platform and --trace");
@@ -198,7 +217,7 @@ void add_backtest(CLI::App& app) {
 }
 
 void add_learn(CLI::App& app) {
-  auto [command, options] = add_command<LearnOptions>(app, "learn", "Write a site file that fits a log",
+  auto [command, options] = add_command<LearnOptions>(app, kWhatWeHave, "learn", "Write a site file that fits a log",
                                                       "learn --trace sacct.txt -o site.textproto", learn_command);
   add_trace(command, options.sources, "trace,--trace");
   add_platform(command, options.sources);
@@ -208,12 +227,36 @@ void add_learn(CLI::App& app) {
       ->required();
 }
 
-std::pair<CLI::App&, StudyOptions&> add_study(CLI::App& app, const std::string& name, const std::string& description,
-                                              const std::string& example, void (*act)(const StudyOptions&),
-                                              const std::vector<std::string>& arguments) {
-  auto [command, options] = add_command<StudyOptions>(app, name, description, example, act);
-  command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
+void add_own_flags(CLI::App& command, const StudyKind& kind, StudyOptions& options) {
+  for (const StudyFlag& flag : kind.flags) {
+    const auto keep = [&options, &flag](const std::string& text) { options.given[flag.name] = text; };
+    CLI::Option* const added =
+        command.add_option_function<std::string>(flag.name, keep, flag.help)->type_name(flag.type);
+    if (flag.name.starts_with('-')) {
+      added->group("The question");
+    } else {
+      added->required();
+    }
+  }
+  for (const StudyFlag& flag : kind.flags) {
+    if (!flag.needs.empty()) command.get_option(flag.name)->needs(flag.needs);
+  }
+  if (kind.write_template != nullptr)
+    command.add_flag("--template", options.is_template,
+                     "Write a study for --platform and --trace, to standard output or -o FILE");
+}
+
+void add_study(CLI::App& app, const StudyKind& kind, const std::vector<std::string>& arguments) {
+  auto [command, options] =
+      add_command<StudyOptions>(app, kind.heading, std::string(kind.name), kind.description, kind.example,
+                                [&kind](const StudyOptions& given) { run_study(kind, given); });
+  add_own_flags(command, kind, options);
   add_platform(command, options.sources);
+  if (kind.is_asked_by != nullptr) {
+    command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
+  } else {
+    command.remove_option(command.get_option("--platform"));
+  }
   add_trace(command, options.sources);
   command.add_option("--recorded-on", options.sources.recorded_on, "The platform that the trace came from");
   command.add_option("--telemetry", options.sources.telemetry, "DCGM's job reports, or a CSV of each job's GPU use");
@@ -232,131 +275,18 @@ std::pair<CLI::App&, StudyOptions&> add_study(CLI::App& app, const std::string& 
       command.add_option("--scenario-of", options.scenario_of, "Print the scenario of a row of results.csv, for `run`")
           ->type_name("VARIANT");
   command.add_option("--replicate", options.replicate, "Of that row; by default 1")->needs(scenario_of);
-  return {command, options};
-}
-
-void add_template(const std::pair<CLI::App&, StudyOptions&>& study, const std::string& more = "") {
-  study.first.add_flag("--template", study.second.is_template,
-                       "Write a study for --platform and --trace, to standard output or -o FILE" + more);
-}
-
-/// `parse` reads the number that the flag gives the field.
-void add_figure(const std::pair<CLI::App&, StudyOptions&>& study, const std::string& flag, const std::string& field,
-                double (*parse)(std::string_view), const std::string& description) {
-  const auto set = [&question = study.second.question, flag, field, parse](const std::string& text) {
-    question.emplace_back(flag,
-                          fmt::format("{}={}", field, at_place([&] { return flag; }, [&] { return parse(text); })));
-  };
-  study.first.add_option_function<std::string>(flag, set, description)->type_name("NUMBER")->group("The question");
-}
-
-void add_target(const std::pair<CLI::App&, StudyOptions&>& study, const std::string& on_node_type) {
-  const auto add = [&](const char* name, std::string& value, const char* type, const std::string& description) {
-    return study.first.add_option(name, value, description)->type_name(type)->group("The question");
-  };
-  StudyOptions& options = study.second;
-  CLI::Option* const share =
-      add("--share", options.share, "SHARE", "A target: this share of the jobs, as 0.9 or 90%, ...");
-  share->needs(add("--wait", options.wait, "TIME", "... is queued for no longer than this, as 4h")->needs(share));
-  add("--by", options.by, "UNIT", "jobs, or hours to count each job by its size")
-      ->check(CLI::IsMember({"jobs", "hours"}).description(""))
-      ->needs(share);
-  add("--node-type", options.node_type, "NAME", on_node_type);
-}
-
-void add_compare(CLI::App& app, const std::vector<std::string>& arguments) {
-  auto [command, options] =
-      add_study(app, "compare", "What would a change of configuration do?",
-                "compare site new.conf --out out\n  tercel compare old.conf new.conf --trace sacct.txt",
-                compare_command, arguments);
-  command.remove_option(command.get_option("study"));
-  command.remove_option(command.get_option("--platform"));
-  command.add_option("old", options.old_site, "A slurm.conf, a site file or a folder of `tercel collect`")->required();
-  command.add_option("new", options.new_site, "Another. A bare slurm.conf keeps the old one's tables and hardware")
-      ->required();
-  command.add_option("--new-associations", options.new_associations, "The new one's, if they differ")
-      ->group("The question");
-  command.add_option("--new-qos", options.new_qos, "The new one's, if they differ")->group("The question");
-}
-
-void add_price(CLI::App& app, const std::vector<std::string>& arguments) {
-  const auto price =
-      add_study(app, "price", "What should we charge?",
-                "price --site site --goal equal-work --out out\n  tercel price kestrel-gpu-rate --out out",
-                price_command, arguments);
-  add_template(price);
-  auto& question = price.second.question;
-  const auto set_goal = [&question](std::string goal) {
-    std::ranges::replace(goal, '-', '_');
-    question.emplace_back("--goal", "price.goal=" + goal);
-  };
-  price.first
-      .add_option_function<std::string>("--goal", set_goal, "equal-work, which is the default, cost-recovery or energy")
-      ->type_name("GOAL")
-      ->group("The question");
-  const auto set_revenue = [&question](const std::string& text) {
-    const bool is_multiple = trim(text).ends_with('%');
-    if (trim(text).starts_with('+')) throw InputError("--revenue", "write a rise of a tenth as 110%");
-    const double value =
-        at_place([] { return "--revenue"; }, [&] { return is_multiple ? parse_share(text) : parse_money(text); });
-    question.emplace_back("--revenue",
-                          fmt::format("price.whole.{}={}", is_multiple ? "revenue_multiple" : "yearly_revenue", value));
-  };
-  price.first
-      .add_option_function<std::string>("--revenue", set_revenue,
-                                        "For a year in the tariff's unit, as 2M, or against today's, as 110%")
-      ->type_name("NUMBER")
-      ->group("The question");
-  add_figure(price, "--max-rise", "price.whole.max_rise", parse_share,
-             "Phase the change in, so that no step raises an account's bill by more, as 20%");
-}
-
-void add_studies(CLI::App& app, const std::vector<std::string>& arguments) {
-  add_compare(app, arguments);
-  add_template(add_study(app, "sweep", "Compare variants of a scenario, with intervals",
-                         "sweep backfill-policies --out out", sweep_command, arguments));
-  add_price(app, arguments);
-  const std::string on_growth =
-      "Of demand each year, as 0.2 or 20%; by default it is learned from a long trace, or else 10%";
-
-  const auto procure = add_study(app, "procure", "What should we buy?",
-                                 "procure --site site --quotes quotes.csv --budget 2M --out out\n  tercel procure "
-                                 "--template -o quotes.csv\n  tercel procure kempner-expansion --out out",
-                                 procure_command, arguments);
-  add_template(procure, "; or, if that ends in .csv, example quotes");
-  procure.first
-      .add_option("--quotes", procure.second.quotes, "A spreadsheet's CSV, with a row for each line of each quote")
-      ->type_name("FILE")
-      ->group("The question");
-  add_figure(procure, "--budget", "purchase.limits.capital", parse_money,
-             "The most that hardware may cost, as 2M or 750k");
-  add_figure(procure, "--years", "costs.life_years", parse_number, "The service life; by default 5");
-  add_figure(procure, "--growth", "purchase.growth", parse_share, on_growth);
-  add_figure(procure, "--price-fall", "purchase.price_fall", parse_share,
-             "Of the same nodes each year, as 20%, to learn whether waiting pays");
-  add_target(procure, "The target is for the jobs that can run on this type of the site's");
-
-  const auto size =
-      add_study(app, "size", "How many nodes keep the waits short?",
-                "size --site site --node-type gpu --share 0.9 --wait 4h --out out", size_command, arguments);
-  add_target(size, "The type to size, if the site has several");
-  add_figure(size, "--years", "size.years", parse_number, "How many to size for; by default 5");
-  add_figure(size, "--growth", "size.growth", parse_share, on_growth);
-
-  add_study(app, "audit", "What is held and not used?",
-            "audit --site site --out out\n  tercel audit --trace sacct.txt --telemetry gpus.csv", audit_command,
-            arguments);
 }
 
 void add_explain(CLI::App& app) {
-  auto [command, options] = add_command<ExplainOptions>(
-      app, "explain", "Say why a job waited, ran and paid what it did", "explain out 4127", explain_command);
+  auto [command, options] =
+      add_command<ExplainOptions>(app, kWhatHappened, "explain", "Say why a job waited, ran and paid what it did",
+                                  "explain out 4127", explain_command);
   add_replay(command, options);
   command.add_option("job", options.job, "Its job_id")->required();
 }
 
 void add_generate(CLI::App& app) {
-  auto [command, options] = add_command<GenerateOptions>(app, "generate", "Write a synthetic trace",
+  auto [command, options] = add_command<GenerateOptions>(app, kWhatIsBuiltIn, "generate", "Write a synthetic trace",
                                                          "generate kestrel --jobs 50000 -o jobs.csv", generate_command);
   command.add_option("profile", options.profile, "A built-in profile or a file")->required();
   command.add_option("--jobs", options.jobs, "How many")->capture_default_str();
@@ -390,14 +320,14 @@ void add_problem(CLI::App& command, ModelOptions& options) {
 
 void add_predict(CLI::App& app) {
   auto [command, options] = add_command<ModelOptions>(
-      app, "predict", "Time an application on some hardware",
+      app, kHowFast, "predict", "Time an application on some hardware",
       "predict hpl --size 264192 --platform kempner --node-type h100 --devices 8", predict_command);
   add_problem(command, options);
 }
 
 void add_speedup(CLI::App& app) {
   auto [command, options] = add_command<SpeedupOptions>(
-      app, "speedup", "Say how many times faster one device is than another",
+      app, kHowFast, "speedup", "Say how many times faster one device is than another",
       "speedup a100-sxm-40gb l40s --app gromacs\n  tercel speedup xeon-6148 epyc-9755 --per core", speedup_command);
   command.add_option("old", options.from, "A device, as `tercel list devices` or `lscpu` names it, or a MIG slice")
       ->required();
@@ -414,7 +344,7 @@ void add_speedup(CLI::App& app) {
 
 void add_advise(CLI::App& app) {
   auto [command, options] = add_command<ModelOptions>(
-      app, "advise", "Compare CPUs and accelerators by time, charge and energy",
+      app, kHowFast, "advise", "Compare CPUs and accelerators by time, charge and energy",
       "advise erf --size 24e6 --steps 50000 --platform kestrel\n  tercel advise fft-loop --device max-1100",
       advise_command);
   add_problem(command, options);
@@ -427,11 +357,12 @@ void add_advise(CLI::App& app) {
 
 void add_fitting(CLI::App& app, const FitCommand& calibrate, const FitCommand& validate) {
   auto [calibration, calibration_options] = add_command<FitOptions>(
-      app, "calibrate", "Fit the models to measurements",
+      app, kHowFast, "calibrate", "Fit the models to measurements",
       "calibrate timings.csv -o models.textproto\n  tercel calibrate HPL.out --device h100-sxm -o models.textproto",
       calibrate);
-  auto [validation, validation_options] = add_command<FitOptions>(
-      app, "validate", "Give the models' error on points left out of the fit", "validate --out validation", validate);
+  auto [validation, validation_options] =
+      add_command<FitOptions>(app, kHowFast, "validate", "Give the models' error on points left out of the fit",
+                              "validate --out validation", validate);
   for (auto [command, options] : {std::pair(&calibration, &calibration_options), {&validation, &validation_options}}) {
     command->add_option(
         "files", options->files,
@@ -446,7 +377,7 @@ void add_fitting(CLI::App& app, const FitCommand& calibrate, const FitCommand& v
 }
 
 void add_probe(CLI::App& app) {
-  auto [command, options] = add_command<ProbeOptions>(app, "probe", "Measure this machine, for calibrate",
+  auto [command, options] = add_command<ProbeOptions>(app, kHowFast, "probe", "Measure this machine, for calibrate",
                                                       "probe --out probe", probe_command);
   command.add_option("--out", options.out, "The folder for measurements.csv and models.textproto")->required();
   command.add_option("--name", options.name, "What to call the device; by default this-cpu or this-gpu");
@@ -455,15 +386,15 @@ void add_probe(CLI::App& app) {
 }
 
 void add_list(CLI::App& app) {
-  auto [command, options] =
-      add_command<CatalogueOptions>(app, "list", "Name everything built in", "list devices", list_command);
+  auto [command, options] = add_command<CatalogueOptions>(app, kWhatIsBuiltIn, "list", "Name everything built in",
+                                                          "list devices", list_command);
   command.add_option("kind", options.kind,
                      "platforms, devices, codes, applications, profiles, mappings, scenarios or studies");
 }
 
 void add_show(CLI::App& app) {
   auto [command, options] = add_command<CatalogueOptions>(
-      app, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
+      app, kWhatIsBuiltIn, "show", "Print a built-in as a file to edit, or a platform file with its defaults",
       "show kestrel > site.textproto\n  tercel show profile kestrel", show_command);
   command.add_option("kind", options.kind,
                      "Optional: platform, device, application, profile, mapping, scenario or study");
@@ -475,9 +406,10 @@ int parse_and_run(int argc, char** argv, const FitCommand& calibrate, const FitC
   CLI::App app("Tercel replays a cluster's jobs, to tell what to buy and what to charge.", "tercel");
   app.set_version_flag("--version", "tercel " + std::string(version()));
   app.require_subcommand(0, 1);
-  add_studies(app, {argv + 1, argv + argc});
+  app.formatter(std::make_shared<GroupedHelp>());
+  for (const StudyKind& kind : study_kinds()) add_study(app, kind, {argv + 1, argv + argc});
   for (const auto add : {add_collect, add_inspect, add_import, add_learn, add_run, add_bill, add_backtest, add_explain,
-                         add_export, add_generate, add_list, add_show, add_speedup, add_predict, add_advise, add_probe})
+                         add_export, add_list, add_show, add_generate, add_speedup, add_predict, add_advise, add_probe})
     add(app);
   add_fitting(app, calibrate, validate);
   if (argc < 2) {

@@ -1,11 +1,21 @@
 #pragma once
 
+#include <map>
 #include <string>
 
 #include "models/hardware_name.h"
 #include "sim/scenario/scenario_sources.h"
 
 namespace tercel {
+
+// `--help` lists each command under the question that it answers.
+inline constexpr std::string_view kWhatToBuy = "What should we buy?";
+inline constexpr std::string_view kWhatToCharge = "What should we charge?";
+inline constexpr std::string_view kWhatIf = "What would a change do?";
+inline constexpr std::string_view kWhatWeHave = "What are our site and its jobs like?";
+inline constexpr std::string_view kWhatHappened = "What happened in a replay, and can we trust it?";
+inline constexpr std::string_view kHowFast = "How fast would a code run there?";
+inline constexpr std::string_view kWhatIsBuiltIn = "What is built in?";
 
 struct RunOptions {
   ScenarioSources sources;
@@ -63,26 +73,14 @@ struct StudyOptions : RunOptions {
   std::string scenario_of;
   int replicate = 1;
   bool keeps_jobs = false;
-  /// Each flag that sets a field of the study, and that as `PATH=VALUE`. They come before `--set`.
-  std::vector<std::pair<std::string, std::string>> question;
-  /// A target, if the first two are given.
-  std::string share;
-  std::string wait;
-  std::string by = "jobs";
-  std::string node_type;
-  std::string quotes;
-  /// For `compare`: the two configurations, and the new one's own tables.
-  std::string old_site;
-  std::string new_site;
-  std::string new_associations;
-  std::string new_qos;
+  /// By their names, the flags and arguments of its own kind that were given.
+  std::map<std::string, std::string> given;
+
+  /// Empty if it was not given.
+  [[nodiscard]] std::string value_of(const std::string& flag) const {
+    return given.contains(flag) ? given.at(flag) : "";
+  }
 };
-void sweep_command(const StudyOptions& options);
-void compare_command(const StudyOptions& options);
-void price_command(const StudyOptions& options);
-void procure_command(const StudyOptions& options);
-void size_command(const StudyOptions& options);
-void audit_command(const StudyOptions& options);
 
 /// One replay: that of a run's folder, or one of a study's.
 struct ReplayName {

@@ -7,8 +7,8 @@
 #include "sim/scenario/load.h"
 #include "sim/scenario/manifest.h"
 #include "sim/studies/store.h"
-#include "tools/cli/study_replay.h"
 #include "tools/report/report.h"
+#include "tools/studies/session.h"
 
 namespace tercel {
 

@@ -9,8 +9,9 @@
 namespace tercel {
 namespace {
 
-std::string headline_for(const GroupComparison& figures, bool leads_with_charge) {
-  const std::string bill = bill_change_text(figures);
+std::string headline_for(const Change& change, const std::string& account, bool leads_with_charge) {
+  const GroupComparison& figures = change.accounts.at(account);
+  const std::string bill = change.bill_change_text(account);
   if (leads_with_charge)
     return bill == "same" ? "Your charge would be the same." : "Your charge would change by " + bill + ".";
   if (loses_work(figures)) {
@@ -48,12 +49,14 @@ std::vector<std::string> cautions_for(const Findings& findings) {
 Report account_report(const Change& change, const AccountPages& pages, const std::string& account) {
   const GroupComparison& figures = change.accounts.at(account);
   Report report(fmt::format("What {} would mean for {}", pages.subject, account_text(account)));
-  report.add_answer(headline_for(figures, pages.leads_with_charge),
+  report.add_answer(headline_for(change, account, pages.leads_with_charge),
                     pages.cause + (runs_out_sooner(figures) ? " Your budget would run out sooner." : ""));
   report.add_warnings(cautions_for(pages.findings));
-  std::vector<Report::Row> rows;
+  const auto [from, to] = change.charges_of(account);
+  std::vector<Report::Row> rows{
+      {fmt::format("Charge{} ({})", change.recorded_bills.empty() ? "" : " for your whole history", change.currency),
+       readable(from), readable(to), change.bill_change_text(account)}};
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
-           {kCharge, "Charge (" + change.currency + ")", Unit::kCharge},
            {kJobs, "Jobs that ran", Unit::kCount},
            {kUnrun, "Jobs that never ran", Unit::kCount},
            {kUnrunHours, "Their node-hours", Unit::kHours},
@@ -68,25 +71,26 @@ Report account_report(const Change& change, const AccountPages& pages, const std
            {kPreemptions, "Preemptions", Unit::kCount},
            {kHoursLost, "Node-hours lost in stopped runs", Unit::kHours}}) {
     const Compared& compared = figures.at(figure);
-    if (figure != kCharge && compared.baseline.mean() == 0 && compared.own.mean() == 0) continue;
+    if (compared.baseline.mean() == 0 && compared.own.mean() == 0) continue;
     if (compared.own.count() + compared.baseline.count() == 0) continue;
     rows.push_back({label, text_of({compared.baseline.mean()}, unit), text_of({compared.own.mean()}, unit),
-                    figure == kCharge ? bill_change_text(figures) : change_text(compared, unit)});
+                    change_text(compared, unit)});
   }
   if (const Compared& budget = figures[kExhausted]; budget.own.count() + budget.baseline.count() > 0)
     rows.push_back(
         {"Budget runs out", change.exhaustion_text(budget.baseline), change.exhaustion_text(budget.own), ""});
   report.add_table({"", change.before, change.after, "Change"}, rows);
-  if (replays_a_trace(change.runner) && !pages.has_own_history)
+  if (replays_a_trace(change.runner) && change.recorded_bills.empty())
     report.add_text(
         fmt::format("In the replay of your own history, the cost of all your jobs goes from {} {}; any that fall back "
                     "to a free QOS count as free.",
                     history_text(figures), change.currency));
   pages.add_more(account, report);
-  report.add_text(fmt::format("The table has means over {} of {} of {} jobs, with 95% intervals. {}",
-                              counted(change.site.replays, "simulation"),
-                              readable_seconds(change.site["window_s"].own.mean()),
-                              replays_a_trace(change.runner) ? "past" : "synthetic", pages.assumption));
+  report.add_text(fmt::format(
+      "{} means over {} of {} of {} jobs, with 95% intervals. {}",
+      change.recorded_bills.empty() ? "These figures are" : "Apart from charges and prices, these figures are",
+      counted(change.site.replays, "simulation"), readable_seconds(change.site["window_s"].own.mean()),
+      replays_a_trace(change.runner) ? "past" : "synthetic", pages.assumption));
   return report;
 }
 
@@ -95,7 +99,7 @@ Report account_report(const Change& change, const AccountPages& pages, const std
 void write_account_pages(const Change& change, const AccountPages& pages, OutputFolder& folder) {
   std::filesystem::create_directories(folder.path() / "accounts");
   for (const auto& [name, account] : change.accounts) {
-    OutputFile& page = folder.add("accounts/" + file_name_for(name) + ".html");
+    OutputFile& page = folder.add(page_of_account(name));
     page.write(account_report(change, pages, name).html());
     page.close();
   }

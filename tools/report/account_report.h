@@ -15,8 +15,6 @@ struct AccountPages {
   bool leads_with_charge = false;
   /// The study's. Their texts may name other accounts, so a page says only what they mean for it.
   Findings findings;
-  /// `add_more` bills the account's own history, so the page need not.
-  bool has_own_history = false;
   /// What was assumed of users, as a sentence.
   std::string assumption;
   /// Adds whatever else there is to tell one account.

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "sim/scenario/manifest.h"
+#include "tools/report/field_labels.h"
 #include "tools/report/finding_words.h"
 
 namespace tercel {
@@ -26,7 +27,22 @@ std::string blank_or(double value, const std::function<std::string(double)>& tex
   return std::isfinite(value) ? text(value) : "";
 }
 
-std::string whole_percent(double share) { return blank_or(std::round(100 * share) / 100, percent); }
+std::string whole_percent(double share) {
+  if (share > 1e-9 && share < 0.005) return "<1%";
+  if (share >= 0.995 && share < 1 - 1e-9) return ">99%";
+  return blank_or(std::round(100 * share) / 100, percent);
+}
+
+std::string capitalised(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] -= 'a' - 'A';
+  return text;
+}
+
+std::string exact_dollars(double amount) {
+  if (amount >= 100) return "$" + readable(amount);
+  const bool is_in_cents = std::abs(100 * amount - std::round(100 * amount)) < 1e-6;
+  return is_in_cents ? fmt::format("${:.2f}", amount) : fmt::format("${:.4g}", amount);
+}
 
 TimeUnit time_unit_for(double longest_seconds) {
   if (longest_seconds > 2 * 3600) return {3600, "hours"};
@@ -51,11 +67,14 @@ void add_basis(Report& report, const std::string& method, const std::vector<std:
   report.add_text(fmt::format("Tercel {}. {}", version(), method));
   report.add_list(notes);
   std::vector<Report::Row> rows;
-  for (const auto& [field, value, reason] : std::span(assumptions).first(std::min(assumptions.size(), kMostShown)))
-    rows.push_back({field, value, reason});
+  for (const Assumption& one : std::span(assumptions).first(std::min(assumptions.size(), kMostShown))) {
+    constexpr std::string_view kDefault = "default: ";
+    rows.push_back({label_of_field(one.field), value_with_unit(one.field, one.value),
+                    capitalised(one.reason.substr(one.reason.starts_with(kDefault) ? kDefault.size() : 0)), one.field});
+  }
   std::string title = counted(static_cast<double>(assumptions.size()), "assumed figure");
   if (rows.size() < assumptions.size()) title = fmt::format("The first {} of {}", rows.size(), title);
-  report.add_table({"Field", "Value", "Why"}, rows, title);
+  report.add_table({"Assumption", "Value", "Why", "Its name for --set"}, rows, title);
 }
 
 }  // namespace tercel

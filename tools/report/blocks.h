@@ -17,7 +17,11 @@ std::string account_text(const std::string& name);
 
 /// Empty if there is no value.
 std::string blank_or(double value, const std::function<std::string(double)>& text);
+/// It says `<1%` and `>99%`, so that a small share is never taken for none.
 std::string whole_percent(double share);
+std::string capitalised(std::string text);
+/// `$357,400` or `$0.125`, for a price that someone may type or bargain over.
+std::string exact_dollars(double amount);
 
 struct TimeUnit {
   double seconds;

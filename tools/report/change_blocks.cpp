@@ -12,11 +12,6 @@
 namespace tercel {
 namespace {
 
-/// The change in what all its jobs cost, whether or not they ran.
-double rise_in(const GroupComparison& account) {
-  return account[kCharge].change.mean() + account[kUnrunCharge].change.mean();
-}
-
 double hours_lost_by(const GroupComparison& group) {
   return loses_work(group) ? std::fmax(group[kUnrunHours].change.mean(), group[kUnfinishedHours].change.mean()) : 0;
 }
@@ -43,14 +38,6 @@ void drop_idle_columns(Report::Row& headings, std::vector<Report::Row>& rows) {
   }
 }
 
-/// Bills lead unless they hardly move beside the waits.
-bool is_about_bills(const Change& change) {
-  constexpr double kSlight = 0.02;
-  double moved = 0;
-  for (const auto& [name, account] : change.accounts) moved += std::abs(rise_in(account));
-  return moved > kSlight * change.site["total_charge"].baseline.mean();
-}
-
 }  // namespace
 
 Change::Change(const Runner& its_runner, const Comparison& comparison)
@@ -68,20 +55,83 @@ std::string Change::exhaustion_text(const Sample& seconds) const {
   return seconds.count() == site.replays ? when : fmt::format("{}, in {} of {}", when, seconds.count(), site.replays);
 }
 
-std::string bill_change_text(const GroupComparison& account) {
-  const Compared& charge = account[kCharge];
-  std::string text = change_text(charge, Unit::kCharge);
-  // An account's use varies far more between replicates than its price does.
-  if (const Estimate share = charge.shares.estimate();
-      charge.change.estimate().is_within_noise() && !share.is_within_noise())
-    text = signed_percent(share.value) +
-           (share.high - share.low < 0.01
-                ? ""
-                : fmt::format(" ({:+.0f}% to {:+.0f}%)", 100 * std::max(share.low, -1.0), 100 * share.high));
-  const double blocked = account[kUnrun].change.mean();
+std::array<double, 2> Change::costs_of(const std::string& account) const {
+  if (const auto own = recorded_bills.find(account); own != recorded_bills.end()) return own->second;
+  const GroupComparison& figures = accounts.at(account);
+  const auto total = [&](Sample Compared::*side) {
+    return (figures[kCharge].*side).mean() + (figures[kUnrunCharge].*side).mean();
+  };
+  return {total(&Compared::baseline), total(&Compared::own)};
+}
+
+std::array<double, 2> Change::charges_of(const std::string& account) const {
+  if (!recorded_bills.empty()) return costs_of(account);
+  const Compared& charge = accounts.at(account)[kCharge];
+  return {charge.baseline.mean(), charge.own.mean()};
+}
+
+std::string Change::bill_change_text(const std::string& account) const {
+  const GroupComparison& figures = accounts.at(account);
+  const auto [from, to] = charges_of(account);
+  const std::string text = recorded_bills.empty() ? change_text(figures[kCharge], Unit::kCharge)
+                           : from == to           ? "same"
+                           : from > 0             ? signed_percent(to / from - 1)
+                                                  : "+" + readable(to);
+  const double blocked = figures[kUnrun].change.mean();
   return blocked > 0 ? fmt::format("{}, with {} more that never ran", text, counted(significant(blocked, 2), "job"))
                      : text;
 }
+
+bool Change::is_about_bills() const {
+  constexpr double kSlight = 0.02;
+  double moved = 0;
+  for (const auto& [name, account] : accounts) moved += std::abs(costs_of(name)[1] - costs_of(name)[0]);
+  return !recorded_bills.empty() || moved > kSlight * site["total_charge"].baseline.mean();
+}
+
+std::string Change::who_pays_text() const {
+  constexpr double kSlight = 0.001;
+  double more = 0;
+  double less = 0;
+  for (const auto& [name, account] : accounts) {
+    const auto [from, to] = costs_of(name);
+    more += to > (1 + kSlight) * from ? 1 : 0;
+    less += to < (1 - kSlight) * from ? 1 : 0;
+  }
+  const auto all = static_cast<double>(accounts.size());
+  if (all < 2) return "";
+  if (more == all || less == all)
+    return fmt::format("Every one of the {} accounts would pay {}.", readable(all), more == all ? "more" : "less");
+  if (more + less == 0) return "No account's bill would change.";
+  return fmt::format("Of {}, {} would pay more and {} less.", counted(all, "account"), readable(more),
+                     less > 0 ? readable(less) : "none");
+}
+
+std::string Change::budgets_text() const {
+  double sooner = 0;
+  for (const auto& [name, account] : accounts) sooner += runs_out_sooner(account) ? 1 : 0;
+  if (sooner == 0) return "";
+  return fmt::format(
+      "{}{} of {} would run out of budget, or do so sooner than today{}.",
+      2 * sooner > static_cast<double>(accounts.size()) && sooner > 1 ? "Most budgets would run out: " : "",
+      readable(sooner), counted(static_cast<double>(accounts.size()), "account"),
+      site.replays > 1 ? fmt::format(", in at least one of the {} simulated periods", site.replays) : "");
+}
+
+std::string waits_text(const Compared& queued, const std::string& jobs) {
+  const Estimate change = queued.change.estimate();
+  if (!change.exists()) return "";
+  if (change_text(queued, Unit::kSeconds) == "same") return jobs + " would queue exactly as long as they do now.";
+  const std::string from = readable_seconds(queued.baseline.mean());
+  const std::string to = readable_seconds(queued.own.mean());
+  if (change.has_interval() && change.is_within_noise())
+    return fmt::format(
+        "{} would queue for {} on average in place of {}, which is too small a change to tell from chance.", jobs, to,
+        from);
+  return fmt::format("{} would queue for {} on average, {} from {}.", jobs, to, change.value > 0 ? "up" : "down", from);
+}
+
+std::string page_of_account(const std::string& name) { return "accounts/" + file_name_for(name) + ".html"; }
 
 std::string history_text(const GroupComparison& account) {
   const auto total = [&](Sample Compared::*side) {
@@ -104,7 +154,7 @@ void add_site_changes(Report& report, const Change& change) {
   add("p95_queued_s", "95% of jobs queued under", true);
   add("hours_done", "Work done (node-hours)", true);
   add("utilisation", "Utilisation", true);
-  add("total_charge", "Bills (" + change.currency + ")", true);
+  if (change.recorded_bills.empty()) add("total_charge", "Bills (" + change.currency + ")", true);
   add("energy_j", "Energy", false);
   for (const auto& [key, label] : kAdaptedShares) add(key, std::string(label), false);
   report.add_table({"", change.before, change.after, "Change"}, rows);
@@ -130,25 +180,28 @@ void add_partition_changes(Report& report, const Change& change, const std::stri
   report.add_table(headings, rows, folded_title);
 }
 
-void add_account_changes(Report& report, const Change& change, const std::string& opening) {
+void add_account_changes(Report& report, const Change& change, bool has_pages) {
   constexpr size_t kEachEnd = 8;
   constexpr size_t kMostRows = 2000;
-  const bool by_bills = is_about_bills(change);
-  const auto harm_to = [&](const GroupComparison& account) {
-    const double more = by_bills ? rise_in(account) : account[kMeanQueued].change.mean();
-    return std::isnan(more) ? 0 : more;
+  const bool by_bills = change.is_about_bills();
+  const auto rise_for = [&](const std::string& account) {
+    return change.costs_of(account)[1] - change.costs_of(account)[0];
   };
   std::vector<const Accounts::value_type*> ranked;
   for (const auto& account : change.accounts) ranked.push_back(&account);
   std::ranges::stable_sort(ranked, std::greater(), [&](const auto* account) {
-    return std::pair(hours_lost_by(account->second), harm_to(account->second));
+    const double more = by_bills ? rise_for(account->first) : account->second[kMeanQueued].change.mean();
+    return std::pair(hours_lost_by(account->second), std::isnan(more) ? 0 : more);
   });
-  const bool has_history = by_bills && replays_a_trace(change.runner) && change.site.replays > 1;
+  const bool has_history =
+      by_bills && replays_a_trace(change.runner) && change.site.replays > 1 && change.recorded_bills.empty();
   std::vector<Report::Row> rows;
+  std::vector<std::string> pages;
   for (const auto* const one : ranked) {
     const auto& [name, account] = *one;
+    if (has_pages) pages.push_back(page_of_account(name));
     rows.push_back(
-        {account_text(name), lost_text(account), readable(account[kCharge].baseline.mean()), bill_change_text(account),
+        {account_text(name), lost_text(account), readable(change.charges_of(name)[0]), change.bill_change_text(name),
          has_history ? history_text(account) : "", change_text(account[kMeanQueued], Unit::kSeconds),
          change_text(account[kFinishedHours], Unit::kHours), change_text(account[kJobEnergy], Unit::kJoules),
          change.exhaustion_text(account[kExhausted].baseline), change.exhaustion_text(account[kExhausted].own)});
@@ -171,28 +224,37 @@ void add_account_changes(Report& report, const Change& change, const std::string
               .y_label = by_bills ? fmt::format("Change in the cost of all its jobs ({})", change.currency)
                                   : fmt::format("Change in mean time queued ({})", unit),
               .series = {{"Change"}}};
-  std::vector<Report::Row> ends;
   for (size_t i = 0; i < rows.size(); ++i) {
     if (i >= kEachEnd && i + kEachEnd < rows.size()) continue;
-    const GroupComparison& account = ranked[i]->second;
-    chart.categories.push_back(ends.emplace_back(rows[i])[0]);
-    add_point(chart.series[0], !by_bills ? account[kMeanQueued].change.estimate().times(1 / seconds)
-                               : account[kUnrunCharge].change.mean() == 0 ? account[kCharge].change.estimate()
-                                                                          : Estimate{rise_in(account)});
+    const auto& [name, account] = *ranked[i];
+    const bool is_all_charged = account[kUnrunCharge].change.mean() == 0 && change.recorded_bills.empty();
+    chart.categories.push_back(rows[i][0]);
+    add_point(chart.series[0], !by_bills        ? account[kMeanQueued].change.estimate().times(1 / seconds)
+                               : is_all_charged ? change_in_charge(account[kCharge])
+                                                : Estimate{rise_for(name)});
   }
   const bool has_budgets = std::ranges::any_of(ranked, [](const auto* one) {
     return one->second[kExhausted].own.count() + one->second[kExhausted].baseline.count() > 0;
   });
-  report.add_text(fmt::format(
-      "{} The accounts that are worst off come first.{}{}", opening,
-      rows.size() > ends.size() ? fmt::format(" These are the first and last {} of {} accounts.", kEachEnd, rows.size())
-                                : "",
-      has_budgets ? " A date is the mean over the replicates in which the budget ran out." : " No budget runs out."));
+  report.add_text(fmt::format("The accounts that are worst off come first.{}{}{} {}",
+                              rows.size() > chart.categories.size()
+                                  ? fmt::format(" The chart has the first and last {} of {}.", kEachEnd, rows.size())
+                                  : "",
+                              change.recorded_bills.empty() ? ""
+                                                            : " Charges are for the whole history as it ran, billed "
+                                                              "under both tariffs. The other figures are from replays.",
+                              has_budgets
+                                  ? " A date is the mean over the simulated periods in which the budget ran out."
+                                  : " No budget runs out.",
+                              has_pages ? "Each name links to a page to send to that account, which names no other."
+                                        : "accounts.csv has every figure of each account."));
   if (rows.size() > 1 && std::ranges::any_of(chart.series[0].y, [](double y) { return std::abs(y) > 0; }))
     report.add_chart(chart);
-  report.add_table(headings, ends);
+  if (rows.size() > kMostRows)
+    report.add_text(fmt::format("The table has the first {}; accounts.csv has all.", readable(kMostRows)));
   rows.resize(std::min(rows.size(), kMostRows));
-  if (rows.size() > ends.size()) report.add_table(headings, rows, counted(static_cast<double>(rows.size()), "account"));
+  pages.resize(std::min(pages.size(), kMostRows));
+  report.add_long_table(headings, rows, pages);
 }
 
 }  // namespace tercel

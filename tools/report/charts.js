@@ -1,23 +1,28 @@
 "use strict";
 
-// Draws a chart block with Chart.js.
+// Draws a chart block with Chart.js. chart_frame.js puts it on the page.
 
 // Okabe and Ito's palette, which readers with any common colour blindness can tell apart. Shapes and dashes tell
 // series apart in grey print too.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#1c2430"];
-const MUTED = "#a9b1bc";
-const INK = "#1c2430";
+const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00"];
+const LIGHT = { colours: [...COLOURS, "#1c2430"], muted: "#a9b1bc", ink: "#1c2430", text: "#3d4858", grid: "#e6eaef", paper: "#fff" };
+const DARK = { colours: ["#2f8fd0", ...COLOURS.slice(1), "#f0e442"], muted: "#6b7583", ink: "#edf1f6", text: "#ccd4df", grid: "#2b333d", paper: "#15191f" };
 const SHAPES = ["circle", "triangle", "rect", "rectRot", "rectRounded"];
 const DASHES = [[], [7, 3], [2, 2]];
 const LINE_HEIGHT = 14;
-const PAPER_WIDTH = 680;
 
 Object.assign(Chart.defaults, {
-  animation: false, color: "#3d4858", borderColor: "#e6eaef", locale: "en", maintainAspectRatio: false,
+  animation: false, locale: "en", maintainAspectRatio: false,
   // Paper is finer than a screen.
   devicePixelRatio: Math.max(2, devicePixelRatio),
 });
 Chart.defaults.font.family = "system-ui, sans-serif";
+
+let theme;
+function useTheme(next) {
+  theme = next;
+  Object.assign(Chart.defaults, { color: theme.text, borderColor: theme.grid });
+}
 
 function compact(value) {
   return value.toLocaleString("en", { notation: Math.abs(value) >= 1e5 ? "compact" : "standard", maximumSignificantDigits: 4 });
@@ -56,7 +61,7 @@ function valueAxis(label, series, settings) {
   return axis(label, {
     beginAtZero: true, suggestedMin: isSigned ? Math.min(0, ...ends("low")) : 0, suggestedMax: Math.max(0, ...ends("high")),
     ticks: { callback: compact, maxRotation: 0, maxTicksLimit: 8, autoSkipPadding: 12 },
-    grid: { color: ({ tick }) => (tick?.value === 0 ? MUTED : Chart.defaults.borderColor) },
+    grid: { color: ({ tick }) => (tick?.value === 0 ? theme.muted : Chart.defaults.borderColor) },
     ...settings,
   });
 }
@@ -64,7 +69,7 @@ function valueAxis(label, series, settings) {
 // An empty series keeps its colour from the others, so that a name has one colour throughout a report.
 function datasetsOf(series, styleOf) {
   return series.map((one, i) => {
-    const colour = one.muted ? MUTED : COLOURS[i % COLOURS.length];
+    const colour = one.muted ? theme.muted : theme.colours[i % theme.colours.length];
     return {
       label: one.name, data: one.x.length ? one.y.map((y, j) => ({ x: one.x[j], y })) : one.y,
       low: one.low, high: one.high, names: one.labels,
@@ -104,7 +109,7 @@ function barsChart({ kind, xLabel, yLabel, categories, series, stacked }) {
   const indexAxis = isAcross ? "y" : "x";
   return {
     type: "bar",
-    datasets: datasetsOf(series, () => ({ borderColor: "#fff", borderWidth: stacked ? { right: 1 } : 0, maxBarThickness: isAcross ? 28 : 64 })),
+    datasets: datasetsOf(series, () => ({ borderColor: theme.paper, borderWidth: stacked ? { right: 1 } : 0, maxBarThickness: isAcross ? 28 : 64 })),
     scales: isAcross ? { x: values, y: names } : { x: names, y: values },
     legend: { boxWidth: 12 },
     indexAxis,
@@ -142,7 +147,7 @@ function agreementChart({ xLabel, yLabel, series }) {
   });
   const points = datasetsOf(series, (_, i, colour) => ({ pointRadius: 4, backgroundColor: `${colour}b0`, borderWidth: 0 }));
   const equal = { label: "equal", data: [{ x: min, y: min }, { x: max, y: max }], showLine: true, pointRadius: 0,
-                  pointStyle: "line", borderColor: MUTED, borderWidth: 1 };
+                  pointStyle: "line", borderColor: theme.muted, borderWidth: 1 };
   return {
     type: "scatter",
     datasets: [...points, equal],
@@ -166,7 +171,7 @@ function drawWhiskers(chart) {
     const ends = [low[j], high[j]].map((value) =>
       (isAcross ? [within(scales.x.getPixelForValue(value), left, right), y] : [x, within(scales.y.getPixelForValue(value), top, bottom)]));
     const [dx, dy] = isAcross ? [0, 3] : [3, 0];
-    ctx.strokeStyle = chart.config.type === "bar" ? INK : borderColor;
+    ctx.strokeStyle = chart.config.type === "bar" ? theme.ink : borderColor;
     ctx.beginPath();
     ctx.moveTo(...ends[0]);
     ctx.lineTo(...ends[1]);
@@ -200,12 +205,12 @@ function annotations({ marks }) {
     ctx.save();
     ctx.lineWidth = 1;
     drawWhiskers(chart);
-    ctx.strokeStyle = INK;
+    ctx.strokeStyle = theme.ink;
     ctx.setLineDash([3, 4]);
     for (const { x } of marks) ctx.strokeRect(scales.x.getPixelForValue(x), chartArea.top, 0, chartArea.height);
     ctx.setLineDash([]);
     Object.assign(ctx, { font: Chart.helpers.toFont(Chart.defaults.font).string, textAlign: "left", textBaseline: "middle",
-                         fillStyle: INK, strokeStyle: "#fff", lineWidth: 3, lineJoin: "round" });
+                         fillStyle: theme.ink, strokeStyle: theme.paper, lineWidth: 3, lineJoin: "round" });
     const write = namer(chart);
     for (const { x, name } of marks) write(name, scales.x.getPixelForValue(x), chartArea.top + 16);
     forEachShownValue(chart, ({ names }, j, { x, y }) => names?.[j] && write(names[j], x, y));
@@ -216,26 +221,36 @@ function annotations({ marks }) {
 
 const CHARTS = { lines: linesChart, columns: barsChart, bars: barsChart, points: pointsChart, agreement: agreementChart };
 
-function figureOf(block) {
+// The name of what is pointed at, the axis with its unit, and each figure with its interval. A gap is no figure.
+function tooltipOf({ kind, xLabel, yLabel, categories, series }) {
+  const figure = (value) => value.toLocaleString("en", { maximumSignificantDigits: 4 });
+  const fitted = ({ chart }, lines) => lines.flatMap((line) => wrapped(chart, line, 0.8 * chart.width - 30, 4));
+  const isPoints = kind === "points" || kind === "agreement";
+  const valueOf = ({ raw }) => (typeof raw === "number" ? raw : raw?.y);
+  const title = ([item]) => {
+    if (!item) return [];
+    if (isPoints) return fitted(item, [item.dataset.names[item.dataIndex] || item.dataset.label]);
+    return fitted(item, [categories[item.dataIndex] ?? `${xLabel}: ${figure(item.raw.x)}`]);
+  };
+  const label = (item) => {
+    const [low, high] = [item.dataset.low[item.dataIndex], item.dataset.high[item.dataIndex]];
+    const value = figure(valueOf(item)) + (low != null && high > low ? ` (95% interval ${figure(low)} to ${figure(high)})` : "");
+    if (isPoints) return fitted(item, [`${xLabel}: ${figure(item.raw.x)}`, `${yLabel}: ${value}`]);
+    return fitted(item, [series.length > 1 ? `${item.dataset.label}: ${value}` : value]);
+  };
+  return {
+    filter: (item) => valueOf(item) != null && item.dataset.low !== undefined,
+    callbacks: { title, label, beforeBody: ([item]) => (item && !isPoints ? fitted(item, [yLabel]) : []) },
+  };
+}
+
+function chartOn(canvas, block, settings = {}) {
   const { type, datasets, legend, ...options } = CHARTS[block.kind](block);
-  const hasLegend = block.series.length > 1;
-  const figure = document.getElementById("chart").content.firstElementChild.cloneNode(true);
-  figure.classList.add(block.kind);
-  figure.classList.toggle("has-legend", hasLegend);
-  figure.classList.toggle("long-names", block.categories.some((name) => name.length > 18));
-  figure.style.setProperty("--rows", Math.max(3, block.categories.length));
-  const canvas = figure.querySelector("canvas");
-  canvas.setAttribute("aria-label", `${block.yLabel} against ${block.xLabel}`);
-  // A chart takes its size from the page, so it is drawn once it is there.
-  queueMicrotask(() => {
-    const chart = new Chart(canvas, {
-      type,
-      data: { labels: type === "bar" ? block.categories : undefined, datasets },
-      options: { ...options, plugins: { legend: { display: hasLegend, labels: legend } } },
-      plugins: [annotations(block)],
-    });
-    addEventListener("beforeprint", () => chart.resize(PAPER_WIDTH, 0.85 * chart.height));
-    addEventListener("afterprint", () => chart.resize());
+  const plugins = { legend: { display: block.series.length > 1, labels: legend }, tooltip: tooltipOf(block) };
+  return new Chart(canvas, {
+    type,
+    data: { labels: type === "bar" ? block.categories : undefined, datasets },
+    options: { ...options, plugins, ...settings },
+    plugins: [annotations(block)],
   });
-  return figure;
 }

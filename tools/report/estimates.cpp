@@ -18,30 +18,44 @@ std::string interval_text(const Estimate& estimate) {
   return estimate.has_interval() ? readable(estimate.low) + " to " + readable(estimate.high) : "";
 }
 
+std::string relative_text(const Estimate& share) {
+  std::string text = signed_percent(share.value);
+  if (!share.has_interval() || signed_percent(share.low) == signed_percent(share.high)) return text;
+  return fmt::format("{} ({} to {})", text, signed_percent(share.low), signed_percent(share.high));
+}
+
 std::string change_text(const Compared& compared, Unit unit) {
-  Estimate change = compared.change.estimate();
+  Estimate change = unit == Unit::kCharge ? change_in_charge(compared) : compared.change.estimate();
   if (!change.exists()) return "none";
   if (unit == Unit::kShare && change.has_interval())
     std::tie(change.low, change.high) = std::pair(std::max(change.low, -1.0), std::min(change.high, 1.0));
   const double rounding = 1e-12 * std::abs(compared.baseline.mean());
   if (std::abs(change.value) <= rounding && compared.change.standard_error() <= rounding) return "same";
-  const auto in_hundredths = [](double value) {
-    return fmt::format("{:+.{}f}", 100 * value, std::abs(value) < 0.0995 ? 1 : 0);
-  };
   const auto absolute = [&](double value) {
-    return unit == Unit::kShare ? in_hundredths(value) : (value > 0 ? "+" : "") + text_in(unit, value);
+    if (unit != Unit::kShare) return (value > 0 ? "+" : "") + text_in(unit, value);
+    const std::string text = signed_percent(value);
+    return text.substr(0, text.size() - 1);
   };
-  const Estimate relative = compared.relative_change();
+  const bool is_of_shares = compared.change.estimate().is_within_noise() && !change.is_within_noise();
+  const Estimate relative = is_of_shares ? change.times(1 / compared.baseline.mean()) : compared.relative_change();
   // Past ten times, a percentage is harder to read than the amount.
   const bool is_relative = unit != Unit::kShare && relative.value < 10;
-  std::string text = is_relative ? in_hundredths(relative.value) + "%"
-                                 : absolute(change.value) + (unit == Unit::kShare ? " points" : "");
+  std::string text =
+      is_relative ? signed_percent(relative.value) : absolute(change.value) + (unit == Unit::kShare ? " points" : "");
   if (!change.has_interval()) return text;
   if (change.is_within_noise()) return text + ", within noise";
-  if (is_relative && in_hundredths(relative.low) == in_hundredths(relative.high)) return text;
-  if (is_relative && !relative.is_within_noise())
-    return fmt::format("{} ({}% to {}%)", text, in_hundredths(relative.low), in_hundredths(relative.high));
+  if (is_relative && !relative.is_within_noise()) return relative_text(relative);
+  if (absolute(change.low) == absolute(change.high)) return text;
   return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
+}
+
+Estimate change_in_charge(const Compared& charge) {
+  Estimate change = charge.change.estimate();
+  const Estimate share = charge.shares.estimate();
+  if (!change.is_within_noise() || share.is_within_noise() || share.value * change.value <= 0) return change;
+  change.low = std::min(change.value, std::max(share.low, -1.0) * charge.baseline.mean());
+  change.high = std::max(change.value, share.high * charge.baseline.mean());
+  return change;
 }
 
 std::string recorded_text(const Compared& compared, Unit unit) {

@@ -75,7 +75,11 @@ std::vector<std::string> texts_of(const Findings& findings, std::optional<Severi
 
 std::string signed_percent(std::optional<double> share) {
   if (!share) return "none";
-  return std::abs(*share) < 0.0005 ? "0%" : fmt::format("{:+.{}f}%", 100 * *share, std::abs(*share) < 0.1 ? 1 : 0);
+  const double size = std::abs(*share);
+  // Less than this is left by rounding in sums.
+  if (size < 5e-6) return "0%";
+  if (size < 0.0005) return fmt::format("{:+.1g}%", std::copysign(std::max(100 * size, 0.001), *share));
+  return fmt::format("{:+.{}f}%", 100 * *share, size < 0.0995 || (*share < -0.995 && *share > -1) ? 1 : 0);
 }
 
 }  // namespace tercel

@@ -44,6 +44,17 @@ struct Chart {
   bool is_stacked = false;
 };
 
+/// What a committee reads first, in whole sentences with no field names. A part that is empty is left out.
+struct Brief {
+  std::string action;
+  std::string cost;
+  /// On users.
+  std::string effect;
+  std::string confidence;
+  /// What would change the answer.
+  std::string sensitivity;
+};
+
 /// A list of blocks, which one static page draws. All text stays text.
 class Report {
  public:
@@ -58,18 +69,26 @@ class Report {
 
   /// What the page opens with: one short sentence, and what qualifies it.
   void add_answer(const std::string& headline, const std::string& detail = {});
+  void add_brief(const Brief& brief);
   /// Under the answer, and marked so that they are read with it.
   void add_warnings(const std::vector<std::string>& items);
   void add_heading(const std::string& text);
+  /// The same for a section that a terminal is still shown.
+  void add_lead_heading(const std::string& text);
   void add_text(const std::string& text);
   void add_list(const std::vector<std::string>& items);
   /// Pairs of a label and a figure.
   void add_figures(const std::vector<Row>& figures);
   /// A table with a `folded_title` is closed until the reader opens it. One without rows is left out.
   void add_table(const Row& headings, const std::vector<Row>& rows, const std::string& folded_title = {});
+  /// A long table, of which the first rows show. If there are `pages`, each row's name links to its own.
+  void add_long_table(const Row& headings, const std::vector<Row>& rows, const std::vector<std::string>& pages = {});
   void add_chart(const Chart& chart);
   /// Lines to be copied.
   void add_code(const std::vector<std::string>& lines);
+  /// A block that a study's own scripts draw, from `json`. They are named by their files, and the last of them sets
+  /// `DRAW[its name]`.
+  void add_scripted(const std::vector<std::string>& scripts, const std::string& json);
 
   /// Prints what comes before the first heading, for a terminal.
   void print_lead() const;

@@ -40,10 +40,9 @@ std::string demand_label(DemandScenario scenario) {
 
 std::string demand_text(const Findings& findings) {
   std::string text =
-      "When capacity changes, so does demand, and the figures for the same jobs are no forecast alone. Users may "
-      "submit "
-      "each job only once an earlier one has ended, or demand may grow to fill what is added, and shrink with what is "
-      "taken away.";
+      "A site whose capacity changes does not go on getting the same jobs, so other scenarios were replayed too. In "
+      "one, "
+      "users submit a job only once an earlier one has ended. In another, demand grows or shrinks with the capacity.";
   for (const Finding& finding : findings) {
     if (finding.code == Finding::Code::kChoiceHolds || finding.code == Finding::Code::kNoFeedback)
       text += " " + text_of(finding);
@@ -51,8 +50,26 @@ std::string demand_text(const Findings& findings) {
   return text;
 }
 
+std::string evidence_text(const Findings& findings) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    if (finding.code == Finding::Code::kSynthetic) text += text_of(finding) + " ";
+    if (finding.code != Finding::Code::kSiteBacktested) continue;
+    text += fmt::format(
+        "As a check, today's site was replayed: its jobs queued for {} on average, where they really queued for {}. ",
+        readable_seconds(finding.figures.at(0)), readable_seconds(finding.figures.at(1)));
+  }
+  const auto warnings = std::ranges::count(findings, Severity::kWarning, &Finding::severity);
+  if (warnings > 0)
+    text += warnings == 1 ? "Read the warning below." : fmt::format("Read the {} warnings below.", warnings);
+  return text;
+}
+
 void add_source_of_jobs(Report& report, const Runner& runner, const Findings& findings) {
-  std::string text = findings.has(Finding::Code::kSynthetic) ? text_of({Finding::Code::kSynthetic}) + " " : "";
+  // Otherwise the brief has said so.
+  std::string text = findings.has(Finding::Code::kSynthetic) && findings.has(Severity::kStop)
+                         ? text_of({Finding::Code::kSynthetic}) + " "
+                         : "";
   if (replays_a_trace(runner) && runner.study().message.replicates() > 1)
     text += "A 95% interval says where a figure would lie for another period of the same workload.";
   if (!text.empty()) report.add_text(std::string(trim(text)));

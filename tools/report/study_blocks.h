@@ -28,7 +28,9 @@ std::string demand_label(DemandScenario scenario);
 /// What the scenarios of demand mean, and whether the choice holds under them.
 std::string demand_text(const Findings& findings);
 
-/// What the opening says of the jobs, and of what an interval means for them.
+/// For a brief: whether the jobs are synthetic, how the site's back-test went, and whether there are warnings.
+std::string evidence_text(const Findings& findings);
+/// What an interval means for these jobs.
 void add_source_of_jobs(Report& report, const Runner& runner, const Findings& findings);
 /// The method, the notes, and every assumed figure.
 void add_study_basis(Report& report, const Runner& runner, const Findings& findings);

@@ -80,7 +80,8 @@ Draws::Draws(const Market& market, std::span<const Prospect> prospects, std::spa
   for (const Uncertainty& one : uncertainties) deviations_.push_back(deviations_for(seed, one));
   Random random(seed, "replicates");
   for (int draw = 0; draw < kCount; ++draw) {
-    const std::vector<double> weights = student_weights(prospects.back().replicates.size(), replicates, random);
+    const std::vector<double>& weights =
+        replicate_weights_.emplace_back(student_weights(prospects.back().replicates.size(), replicates, random));
     for (size_t i = 0; i < prospects.size(); ++i) {
       Curve& curve = curves_[i].emplace_back(prospects[i].mean);
       for (size_t step = 0; step < curve.size(); ++step) {
@@ -98,6 +99,13 @@ Assumptions Draws::drawn(int draw, const Assumptions& stated, const Uncertainty*
     if (&one != held && !one.draw_key.empty()) one.set(assumptions, one.moved(one.get(stated), deviations_[i][draw]));
   }
   return assumptions;
+}
+
+std::vector<Draw> Draws::all(const Assumptions& stated) const {
+  std::vector<Draw> draws;
+  draws.reserve(kCount);
+  for (int draw = 0; draw < kCount; ++draw) draws.push_back({drawn(draw, stated), replicate_weights_[draw]});
+  return draws;
 }
 
 Value Draws::value_in(int draw, size_t prospect, const Assumptions& assumptions) const {

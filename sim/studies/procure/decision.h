@@ -4,6 +4,8 @@
 
 namespace tercel {
 
+// tools/studies/procure/decision.js does the same in a report, from `Prospect` on, and must change with it.
+
 /// Each vector is by prospect, so the last of each is for buying nothing.
 struct Decision {
   std::vector<Standing> standings;
@@ -20,6 +22,13 @@ struct Decision {
   [[nodiscard]] size_t leader() const { return ranking.at(0); }
 };
 
+/// One way that things might be.
+struct Draw {
+  Assumptions assumptions;
+  /// By replicate: how far each year moves from the mean toward that replicate's.
+  std::vector<double> replicate_weights;
+};
+
 /// Draws of every uncertainty, and of how the replicates might have come out, on which prospects are compared.
 class Draws {
  public:
@@ -34,6 +43,7 @@ class Draws {
   [[nodiscard]] Decision decide(const Assumptions& stated, const Uncertainty* held = nullptr,
                                 std::span<const size_t> among = {}) const;
   [[nodiscard]] Assumptions drawn(int draw, const Assumptions& stated, const Uncertainty* held = nullptr) const;
+  [[nodiscard]] std::vector<Draw> all(const Assumptions& stated) const;
 
  private:
   [[nodiscard]] Value value_in(int draw, size_t prospect, const Assumptions& assumptions) const;
@@ -43,6 +53,8 @@ class Draws {
   std::span<const Uncertainty> uncertainties_;
   /// By uncertainty and draw: how far it is along the way to an end of its 80% interval.
   std::vector<std::vector<double>> deviations_;
+  /// By draw and replicate.
+  std::vector<std::vector<double>> replicate_weights_;
   /// By prospect and draw.
   std::vector<std::vector<Curve>> curves_;
 };

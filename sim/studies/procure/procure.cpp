@@ -206,11 +206,14 @@ Findings vary_demand(Trials& trials, Procurement& result) {
     const Contest contest = contest_of(trials.market(), result.stated, standings);
     const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
     OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
-    for (size_t i = 0; i < indices.size(); ++i) {
-      if (prospects[i].is_replayed()) outcome.standings[indices[i]] = standings[i];
-    }
+    outcome.prospects = prospects;
     // For the same jobs the whole study has spoken, with all its replicates and draws.
-    if (scenario == DemandScenario::kSameJobs || std::ranges::count(leaders, leader) > 0) continue;
+    const bool is_of_same_jobs = scenario == DemandScenario::kSameJobs;
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (prospects[i].is_replayed())
+        outcome.standings[indices[i]] = is_of_same_jobs ? result.at(indices[i]).standing : standings[i];
+    }
+    if (is_of_same_jobs || std::ranges::count(leaders, leader) > 0) continue;
     outcome.best = indices[leaders.at(0)];
     outcome.holds = std::ranges::count(contest.contenders, leader) > 0 &&
                     contest.shortfall(standings[leader], standings[leaders[0]]) < kLeastShortfall;
@@ -258,6 +261,9 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
   result.flips = find_flips(trials, prospects, uncertainties, draws, decision,
                             flips_to_confirm(result, runner.study().message.replicates()));
 
+  result.prospects = prospects;
+  result.uncertainties = uncertainties;
+  result.draws = draws.all(result.stated);
   result.jobs = *mixes.back();
   result.unmodelled_share = (*result.unchanged.last_year)["unmodelled_share"].own.mean();
   result.input_findings = judge_inputs(*market, result.jobs);

@@ -56,6 +56,8 @@ struct OffersUnderDemand {
   size_t best = 0;
   /// The procurement's leader is the best here too, or misses too little of its merit to tell.
   bool holds = true;
+  /// Those of the offers that were tried, and last the unchanged site's.
+  std::vector<Prospect> prospects;
 };
 
 /// The answer to "what should we buy?". An index one past its offers stands for buying nothing.
@@ -79,6 +81,11 @@ struct Procurement {
   std::optional<size_t> cheapest_rented;
   std::vector<Renewal> renewals;
   std::optional<Postponement> postponement;
+
+  /// What the ranking was worked out from, for a report in which the reader changes the assumptions.
+  std::vector<Prospect> prospects;
+  std::vector<Uncertainty> uncertainties;
+  std::vector<Draw> draws;
 
   /// Of the site as it is.
   JobMix jobs;

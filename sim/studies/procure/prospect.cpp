@@ -5,9 +5,6 @@
 namespace tercel {
 namespace {
 
-/// Added to waits before they are compared, so that one of seconds does not make a great ratio.
-constexpr double kShortWait = 60;
-
 /// How much of an effect applies: 0 at the stated value or on its other side, and 1 at the one that was replayed.
 double weight_of(const Prospect::Effect& effect, const Assumptions& assumptions, double size) {
   const auto part_of_way = [&](double value) {

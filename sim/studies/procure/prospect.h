@@ -25,6 +25,9 @@ struct Yearly {  // NOLINT(bugprone-exception-escape): as for Usage
   ByType in_time;
 };
 
+/// Added to waits before they are compared, so that one of seconds does not make a great ratio.
+inline constexpr double kShortWait = 60;
+
 /// A share `along` of the way from one to the other.
 Yearly between(const Yearly& from, const Yearly& to, double along);
 /// Moves a year by `weight` times what separates two others: by their difference, its wait by their ratio, and its

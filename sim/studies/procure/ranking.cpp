@@ -5,12 +5,7 @@
 namespace tercel {
 namespace {
 
-/// Amounts of work, and costs of it, that differ by less than this share are equal.
-constexpr double kTie = 1e-3;
-/// So are waits that differ by less than this share of the longer and an hour: three minutes, if both are short.
-constexpr double kTieInWaits = 0.05;
 constexpr double kHour = 3600;
-constexpr double kLeastOfToday = 0.95;
 
 double wait_shortfall(const Standing& standing, const Standing& best) {
   return (standing.value.queued_seconds - best.value.queued_seconds) / (standing.value.queued_seconds + kHour);
@@ -18,7 +13,6 @@ double wait_shortfall(const Standing& standing, const Standing& best) {
 
 /// Until the work of some node type, of those that have much of it, passes what the site can do of it.
 double headroom_of(const Prospect& prospect, const Assumptions& assumptions, const Value& value) {
-  constexpr double kLeastShare = 0.05;
   if (value.years_met < assumptions.years()) return value.years_met;
   const std::vector<double>& saturated = prospect.stages.back().saturated;
   if (saturated.empty()) return NAN;
@@ -26,7 +20,7 @@ double headroom_of(const Prospect& prospect, const Assumptions& assumptions, con
   const double all = std::inner_product(asked.begin(), asked.end(), assumptions.weights.begin(), 0.0);
   double load = kUnlimited;
   for (size_t type = 0; type < asked.size(); ++type) {
-    if (asked[type] * assumptions.weights[type] > kLeastShare * all)
+    if (asked[type] * assumptions.weights[type] > Standing::kLeastShareInHeadroom * all)
       load = std::min(load, saturated[type] / asked[type]);
   }
   return assumptions.growth == 0
@@ -56,7 +50,7 @@ Standing standing_of(const Market& market, const Prospect& prospect, const Value
                     !prospect.bid.added.empty()};
   // What then seems to be added is only jobs that straddle the window's ends, unless the site rejects some today.
   if (against.meets_demand && standing.meets_demand &&
-      std::abs(value.asked_work - against.asked_work) <= kTie * against.asked_work)
+      std::abs(value.asked_work - against.asked_work) <= Contest::kTie * against.asked_work)
     standing.added_work = standing.discounted_added_work = 0;
   return standing;
 }
@@ -74,7 +68,7 @@ Standing checked_standing_of(const Market& market, const Prospect& prospect, con
   standing.headroom = headroom_of(prospect, assumptions, value);
   check_spending(limits, value, standing.lifetime_cost, standing.years, standing.breaches);
   check_targets(market, standing.years, standing.breaches);
-  if (limits.must_add_work() && standing.added_work <= kTie * (value.work - standing.added_work))
+  if (limits.must_add_work() && standing.added_work <= Contest::kTie * (value.work - standing.added_work))
     standing.breaches.push_back({{Finding::Code::kAddsNoWork}});
   return standing;
 }
@@ -149,7 +143,7 @@ Contest contest_of(const Market& market, const Assumptions& assumptions, std::sp
   }
   // Giving up work makes what is left cheap.
   if (const double today = standings.back().value.work; standings.back().meets_demand)
-    std::erase_if(contenders, [&](size_t i) { return standings[i].value.work < kLeastOfToday * today; });
+    std::erase_if(contenders, [&](size_t i) { return standings[i].value.work < Contest::kLeastOfToday * today; });
   if (contenders.empty()) contenders.push_back(standings.size() - 1);
   const auto meets_demand = [&](size_t i) { return standings[i].meets_demand; };
   const config::Purchase::Objective objective = market.purchase().objective();

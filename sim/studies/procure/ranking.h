@@ -6,6 +6,9 @@ namespace tercel {
 
 /// One bid against the unchanged site, or against nothing where keeping the site is itself an offer.
 struct Standing {
+  /// A node type with less of the work than this does not limit the headroom.
+  static constexpr double kLeastShareInHeadroom = 0.05;
+
   Value value;
   double lifetime_cost = NAN;
   double added_work = NAN;
@@ -37,6 +40,12 @@ std::vector<Standing> standings_of(const Market& market, std::span<const Prospec
 /// What decides between bids, and which of them can win. docs/buying.md has the rules.
 struct Contest {
   enum class By { kWork, kCostPerWork, kWaits, kCost };
+  /// Amounts of work, and costs of it, that differ by less than this share are equal.
+  static constexpr double kTie = 1e-3;
+  /// So are waits that differ by less than this share of the longer and an hour: three minutes, if both are short.
+  static constexpr double kTieInWaits = 0.05;
+  /// Where the site meets its demand today, an offer must do this share of its work to contend.
+  static constexpr double kLeastOfToday = 0.95;
 
   By by = By::kWork;
   /// Several meet all demand.

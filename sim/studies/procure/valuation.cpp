@@ -8,9 +8,6 @@
 namespace tercel {
 namespace {
 
-/// A site that leaves less than this undone meets its demand; the rest is jobs that straddle the window's ends.
-constexpr double kMostUnmet = 0.02;
-
 using CostParts = std::array<double, kCostPartCount>;
 
 double price_in(const Bid& bid, const Item& item, const Assumptions& assumptions) {

@@ -23,6 +23,9 @@ inline constexpr std::array<const char*, kCostPartCount> kCostKeys{
     "hardware", "network", "porting", "idle_energy", "busy_energy", "maintenance",
     "space",    "staff",   "rent",    "other",       "value_left"};
 
+/// A site that leaves less than this undone meets its demand; the rest is jobs that straddle the window's ends.
+inline constexpr double kMostUnmet = 0.02;
+
 /// What a whole site costs and does over the service life. `costs` are discounted to its start.
 struct Value {
   std::array<double, kCostPartCount> costs{};
