@@ -1,8 +1,10 @@
 """Runs a release's commands with today's program, and lists the names of today's interface.
 
 For a new release, write its folder's inputs/, store.sh and commands.sh, then: releases.py BUILD_FOLDER VERSION
+That makes its stored/ and its names.txt, which has only the names that no earlier release promised.
 """
 
+import ast
 import csv
 import json
 import os
@@ -45,7 +47,8 @@ class Trial:
 
     def names(self) -> set[str]:
         """Requires that the commands have run."""
-        return {*self._flags(), *self._built_in(), *self._results(), *fields_of_protos()}
+        in_source = {*fields_of_protos(), *finding_codes(), *python_names()}
+        return {*self._flags(), *self._built_in(), *self._results(), *in_source}
 
     def _flags(self) -> Iterator[str]:
         for command in re.findall(r"^  (\w+) ", self.output_of("tercel", "--help"), re.MULTILINE):
@@ -103,6 +106,42 @@ def fields_of_protos() -> Iterator[str]:
             yield from walk(file.package.removeprefix("tercel").lstrip(".") + ".", file.message_type, file.enum_type)
 
 
+def finding_codes() -> Iterator[str]:
+    """Each code that a script may test, with the number by which stored files know it."""
+    sentences = "".join(path.read_text() for path in (SOURCE / "tools").rglob("*.cpp"))
+    codes = dict(re.findall(r'case (k\w+):\s*return \{\s*"(\w+)",', sentences))
+    enumerators = (SOURCE / "base/finding.h").read_text().split("enum class Code")[1].split("};")[0]
+    number = -1
+    for name, given in re.findall(r"^ *(k\w+)(?: = (\d+))?,", enumerators, re.MULTILINE):
+        number = int(given) if given else number + 1
+        yield f"finding code {codes[name]}={number}"
+
+
+def python_names() -> Iterator[str]:
+    """The package's public functions, classes and members, and each parameter. They are read and not imported, since
+    some modules need packages that may be missing."""
+
+    def walk(scope: str, body: list[ast.stmt]) -> Iterator[str]:
+        for node in body:
+            if isinstance(node, ast.AnnAssign) and scope:
+                yield scope + ast.unparse(node.target)
+            elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
+                yield from walk(f"{scope}{node.name}.", node.body)
+            elif isinstance(node, ast.FunctionDef) and (node.name == "__init__" or not node.name.startswith("_")):
+                yield scope + node.name
+                parameters = (one.arg for one in (*node.args.args, *node.args.kwonlyargs) if one.arg != "self")
+                yield from (f"{scope}{node.name}({parameter})" for parameter in parameters)
+
+    for module in ("commands", "environment", "figures", "policy"):
+        tree = ast.parse((SOURCE / f"tools/python/tercel/{module}.py").read_text())
+        yield from (f"python {module} {name}" for name in walk("", tree.body))
+
+
+def releases() -> list[Path]:
+    """Oldest first."""
+    return sorted(HERE.glob("[0-9]*"), key=lambda path: [int(part) for part in path.name.split(".")])
+
+
 def promised_by(release: Path) -> set[str]:
     """names.txt has a line for each place: its kind, its name, and then all that it has."""
     lines = (line.split("\t") for line in (release / "names.txt").read_text().splitlines())
@@ -117,8 +156,10 @@ def record(build: Path, release: Path) -> None:
         for manifest in shutil.copytree(trial.folder / "stored", release / "stored").rglob("manifest.json"):
             manifest.write_text(manifest.read_text().replace(str(trial.folder), "/moved"))
         trial.run_commands()
+        earlier = releases()[: releases().index(release)]
+        added = trial.names().difference(*map(promised_by, earlier))
         places: dict[str, list[str]] = {}
-        for kind, place, name in sorted(name.split(" ", 2) for name in trial.names()):
+        for kind, place, name in sorted(name.split(" ", 2) for name in added):
             places.setdefault(f"{kind} {place}", []).append(name)
     (release / "names.txt").write_text("".join("\t".join([place, *names]) + "\n" for place, names in places.items()))
 

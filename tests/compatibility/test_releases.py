@@ -4,17 +4,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from releases import HERE, SOURCE, Trial, promised_by
+from releases import SOURCE, Trial, promised_by, releases
 
 BUILD = Path(os.environ["TERCEL_BUILD"])
 
 
-@pytest.mark.parametrize("release", sorted(HERE.glob("[0-9]*")), ids=lambda path: path.name)
+@pytest.mark.parametrize("release", releases(), ids=lambda path: path.name)
 def test_what_worked_in_a_release_still_works(release, tmp_path):
     trial = Trial(BUILD, release, tmp_path)
     trial.run_commands()
     promised = promised_by(release)
-    assert {"flag run --platform", "column run/jobs.csv wait_s", "key run/summary.json total_charge"} <= promised
+    assert {"flag", "column", "key", "field"} <= {name.split()[0] for name in promised}
     assert sorted(promised - trial.names()) == []
 
 
