@@ -1,8 +1,13 @@
-find_package(Catch2 2.13 REQUIRED)
+find_package(Catch2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(Catch)
 
-add_executable(tercel-tests support/main.cpp)
+add_executable(tercel-tests)
+if(Catch2_VERSION VERSION_LESS 3)
+  target_sources(tercel-tests PRIVATE support/main.cpp)
+else()
+  target_link_libraries(tercel-tests PRIVATE Catch2::Catch2WithMain)
+endif()
 tercel_sources(tercel-tests base models platforms sim support workloads)
 # Tests spend far longer being compiled than being run.
 target_compile_options(tercel-tests PRIVATE -O0)
@@ -19,6 +24,7 @@ endif()
 
 add_executable(tercel-energy-oracle support/energy_oracle_main.cpp)
 target_compile_options(tercel-energy-oracle PRIVATE -O0)
+target_include_directories(tercel-energy-oracle PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(tercel-energy-oracle PRIVATE PkgConfig::SimGrid)
 
 add_dependencies(tercel-tests tercel-network tercel-energy-oracle)

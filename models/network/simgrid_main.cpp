@@ -3,14 +3,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <simgrid/s4u.hpp>
-
 #include "base/child_process.h"
 #include "models/network/flows.pb.h"
+#include "models/network/simgrid_versions.h"
 
 namespace {
 
-namespace sg = simgrid::s4u;
+using namespace tercel::simgrid_versions;
 using tercel::network::Answer;
 using tercel::network::Flows;
 using tercel::network::Question;
@@ -18,20 +17,20 @@ using tercel::network::Sharing;
 
 /// Gives each flow two hosts of its own, joined by its route.
 std::vector<std::pair<sg::Host*, sg::Host*>> build_platform(const Flows& request) {
-  sg::NetZone* zone = sg::create_full_zone("flows");
+  sg::NetZone* zone = add_full_zone("flows");
   std::vector<const sg::Link*> links;
   for (const Flows::Link& link : request.links()) {
-    links.push_back(zone->create_link(std::to_string(links.size()), link.bandwidth())->set_latency(link.latency()));
+    links.push_back(add_link(zone, std::to_string(links.size()), link.bandwidth())->set_latency(link.latency()));
   }
   std::vector<std::pair<sg::Host*, sg::Host*>> ends;
   ends.reserve(request.flows_size());
   for (int i = 0; i < request.flows_size(); ++i) {
-    ends.emplace_back(zone->create_host("from" + std::to_string(i), 1), zone->create_host("to" + std::to_string(i), 1));
+    ends.emplace_back(add_host(zone, "from" + std::to_string(i)), add_host(zone, "to" + std::to_string(i)));
   }
   for (int i = 0; i < request.flows_size(); ++i) {
     std::vector<sg::LinkInRoute> route;
     for (const uint32_t link : request.flows(i).route()) route.emplace_back(links.at(link));
-    zone->add_route(ends[i].first->get_netpoint(), ends[i].second->get_netpoint(), nullptr, nullptr, route, false);
+    add_one_way_route(zone, ends[i].first, ends[i].second, route);
   }
   zone->seal();
   return ends;
@@ -63,13 +62,13 @@ Answer simulate(const Sharing& request) {
   constexpr double kSecondsOfWork = 10;
   sg::Engine engine("tercel-network");
   sg::Engine::set_config("host/model:ptask_L07");
-  sg::NetZone* zone = sg::create_empty_zone("sharing");
+  sg::NetZone* zone = add_empty_zone("sharing");
   std::map<uint32_t, sg::Host*> links;
   std::vector<std::vector<sg::Host*>> hosts;
   for (const Sharing::Job& job : request.jobs()) {
-    hosts.push_back({zone->create_host("job" + std::to_string(hosts.size()), 1)});
+    hosts.push_back({add_host(zone, "job" + std::to_string(hosts.size()))});
     for (const uint32_t link : job.links()) {
-      if (!links.contains(link)) links[link] = zone->create_host("link" + std::to_string(link), 1);
+      if (!links.contains(link)) links[link] = add_host(zone, "link" + std::to_string(link));
       hosts.back().push_back(links[link]);
     }
   }

@@ -1,7 +1,7 @@
 #include "base/pseudonyms.h"
 
-#include <catch2/catch.hpp>
 #include <cstdlib>
+#include "tests/support/catch.h"
 
 namespace tercel::test {
 

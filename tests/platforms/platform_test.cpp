@@ -148,7 +148,7 @@ TEST_CASE("a fault in a site file is named with its line") {
 TEST_CASE("a fault in --set names the setting") {
   CHECK_THROWS_WITH(platform_of("kestrel", {"platform.node_types.gppu.count=3"}), Contains(R"(did you mean "gpu"?)"));
   CHECK_THROWS_WITH(platform_of("kestrel", {"platform.node_types.gpu.count=0"}),
-                    Catch::StartsWith("--set platform.node_types.gpu.count=0: `count` must be"));
+                    Catch::Matchers::StartsWith("--set platform.node_types.gpu.count=0: `count` must be"));
   CHECK_THROWS_WITH(platform_of("kestrel", {"platform.node_types.gpu.count=many"}), Contains("Expected integer"));
 }
 

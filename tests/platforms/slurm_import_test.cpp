@@ -61,12 +61,12 @@ TEST_CASE("whatever is not modelled is listed, a setting of a later Slurm includ
                                   "Gres=mps:8\nPartitionName=q Nodes=x OverSubscribe=FORCE:4 RootOnly=YES Hidden=YES"),
                        "Account|User|MinPrioThres\na|u|5\n",
                        "Name|Priority|Flags|MinTRES\nnormal|0|DenyOnLimit,EnforceUsageThreshold|cpu=9\n"};
-  CHECK_THAT(
-      site.platform().unmodelled,
-      Catch::UnorderedEquals(Texts{"SchedulerParameters=bf_min_prio_reserve=9", "JobSubmitPlugins=lua",
-                                   "FromTheFuture=1", "PriorityFlags=DEPTH_OBLIVIOUS", "PreemptMode=suspend",
-                                   "PreemptMode=gang", "Gres=mps", "OverSubscribe=FORCE:4", "RootOnly=YES",
-                                   "association MinPrioThres", "QOS flag EnforceUsageThreshold", "QOS MinTRES"}));
+  CHECK_THAT(site.platform().unmodelled,
+             Catch::Matchers::UnorderedEquals(Texts{"SchedulerParameters=bf_min_prio_reserve=9", "JobSubmitPlugins=lua",
+                                                    "FromTheFuture=1", "PriorityFlags=DEPTH_OBLIVIOUS",
+                                                    "PreemptMode=suspend", "PreemptMode=gang", "Gres=mps",
+                                                    "OverSubscribe=FORCE:4", "RootOnly=YES", "association MinPrioThres",
+                                                    "QOS flag EnforceUsageThreshold", "QOS MinTRES"}));
 }
 
 TEST_CASE("a fault in a site's files names its line") {

@@ -66,8 +66,8 @@ TEST_CASE("metrics and series follow from a schedule worked by hand") {
   CHECK(metrics["mean_bounded_slowdown"].value.value() == Approx((1 + 10.5 + 1.5) / 3));
   CHECK(metrics["utilisation"].value.value() == Approx(510.0 / 800));
   const Series machine = series_by_partition(run, 2).back();
-  CHECK_THAT(machine.utilisation, Catch::Approx(std::vector{1.0, 110.0 / 400}));
-  CHECK_THAT(machine.jobs_waiting, Catch::Approx(std::vector{1.5, 0.0}).margin(1e-12));
+  CHECK_THAT(machine.utilisation, Catch::Matchers::Approx(std::vector{1.0, 110.0 / 400}));
+  CHECK_THAT(machine.jobs_waiting, Catch::Matchers::Approx(std::vector{1.5, 0.0}).margin(1e-12));
   CHECK(queued_histogram(run) == std::vector<double>{1, 1, 1, 0, 0, 0, 0, 0, 0});
   CHECK(groups_by_account(run).at(1).charge == Approx(110.0 / 3600));
 }

@@ -58,10 +58,12 @@ TEST_CASE("a prediction lets a job into a gap that its limit would not, and a cl
 
 TEST_CASE("a setting that a scheduler would ignore is refused, with those that heed it") {
   const auto under = [](const std::string& scheduler) { return starts_under(scheduler, "pool:1", "0,5,5,1,\n"); };
-  CHECK_THROWS_WITH(under("kind: FCFS shortest_backfilled_first: true"), Catch::EndsWith("other than fcfs: easy"));
-  CHECK_THROWS_WITH(under("kind: SLURM order: SJF"), Catch::EndsWith("other than slurm: easy, fcfs, conservative"));
+  CHECK_THROWS_WITH(under("kind: FCFS shortest_backfilled_first: true"),
+                    Catch::Matchers::EndsWith("other than fcfs: easy"));
+  CHECK_THROWS_WITH(under("kind: SLURM order: SJF"),
+                    Catch::Matchers::EndsWith("other than slurm: easy, fcfs, conservative"));
   CHECK_THROWS_WITH(under("kind: CLASSICAL_CONSERVATIVE order: PRIORITY"),
-                    Catch::EndsWith(": easy, fcfs, conservative, slurm"));
+                    Catch::Matchers::EndsWith(": easy, fcfs, conservative, slurm"));
 }
 
 TEST_CASE("SJBF, the predictors and the clairvoyant bound give their published slowdowns") {

@@ -4,24 +4,25 @@
 #include <simgrid/plugins/energy.h>
 
 #include <cstdio>
-#include <simgrid/s4u.hpp>
 
-namespace sg = simgrid::s4u;
+#include "models/network/simgrid_versions.h"
+
+using namespace tercel::simgrid_versions;
 
 int main() {
   xbt_log_control_set("root.threshold:error");
   sg::Engine engine("oracle");
   sg_host_energy_plugin_init();
-  sg::NetZone* zone = sg::create_empty_zone("zone");
-  const auto add_host = [&](const char* name) {
-    return zone->create_host(name, 1)->set_core_count(8)->set_property("wattage_per_state", "80:80:400")->seal();
+  sg::NetZone* zone = add_empty_zone("zone");
+  const auto add_node = [&](const char* name) {
+    return add_host(zone, name)->set_core_count(8)->set_property("wattage_per_state", "80:80:400")->seal();
   };
-  sg::Host* first = add_host("first");
-  sg::Host* second = add_host("second");
+  sg::Host* first = add_node("first");
+  sg::Host* second = add_node("second");
   zone->seal();
   const auto run = [](sg::Host* host, int cores, double start, double seconds) {
     for (int i = 0; i < cores; ++i) {
-      sg::Actor::create("core", host, [=] {
+      add_actor(host, [=] {
         sg::this_actor::sleep_until(start);
         sg::this_actor::execute(seconds);
       });

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <catch2/catch.hpp>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "sim/results/run.h"
+#include "tests/support/catch.h"
 
 namespace tercel::test {
 
-using Catch::Contains;
 using namespace std::chrono_literals;
 
 /// A path in a folder that is removed when the tests end. Each call has a folder of its own.

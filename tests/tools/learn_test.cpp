@@ -258,7 +258,7 @@ TEST_CASE_METHOD(Folder, "an outage is found with its dates") {
   record(*this, R"(outages { from: "2025-01-20T00:00:00" until: "2025-01-21T12:00:00" })");
   answer_to(*this, "learn --trace log.swf -o site.textproto");
   CHECK_THAT(read("site.textproto"),
-             Catch::Matches(R"([^]*outages \{ from: "2025-01-20 0[^\n]*until: "2025-01-21 1[12][^]*)"));
+             Catch::Matchers::Matches(R"([^]*outages \{ from: "2025-01-20 0[^\n]*until: "2025-01-21 1[12][^]*)"));
 }
 
 TEST_CASE_METHOD(Folder, "a given platform is kept, and what the log has against it is listed") {
