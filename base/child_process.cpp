@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,7 +12,6 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -66,11 +66,18 @@ std::optional<std::string> receive_message(int socket) {
   return message;
 }
 
+std::filesystem::path own_path() {
+  // Without an interpreter, the kernel started the loader itself. The archive's launchers do that, and give their own
+  // path as the program's name.
+  if (getauxval(AT_BASE) == 0 && program_invocation_name[0] == '/') return program_invocation_name;
+  return std::filesystem::read_symlink("/proc/self/exe");
+}
+
 std::string companion_path(const std::string& name) {
   // In a user's own program, this code is in the library, and the companions are installed with that.
   if (Dl_info self{}; dladdr(&kLongestMessage, &self) != 0 && std::strstr(self.dli_fname, "libtercel.so") != nullptr)
     return std::filesystem::canonical(self.dli_fname).parent_path().parent_path() / "bin" / name;
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
+  return own_path().replace_filename(name);
 }
 
 void become_companion(const std::string& name, std::vector<std::string> arguments) {

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -16,6 +17,8 @@ bool send_message(int socket, const std::string& message);
 /// Reads what `send_message` sent; none if the other end has gone, is too slow or sends nonsense, as `errno` tells.
 std::optional<std::string> receive_message(int socket);
 
+/// The path by which the running program can be started again.
+std::filesystem::path own_path();
 /// The path of a program that is installed beside the running one.
 std::string companion_path(const std::string& name);
 

@@ -1,6 +1,7 @@
 #include "base/parquet.h"
 
 #include <fmt/core.h>
+#include <sys/wait.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -13,13 +14,18 @@
 namespace tercel {
 namespace {
 
+/// Where to look first for a Python that has Arrow: the virtual environment that a wheel put Tercel in, or the one that
+/// tools/build makes.
+std::string python_folder() {
+  return companion_path(std::filesystem::exists(companion_path("../pyvenv.cfg")) ? "." : "../arrow/bin");
+}
+
 class ParquetBytes : public ByteSource {
  public:
   explicit ParquetBytes(const std::string& path) {
-    // tools/build puts a Python that has Arrow in build/arrow.
     if (errors_) {
       const std::string command =
-          fmt::format("PATH={}:\"$PATH\" {} {} </dev/null 2>/dev/fd/{}", shell_word(companion_path("../arrow/bin")),
+          fmt::format("PATH={}:\"$PATH\" {} {} </dev/null 2>/dev/fd/{}", shell_word(python_folder()),
                       shell_word(companion_path("tercel-parquet")), shell_word(path), fileno(errors_.get()));
       table_.reset(popen(command.c_str(), "re"));
     }
@@ -29,15 +35,21 @@ class ParquetBytes : public ByteSource {
   size_t read(std::span<char> into) override {
     if (!table_) return 0;
     const size_t count = std::fread(into.data(), 1, into.size(), table_.get());
-    if (count < into.size() && pclose(table_.release()) != 0) refuse();
+    if (count == into.size()) return count;
+    const int status = pclose(table_.release());
+    if (status != 0) refuse(status);
     return count;
   }
 
  private:
-  [[noreturn]] void refuse() const {
+  [[noreturn]] void refuse(int status) const {
+    constexpr int kCommandNotFound = 127;
     std::string said(1000, '\0');
     said.resize(std::fread(said.data(), 1, said.size(), errors_.get()));
-    throw InputError("cannot be read as Parquet: " + printable(trim(said)));
+    // RHEL 8's own python3 is too old to parse the companion.
+    const bool lacks_python = WEXITSTATUS(status) == kCommandNotFound || said.find("SyntaxError") != std::string::npos;
+    throw InputError("cannot be read as Parquet: " + printable(trim(said)) +
+                     (lacks_python ? "; it needs a `python3` of 3.10 or later on the PATH, with pyarrow" : ""));
   }
 
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> errors_{std::tmpfile(), std::fclose};

@@ -24,6 +24,7 @@ class TimeZone {
   [[nodiscard]] std::array<Duration, 2> instants_of(Duration local) const;
 
  private:
+  std::string name_;
   std::shared_ptr<cctz::time_zone> zone_;
 };
 

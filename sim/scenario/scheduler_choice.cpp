@@ -3,6 +3,7 @@
 #include <set>
 #include <span>
 
+#include "base/child_process.h"
 #include "base/config_edit.h"
 #include "base/input_file.h"
 #include "base/text.h"
@@ -104,7 +105,7 @@ void fingerprint_policy(config::Scheduler& scheduler) {
   }
   std::string hashes;
   if (scheduler.has_policy()) {
-    static const std::string kOwnHash = hash_of_file("/proc/self/exe");
+    static const std::string kOwnHash = hash_of_file(own_path());
     hashes = kOwnHash;
   }
   for (const fs::path& file : files_named_in(scheduler.command(), scheduler.folder()))

@@ -77,7 +77,7 @@ class SlurmExecutor final : public Workers {
 
   /// Returns the job's id.
   [[nodiscard]] std::string submit(const std::set<size_t>& indices, size_t shards) const {
-    std::string script = "#!/bin/sh\nexec " + shell_word(std::filesystem::read_symlink("/proc/self/exe").string());
+    std::string script = "#!/bin/sh\nexec " + shell_word(own_path().string());
     for (const std::string& argument : options_.arguments) script += " " + shell_word(argument);
     save(folder_ / "task.sh", script + fmt::format("{} --shard \"$((SLURM_ARRAY_TASK_ID + 1))/{}\"\n",
                                                    options_.workers == 0 ? " --workers 1" : "", shards));

@@ -1,6 +1,5 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
-#include <pwd.h>
 #include <unistd.h>
 
 #include <set>
@@ -182,12 +181,14 @@ class Collector {
 
   /// Under `PrivateData` the commands succeed, and show an ordinary user only what is their own.
   void note_private_data() {
-    const passwd* const user = getpwuid(getuid());
-    if (getuid() == 0 || user == nullptr) return;
+    if (getuid() == 0) return;
+    // The archive's own C library may not know this machine's directory of users, so `id` is asked.
+    const auto [user, is_known] = output_of("id -un");
+    if (!is_known) return;
     try {
       read_slurm("sacctmgr show config", [&](std::string_view line) { config_.append(line).push_back('\n'); });
       std::string level;
-      read_slurm("sacctmgr -n -P show user " + shell_word(user->pw_name) + " format=AdminLevel",
+      read_slurm("sacctmgr -n -P show user " + shell_word(trim(user)) + " format=AdminLevel",
                  [&](std::string_view line) { level = line; });
       if (level == "Administrator" || level == "Operator") return;
     } catch (const CommandError&) {
