@@ -86,7 +86,12 @@ class Chromium:
         self.call("Page.navigate", url=page.as_uri())
         while not self._heard("Page.loadEventFired"):
             self._events.append(self._receive())
-        self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.settle()
+
+    def settle(self) -> None:
+        """Waits until what was changed has been laid out and drawn."""
+        for _ in range(3):
+            self.evaluate("new Promise(requestAnimationFrame)")
 
     @property
     def errors(self) -> list[str]:

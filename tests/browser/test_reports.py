@@ -1,79 +1,16 @@
-import os
-import shlex
-import shutil
+import base64
+import csv
+import re
 import subprocess
-from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
 import pytest
 from chromium import Chromium
+from reports import COMMANDS, NARROW, WIDE, Reports, table_with
 
-WIDE, NARROW = 1280, 400
 CHART_FAULTS = (Path(__file__).parent / "chart_faults.js").read_text()
-AWKWARD_NAME = "=<img src=a.png></script>" + "w" * 60
-
-# Each kind of report, from small inputs.
-COMMANDS = {
-    "run": "run --platform kestrel --trace history.csv",
-    "projected": "run --platform kempner --trace synthetic.csv --recorded-on kestrel",
-    "instant": "run --platform kestrel --trace instant.csv",
-    "backtest": "backtest --platform kestrel --trace history.csv",
-    "sweep": "sweep backfill-policies --set replicates=2 --set workload.jobs=1000",
-    "price": "price kestrel-gpu-rate --set replicates=2 --set workload.jobs=1500 --set window.warm_up=2h"
-    " --set window.cool_down=1h --set price.ratios=5,20 --set price.shares=0,0.25",
-    "compare": "compare kestrel fewer.textproto --trace history.csv --set replicates=3",
-    "tariff": "price --platform kestrel --trace synthetic.csv --goal cost-recovery --max-rise 5% --set replicates=2",
-    "procure": "procure workstation-gpu --set replicates=2 --set workload.jobs=300",
-    "plan": "procure campus-plan --set replicates=2 --set workload.jobs=1500",
-    "size": "size --platform kestrel --trace history.csv --node-type cpu --share 0.9 --wait 1h --years 2",
-    "audit": "audit --platform kestrel --trace history.csv",
-    "validate": "validate",
-}
-
-
-def history() -> str:
-    """Made-up jobs that queue, in two partitions, of accounts among which is an awkward name."""
-    rows = ["submit,start,runtime,nodes,partition,account,state"]
-    for job in range(60):
-        partition, nodes = ("standard", 900) if job % 2 else ("short", 300)
-        account, state = AWKWARD_NAME if job % 3 else "physics", "COMPLETED" if job % 7 else "FAILED"
-        rows.append(f"{600 * job},{700 * job},3600,{nodes},{partition},{account},{state}")
-    return "\n".join(rows) + "\n"
-
-
-class Reports:
-    """Makes each report when it is first asked for."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        (folder / "history.csv").write_text(history())
-        (folder / "instant.csv").write_text("submit,runtime,nodes\n0,0,1\n")
-        (folder / "fewer.textproto").write_text('base: "kestrel" node_types { name: "cpu" count: 1500 }')
-        self._tercel("generate kestrel --jobs 500 -o synthetic.csv")
-
-    def __getitem__(self, kind: str) -> Path:
-        if not (self._folder / kind).exists():
-            self._tercel(f"{COMMANDS[kind]} --out {kind}")
-        return self._folder / kind / "report.html"
-
-    def _tercel(self, arguments: str) -> None:
-        subprocess.run([os.environ["TERCEL_PROGRAM"], *shlex.split(arguments)], cwd=self._folder, check=True)
-
-
-@pytest.fixture(scope="session")
-def browser(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Chromium]:
-    program = shutil.which("chromium")
-    if program is None:
-        pytest.skip("SKIPPED: there is no chromium on PATH")
-    chromium = Chromium(program, tmp_path_factory.mktemp("profile"))
-    yield chromium
-    chromium.close()
-
-
-@pytest.fixture(scope="session")
-def reports(browser: Chromium, tmp_path_factory: pytest.TempPathFactory) -> Reports:
-    return Reports(tmp_path_factory.mktemp("reports"))
+QUESTIONS = ["What to do", "What it costs", "What users will notice", "How sure this is", "What would change it"]
 
 
 def faults_of(browser: Chromium, page: Path, width: int) -> list[str]:
@@ -85,6 +22,12 @@ def faults_of(browser: Chromium, page: Path, width: int) -> list[str]:
         faults.append("does not open with an answer")
     if browser.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth"):
         faults.append("overflows sideways")
+    browser.evaluate("for (const folded of document.querySelectorAll('details')) folded.open = true")
+    browser.settle()
+    if browser.evaluate(
+        "[...document.querySelectorAll('.table, pre')].some((one) => one.scrollWidth > one.clientWidth)"
+    ):
+        faults.append("hides a column or a line")
     return faults
 
 
@@ -104,7 +47,7 @@ def test_an_accounts_page_opens_offline(browser: Chromium, reports: Reports, wid
 def test_a_name_stays_text_on_the_page_and_in_a_saved_chart(browser: Chromium, reports: Reports) -> None:
     browser.open(reports["run"], WIDE)
     assert "<img src=a.png></script>w" in browser.evaluate("document.body.innerText")
-    assert "\"'=<img" in unquote(browser.evaluate("document.querySelector('a[download^=charge]').href"))
+    assert "\"'=<img" in unquote(browser.evaluate("document.querySelector('a[download*=charge][download$=csv]').href"))
 
 
 def test_the_end_of_a_search_is_not_shown_as_a_price(browser: Chromium, reports: Reports) -> None:
@@ -116,8 +59,137 @@ def test_a_table_that_is_folded_on_screen_is_printed(browser: Chromium, reports:
     browser.open(reports["run"], WIDE)
     browser.evaluate("addEventListener('beforeprint', () => { window.printed = document.body.innerText; })")
     browser.call("Page.printToPDF", pageRanges="1")
-    assert "Field\tValue\tWhy" in browser.evaluate("window.printed")
-    assert "Field\tValue\tWhy" not in browser.evaluate("document.body.innerText")
+    assert "Assumption\tValue\tWhy" in browser.evaluate("window.printed")
+    assert "Assumption\tValue\tWhy" not in browser.evaluate("document.body.innerText")
+
+
+@pytest.mark.parametrize("kind", ["procure", "plan", "price", "tariff", "compare", "size"])
+def test_the_first_screen_and_the_first_printed_page_answer_a_committee(browser, reports, kind, tmp_path):
+    browser.open(reports[kind], WIDE)
+    assert browser.evaluate("[...document.querySelectorAll('.brief dt')].map((one) => one.textContent)") == QUESTIONS
+    assert browser.evaluate("document.querySelector('.brief').getBoundingClientRect().bottom") < 800
+    opening = browser.evaluate(
+        "document.querySelector('.answer').innerText + document.querySelector('.brief').innerText"
+    )
+    assert not re.search(r"[a-z]_[a-z]|node-hour|replicate|regret", opening)
+    (tmp_path / "report.pdf").write_bytes(base64.b64decode(browser.call("Page.printToPDF", pageRanges="1")["data"]))
+    printed = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
+    assert [question for question in QUESTIONS if question in printed] == QUESTIONS
+
+
+@pytest.mark.parametrize("kind", COMMANDS)
+def test_no_figure_is_a_false_zero(browser, reports, kind):
+    browser.open(reports[kind], WIDE)
+    assert (
+        re.findall(
+            r"(?<![\d.])[-+]?0\.0(?:%| points)|[-+]0%|\bnan\b|\binf\b|NaN",
+            browser.evaluate("document.querySelector('main').textContent"),
+        )
+        == []
+    )
+
+
+def test_a_table_sorts_by_what_its_figures_mean(browser, reports):
+    browser.open(reports["run"], WIDE)
+    rows = [
+        ["b", "2 h 5 min", "$1.20M", "+3 h"],
+        ["c", "59 min", "$900,000", "-4.0%, within noise"],
+        ["a10", "", "-$5.00", "+120% (+90% to +150%)"],
+        ["a9", "1 d", "$12,000", "same"],
+    ]
+    block = {"headings": ["Name", "Wait", "Cost", "Change"], "rows": rows}
+    browser.evaluate(f"document.querySelector('main').replaceChildren(DRAW.table({block}))")
+
+    def click(column):
+        browser.evaluate(f"document.querySelectorAll('th button')[{column}].click()")
+        return [row["Name"] for row in table_with(browser, "Name")]
+
+    assert click(0) == ["a9", "a10", "b", "c"]
+    assert click(1) == ["a9", "b", "c", "a10"]
+    assert click(1) == ["c", "b", "a9", "a10"]
+    assert click(1) == ["b", "c", "a10", "a9"]
+    assert click(2) == ["b", "c", "a9", "a10"]
+    assert click(3) == ["b", "a10", "a9", "c"]
+
+
+@pytest.mark.parametrize("kind", ["price", "tariff", "compare"])
+def test_an_account_has_one_figure_in_the_table_and_on_the_page_that_it_links_to(browser, reports, kind):
+    browser.open(reports[kind], WIDE)
+    links = browser.evaluate("[...document.querySelectorAll('td a')].map((link) => link.href)")
+    rows = table_with(browser, "Account")
+    assert len(links) == len(rows) == len(list((reports[kind].parent / "accounts").iterdir()))
+    for link, row in list(zip(links, rows, strict=True))[::7]:
+        browser.open(Path(unquote(link.removeprefix("file://"))), WIDE)
+        assert row["Account"] in browser.evaluate("document.title")
+        change = row.get("Change in charge", "same")
+        assert table_with(browser, "Change")[0]["Change"] == change
+        assert change == "same" or change in browser.evaluate("document.querySelector('.answer strong').textContent")
+
+
+def test_a_tariffs_changes_are_those_of_its_bills(browser, reports):
+    summary = reports.summary("tariff")
+    browser.open(reports["tariff"], WIDE)
+    for row in table_with(browser, "Account"):
+        before, after = (one["bills"][row["Account"]] for one in (summary["today"], summary["goals"]["cost_recovery"]))
+        shown = 0 if row["Change in charge"].startswith("same") else float(row["Change in charge"].split("%")[0])
+        assert shown == pytest.approx(100 * (after / before - 1), rel=0.34, abs=1e-3)
+
+
+def test_a_tooltip_gives_the_name_the_unit_and_the_interval_and_leaves_gaps_out(browser, reports):
+    browser.open(reports["plan"], WIDE)
+    title, unit, lines = browser.evaluate("""(() => {
+      const chart = Chart.getChart(document.querySelector("canvas"));
+      const firstOfEach = chart.data.datasets.map((_, datasetIndex) => ({ datasetIndex, index: 0 }));
+      chart.tooltip.setActiveElements(firstOfEach, { x: 0, y: 0 });
+      const { title, beforeBody, body } = chart.tooltip;
+      return [title, beforeBody, body.flatMap(({ lines }) => lines)];
+    })()""")
+    summary = reports.summary("plan")
+    cost = next(offer["lifetime_cost"] for offer in summary["offers"] if offer["name"] == summary["best"])
+    assert (title, unit, len(lines)) == ([summary["best"]], ["Lifetime cost ($)"], 1)
+    assert lines[0].startswith(f"Leader: {float(f'{cost:.4g}'):,.0f} (95% interval ")
+
+
+def test_each_chart_saves_as_an_image_and_a_table_under_its_own_name(browser, reports):
+    browser.open(reports["plan"], NARROW)
+    saved = browser.evaluate("""[...document.querySelectorAll("a[download]")].map((link) => {
+      link.onclick?.();
+      return [link.download, link.href];
+    })""")
+    assert len(dict(saved)) == len(saved) == 2 * browser.evaluate("document.querySelectorAll('canvas').length")
+    images = [base64.b64decode(url.split(",")[1]) for name, url in saved if name.endswith(".png")]
+    assert len(set(images)) == len(images)
+    assert all(image.startswith(b"\x89PNG") and int.from_bytes(image[16:20], "big") == 1800 for image in images)
+    rows = list(csv.reader(unquote(saved[1][1].split(",", 1)[1]).removeprefix("\ufeff").splitlines()))
+    assert rows[0][:3] == ["series", "Offer", "Lifetime cost ($)"]
+    assert rows[1][:2] == ["Leader", reports.summary("plan")["best"]]
+
+
+def test_a_page_follows_dark_mode_and_is_printed_light(browser, reports):
+    def lightness(colour):
+        return browser.evaluate(f"Chart.helpers.color({colour}).rgb.g")
+
+    text_of_charts = "Chart.getChart(document.querySelector('canvas')).options.color"
+    browser.open(reports["run"], WIDE)
+    assert lightness("getComputedStyle(document.body).backgroundColor") > 200 > 100 > lightness(text_of_charts)
+    try:
+        browser.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": "dark"}])
+        browser.settle()
+        assert lightness("getComputedStyle(document.body).backgroundColor") < 50 < 200 < lightness(text_of_charts)
+        assert browser.evaluate(CHART_FAULTS) == []
+        browser.evaluate(f"addEventListener('beforeprint', () => {{ window.printed = {text_of_charts}; }})")
+        browser.call("Page.printToPDF", pageRanges="1")
+        assert lightness("window.printed") < 100 < 200 < lightness(text_of_charts)
+    finally:
+        browser.call("Emulation.setEmulatedMedia", features=[])
+
+
+def test_assumptions_have_plain_labels_and_units(browser, reports):
+    browser.open(reports["plan"], WIDE)
+    values = {row["Assumption"]: row["Value"] for row in table_with(browser, "Why")}
+    assert values["Growth of demand"] == "35% a year"
+    assert values["Floor space"] == "$5,000 a rack a year"
+    assert values["Power when idle (v100-sxm2)"] == "36 W"
 
 
 @pytest.mark.parametrize(
@@ -129,6 +201,7 @@ def test_a_table_that_is_folded_on_screen_is_printed(browser: Chromium, reports:
         ('"y":[', '"y":[],"unused":[', "chart 0 has no data drawn"),
         ('"Nodes held (%)"', '""', "chart 0 has no label on its y axis"),
         ("</body>", '<p style="width: 500px">wide</p></body>', "overflows sideways"),
+        ("stacker.observe(frame);", "", "hides a column or a line"),
     ],
 )
 def test_a_broken_page_is_caught(

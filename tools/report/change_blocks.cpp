@@ -109,13 +109,17 @@ std::string Change::who_pays_text() const {
 
 std::string Change::budgets_text() const {
   double sooner = 0;
-  for (const auto& [name, account] : accounts) sooner += runs_out_sooner(account) ? 1 : 0;
+  size_t usually = 0;
+  for (const auto& [name, account] : accounts) {
+    if (!runs_out_sooner(account)) continue;
+    ++sooner;
+    usually += 2 * account[kExhausted].own.count() > site.replays ? 1 : 0;
+  }
   if (sooner == 0) return "";
-  return fmt::format(
-      "{}{} of {} would run out of budget, or do so sooner than today{}.",
-      2 * sooner > static_cast<double>(accounts.size()) && sooner > 1 ? "Most budgets would run out: " : "",
-      readable(sooner), counted(static_cast<double>(accounts.size()), "account"),
-      site.replays > 1 ? fmt::format(", in at least one of the {} simulated periods", site.replays) : "");
+  return fmt::format("{}{}{} would run out of budget, or do so sooner than today.",
+                     usually > 1 && 2 * usually > accounts.size() ? "Most budgets would run out. " : "",
+                     site.replays > 1 ? fmt::format("In one or more of the {} simulated periods, ", site.replays) : "",
+                     counted(sooner, "account"));
 }
 
 std::string waits_text(const Compared& queued, const std::string& jobs) {

@@ -9,6 +9,10 @@
 
 namespace tercel {
 
+std::string title_of(const config::Study& study, const std::string& otherwise) {
+  return study.has_description() ? study.description() : otherwise;
+}
+
 bool replays_a_trace(const Runner& runner) { return !runner.unedited().message.workload().trace().empty(); }
 
 std::string target_text(const config::Target& target) {

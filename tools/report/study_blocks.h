@@ -10,6 +10,8 @@ namespace tercel {
 
 using Accounts = std::map<std::string, GroupComparison>;
 
+/// Its description, if it has one.
+std::string title_of(const config::Study& study, const std::string& otherwise);
 /// Its jobs are read, and not generated.
 bool replays_a_trace(const Runner& runner);
 

@@ -41,7 +41,7 @@ function breakable(text) {
 function classOfColumn(cells, index) {
   const longest = Math.max(...cells.map((cell) => cell.length));
   const isNumber = (cell) => /^([-+<>]*\$?\d|day \d|(none|never|same|baseline|no data|)$)/.test(cell) && !cell.includes(": ");
-  if (index > 0 && longest < 40 && cells.every(isNumber)) return "number";
+  if (index > 0 && longest < 40 && cells.every(isNumber)) return longest > 12 ? "number long" : "number";
   return longest > 30 ? "sentences" : longest > 11 ? "words" : "";
 }
 

@@ -27,7 +27,7 @@ class AuditPage {
         record_(record),
         site_(record.site),
         findings_(findings),
-        report_("What is wasted" + (study.has_description() ? ": " + study.description() : "")) {}
+        report_(title_of(study, "What is held and not used")) {}
 
   Report draw(const Runner* runner, const RemedyTrials* trials) && {
     add_answer();

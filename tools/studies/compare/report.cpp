@@ -43,13 +43,22 @@ std::string on_accounts(const Change& change) {
                      readable(shorter), losing > 0 ? fmt::format(", and {} would lose work", readable(losing)) : "");
 }
 
-/// What to do is the change itself, which the table under the brief lists.
+std::string advice_on(const Change& change) {
+  const Estimate waits = change.site["mean_queued_s"].change.estimate();
+  if (change.site.runs_less()) return "Before you make this change, see whose work would be lost.";
+  if (waits.is_within_noise())
+    return change.is_about_bills() ? "Decide by the bills, since no change in the waits is shown."
+                                   : "Decide on other grounds, since no change in the waits is shown.";
+  return waits.value > 0 ? "Make this change only if it gains something that is worth the longer waits."
+                         : "The waits speak for this change. Check below who would be worse off.";
+}
+
 Brief brief_on(const Change& change, const Findings& findings) {
   const Comparison& effect = change.site;
   const Compared& queued = effect["mean_queued_s"];
   const std::string bills = change_text(effect["total_charge"], Unit::kCharge);
   const std::string energy = change_text(effect["energy_j"], Unit::kJoules);
-  Brief brief;
+  Brief brief{advice_on(change)};
   brief.cost = bills == "same" ? "The total of the bills would be the same. "
                                : "The total of the bills changes by " + bills + ". ";
   if (change.is_about_bills()) brief.cost += change.who_pays_text() + " ";

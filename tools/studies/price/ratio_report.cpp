@@ -80,9 +80,9 @@ class PricePage {
   [[nodiscard]] std::string on_price() const {
     if (!changes()) return "Keep today's prices.";
     if (price_.solved.size() > 1) return "Give Slurm the weights in billing.conf, which are also on this page.";
-    const std::string today = fmt::format(
-        "{} {} times as much.", study_.price().has_add() ? "Under today's tariff it would cost" : "Today it costs",
-        readable(price_.today));
+    const std::string today =
+        fmt::format("{} one {} {} {} times as much.", study_.price().has_add() ? "Under today's tariff" : "Today",
+                    price_.labels[0], study_.price().has_add() ? "would cost" : "costs", readable(price_.today));
     if (const Ratio& ratio = price_.ratios().at(price_.goal); ratio.low <= price_.today && price_.today <= ratio.high)
       return today + " That is within the 95% interval, so nothing here calls for a change.";
     return fmt::format(
@@ -97,8 +97,8 @@ class PricePage {
     std::string text = fmt::format("The total of all bills changes by {}.", change_text(bills, Unit::kCharge));
     if (const Estimate rise = bills.relative_change();
         std::abs(rise.value) > 0.01 && !change_in_charge(bills).is_within_noise())
-      text += fmt::format(" To keep that total as it is, {} every price by about {}, or scale the budgets instead.",
-                          rise.value > 0 ? "cut" : "raise", whole_percent(std::abs(1 / (1 + rise.value) - 1)));
+      text += fmt::format(" To keep that total as it is, {} every price by about {}.", rise.value > 0 ? "cut" : "raise",
+                          whole_percent(std::abs(1 / (1 + rise.value) - 1)));
     return text;
   }
 

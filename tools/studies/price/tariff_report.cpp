@@ -120,7 +120,8 @@ class TariffPage {
 
   [[nodiscard]] std::string on_basis() const {
     if (tariff_.goal != config::Price::EQUAL_WORK)
-      return "The bills are exact for these jobs. Costs and power are the site's own where it gives them, and "
+      return "The bills are worked out on every job of the history. Costs and power are the site's own where it gives "
+             "them, and "
              "otherwise assumed. ";
     const TariffStudy::Hardware* least_known = nullptr;
     const auto width = [](const TariffStudy::Hardware& one) { return one.speed.high / one.speed.low; };
@@ -129,7 +130,7 @@ class TariffPage {
           (least_known == nullptr || width(one) > width(*least_known)))
         least_known = &one;
     }
-    return "The bills are exact for these jobs. " +
+    return "The bills are worked out on every job of the history. " +
            (least_known == nullptr
                 ? ""
                 : fmt::format("The least certain speed is that of the {}, which does the work of {} of the {}, by {}. ",

@@ -78,7 +78,7 @@ function purchaseArithmetic({ rules, limits, weights, targets, items, objective,
 
   function purchasesOf({ nodes, steps }, figures, size) {
     const bought = nodes.filter(({ item }) => items[item].isBought).map(({ item, count, from }) => {
-      const network = items[item].networkPrice + items[item].unpricedNics * figures.network_per_nic;
+      const network = items[item].networkPrice + figures[`unpriced_nics_${item}`] * figures.network_per_nic;
       return { amount: size * count * (figures[`price_${item}`] + network), time: from, isOfNodes: true };
     });
     const others = steps.map(({ capital, from }) => ({ amount: capital, time: from, isOfNodes: false }));

@@ -34,8 +34,7 @@ class ProcurePage {
         market_(*procurement.market),
         words_(procurement),
         is_whole_(market_.keeping() != nullptr),
-        report_("What to buy: " + (runner.study().message.has_description() ? runner.study().message.description()
-                                                                            : market_.site().name)) {
+        report_(title_of(runner.study().message, "What to buy for " + market_.site().name)) {
     for (const size_t index : procurement.ranking) {
       if (index < procurement.offers.size()) offers_.push_back(&procurement.offers[index]);
     }
@@ -180,15 +179,9 @@ class ProcurePage {
            blank_or(offer->queued_seconds.value, readable_seconds), whole_percent(offer->chance),
            blank_or(offer->regret, percent)});
     }
-    Report::Row headings{"Offer",
-                         "New nodes",
-                         "Capital",
-                         "Lifetime cost",
-                         "Work against today's machine",
-                         is_by_waits ? "Headroom" : "Cost per hour",
-                         "Time queued",
-                         "Chance best",
-                         "Regret"};
+    Report::Row headings{"Offer",         "New nodes",   "Capital",
+                         "Lifetime cost", "Extra work",  is_by_waits ? "Headroom" : "Cost per hour",
+                         "Time queued",   "Chance best", "Regret"};
     // After a stop, nothing may read as a recommendation.
     const bool is_stopped = procurement_.findings.has(Severity::kStop);
     if (is_stopped) {
@@ -201,7 +194,8 @@ class ProcurePage {
         "how much less work it adds than the best offer", "how much of its cost per hour the best offer would save",
         "how much of its waiting the best offer would save", "how much of its cost the best offer would save"};
     report_.add_text(fmt::format(
-        "Capital is the price of buying. Lifetime cost adds running costs over {}, in today's money{}. {}{}",
+        "Capital is the price of buying. Lifetime cost adds running costs over {}, in today's money{}. Extra work is a "
+        "share of what today's machine would do in that time. {}{}",
         counted(procurement_.stated.years(), "year"),
         is_whole_ ? ", for the whole site" : ", less what the site would cost as it is",
         is_by_waits
@@ -407,7 +401,7 @@ class ProcurePage {
     if (headings.size() > 3) {
       report_.add_text(
           fmt::format("Sustained system performance (SSP) is the number of new nodes times the geometric mean of one "
-                      "node's rates. Scalable system node improvement (SSNI) is their number over that of the site's "
+                      "node's rates. Scaled single node improvement (SSNI) is their number over that of the site's "
                       "{} nodes, times the weighted geometric mean of one node's speed-ups. Both ignore queues, "
                       "porting and the site's own mix of work, so they may rank the offers otherwise.",
                       market_.purchase().suite().reference()));

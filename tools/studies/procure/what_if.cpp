@@ -30,7 +30,7 @@ std::vector<std::string> figures_moved_by(const Uncertainty& one) {
   return names;
 }
 
-Json page_figures(const Assumptions& stated) {
+Json page_figures(const Market& market, const Assumptions& stated) {
   const config::Costs& costs = stated.costs;
   Json json{{"growth", stated.growth},
             {"life_years", stated.years()},
@@ -48,6 +48,8 @@ Json page_figures(const Assumptions& stated) {
   for (size_t i = 0; i < stated.prices.size(); ++i) {
     json[fmt::format("price_{}", i)] = stated.prices[i];
     json[fmt::format("speed_{}", i)] = stated.speeds[i];
+    json[fmt::format("unpriced_nics_{}", i)] =
+        market.items()[i].adds_network ? market.items()[i].description.nics() : 0;
   }
   return json;
 }
@@ -147,7 +149,8 @@ Json page_draws(const Procurement& procurement) {
   return json;
 }
 
-/// A control shows its figure times `scale`.
+/// A control shows its figure times `scale`. Changing it also sets the figures that it `implies`, and needs
+/// `moreSettings`.
 Json page_controls(const Procurement& procurement) {
   using enum Uncertainty::Kind;
   const Market& market = *procurement.market;
@@ -166,8 +169,13 @@ Json page_controls(const Procurement& procurement) {
                                            {"field", setting.substr(0, setting.rfind('='))},
                                            {"scale", one.kind == kGrowth ? 100 : 1},
                                            {"least", 0},
-                                           {"step", "any"}});
+                                           {"step", "any"},
+                                           {"implies", Json::object()},
+                                           {"moreSettings", Json::array()}});
     if (one.kind == kLife) control.update({{"least", 1}, {"most", 30}, {"step", 1}});
+    if (one.kind == kGrowth) control["moreSettings"].push_back("purchase.growth_margin=0");
+    if (one.kind == kPrice && basis_of(market.costs(), {"network_per_nic"}) == Basis::kAssumed)
+      control["implies"][fmt::format("unpriced_nics_{}", one.items[0]->index)] = 0;
   }
   return json;
 }
@@ -185,11 +193,10 @@ Json page_limits(const config::PurchaseLimits& limits) {
 
 void add_what_if(Report& report, const Procurement& procurement) {
   const Market& market = *procurement.market;
-  Json json{{"introduction",
-             std::string("Change a figure, and the offers are ranked again from the study's replays, by the same "
-                         "arithmetic as above. "
-                         "A figure that you type is taken as known, and each offer keeps its number of nodes.") +
-                 (procurement.search ? " The catalogue is not searched again." : "")},
+  Json json{{"introduction", std::string("Change a figure, and the offers are ranked again from the study's replays, "
+                                         "by the same arithmetic as above. A figure that you type is taken as known, "
+                                         "and a node's price as a quote. Each offer keeps its number of nodes.") +
+                                 (procurement.search ? " The catalogue is not searched again." : "")},
             {"rules",
              {{"leastOdds", kLeastOdds},
               {"shortWait", kShortWait},
@@ -205,7 +212,7 @@ void add_what_if(Report& report, const Procurement& procurement) {
             {"limits", page_limits(market.purchase().limits())},
             {"weights", procurement.stated.weights},
             {"targets", procurement.stated.targets},
-            {"stated", page_figures(procurement.stated)},
+            {"stated", page_figures(market, procurement.stated)},
             {"controls", page_controls(procurement)},
             {"demands", page_demands(procurement)},
             {"draws", page_draws(procurement)}};
@@ -218,7 +225,7 @@ void add_what_if(Report& report, const Procurement& procurement) {
                              {"isCommitted", item.is_rented && item.offer->committed()},
                              {"needsPort", item.offer != nullptr && item.needs_port},
                              {"networkPrice", item.network_price},
-                             {"unpricedNics", item.adds_network ? item.description.nics() : 0},
+
                              {"racks", rack_units_of(item.description) / kUnitsInRack}});
   }
   report.add_scripted({"decision", "what_if"}, json.dump(-1, ' ', true, Json::error_handler_t::replace));

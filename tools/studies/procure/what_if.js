@@ -44,7 +44,7 @@ function rankingTable(prospects, { standings, ranking, chances }, first, isWhole
             replayed(WRITTEN.change((addedWork - today.addedWork) / today.value.work)), replayed(WRITTEN.seconds(value.queued)),
             chances && !breach ? WRITTEN.chance(chances[i]) : "", breach];
   });
-  const headings = ["Offer", "Rank", "Capital", "Lifetime cost", "Work against today's machine", "Time queued", "Chance best", "Ruled out, since"];
+  const headings = ["Offer", "Rank", "Capital", "Lifetime cost", "Extra work", "Time queued", "Chance best", "Ruled out, since"];
   const isUsed = (_, column) => rows.some((row) => row[column]);
   return DRAW.table({ headings: headings.filter(isUsed), rows: rows.map((row) => row.filter(isUsed)) });
 }
@@ -79,10 +79,11 @@ DRAW.what_if = ({ data }) => {
     if (wrong >= 0) return [element("p", `${study.controls[wrong].label}: ${inputs[wrong].validationMessage}`)];
     const changed = study.controls.map((control, i) => ({ ...control, value: inputs[i].valueAsNumber / control.scale }))
       .filter((_, i) => inputs[i].classList.contains("changed"));
-    const figures = { ...study.stated, ...Object.fromEntries(changed.map(({ figure, value }) => [figure, value])) };
+    const figures = Object.assign({ ...study.stated }, ...changed.map(({ figure, value, implies }) => ({ [figure]: value, ...implies })));
     const scenario = study.demands[demand.selectedIndex];
     const { prospects } = scenario;
-    const settings = changed.map(({ field, value }) => `--set '${field.replaceAll("'", "'\\''")}=${Number(value.toPrecision(12))}'`);
+    const settings = changed.flatMap(({ field, value, moreSettings }) => [`${field}=${Number(value.toPrecision(12))}`, ...moreSettings])
+      .map((setting) => `--set '${setting.replaceAll("'", "'\\''")}'`);
     const toConfirm = settings.length > 0 ? [element("p", "To replay these figures in full, add this to the study's command:"), element("pre", settings.join(" "))] : [];
     const [load, replayed] = [(1 + figures.growth) ** (figures.life_years - 1), prospects.at(-1).loads.at(-1)];
     if (load > 1.001 * replayed) {

@@ -104,7 +104,7 @@ std::string label_of(const Market& market, const Uncertainty& uncertainty) {
     case kPortingCost:
       return "Cost of porting";
     case kTimeouts:
-      return "Timed-out jobs speed up (0 no, 1 yes)";
+      return "Timed-out jobs speed up";
     case kNetworkShare:
       return "Share of time in messages";
     case kCost:
@@ -123,8 +123,6 @@ std::string value_text(const Uncertainty& uncertainty, double value) {
     case kPortingCost:
     case kWeight:
       return exact_dollars(value);
-    case kSpeed:
-      return percent(value) + " of the prediction";
     case kLife:
       return counted(value, "year");
     case kTimeouts:
@@ -263,8 +261,11 @@ std::string ProcureWords::on_runner_up() const {
   const std::string name = name_of(procurement_.ranking[1]);
   if (contest.shortfall(own, next) > 0)
     return fmt::format(
-        " With everything as stated, {} does a little better, but it loses more where the assumptions are wrong.",
-        name);
+        " With everything as stated, {} does a little better{}, but it loses more where the assumptions are wrong.",
+        name,
+        next.lifetime_cost < own.lifetime_cost && contest.by != Contest::By::kCost
+            ? " and costs " + dollars(own.lifetime_cost - next.lifetime_cost) + " less in all"
+            : "");
   const std::string alike = contest.by == Contest::By::kWaits  ? "the waits are about as long"
                             : contest.by == Contest::By::kCost ? "the targets are met too"
                                                                : "the work is about the same";
@@ -324,13 +325,11 @@ std::string ProcureWords::on_users() const {
   std::string text;
   if (const double more = leader.saturated_work / today.saturated_work - 1;
       std::isfinite(more) && more > -1 && std::abs(more) >= 0.005)
-    text = fmt::format("When full, the site can do {} {} than today's machine. ", whole_percent(std::abs(more)),
-                       more < 0 ? "less" : "more");
+    text = fmt::format("Over the service life, the site has {} {} capacity than today's machine. ",
+                       whole_percent(std::abs(more)), more < 0 ? "less" : "more");
   text += fmt::format("Jobs queue for {} on average", readable_seconds(leader.standing.value.queued_seconds));
-  if (const PlanYear& last = leader.standing.years.back();
-      !leader.standing.value.meets_demand && last.work < 0.98 * last.asked_work)
-    text += fmt::format(", and in year {} only {} of the work asked for is done", leader.standing.years.size(),
-                        whole_percent(last.work / last.asked_work));
+  if (const Value& value = leader.standing.value; !value.meets_demand)
+    text += fmt::format(", and {} of the work is not done", percent(significant(1 - value.work / value.asked_work, 2)));
   return text + ". " + on_buying_nothing();
 }
 
@@ -387,7 +386,9 @@ std::string ProcureWords::on_flips() const {
                : "No one price, cost, speed or rate of growth, within the ranges that were searched, makes another "
                  "offer clearly better. ";
   }
-  return text + fmt::format("The study assumes that demand grows {} a year.", percent(procurement_.stated.growth));
+  const double growth = procurement_.stated.growth;
+  return text + "The study assumes that demand " +
+         (growth > 0 ? "grows " + percent(growth) + " a year." : "does not grow.");
 }
 
 Brief ProcureWords::brief(const std::string& evidence) const {

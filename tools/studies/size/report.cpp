@@ -18,7 +18,7 @@ class SizePage {
         study_(runner.study().message),
         sizing_(sizing),
         is_pool_(runner.unedited().message.platform().pool()),
-        report_("How many nodes: " + (study_.has_description() ? study_.description() : sizing.node_type)) {}
+        report_(title_of(study_, "How many " + sizing.node_type + " nodes are needed")) {}
 
   Report draw() && {
     if (!add_stops(report_, sizing_.findings, "This study cannot say how many nodes are needed.")) {

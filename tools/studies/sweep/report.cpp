@@ -82,8 +82,7 @@ class SweepPage {
       : runner_(runner),
         sweep_(sweep),
         key_(runner.study().message.compare()),
-        report_("Variants compared" +
-                (runner.study().message.has_description() ? ": " + runner.study().message.description() : "")) {
+        report_(title_of(runner.study().message, "Variants of one scenario, compared")) {
     for (const Comparison& comparison : sweep.comparisons) {
       if (comparison.replays > 0) ran_.push_back(&comparison);
     }
