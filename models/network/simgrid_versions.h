@@ -1,9 +1,9 @@
 #pragma once
 
-#include <simgrid/version.h>
-
 #include <simgrid/s4u.hpp>
 #include <string>
+// In 3.32 this needs the headers above.
+#include <simgrid/version.h>
 
 /// The calls that differ between SimGrid 3.32 and 4.
 namespace tercel::simgrid_versions {
