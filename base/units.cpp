@@ -135,7 +135,8 @@ double parse_mebibytes(std::string_view text) {
 }
 
 std::string readable_seconds(double seconds) {
-  if (seconds == 0) return "0 s";
+  // Less than this is left by rounding.
+  if (std::abs(seconds) < 1e-10) return "0 s";
   if (seconds < 1e-3) return readable(seconds * 1e6) + " µs";
   if (seconds < 1) return readable(seconds * 1e3) + " ms";
   if (seconds < 59.95) return readable(seconds) + " s";

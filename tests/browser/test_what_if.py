@@ -19,6 +19,7 @@ replicates: 3
 purchase {
   objective: LEAST_COST_PER_WORK
   growth: 0
+  growth_margin: 0
   confirmed_flips: 0
   offers { name: "estimate" nodes { like: "v100" count: 1 accelerators { device: "h100-sxm" count: 2 } } }
   offers { name: "quote" other_capital: 9000 other_yearly: 500
@@ -96,13 +97,13 @@ def test_it_keeps_each_objective_and_limit(browser, reports, settings):
     assert_agrees(browser, summary)
 
 
-# A new study replays other levels of demand if the life or the growth changes, unless growth is known to be nil.
+# With no growth, a study of another service life has the same replays.
 @pytest.mark.parametrize(
     "changes",
     [
         {"Node price of quote": 240000},
         {"Node price of estimate": 20000, "Price of a kWh": 0.45},
-        {"Service life": 2, "Rent of cloud": 0.5, "Yearly growth": 1e-9},
+        {"Service life": 2, "Rent of cloud": 0.5},
     ],
     ids=str,
 )
@@ -132,15 +133,27 @@ def test_it_follows_each_scenario_of_demand(browser, reports):
                 assert shown[key] == pytest.approx(offer[key], rel=1e-9, abs=1e-6)
 
 
-def test_it_ranks_nothing_that_the_replays_cannot_tell(browser, study):
-    browser.open(study[0], WIDE)
+def test_it_ranks_nothing_that_the_replays_cannot_tell(browser, reports):
+    browser.open(reports["plan"], WIDE)
     for label, value, reason in [
-        ("Yearly growth", 90, "the replays reach only"),
-        ("Service life", 2.5, "Service life"),
-        ("Node price of quote", "", "Node price of quote"),
+        ("Service life", 5, "the added years were not replayed"),
+        ("Service life", 12, "the replays reach only"),
+        # A plan has a step in year 3.
+        ("Service life", 2, "Service life"),
+        ("Node price of All now", "", "Node price of All now"),
     ]:
         enter(browser, label, value)
         assert reason in said(browser)
         assert "Rank" not in said(browser)
     browser.evaluate("document.querySelector('.what-if form > button').click()")
-    assert_agrees(browser, study[1])
+    assert_agrees(browser, reports.summary("plan"))
+
+
+def test_years_that_were_not_replayed_give_only_a_rough_ranking(browser, reports):
+    page, _ = reports.make("procure what-if.textproto --growth 5% --set purchase.growth_margin=0.1", FILES)
+    browser.open(page, WIDE)
+    enter(browser, "Service life", 6)
+    assert said(browser).startswith("A rough estimate")
+    assert "Time queued" not in said(browser)
+    enter(browser, "Service life", 4)
+    assert "rough" not in said(browser)

@@ -362,8 +362,8 @@ Sentence sentence_for(Finding::Code code) {
               "{rest}."};
     case kOnlyWaitsBought:
       return {"only_waits_bought",
-              "{A} costs {0 $} more than {B}, which does all the work too. That money buys only room to grow and "
-              "shorter waits, of {2 time} in place of {1 time}. Judge whether they are worth it."};
+              "{A} costs {0 $} more than {B}, which does all the work too. That money buys only room to grow, and "
+              "waits of {2 time} in place of {1 time}. Judge whether they are worth it."};
     case kLeadersTie:
       return {"leaders_tie", "{some} tie in work, waits, headroom and cost."};
     case kLeaderDoesLess:

@@ -38,9 +38,10 @@ std::string on_accounts(const Change& change) {
     }
   }
   if (change.accounts.size() < 2 || change.site.replays < 2) return "";
-  return fmt::format("Of {}, {} would clearly wait longer and {} less{}. ",
-                     counted(static_cast<double>(change.accounts.size()), "account"), readable(longer),
-                     readable(shorter), losing > 0 ? fmt::format(", and {} would lose work", readable(losing)) : "");
+  const auto some = [](double count) { return count > 0 ? readable(count) : "none"; };
+  return fmt::format("Of {}, {} would clearly wait longer, and {} would clearly wait less. {}",
+                     counted(static_cast<double>(change.accounts.size()), "account"), some(longer), some(shorter),
+                     losing > 0 ? counted(losing, "account") + " would lose work. " : "");
 }
 
 std::string advice_on(const Change& change) {

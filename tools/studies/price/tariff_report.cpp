@@ -91,6 +91,8 @@ class TariffPage {
     std::string text = fmt::format("Give Slurm the weights in billing.conf{}.",
                                    tariff_.steps.size() > 1 ? fmt::format(", in {} steps", tariff_.steps.size()) : "");
     const auto [least, most] = std::ranges::minmax_element(ratios);
+    if (ratios.empty() || (*least > 0.995 && *most < 1.005))
+      return "Keep today's weights. No price would change by more than 0.5%.";
     for (const auto ratio : {most, least}) {
       const auto i = static_cast<size_t>(ratio - ratios.begin());
       if (ratio == most ? *ratio < 1.005 : *ratio > 0.995) continue;
@@ -105,17 +107,19 @@ class TariffPage {
   [[nodiscard]] std::string on_revenue() const {
     const double revenue = tariff_.proposed().revenue;
     const std::string change = off_text(revenue / tariff_.today.revenue);
-    return fmt::format("The {} of history would be billed {} {}, which is {}, or {} in a year.",
+    return fmt::format("The {} of history would be billed {} {}, which is {} in a year. {}",
                        readable_seconds(3600 * tariff_.history_hours), price_text(revenue), tariff_.currency,
-                       change == "0%" ? "the same as today" : change + " against today",
-                       price_text(revenue * kHoursInYear / tariff_.history_hours));
+                       price_text(revenue * kHoursInYear / tariff_.history_hours),
+                       change == "0%" ? "That is the same as today." : "The change from today is " + change + ".");
   }
 
   [[nodiscard]] std::string on_largest_rise() const {
     double most = 1;
     for (const auto& [name, bills] : change_.recorded_bills)
       most = bills[0] > 0 ? std::max(most, bills[1] / bills[0]) : most;
-    return most > 1.001 ? fmt::format("The largest rise in one account's bill is {}. ", off_text(most).substr(1)) : "";
+    return most > 1.001 ? fmt::format("The largest rise in one account's bill is {}{}. ", off_text(most).substr(1),
+                                      tariff_.steps.size() > 1 ? ", after the last step" : "")
+                        : "";
   }
 
   [[nodiscard]] std::string on_basis() const {

@@ -203,11 +203,10 @@ class ProcurePage {
             : fmt::format(
                   "The cost per hour is for one {}: the work that one of today's nodes of that type does in an hour.",
                   words_.one_unit()),
-        is_stopped
-            ? ""
-            : fmt::format(
-                  " An offer's regret is {}, on average over all that is uncertain. The least regret ranks first.",
-                  kRegrets.at(static_cast<size_t>(procurement_.contest.by)))));
+        is_stopped ? ""
+                   : fmt::format(" An offer's regret is {}, on average over all that is uncertain. The least regret "
+                                 "ranks first. The chances take it that the same offers stay within the limits.",
+                                 kRegrets.at(static_cast<size_t>(procurement_.contest.by)))));
   }
 
   void add_intervals() {
@@ -451,7 +450,7 @@ class ProcurePage {
     report_.add_table({"Assumption", "Value", "Range searched", "Another wins below", "Another wins above"}, deciding);
     report_.add_table({"Assumption", "Value", "Range searched"}, harmless,
                       counted(static_cast<double>(harmless.size()), "assumption") +
-                          " with the same winner throughout the range searched");
+                          " that make no other offer clearly better within the range searched");
     report_.add_text(
         "Chances and regrets come from 400 draws of the models' errors, estimated prices and costs, growth, the ported "
         "share, whether timed-out jobs speed up, and the replicates. Each draw is interpolated between replays. Under "

@@ -149,31 +149,36 @@ Json page_draws(const Procurement& procurement) {
   return json;
 }
 
-/// A control shows its figure times `scale`. Changing it also sets the figures that it `implies`, and needs
-/// `moreSettings`.
+/// Every step must begin within it.
+double shortest_life(const Procurement& procurement) {
+  double years = 1;
+  for (const Appraisal& offer : procurement.offers) {
+    for (const Bid::Step& step : offer.bid.steps) years = std::max(years, std::floor(step.years.from) + 1);
+  }
+  return years;
+}
+
+/// Changing a control's figure also sets those that it `implies`. Growth has none, since arithmetic on these replays
+/// does not give its effect.
 Json page_controls(const Procurement& procurement) {
   using enum Uncertainty::Kind;
   const Market& market = *procurement.market;
   Json json = Json::array();
+  std::map<std::string, int> labels;
   for (const Uncertainty& one : procurement.uncertainties) {
     const bool is_power = one.kind == kCost && one.field->number() == config::Costs::kPricePerKwhFieldNumber;
-    if (one.kind != kPrice && one.kind != kRentalRate && one.kind != kLife && one.kind != kGrowth && !is_power)
-      continue;
+    if (one.kind != kPrice && one.kind != kRentalRate && one.kind != kLife && !is_power) continue;
     const std::string setting = one.setting(market, 0);
-    const char* const unit = one.kind == kLife         ? ""
-                             : one.kind == kGrowth     ? " (%)"
-                             : one.kind == kRentalRate ? " ($ an hour)"
-                                                       : " ($)";
+    std::string label = label_of(market, one);
+    if (const int alike = ++labels[label]; alike > 1) label += fmt::format(", kind {}", alike);
+    label += one.kind == kLife ? "" : one.kind == kRentalRate ? " ($ an hour)" : " ($)";
     Json& control = json.emplace_back(Json{{"figure", figures_moved_by(one)[0]},
-                                           {"label", label_of(market, one) + unit},
+                                           {"label", label},
                                            {"field", setting.substr(0, setting.rfind('='))},
-                                           {"scale", one.kind == kGrowth ? 100 : 1},
                                            {"least", 0},
                                            {"step", "any"},
-                                           {"implies", Json::object()},
-                                           {"moreSettings", Json::array()}});
-    if (one.kind == kLife) control.update({{"least", 1}, {"most", 30}, {"step", 1}});
-    if (one.kind == kGrowth) control["moreSettings"].push_back("purchase.growth_margin=0");
+                                           {"implies", Json::object()}});
+    if (one.kind == kLife) control.update({{"least", shortest_life(procurement)}, {"most", 30}, {"step", 1}});
     if (one.kind == kPrice && basis_of(market.costs(), {"network_per_nic"}) == Basis::kAssumed)
       control["implies"][fmt::format("unpriced_nics_{}", one.items[0]->index)] = 0;
   }

@@ -12,7 +12,8 @@ const WRITTEN = {
   },
   seconds(length) {
     const inTwo = (count, ratio, large, small) => `${Math.floor(count / ratio)} ${large}${count % ratio ? ` ${count % ratio} ${small}` : ""}`;
-    if (length < 59.95) return length > 0 && length < 1 ? `${this.number(1e3 * length)} ms` : `${this.number(length)} s`;
+    if (length < 1e-10) return "0 s";
+    if (length < 59.95) return length < 1 ? `${this.number(1e3 * length)} ms` : `${this.number(length)} s`;
     if (length < 3599.5) return inTwo(Math.round(length), 60, "min", "s");
     return length < 86370 ? inTwo(Math.round(length / 60), 60, "h", "min") : inTwo(Math.round(length / 3600), 24, "d", "h");
   },
@@ -31,17 +32,18 @@ function withNaN(value) {
   return Array.isArray(value) ? value.map(withNaN) : Object.fromEntries(Object.entries(value).map(([key, one]) => [key, withNaN(one)]));
 }
 
-function rankingTable(prospects, { standings, ranking, chances }, first, isWhole) {
+function rankingTable(prospects, { standings, ranking, chances }, first, { isWhole, showsWaits }) {
   const today = standings.at(-1);
-  const unranked = [...prospects.keys()].filter((i) => !ranking.includes(i) && (i + 1 < prospects.length || !isWhole));
-  const rows = [...ranking, ...unranked].map((i, place) => {
+  // Where an offer keeps the site, that stands for buying nothing.
+  const shown = new Set([...ranking, ...prospects.keys()].filter((i) => i + 1 < prospects.length || !isWhole));
+  const rows = [...shown].map((i, place) => {
     const { name, loads } = prospects[i];
     const { value, lifetimeCost, addedWork, breach } = standings[i];
     const was = first.indexOf(name);
-    const rank = place < ranking.length ? `${place + 1}${was === place ? "" : was < 0 ? " (new)" : ` (was ${was + 1})`}` : "";
+    const rank = ranking.includes(i) && !breach ? `${place + 1}${was === place ? "" : was < 0 ? " (new)" : ` (was ${was + 1})`}` : "";
     const replayed = (text) => (loads.length > 0 ? text : "");
     return [name, rank, WRITTEN.dollars(value.capital), replayed(WRITTEN.dollars(lifetimeCost)),
-            replayed(WRITTEN.change((addedWork - today.addedWork) / today.value.work)), replayed(WRITTEN.seconds(value.queued)),
+            replayed(WRITTEN.change((addedWork - today.addedWork) / today.value.work)), replayed(showsWaits ? WRITTEN.seconds(value.queued) : ""),
             chances && !breach ? WRITTEN.chance(chances[i]) : "", breach];
   });
   const headings = ["Offer", "Rank", "Capital", "Lifetime cost", "Extra work", "Time queued", "Chance best", "Ruled out, since"];
@@ -55,7 +57,7 @@ function verdictOn(prospects, { standings, ranking, chances, by }, leaderAtFirst
   if (standings.slice(0, -1).every(({ breach }) => breach)) return "Every offer is ruled out.";
   const rival = chances && others.find((i) => 2 * chances[i] > chances[leader] && others.every((j) => chances[j] <= chances[i]));
   const measure = { work: "the work that it adds", waits: "waits, headroom and cost", cost: "lifetime cost", costPerWork: "the cost of its work" }[by];
-  return `${nameOf(leader)} ${prospects[leader].name === leaderAtFirst ? "leads" : "now leads"}, by ${measure}` +
+  return `${nameOf(leader)} ${prospects[leader].name === leaderAtFirst ? "leads" : "now leads"}, by ${measure}${chances ? " on average over what is uncertain" : ""}` +
     `${rival === undefined ? "" : `, but cannot be told apart from ${nameOf(rival).replace(/^B/, "b")}`}.`;
 }
 
@@ -63,9 +65,9 @@ DRAW.what_if = ({ data }) => {
   const study = withNaN(data);
   const { decide, decideUnder } = purchaseArithmetic(study);
   const labelled = (text, control) => element("label", text, control);
-  const inputs = study.controls.map(({ figure, scale, least, most, step }) => Object.assign(element("input"), {
+  const inputs = study.controls.map(({ figure, least, most, step }) => Object.assign(element("input"), {
     type: "number", name: figure, required: true, step, min: least, max: most ?? "",
-    defaultValue: Number((scale * study.stated[figure]).toPrecision(12)),
+    defaultValue: Number(study.stated[figure].toPrecision(8)),
   }));
   const demand = Object.assign(element("select", ...study.demands.map(({ label }) => element("option", label))), { name: "demand" });
   const output = element("output");
@@ -77,13 +79,12 @@ DRAW.what_if = ({ data }) => {
   function outcome() {
     const wrong = inputs.findIndex((input) => !input.validity.valid);
     if (wrong >= 0) return [element("p", `${study.controls[wrong].label}: ${inputs[wrong].validationMessage}`)];
-    const changed = study.controls.map((control, i) => ({ ...control, value: inputs[i].valueAsNumber / control.scale }))
+    const changed = study.controls.map((control, i) => ({ ...control, value: inputs[i].valueAsNumber }))
       .filter((_, i) => inputs[i].classList.contains("changed"));
     const figures = Object.assign({ ...study.stated }, ...changed.map(({ figure, value, implies }) => ({ [figure]: value, ...implies })));
     const scenario = study.demands[demand.selectedIndex];
     const { prospects } = scenario;
-    const settings = changed.flatMap(({ field, value, moreSettings }) => [`${field}=${Number(value.toPrecision(12))}`, ...moreSettings])
-      .map((setting) => `--set '${setting.replaceAll("'", "'\\''")}'`);
+    const settings = changed.map(({ field, value }) => `--set '${field.replaceAll("'", "'\\''")}=${value}'`);
     const toConfirm = settings.length > 0 ? [element("p", "To replay these figures in full, add this to the study's command:"), element("pre", settings.join(" "))] : [];
     const [load, replayed] = [(1 + figures.growth) ** (figures.life_years - 1), prospects.at(-1).loads.at(-1)];
     if (load > 1.001 * replayed) {
@@ -91,13 +92,21 @@ DRAW.what_if = ({ data }) => {
                            `${WRITTEN.number(replayed)} times. So this page cannot rank the offers.`), ...toConfirm];
     }
     const isOfSameJobs = demand.selectedIndex === 0;
-    block.decision = isOfSameJobs ? decide(prospects, figures, new Set(changed.map(({ figure }) => figure))) : decideUnder(scenario, figures);
+    const decision = isOfSameJobs ? decide(prospects, figures, new Set(changed.map(({ figure }) => figure))) : decideUnder(scenario, figures);
+    // Those years have more demand than the study's own, and waits rise too steeply with demand to be interpolated.
+    const isRough = figures.life_years > study.stated.life_years && figures.growth > 0;
+    if (isRough && (study.targets.length > 0 || decision.by === "waits")) {
+      return [element("p", "This choice turns on waits, and the added years were not replayed. So this page cannot rank the offers."), ...toConfirm];
+    }
+    block.decision = decision;
     const cautions = isOfSameJobs
-      ? block.decision.ranking.filter((i) => !prospects[i].hasAllEffects).map((i) =>
+      ? decision.ranking.filter((i) => !prospects[i].hasAllEffects).map((i) =>
         `"${prospects[i].name}" was over a limit in the study, so its chance leaves out how uncertain its speed is. Replay it before you rely on it.`)
       : ["Only the leading offers were replayed under this demand, and fewer times, so no chances are given."];
     const first = study.ranking.filter((name) => prospects.some((prospect) => prospect.name === name));
-    return [element("p", verdictOn(prospects, block.decision, study.ranking[0])), rankingTable(prospects, block.decision, first, study.isWhole),
+    if (isRough) cautions.push("The added years are interpolated from one replay at a higher demand. Their work is only an estimate, so replay them before you rely on it.");
+    return [element("p", (isRough ? "A rough estimate: " : "") + verdictOn(prospects, decision, study.ranking[0])),
+            rankingTable(prospects, decision, first, { isWhole: study.isWhole, showsWaits: !isRough }),
             ...cautions.map((text) => element("p", text)), ...toConfirm];
   }
 

@@ -13,7 +13,20 @@
 namespace tercel {
 namespace {
 
-/// `the price of a node in "B200" rises from $355,000 to $357,400`
+/// Its label, for the middle of a sentence.
+std::string subject_of(const Market& market, const Uncertainty& uncertainty) {
+  using enum Uncertainty::Kind;
+  std::string subject = label_of(market, uncertainty);
+  if (subject != "PUE") subject.replace(0, 1, lower(subject.substr(0, 1)));
+  if (uncertainty.kind == kLife) subject = "service life";
+  if (uncertainty.kind == kPrice || uncertainty.kind == kRentalRate) {
+    const std::string& offer = uncertainty.items[0]->offer->name();
+    subject.replace(subject.rfind(offer), offer.size(), in_quotes(offer));
+  }
+  return subject;
+}
+
+/// `the node price of "B200" rises from $355,000 to $357,400`
 std::string flip_clause(const Market& market, const Sensitivity& one, const Sensitivity::Flip& flip) {
   using enum Uncertainty::Kind;
   const Uncertainty& uncertainty = one.uncertainty;
@@ -23,16 +36,12 @@ std::string flip_clause(const Market& market, const Sensitivity& one, const Sens
                        whole_percent(std::abs(flip.value / one.value - 1)),
                        flip.value < one.value ? "slower" : "faster");
   }
-  std::string subject = label_of(market, uncertainty);
-  if (subject != "PUE") subject.replace(0, 1, lower(subject.substr(0, 1)));
-  if (uncertainty.kind == kLife) subject = "service life";
-  if (uncertainty.kind == kPrice || uncertainty.kind == kRentalRate) {
-    const std::string& offer = uncertainty.items[0]->offer->name();
-    subject.replace(subject.rfind(offer), offer.size(), in_quotes(offer));
-  }
-  return fmt::format("the {} {} from {} to {}{}{}", subject, flip.value < one.value ? "falls" : "rises",
-                     value_text(uncertainty, one.value), about, value_text(uncertainty, flip.value),
-                     flip.is_over_budget ? ", which is over the budget" : "");
+  return fmt::format("the {} {} from {} to {}{}{}", subject_of(market, uncertainty),
+                     flip.value < one.value ? "falls" : "rises", value_text(uncertainty, one.value), about,
+                     value_text(uncertainty, flip.value),
+                     flip.is_over_budget           ? ", which is over the budget"
+                     : uncertainty.kind == kGrowth ? ", and perhaps sooner"
+                                                   : "");
 }
 
 int nodes_bought_by(const Bid& bid) {
@@ -86,7 +95,8 @@ std::string label_of(const Market& market, const Uncertainty& uncertainty) {
                                                          {"staff_per_node_year", "Staff for a node, each year"},
                                                          {"network_per_nic", "Network for each card"}};
   const Item* item = uncertainty.items.empty() ? nullptr : uncertainty.items[0];
-  const std::string when = item != nullptr && item->years.from > 0 ? " in year " + readable(item->years.from + 1) : "";
+  const std::string when =
+      item != nullptr && item->years.from >= 1 ? " in year " + readable(std::floor(item->years.from) + 1) : "";
   switch (uncertainty.kind) {
     case kPrice:
       return "Node price of " + (item->offer->nodes_size() > 1 ? item->type.name + " in " : "") + item->offer->name() +
@@ -206,7 +216,7 @@ std::string ProcureWords::grounds() const {
 }
 
 std::string ProcureWords::on_demand() const {
-  if (!procurement_.contest.is_demand_met) return "";
+  if (!procurement_.contest.is_demand_met || !procurement_.at(procurement_.leader()).standing.meets_demand) return "";
   if (procurement_.unchanged.standing.meets_demand) return "The site as it is meets all the expected demand. ";
   const auto count = std::ranges::count_if(
       procurement_.offers, [](const Appraisal& offer) { return offer.is_feasible() && offer.standing.meets_demand; });
@@ -223,6 +233,17 @@ std::string ProcureWords::on_buying_nothing() const {
 }
 
 std::string ProcureWords::headline() const {
+  std::vector<std::string> unjudged;
+  for (const Appraisal& offer : procurement_.offers) {
+    const auto has_failed = [](const Breach& breach) { return breach.reason.code == Finding::Code::kReplayFailed; };
+    if (std::ranges::any_of(offer.standing.breaches, has_failed)) unjudged.push_back(in_quotes(offer.bid.name));
+  }
+  if (unjudged.empty()) return verdict();
+  return fmt::format("{} could not be judged; the warning below says why. Of the others: {}", fmt::join(unjudged, ", "),
+                     verdict());
+}
+
+std::string ProcureWords::verdict() const {
   const std::string leader = name_of(procurement_.leader());
   const Findings& findings = procurement_.findings;
   if (findings.has(Finding::Code::kNoOfferFeasible)) return "Buy none of these: no offer is feasible.";
@@ -310,7 +331,7 @@ std::string ProcureWords::on_cost() const {
       "{} costs {} to buy{}. Over {}, with power, upkeep{} and staff, {} {} in today's money.",
       name_of(procurement_.leader()), standing.value.capital > 0 ? dollars(standing.value.capital) : "nothing",
       limits.has_capital() && standing.value.capital > 0 ? ", of a budget of " + dollars(limits.capital()) : "", years,
-      standing.value.costs[kRent] > 0 ? ", rent" : "",
+      standing.value.costs[kRent] > 0 ? ", " + dollars(significant(standing.value.costs[kRent], 3)) + " of rent" : "",
       market_.keeping() != nullptr ? "the whole site then costs"
       : standing.lifetime_cost < 0 ? "it cuts the site's costs by"
                                    : "it adds",
@@ -325,8 +346,10 @@ std::string ProcureWords::on_users() const {
   std::string text;
   if (const double more = leader.saturated_work / today.saturated_work - 1;
       std::isfinite(more) && more > -1 && std::abs(more) >= 0.005)
-    text = fmt::format("Over the service life, the site has {} {} capacity than today's machine. ",
-                       whole_percent(std::abs(more)), more < 0 ? "less" : "more");
+    text = fmt::format(
+        "Over the service life, the site has {} {} capacity than today's machine{}. ", whole_percent(std::abs(more)),
+        more < 0 ? "less" : "more",
+        more > 0.05 && gain_of(leader.standing.added_work) < 0.75 * more ? ", not all of which is used" : "");
   text += fmt::format("Jobs queue for {} on average", readable_seconds(leader.standing.value.queued_seconds));
   if (const Value& value = leader.standing.value; !value.meets_demand)
     text += fmt::format(", and {} of the work is not done", percent(significant(1 - value.work / value.asked_work, 2)));
@@ -336,12 +359,22 @@ std::string ProcureWords::on_users() const {
 std::string ProcureWords::on_chances() const {
   const std::vector<size_t>& ranking = procurement_.ranking;
   std::string text;
-  if (procurement_.contest.contenders.size() > 1) {
+  // The draws vary how well each choice does, and not which choices meet the limits and the demand.
+  const auto is_near = [](const Sensitivity& one) { return !one.uncertainty.draw_key.empty() && one.distance() < 1; };
+  const auto near = std::ranges::find_if(procurement_.flips.sensitivities, is_near);
+  if (near != procurement_.flips.sensitivities.end() && procurement_.at(ranking[0]).chance > 0.9) {
+    text = fmt::format(
+        "It is not sure. {} is clearly the best as things are expected to be, but not throughout the likely range of "
+        "one figure: the {}.",
+        capitalised(name_of(ranking[0])), subject_of(market_, near->uncertainty));
+  } else if (procurement_.contest.contenders.size() > 1) {
     const size_t next =
         std::ranges::max(std::span(ranking).subspan(1), {}, [&](size_t i) { return procurement_.at(i).chance; });
     const double other = procurement_.at(next).chance;
-    text = fmt::format("Given what is uncertain, the chance that {} is the best choice is {}{}.", name_of(ranking[0]),
-                       whole_percent(procurement_.at(ranking[0]).chance),
+    text = fmt::format("{}, the chance that {} is the best is {}{}.",
+                       market_.targets().empty() ? "Given what is uncertain"
+                                                 : "Among the choices that are expected to meet the targets",
+                       name_of(ranking[0]), whole_percent(procurement_.at(ranking[0]).chance),
                        other > 0 ? fmt::format(", against {} for {}", whole_percent(other), name_of(next)) : "");
   } else if (!procurement_.buys_nothing()) {
     text = "No other choice meets the limits and the demand.";

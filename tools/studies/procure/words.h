@@ -41,6 +41,7 @@ class ProcureWords {
   [[nodiscard]] std::string cost_per_work_text(double cost_per_work) const;
 
  private:
+  [[nodiscard]] std::string verdict() const;
   [[nodiscard]] std::string on_steps() const;
   [[nodiscard]] std::string on_cost() const;
   [[nodiscard]] std::string on_users() const;

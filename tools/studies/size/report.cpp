@@ -48,7 +48,9 @@ class SizePage {
   [[nodiscard]] std::string grounds() const {
     std::vector<std::string> targets;
     for (const config::Target& target : study_.targets()) targets.push_back(target_text(target));
-    return fmt::format("That is the fewest with which {}.", fmt::join(targets, ", and "));
+    return fmt::format(
+        "That is the fewest with which {}{}.", fmt::join(targets, ", and "),
+        sizing_.findings.has(Finding::Code::kWidestJobsBind) ? ", and on which the widest jobs can still run" : "");
   }
 
   [[nodiscard]] Brief brief() const {
