@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/basis.h"
+#include "base/square.h"
 #include "platforms/device.pb.h"
 #include "platforms/device_names.h"
 
@@ -47,9 +48,9 @@ const CatalogueRow* nearest_to(const config::Device& device) {
   for (const CatalogueRow& row : catalogue()) {
     if (given.empty() || row["kind"] != device.kind()) continue;
     if (!device.has_year() && row.figure("year") < kOldestWithoutYear) continue;
-    double distance = device.has_year() ? std::pow(device.year() - row.figure("year"), 2) : 0;
+    double distance = device.has_year() ? square(device.year() - row.figure("year")) : 0;
     for (const auto& [field, weight, own] : given)
-      distance += row.figure(field) > 0 ? std::pow(weight * std::log(own / row.figure(field)), 2) : 1;
+      distance += row.figure(field) > 0 ? square(weight * std::log(own / row.figure(field))) : 1;
     if (distance < least) std::tie(nearest, least) = std::pair(&row, distance);
   }
   return nearest;

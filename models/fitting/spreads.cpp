@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "base/square.h"
 #include "models/fitting/fit.h"
 
 namespace tercel {
@@ -43,7 +44,7 @@ double spread_between(const std::map<std::string, Measurements>& groups, double 
   double squares = 0;
   for (const auto& [name, timings] : groups) {
     if (const auto fit = calibration.fits.find(name); fit != calibration.fits.end()) {
-      squares += std::pow(std::log(fit->second.factors[kRate]), 2);
+      squares += square(std::log(fit->second.factors[kRate]));
     }
   }
   const double freedom = static_cast<double>(groups.size()) - means;

@@ -1,5 +1,6 @@
 // Kernels on grids, which memory bandwidth bounds.
 
+#include "base/square.h"
 #include "models/kernels/kernel.h"
 
 namespace tercel {
@@ -56,7 +57,7 @@ Cost fft_cost(const Call& call) {
   const double data = 2 * bytes_of(call.precision) * call.size;
   const double peak = vector_peak(call.device(), call.precision);
   // Passes reach memory once the input and output together fill about half of the cache.
-  const double missed = 1 / (1 + std::pow(call.device().cache * call.devices() / (4 * data), 2));
+  const double missed = 1 / (1 + square(call.device().cache * call.devices() / (4 * data)));
   const double passes = missed * 2 * data * stages / kStagesPerPass / call.bandwidth();
   const double ranks = call.hardware.ranks();
   return {.busy = (operations / (kShareOfPeak * peak) + passes * call.fit[kShape]) / call.devices() / call.fit[kRate],

@@ -5,6 +5,7 @@
 #include <boost/math/distributions/students_t.hpp>
 
 #include "base/random.h"
+#include "base/square.h"
 #include "base/text.h"
 #include "sim/projection/known_work.h"
 
@@ -71,7 +72,7 @@ class Contrast {
     double within = 0;
     for (const auto& [user, sums] : by_user_) {
       const double share = share_of(sums.second) / shares;
-      between += std::pow(share * (sums.first / sums.second - mean), 2);
+      between += square(share * (sums.first / sums.second - mean));
       within += share * share * (repeats_ > 0 ? scatter_ / repeats_ : 1) / sums.second;
     }
     if (users() < 3) return std::pair(mean, std::sqrt(std::max(between, within) + kOfFewUsers * kOfFewUsers));

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "base/square.h"
 #include "base/stored_findings.h"
 #include "base/text.h"
 #include "sim/studies/targets.h"
@@ -50,7 +51,7 @@ double backlog_rise(const Window& window, Time since, Duration queued, double wo
   const auto at = [&](Time time) {
     return std::clamp(in_seconds(time - window.from) / in_seconds(window.length()), 0.0, 1.0) - 0.5;
   };
-  return 6 * work * (std::pow(at(since + queued), 2) - std::pow(at(since), 2));
+  return 6 * work * (square(at(since + queued)) - square(at(since)));
 }
 
 /// The first that a job names, or else the default; -1 if the platform lacks it.

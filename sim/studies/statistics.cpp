@@ -2,6 +2,7 @@
 
 #include <boost/math/distributions/students_t.hpp>
 #include <numbers>
+#include "base/square.h"
 
 namespace tercel {
 namespace {
@@ -79,9 +80,7 @@ Estimate ratio_of(const Sample& top, const Sample& bottom, const Sample& differe
   const double value = 1 + differences.mean() / bottom.mean();
   if (differences.count() < 2 || top.count() != differences.count() || bottom.count() != differences.count())
     return {value};
-  const auto margin = [&](const Sample& sample) {
-    return std::pow(t_for(sample.count()) * sample.standard_error(), 2);
-  };
+  const auto margin = [&](const Sample& sample) { return square(t_for(sample.count()) * sample.standard_error()); };
   const double a = bottom.mean() * bottom.mean() - margin(bottom);
   const double b = top.mean() * bottom.mean() - (margin(top) + margin(bottom) - margin(differences)) / 2;
   const double root = std::sqrt(std::max(0.0, b * b - a * (top.mean() * top.mean() - margin(top))));

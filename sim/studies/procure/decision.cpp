@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/random.h"
+#include "base/square.h"
 
 namespace tercel {
 namespace {
@@ -44,7 +45,7 @@ std::vector<double> student_weights(size_t count, Replicates replicates, Random&
   if (count < 2) return {};
   const auto degrees = static_cast<double>(count - 1);
   double chi_squared = 0;
-  for (size_t i = 1; i < count; ++i) chi_squared += std::pow(random.normal(), 2);
+  for (size_t i = 1; i < count; ++i) chi_squared += square(random.normal());
   const double divisor = std::sqrt(std::max(chi_squared, kLeastVariance * degrees) *
                                    (replicates == Replicates::kGenerated ? degrees + 1 : 1));
   std::vector<double> weights(count);

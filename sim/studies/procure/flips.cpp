@@ -1,5 +1,6 @@
 #include "sim/studies/procure/flips.h"
 
+#include "base/square.h"
 #include "base/text.h"
 
 namespace tercel {
@@ -144,7 +145,7 @@ class FlipFinder {
     double same = 0;
     for (int step = 1; step <= kScanSteps && end != start; ++step) {
       // The steps are finest near the start.
-      double other = std::pow(1.0 * step / kScanSteps, 2);
+      double other = square(1.0 * step / kScanSteps);
       std::optional<Flip> flip = flip_along(other);
       if (!flip) {
         same = other;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/square.h"
 #include "base/text.h"
 #include "sim/studies/price/repricing.h"
 
@@ -95,11 +96,11 @@ TariffWeights WeightSolver::solve(const TariffGoal& goal, double revenue, bool i
       for (double& weight : weights[discount.partition]) weight *= discount.factor;
     }
     const double factor = scale_to(revenue, is_exact_now, weights);
-    double miss = std::pow(revenue_under(weights, is_exact_now) / revenue - 1, 2);
+    double miss = square(revenue_under(weights, is_exact_now) / revenue - 1);
     std::vector<double> levels = goal.levels(history_.under(weights), is_exact_now);
     for (double& level : levels) {
       level = std::isnan(level) ? 1 : std::clamp(level, 1e-3, 1e3);
-      miss += std::pow(std::log(level), 2);
+      miss += square(std::log(level));
     }
     if (is_exact_now == is_exact && !(std::sqrt(miss) >= least_miss))
       std::tie(least_miss, best) = std::pair(std::sqrt(miss), weights);
