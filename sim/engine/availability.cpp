@@ -83,7 +83,7 @@ Time Availability::first_own(const Shape& shape, NodeId node, Time from) const {
 
 Time Availability::first_open(const Shape& shape, NodeId node, Time from, Duration length) const {
   if (down_.contains(node)) return kNever;
-  const Time last_try = end_of_hope(from);
+  const Time last_try = search_horizon(from);
   for (Time tried = Time::min(); std::exchange(tried, from) != from;) {
     from = first_own(shape, node, from);
     if (from > last_try) return kNever;

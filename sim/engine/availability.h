@@ -34,7 +34,7 @@ class Availability {
   /// The first time after `after` at which something foreseen begins or ends.
   [[nodiscard]] Time next_edge(Time after) const;
   /// A job that waits on an idle machine from `since` until then has seen all that the reservations will offer.
-  [[nodiscard]] Time end_of_hope(Time since) const { return std::max(since, last_edge_) + 2 * longest_cycle_; }
+  [[nodiscard]] Time search_horizon(Time since) const { return std::max(since, last_edge_) + 2 * longest_cycle_; }
 
   // Only the engine calls these.
 

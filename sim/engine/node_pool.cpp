@@ -21,10 +21,8 @@ void NodePool::find_holders_of_units(const Shape& shape, NodeSet& holders) const
 
 bool NodePool::has_stranger(const Shape& shape, NodeId node) const {
   const auto [first, end] = tenants_.equal_range(node);
-  return std::any_of(first, end, [&](const auto& entry) {
-    const auto [user, keeps_others_out] = entry.second;
-    return user != shape.user && (keeps_others_out || shape.keeps_others_out);
-  });
+  return std::any_of(first, end,
+                     [&](const auto& entry) { return shape.excludes(entry.second.first, entry.second.second); });
 }
 
 [[gnu::noinline]] void NodePool::note_tenant(const Shape& shape, NodeId node, int sign) {

@@ -128,8 +128,7 @@ class Engine final : Decisions {
   [[nodiscard]] Time next_change_of_nodes() const {
     const Availability& availability = cluster_.availability;
     if (waiting_ == 0) return cluster_.running.empty() ? kNever : availability.next_change();
-    const bool may_yet_start = !cluster_.running.empty() || cluster_.now <= availability.end_of_hope(last_progress_);
-    return std::min(availability.next_change(), may_yet_start ? next_edge_ : kNever);
+    return std::min(availability.next_change(), cluster_.may_yet_start(last_progress_) ? next_edge_ : kNever);
   }
 
   [[gnu::noinline]] void open_and_close_nodes() {

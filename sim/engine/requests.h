@@ -61,6 +61,14 @@ struct Shape {
 
   auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   [[nodiscard]] const Resources& held_on(const Resources& capacity) const { return whole_nodes ? capacity : per_node; }
+  /// What it holds in all on nodes of that capacity, before any rounding to equal parts.
+  [[nodiscard]] Totals total_on(const Resources& capacity) const {
+    return whole_nodes ? totals_of(capacity, nodes) : asked;
+  }
+  /// Whether it may not share a node with a job of that `user` and `keeps_others_out`.
+  [[nodiscard]] bool excludes(NameId other, bool other_keeps_out) const {
+    return user != kNoName && other != kNoName && user != other && (keeps_others_out || other_keeps_out);
+  }
 };
 
 /// On each of its nodes.

@@ -27,6 +27,11 @@ struct Cluster {
     availability.close(requests.shape_of(option), now, requests.options[option].estimate, holders);
   }
 
+  /// False once nothing runs, and the calendar has shown all its openings since the queue last changed at `since`.
+  /// Asking to be woken after that would keep a replay with a recurring reservation going for ever.
+  [[nodiscard]] bool may_yet_start(Time since) const {
+    return !running.empty() || now <= availability.search_horizon(since);
+  }
   /// The first gate's objection to starting the option now, if any has one.
   [[nodiscard]] std::optional<std::string_view> objection(OptionId option) const {
     for (const Gate* gate : gates) {

@@ -212,8 +212,7 @@ bool Queue::begin_pass(const Cluster& cluster, Kinds& kinds) {
 
 void Queue::end_pass(const Cluster& cluster, Decisions& decisions) {
   // A change of priorities may yet let a job start that fits and was passed over, unless its nodes never open to it.
-  const bool has_hope = !cluster.running.empty() || cluster.now <= cluster.availability.end_of_hope(last_progress_);
-  if (std::exchange(may_pass_over_, false) && ranks_hold_until_ != kNever && has_hope)
+  if (std::exchange(may_pass_over_, false) && ranks_hold_until_ != kNever && may_yet_start(cluster))
     decisions.wake_at(ranks_hold_until_);
 }
 

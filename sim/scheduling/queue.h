@@ -72,6 +72,7 @@ class Queue {
   [[nodiscard]] bool has_newly_held(const Cluster& cluster) const;
   /// Sets them aside.
   void ask_gates(const Cluster& cluster);
+  [[nodiscard]] bool may_yet_start(const Cluster& cluster) const { return cluster.may_yet_start(last_progress_); }
   /// When priorities may next change.
   Time settle(Time now);
   /// Those with any lane that is not known to be held.

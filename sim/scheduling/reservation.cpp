@@ -7,11 +7,6 @@ Resources& Reservation::returning_to(NodeId node) {
   return returning_[node];
 }
 
-bool Reservation::is_stranger(const Shape& shape) const {
-  return head_->user != kNoName && shape.user != kNoName && shape.user != head_->user &&
-         (shape.keeps_others_out || head_->keeps_others_out);
-}
-
 void Reservation::set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool) {
   const bool has_room = free_at_shadow.covers(pool.held(*head_, node)) && (strangers_.empty() || strangers_[node] == 0);
   spare_ += static_cast<int>(has_room) - static_cast<int>(holders_.contains(node));
@@ -24,7 +19,7 @@ void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool 
     Resources& returning = returning_to(node);
     const Resources& held = pool.held(*job.attempt, *job.shape, node);
     is_expected ? returning += held : returning -= held;
-    if (is_stranger(*job.shape)) strangers_[node] += is_expected ? -1 : 1;
+    if (excludes_head(*job.shape)) strangers_[node] += is_expected ? -1 : 1;
     set_room(node, pool.free(node) + returning, pool);
   }
 }
@@ -36,7 +31,7 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
   head_ = &head;
   strangers_.assign(head.user == kNoName ? 0 : cluster.nodes.size(), 0);
   for (auto job = cluster.running.begin(); !strangers_.empty() && job != cluster.running.end(); ++job) {
-    for (const NodeId node : job->attempt->nodes) strangers_[node] += is_stranger(*job->shape) ? 1 : 0;
+    for (const NodeId node : job->attempt->nodes) strangers_[node] += excludes_head(*job->shape) ? 1 : 0;
   }
   shadow_ = cluster.now;
   usable_ = head.eligible;
@@ -53,7 +48,7 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
 
 void Reservation::move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const {
   spoilt.assign_common(nodes, holders_);
-  if (!shape.whole_nodes && !head_->whole_nodes && !is_stranger(shape)) {
+  if (!shape.whole_nodes && !head_->whole_nodes && !excludes_head(shape)) {
     spoilt.for_each([&](NodeId node) {
       if ((pool.free(node) + returning_[node] - shape.per_node).covers(head_->per_node)) spoilt.set(node, false);
     });
@@ -65,7 +60,7 @@ void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<cons
   for (const NodeId node : nodes) {
     if (!usable_.contains(node)) continue;
     if (expected_end <= shadow_) returning_to(node) += pool.held(shape, node);
-    if (expected_end > shadow_ && is_stranger(shape)) ++strangers_[node];
+    if (expected_end > shadow_ && excludes_head(shape)) ++strangers_[node];
     set_room(node, pool.free(node) + returning_[node] - pool.held(shape, node), pool);
   }
 }
@@ -76,7 +71,7 @@ void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
   for (const NodeId node : attempt.nodes) {
     if (!usable_.contains(node)) continue;
     if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(shape, node);
-    if (attempt.expected_end > shadow_ && is_stranger(shape)) --strangers_[node];
+    if (attempt.expected_end > shadow_ && excludes_head(shape)) --strangers_[node];
     set_room(node, pool.free(node) + returning_[node], pool);
     may_come_sooner_ = true;
   }

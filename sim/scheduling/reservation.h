@@ -31,8 +31,9 @@ class Reservation {
  private:
   /// Counts what a job holds as free at the shadow time, or stops doing so.
   void expect_back(const NodePool& pool, const RunningJob& job, bool is_expected);
-  /// Whether it and the head may not share a node, being of different users.
-  [[nodiscard]] bool is_stranger(const Shape& shape) const;
+  [[nodiscard]] bool excludes_head(const Shape& shape) const {
+    return head_->excludes(shape.user, shape.keeps_others_out);
+  }
   void set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool);
   Resources& returning_to(NodeId node);
 

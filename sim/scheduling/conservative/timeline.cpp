@@ -40,7 +40,7 @@ Time Timeline::first_room(NodeId node, const Shape& shape, Time from, Duration l
   const Availability& availability = cluster_->availability;
   if (availability.is_constant()) return first_free(node, shape, from, length);
   // Reservations that come again may leave a job's nodes open only at different times.
-  const Time last_try = availability.end_of_hope(last_step_);
+  const Time last_try = availability.search_horizon(last_step_);
   for (Time tried = Time::min(); from <= last_try;) {
     if (std::exchange(tried, from) == from) return from;
     from = availability.first_open(shape, node, first_free(node, shape, from, length), length);

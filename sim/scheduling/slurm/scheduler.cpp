@@ -47,23 +47,23 @@ class Slurm final : public Scheduler {
     const Time next_second = std::chrono::ceil<std::chrono::seconds>(cluster.now);
     after_submission_ =
         std::min(after_submission_, std::max(next_second, last_timed_pass_ + settings_.batch_sched_delay));
-    note_progress(cluster.now);
+    arm_timers(cluster.now);
   }
   void on_withdrawn(const Cluster& cluster, JobId job) override {
     queue_.remove(cluster, job);
-    note_progress(cluster.now);
+    arm_timers(cluster.now);
   }
   void on_started(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_start(attempt);
     passes_.note_start(cluster, attempt);
-    note_progress(cluster.now);
+    arm_timers(cluster.now);
   }
   void on_released(const Cluster& cluster, const Attempt& attempt) override {
     preemption_.note_release(attempt);
     queue_.note_release(cluster, attempt);
     passes_.note_release(attempt);
     has_released_ = true;
-    note_progress(cluster.now);
+    arm_timers(cluster.now);
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {
@@ -100,17 +100,11 @@ class Slurm final : public Scheduler {
     if (settings_.backfill) backfill_.arm(now);
   }
 
-  void note_progress(Time now) {
-    last_progress_ = now;
-    arm_timers(now);
-  }
-
   /// A pass that nothing has prompted would find what the last one did, so none is run.
   void ask_to_be_woken(const Cluster& cluster, Decisions& decisions) {
     next_change_ = preemption_.next_change(cluster.now);
-    const bool may_yet_start =
-        !cluster.running.empty() || cluster.now <= cluster.availability.end_of_hope(last_progress_);
-    if (may_yet_start && could_start_any(cluster)) next_change_ = std::min(next_change_, ranks_hold_until_);
+    if (queue_.may_yet_start(cluster) && could_start_any(cluster))
+      next_change_ = std::min(next_change_, ranks_hold_until_);
     const Time next_pass =
         could_start_any(cluster) ? std::min({full_pass_.due(), backfill_.due(), after_submission_}) : kNever;
     const Time next = std::min(next_change_, next_pass);
@@ -132,7 +126,6 @@ class Slurm final : public Scheduler {
   /// When time alone will next change something.
   Time next_change_ = kNever;
   uint64_t gate_openings_ = 0;
-  Time last_progress_;
 };
 
 }  // namespace
