@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/text.h"
 #include "models/network/exchange.h"
 #include "platforms/platform.h"
 
@@ -20,6 +21,11 @@ struct Hardware {
   double slice_size = 1;
 
   [[nodiscard]] const Device& device() const { return accelerators != nullptr ? accelerators->device : type->cpu; }
+  /// Whether `name`, which is in lower case, means its node type or its device.
+  [[nodiscard]] bool answers_to(const std::string& name) const {
+    return name == lower(type->name) ||
+           (accelerators != nullptr ? accelerators->answers_to(name) : name == type->cpu.name);
+  }
   /// Accelerators, or sockets' worth of cores.
   [[nodiscard]] double devices() const {
     return accelerators != nullptr ? amount : amount * type->sockets / type->capacity[kCores];

@@ -38,8 +38,7 @@ void add_model_quota(int resource, const std::string& model, Platform& platform)
 void add_core_quota(Partition& partition, Platform& platform) {
   Amounts amounts;
   for (size_t i = 0; i < platform.node_types.size(); ++i) {
-    if (partition.nodes.has_any_of(platform.node_types[i].first, platform.node_types[i].count))
-      amounts[i] = partition.max_cores_per_node;
+    if (platform.node_types[i].has_node_in(partition.nodes)) amounts[i] = partition.max_cores_per_node;
   }
   if ((partition.core_quota = add_quota(amounts, platform)) < 0)
     platform.unmodelled.push_back("the most cores that the jobs of " + in_quotes(partition.name) + " hold together");

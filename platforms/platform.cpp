@@ -51,6 +51,12 @@ NodeSet Platform::all_nodes() const {
   return nodes;
 }
 
+NodeSet Platform::nodes_of(const NodeType& type) const {
+  NodeSet nodes(node_count());
+  nodes.set_range(type.first, type.count);
+  return nodes;
+}
+
 int Platform::resource_of(std::string_view kind) const {
   const auto found = std::ranges::find(accelerator_kinds, kind);
   return found == accelerator_kinds.end() ? -1

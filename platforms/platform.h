@@ -69,6 +69,7 @@ struct NodeType {
   int threads_per_core = 1;
   Duration burst_after{};
 
+  [[nodiscard]] bool has_node_in(const NodeSet& nodes) const { return nodes.has_any_of(first, count); }
   /// Null if it has none of that kind.
   [[nodiscard]] const Accelerators* accelerators_of(int resource) const;
   /// Watts of one node, with its accelerators.
@@ -209,6 +210,7 @@ struct Platform {
   [[nodiscard]] size_t node_count() const { return node_type_indices.size(); }
   [[nodiscard]] const NodeType& type_of(NodeId node) const { return node_types[node_type_indices[node]]; }
   [[nodiscard]] NodeSet all_nodes() const;
+  [[nodiscard]] NodeSet nodes_of(const NodeType& type) const;
   /// Whether reservations, outages, failures or dates ever close a node.
   [[nodiscard]] bool has_closures() const;
   [[nodiscard]] bool has_bursts() const {

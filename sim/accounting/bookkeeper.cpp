@@ -11,9 +11,7 @@ namespace tercel {
   for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) {
     // One that can run nowhere is rejected, even if a dependency keeps it from ever reaching the queue.
     const Request request = jobs.requests.jobs[job];
-    latest_.push_back(
-        {.job = job,
-         .fate = request.first_option < request.end_option ? Entry::Fate::kPending : Entry::Fate::kRejected});
+    latest_.push_back({.job = job, .fate = request.has_options() ? Entry::Fate::kPending : Entry::Fate::kRejected});
   }
   for (const auto& [time, job] : jobs.withdrawals) latest_.set(job, {.job = job, .fate = Entry::Fate::kWithdrawn});
 }

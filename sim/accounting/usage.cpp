@@ -65,7 +65,7 @@ Usage first_usage(const Platform& platform, const Shape& shape) {
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape) {
   std::vector<Usage> usages;
   for (const NodeType& type : platform.node_types) {
-    if (shape.eligible.has_any_of(type.first, type.count))
+    if (type.has_node_in(shape.eligible))
       usages.push_back(usage_of(platform, shape, std::vector(shape.nodes, type.first)));
   }
   return usages;

@@ -38,6 +38,11 @@ Usage usage_of(const Platform& platform, const Shape& shape, const Attempt& atte
 Usage first_usage(const Platform& platform, const Shape& shape);
 std::vector<Usage> possible_usages(const Platform& platform, const Shape& shape);
 
+/// The usage of a job that holds `held` on one node of that type.
+inline Usage usage_of_part(int partition, int node_type, const Totals& held) {
+  return {.partition = partition, .nodes = 1, .parts = {{node_type, 1, held, held}}};
+}
+
 /// The nodes' worth that a part holds, by its largest share of them.
 double node_share(const Platform& platform, const Usage::Part& part);
 

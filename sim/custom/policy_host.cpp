@@ -295,7 +295,7 @@ class PolicyHost final : public Scheduler, policy::Machine {
     for (const NodeType& type : cluster_->platform.node_types) {
       const auto asked = std::ranges::find_if(
           type.accelerators, [&](const Accelerators& group) { return shape.asked[group.resource] > 0; });
-      if (shape.eligible.has_any_of(type.first, type.count))
+      if (type.has_node_in(shape.eligible))
         devices.insert(asked != type.accelerators.end() ? asked->device.name : type.cpu.name);
     }
     return fmt::format("{}", fmt::join(devices, ","));

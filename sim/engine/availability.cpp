@@ -22,8 +22,7 @@ Availability::Availability(const Platform& platform, const Requests& requests, u
   }
   for (const NodeType& type : platform.node_types) {
     if (!type.dates.are_given()) continue;
-    NodeSet nodes(platform.node_count());
-    nodes.set_range(type.first, type.count);
+    const NodeSet nodes = platform.nodes_of(type);
     const auto [from, until] = requests.span_of(type.dates);
     if (from > Time()) book({Time(), from - Time(), kForever, nodes});
     book({std::max(until, Time()), kForever, kForever, nodes});

@@ -262,7 +262,7 @@ class Engine final : Decisions {
     if (whereabouts_[job] == kWithdrawn) return;
     const Request& request = jobs_.requests.jobs[job];
     const Time since = cluster_.now == Time() ? std::min(request.eligible, Time()) : cluster_.now;
-    if (request.first_option == request.end_option) {
+    if (!request.has_options()) {
       ++outcome_.rejected;
       observers_.on_rejected(job, cluster_.now);
     } else if (!holds_ || !holds_->keeps(job, since, cluster_.now)) {

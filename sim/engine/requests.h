@@ -99,6 +99,7 @@ struct Request {
   NameId array = kNoName;
 
   bool operator==(const Request&) const = default;
+  [[nodiscard]] bool has_options() const { return first_option != end_option; }
 };
 
 struct PackedRequest {

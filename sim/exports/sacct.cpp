@@ -65,7 +65,7 @@ class SacctWriter {
     for (const Entry& entry : schedule_.run.books.entries) {
       const Request& request = schedule_.requests().jobs[entry.job];
       // A site's Slurm would have refused it, and kept no record.
-      if (request.first_option == request.end_option) continue;
+      if (!request.has_options()) continue;
       if (entry.attempt == 1) submit = request.submit;
       write_row(entry, submit, entry.attempt == 1 ? request.eligible : submit);
       // As in Slurm, the next attempt is submitted when this one ends.

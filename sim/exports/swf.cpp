@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <utility>
 
 #include "base/text.h"
 #include "sim/exports/exports.h"
@@ -52,11 +53,11 @@ void export_swf(const Schedule& schedule, const TextSink& write) {
   const bool has_numbers =
       std::ranges::all_of(trace.jobs, [&](const Job& job) { return is_swf_number(trace.id_of(job)); });
   // SWF has one run for a job, so the runs whose work it kept are moved up against its last.
-  std::map<JobId, Duration> kept;
+  Duration kept{};
   for (const Entry& entry : schedule.run.books.entries) {
-    if (entry.was_paused()) kept[entry.job] += entry.length;
+    if (entry.was_paused()) kept += entry.length;
     if (!entry.is_last) continue;
-    const Duration earlier = kept.contains(entry.job) ? kept.at(entry.job) : Duration();
+    const Duration earlier = std::exchange(kept, {});
     const Job& job = schedule.run.job_of(entry);
     const std::string id = has_numbers ? std::string(trace.id_of(job)) : std::to_string(entry.job + 1);
     const int64_t submit = swf_seconds(job.submit - zero);

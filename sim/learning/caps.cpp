@@ -183,17 +183,6 @@ Time beginning_of(const UserCap& cap, const Occupancy& occupancy) {
   return from;
 }
 
-/// One that the last third of a log with dates shows.
-std::optional<UserCap> later_cap(const Occupancy& occupancy, uint32_t region, UserCap::Measure measure) {
-  if (!occupancy.log().origin) return std::nullopt;
-  const Time from = occupancy.span().to - occupancy.span().length() / 3;
-  const CapFinder finder(occupancy, from);
-  std::optional<UserCap> cap = finder.of_site(region, measure);
-  if (!cap || finder.excepts_most(*cap)) return std::nullopt;
-  cap->from = std::min(from, beginning_of(*cap, occupancy));
-  return cap;
-}
-
 /// Where all jobs are of one size, one cap looks like several. Keeping them all would leave each without effect.
 void add_unless_alike(const UserCap& cap, std::vector<UserCap>& caps) {
   const auto same = std::ranges::find_if(caps, [&](const UserCap& other) {
@@ -214,10 +203,19 @@ std::vector<UserCap> caps_of(const Occupancy& occupancy) {
   // In less time, the scheduler's own delays look like caps.
   if (occupancy.span().length() < std::chrono::days(2)) return caps;
   const CapFinder finder(occupancy, occupancy.span().from);
+  const Time last_third = occupancy.span().to - occupancy.span().length() / 3;
+  std::optional<CapFinder> late_finder;
   for (uint32_t region = 0; region < occupancy.regions().size(); ++region) {
     for (const UserCap::Measure measure : {UserCap::kOnGpus, UserCap::kOnJobs, UserCap::kOnCores}) {
       std::optional<UserCap> cap = finder.of_site(region, measure);
-      if (cap && finder.excepts_most(*cap)) cap = later_cap(occupancy, region, measure);
+      if (cap && finder.excepts_most(*cap)) {
+        // It may have begun within the log, which only a log with dates can state. Then the last third shows it.
+        if (!occupancy.log().origin) continue;
+        if (!late_finder) late_finder.emplace(occupancy, last_third);
+        cap = late_finder->of_site(region, measure);
+        if (!cap || late_finder->excepts_most(*cap)) continue;
+        cap->from = std::min(last_third, beginning_of(*cap, occupancy));
+      }
       if (cap) add_unless_alike(*cap, caps);
     }
   }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "sim/accounting/window.h"
 #include "sim/learning/weights.h"
+#include "sim/projection/recorded_nodes.h"
 
 namespace tercel {
 namespace {
@@ -114,8 +115,7 @@ class HostReader {
     const NameId list = log_.details_of(job).node_list;
     const auto [known, is_new] = lists_.try_emplace(list);
     if (!is_new) return known->second;
-    const auto where = [&] { return std::string("the nodes of job ").append(log_.id_of(job)); };
-    for (const std::string& name : at_place(where, [&] { return expand_hosts(log_.names[list]); })) {
+    for (const std::string& name : recorded_hosts(log_, job)) {
       const auto [number, is_new_host] = numbers_.try_emplace(name, hosts_.size());
       if (is_new_host) hosts_.push_back({name});
       if (hosts_.size() > kMostHosts) throw InputError("the log names more than 200,000 nodes");

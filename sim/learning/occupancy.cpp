@@ -19,10 +19,10 @@ double quantile_of(std::vector<double> values, double share) {
   return *at;
 }
 
-/// Weeks without work, as between two dumps, tell nothing.
-double level_of(std::vector<double> peaks) {
+/// A quantile of the later half of the weekly peaks. Weeks without work, as between two dumps, are left out.
+double level_of(std::vector<double> peaks, double share = 0.5) {
   std::erase(peaks, 0);
-  return quantile_of({peaks.begin() + std::ssize(peaks) / 2, peaks.end()}, 0.5);
+  return quantile_of({peaks.begin() + std::ssize(peaks) / 2, peaks.end()}, share);
 }
 
 }  // namespace
@@ -114,11 +114,7 @@ void Occupancy::find_settled() {
   }
 }
 
-double Occupancy::peak() const {
-  std::vector<double> peaks = weekly_peaks(all_busy_);
-  std::erase(peaks, 0);
-  return quantile_of({peaks.begin() + std::ssize(peaks) / 2, peaks.end()}, 0.8);
-}
+double Occupancy::peak() const { return level_of(weekly_peaks(all_busy_), 0.8); }
 
 Time Occupancy::drained_by(const Span& outage) const {
   std::vector<std::pair<Time, double>> limits;

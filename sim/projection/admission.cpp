@@ -350,7 +350,7 @@ void Admission::close_job() {
     if (platform_.scheduler.placement == SchedulerSettings::Placement::kFastest) order_options(open_, Goal::kTime);
     if (platform_.scheduler.placement == SchedulerSettings::Placement::kCheapest) order_options(open_, Goal::kCharge);
   }
-  if (!platform_.budgets.empty() && enforces_limits() && open_.first_option < open_.end_option) {
+  if (!platform_.budgets.empty() && enforces_limits() && open_.has_options()) {
     add_fallbacks(open_);
     open_.end_option = static_cast<OptionId>(jobs_.records.size());
   }

@@ -123,10 +123,8 @@ class Adviser {
 
   [[nodiscard]] double hourly_price(const Candidate& like) const {
     const Hardware node = whole_node(like.hardware);
-    const Totals all = totals_of(node.type->capacity, 1);
-    const Usage usage{.partition = like.shape.partition,
-                      .nodes = 1,
-                      .parts = {{static_cast<int>(node.type - platform_.node_types.data()), 1, all, all}}};
+    const auto type = static_cast<int>(node.type - platform_.node_types.data());
+    const Usage usage = usage_of_part(like.shape.partition, type, totals_of(node.type->capacity, 1));
     return charge_for(platform_, usage,
                       {std::chrono::hours(1), like.prediction.watts * node.amount / like.hardware.amount * 3600});
   }

@@ -20,8 +20,7 @@ Filled filled_by(const Trace& trace, const Ask& ask, const Platform& platform) {
   bool is_each = true;
   for (const NodeType& type : platform.node_types) {
     const Totals all = totals_of(type.capacity, ask.nodes);
-    if ((partition >= 0 && !platform.partitions[partition].nodes.has_any_of(type.first, type.count)) ||
-        (gpus > 0 && all[kGpus] == 0))
+    if ((partition >= 0 && !type.has_node_in(platform.partitions[partition].nodes)) || (gpus > 0 && all[kGpus] == 0))
       continue;
     const bool is_filled = all[kCores] == ask.granted_cores && (gpus == 0 || gpus == all[kGpus]);
     // Several nodes may have been of different types.

@@ -24,7 +24,7 @@ class Opener {
       const Job& job = trace_.jobs[id];
       if (job.recorded_start >= Time()) continue;
       jobs_.opening.is_past[id] = ended_before_zero(job);
-      if (!has_options(id)) continue;
+      if (!jobs_.requests.jobs[id].has_options()) continue;
       jobs_.opening.is_past[id] ? jobs_.opening.past.push_back(as_recorded(id)) : running.push_back(id);
     }
     // Those that know their nodes go first, and then those with least choice.
@@ -36,9 +36,6 @@ class Opener {
   }
 
  private:
-  [[nodiscard]] bool has_options(JobId id) const {
-    return jobs_.requests.jobs[id].first_option < jobs_.requests.jobs[id].end_option;
-  }
   [[nodiscard]] const Shape& first_shape(JobId id) const {
     return jobs_.requests.shape_of(jobs_.requests.jobs[id].first_option);
   }
@@ -84,7 +81,7 @@ class Opener {
     const double mean_life = in_seconds(platform_.priority.half_life) / std::numbers::ln2;
     const double weight = mean_life == 0 ? 1 : mean_life / span * std::exp(std::min(0.0, in_seconds(from)) / mean_life);
     for (JobId id = 0; id < trace_.jobs.size(); ++id) {
-      if (!has_options(id) || trace_.jobs[id].submit < from) continue;
+      if (!jobs_.requests.jobs[id].has_options() || trace_.jobs[id].submit < from) continue;
       const Shape& shape = first_shape(id);
       const Usage usage = first_usage(platform_, shape);
       associations[jobs_.requests.jobs[id].association].usage +=

@@ -186,7 +186,7 @@ std::optional<Origin> Planner::find_origin(const Ask& ask, const Work& work, con
   const NodeType& type = recorded_on_.type_of(shape.eligible.first());
   Origin origin = reshaper_.origin_of(hardware_of(recorded_on_, shape, type), own_memory(ask, shape, type), work);
   origin.held_whole_nodes = shape.whole_nodes;
-  const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
+  const Totals held = shape.total_on(type.capacity);
   plan.weight = largest_share(held, type.capacity) / (recorded_on_.is_pool ? type.count : 1);
   plan.recorded_type = recorded_on_.node_type_indices[shape.eligible.first()];
   plan.cores = held[kCores];
@@ -259,14 +259,18 @@ Plan Planner::plan_for(Ask ask, const Circumstances& circumstances) {
                             (!is_same_site_ || ask.node_type != kNoName || is_sent_away || ask.speeds != kNoName);
   const bool may_go_elsewhere = is_projected || !settings_.moves.empty() || settings_.response != nullptr;
   std::optional<Origin> origin = find_origin(ask, work_of(ask, circumstances, may_go_elsewhere), recorded, plan);
-  if (origin) origin->is_recognised = circumstances.source == AppSource::kRecognised;
-  if (origin) origin->speeds = parse_speeds(trace_.names[ask.speeds]);
-  if (origin) add_move(*origin, plan);
+  if (origin) {
+    origin->is_recognised = circumstances.source == AppSource::kRecognised;
+    origin->speeds = parse_speeds(trace_.names[ask.speeds]);
+    add_move(*origin, plan);
+  }
 
-  if (is_projected) {
-    origin ? add_projected_offers(ask, *origin, partitions, plan) : plan.offers.push_back({{{}, recorded.obstacle}});
-  } else {
+  if (!is_projected) {
     add_unchanged_offers(ask, origin, partitions, plan);
+  } else if (origin) {
+    add_projected_offers(ask, *origin, partitions, plan);
+  } else {
+    plan.offers.push_back({{{}, recorded.obstacle}});
   }
   for (Offer& offer : plan.offers) {
     if (settings_.keeps_to_one_node && recorded.value && recorded.value->nodes == 1 && can_run(offer) &&

@@ -13,7 +13,7 @@ Usage whole_node(const Platform& platform, const PricedResource& resource, int p
   for (int other = kFirstAccelerator; other < kResourceCount && resource.shares_nodes; ++other) {
     if (other != resource.resource) held.at(other) = 0;
   }
-  return {.partition = partition, .nodes = 1, .parts = {{type, 1, held, held}}};
+  return usage_of_part(partition, type, held);
 }
 
 double hourly_price(const Platform& platform, const PricedResource& resource) {

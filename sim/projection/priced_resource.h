@@ -28,7 +28,7 @@ struct PricedResource {
     return per == Per::kNode ? largest_share(held, type.capacity) : held[per == Per::kCore ? kCores : resource];
   }
   [[nodiscard]] double units_of(const Shape& shape, const NodeType& type) const {
-    return units_in(shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked, type);
+    return units_in(shape.total_on(type.capacity), type);
   }
 };
 

@@ -61,17 +61,15 @@ std::vector<double> running_capacities(const std::optional<Shape>& shape, const 
 
 }  // namespace
 
+std::vector<std::string> recorded_hosts(const Trace& trace, const Job& job) {
+  return at_place([&] { return std::string("the nodes of job ").append(trace.id_of(job)); },
+                  [&] { return expand_hosts(trace.names[trace.details_of(job).node_list]); });
+}
+
 std::vector<NodeId> recorded_nodes(const Trace& trace, const Job& job, const Platform& platform) {
-  const NameId list = trace.details_of(job).node_list;
-  if (list == kNoName || platform.hosts.empty()) return {};
-  std::vector<std::string> hosts;
-  try {
-    hosts = expand_hosts(trace.names[list]);
-  } catch (const InputError& error) {
-    throw InputError(std::string("the nodes of job ").append(trace.id_of(job)), error.what());
-  }
+  if (trace.details_of(job).node_list == kNoName || platform.hosts.empty()) return {};
   std::vector<NodeId> nodes;
-  for (const std::string& host : hosts) {
+  for (const std::string& host : recorded_hosts(trace, job)) {
     const auto node = platform.hosts.find(host);
     if (node == platform.hosts.end()) return {};
     nodes.push_back(node->second);

@@ -6,6 +6,9 @@
 
 namespace tercel {
 
+/// The names in a job's `NodeList`. A list that cannot be read is an InputError that names the job.
+std::vector<std::string> recorded_hosts(const Trace& trace, const Job& job);
+
 /// The nodes of a job's `NodeList`, sorted; none unless the platform knows them all.
 std::vector<NodeId> recorded_nodes(const Trace& trace, const Job& job, const Platform& platform);
 

@@ -24,11 +24,7 @@ Speedup by_rule(UnknownWork rule, const Hardware& from, const Hardware& to) {
 }
 
 Offer at_stated_speed(const DeviceSpeeds& speeds, const Hardware& hardware, Offer offer) {
-  const auto stated = std::ranges::find_if(speeds, [&](const auto& speed) {
-    return speed.first == lower(hardware.type->name) ||
-           (hardware.accelerators != nullptr ? hardware.accelerators->answers_to(speed.first)
-                                             : speed.first == hardware.type->cpu.name);
-  });
+  const auto stated = std::ranges::find_if(speeds, [&](const auto& speed) { return hardware.answers_to(speed.first); });
   if (stated == speeds.end() || stated->second == 0)
     return {{{}, "its `speeds` have none for " + hardware.device().name}};
   offer.record.is_projected = true;

@@ -91,8 +91,7 @@ bool has_same_nodes(const Platform& a, const Platform& b) {
 bool mixes_hardware(const Platform& platform) {
   return std::ranges::any_of(platform.partitions, [&](const Partition& partition) {
     return std::ranges::any_of(platform.node_types, [&](const NodeType& type) {
-      return partition.nodes.has_any_of(type.first, type.count) &&
-             !has_same_hardware(type, platform.type_of(partition.nodes.first()));
+      return type.has_node_in(partition.nodes) && !has_same_hardware(type, platform.type_of(partition.nodes.first()));
     });
   });
 }

@@ -29,7 +29,7 @@ std::string asked_text(const Prepared& prepared, JobId id) {
   text += " was submitted at " + time_text(trace, job.submit) + ".";
   const Requests& requests = prepared.projected.jobs.requests;
   const Request& request = requests.jobs[id];
-  if (request.first_option == request.end_option) return text;
+  if (!request.has_options()) return text;
   const Shape& shape = requests.shape_of(request.first_option);
   text += " It needs " + (prepared.platform.is_pool ? counted(shape.asked[kCores], "processor")
                           : shape.whole_nodes

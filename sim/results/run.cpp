@@ -115,7 +115,7 @@ Run run_bill(const Prepared& prepared) {
   Bookkeeper bookkeeper(prepared.platform, jobs);
   for (JobId id = 0; id < jobs.requests.jobs.size(); ++id) {
     const Request& request = jobs.requests.jobs[id];
-    if (request.first_option == request.end_option) continue;
+    if (!request.has_options()) continue;
     const Job& job = prepared.trace.jobs[id];
     Attempt attempt{id, request.first_option, 1, job.recorded_start != kNever ? job.recorded_start : job.submit};
     attempt.nodes = likely_nodes(prepared.trace, job, prepared.platform, jobs.requests.shape_of(attempt.option));

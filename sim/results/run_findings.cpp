@@ -84,7 +84,7 @@ void add_unused_speeds(Findings& findings, const Prepared& prepared) {
   }
   for (const std::string& name : names) {
     const auto answers = [&](const NodeType& type) {
-      return name == lower(type.name) || name == type.cpu.name ||
+      return Hardware{&type}.answers_to(name) ||
              std::ranges::any_of(type.accelerators, [&](const Accelerators& group) { return group.answers_to(name); });
     };
     if (std::ranges::none_of(prepared.platform.node_types, answers))

@@ -26,7 +26,7 @@ void scale_accelerators(Trace& trace, Ask& ask, double factor) {
 void keep_recorded_work(Trace& trace, Job& job, const Platform& recorded_on, const Shape& shape) {
   if (trace.details_of(job).recorded_work.node_hours >= 0) return;
   const NodeType& type = recorded_on.type_of(shape.eligible.first());
-  const Totals held = shape.whole_nodes ? totals_of(type.capacity, shape.nodes) : shape.asked;
+  const Totals held = shape.total_on(type.capacity);
   const double hours = in_hours(job.runtime);
   trace.own_details(job).recorded_work = {static_cast<float>(largest_share(held, type.capacity) * hours),
                                           static_cast<float>(held[kCores] * hours)};

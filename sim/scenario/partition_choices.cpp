@@ -7,8 +7,6 @@
 namespace tercel {
 namespace {
 
-bool has_type(const NodeSet& nodes, const NodeType& type) { return nodes.has_any_of(type.first, type.count); }
-
 bool is_preemptible(const Partition& partition, const Platform& platform) {
   return partition.preemptible.mode != Preemptible::Mode::kOff &&
          std::ranges::any_of(platform.partitions, [&](const Partition& other) {
@@ -107,8 +105,8 @@ NodeSet PartitionChoices::nodes_asked_by(const Job& job) const {
 }
 
 bool PartitionChoices::has_cpu_node(const NodeSet& nodes) const {
-  return std::ranges::any_of(platform_.node_types,
-                             [&](const NodeType& type) { return type.accelerators.empty() && has_type(nodes, type); });
+  return std::ranges::any_of(
+      platform_.node_types, [&](const NodeType& type) { return type.accelerators.empty() && type.has_node_in(nodes); });
 }
 
 bool PartitionChoices::suits(const Job& job, const Partition& partition, const NodeSet& own) {
@@ -159,8 +157,8 @@ Job PartitionChoices::sent_to(Job job, std::span<const int> partitions) {
     }
     const NodeSet own = nodes_asked_by(job);
     const bool is_other = std::ranges::any_of(platform_.node_types, [&](const NodeType& type) {
-      return has_type(there, type) && std::ranges::none_of(platform_.node_types, [&](const NodeType& other) {
-               return has_type(own, other) && has_same_hardware(type, other);
+      return type.has_node_in(there) && std::ranges::none_of(platform_.node_types, [&](const NodeType& other) {
+               return other.has_node_in(own) && has_same_hardware(type, other);
              });
     });
     if (const std::optional<Shape> shape = shapes_.of(ask).value; is_other && shape && ask.node_type == kNoName) {

@@ -234,7 +234,7 @@ void excuse_jobs_that_ran(const Models& models, ProjectionSettings settings, Pre
   prepared.projected = project(trace, prepared.platform, models, std::move(settings));
   const Requests& requests = prepared.projected.jobs.requests;
   for (const auto& rejection : refused.rejections) {
-    if (has_run(rejection) && requests.jobs[rejection.first].first_option < requests.jobs[rejection.first].end_option)
+    if (has_run(rejection) && requests.jobs[rejection.first].has_options())
       prepared.projected.excused.add(refused.reasons[rejection.second], trace.id_of(trace.jobs[rejection.first]));
   }
 }

@@ -75,9 +75,7 @@ PlaceTree::Index PlaceTree::with(Index tree, Index node) {
 
 PlaceTree::Index PlaceTree::without(Index tree, const Place& place) {
   Node& node = nodes_[tree];
-  if (node.place == place) {
-    return join(std::exchange(node.left, std::exchange(unused_, tree)), node.right);
-  }
+  if (node.place == place) return join(std::exchange(node.left, std::exchange(unused_, tree)), node.right);
   Index& child = place < node.place ? node.left : node.right;
   child = without(child, place);
   return refresh(tree);

@@ -39,7 +39,7 @@ class SizeClasses {
     const Shape& shape = cluster.requests.shapes[id];
     const bool may_share =
         !shape.whole_nodes && std::ranges::any_of(cluster.platform.node_types, [&](const NodeType& type) {
-          return type.capacity[kCores] > shape.per_node[kCores] && shape.eligible.has_any_of(type.first, type.count);
+          return type.capacity[kCores] > shape.per_node[kCores] && type.has_node_in(shape.eligible);
         });
     return sizes_[id] = {numbers_.try_emplace(without_memory(shape), numbers_.size()).first->second,
                          may_share ? shape.per_node[kMemory] : 0};

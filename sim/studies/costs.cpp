@@ -92,6 +92,11 @@ double yearly_cost_of(const config::NodeType& type, const config::Platform& plat
          yearly_upkeep(type, price, costs).total();
 }
 
+double yearly_idle_cost(const config::NodeType& type, double price, double idle_watts, const config::Costs& costs) {
+  return price / annuity_of(costs) + yearly_upkeep(type, price, costs).total() +
+         energy_cost(idle_watts * kHoursInYear * 3600, costs);
+}
+
 double energy_cost(double joules, const config::Costs& costs) {
   return joules / kJoulesPerKWh * costs.pue() * costs.price_per_kwh();
 }

@@ -33,6 +33,8 @@ struct Upkeep {
 Upkeep yearly_upkeep(const config::NodeType& type, double price, const config::Costs& costs);
 /// Of owning one node, with its network ports and its upkeep, and without its energy.
 double yearly_cost_of(const config::NodeType& type, const config::Platform& platform, const config::Costs& costs);
+/// The same without its network ports, and with the energy that it draws when idle.
+double yearly_idle_cost(const config::NodeType& type, double price, double idle_watts, const config::Costs& costs);
 /// Of nodes that draw this much, with cooling and losses.
 double energy_cost(double joules, const config::Costs& costs);
 

@@ -41,7 +41,7 @@ void for_each_node(const Prepared& prepared, JobId id, Visit visit) {
       const auto [from, until] = jobs.requests.span_of(type.dates);
       const double present =
           prepared.window ? prepared.window->part_of(from, until - from) / (1.0 * prepared.window->length()) : 1;
-      const bool may_serve = seconds > 0 && shape.eligible.has_any_of(type.first, type.count);
+      const bool may_serve = seconds > 0 && type.has_node_in(shape.eligible);
       rates.push_back(may_serve ? present * work / seconds /
                                       largest_share(totals_of(shape.held_on(type.capacity), 1), type.capacity)
                                 : 0);

@@ -200,12 +200,11 @@ config::Manifest Runner::manifest() const {
   }
   *manifest.mutable_study() = study_.message;
   const auto absolute = [](const std::string& file) { return std::filesystem::absolute(file).lexically_normal(); };
-  if (const std::string& file = study_.scenario.events_file; !file.empty()) manifest.set_events_file(absolute(file));
-  if (const std::string& file = study_.scenario.reservations_file; !file.empty())
-    manifest.set_reservations_file(absolute(file));
-  if (const std::string& file = study_.scenario.associations_file; !file.empty())
-    manifest.set_associations_file(absolute(file));
-  if (const std::string& file = study_.scenario.qos_file; !file.empty()) manifest.set_qos_file(absolute(file));
+  const LoadedScenario& loaded = study_.scenario;
+  if (!loaded.events_file.empty()) manifest.set_events_file(absolute(loaded.events_file));
+  if (!loaded.reservations_file.empty()) manifest.set_reservations_file(absolute(loaded.reservations_file));
+  if (!loaded.associations_file.empty()) manifest.set_associations_file(absolute(loaded.associations_file));
+  if (!loaded.qos_file.empty()) manifest.set_qos_file(absolute(loaded.qos_file));
   if (store_ && store_->other_version()) manifest.set_version(*store_->other_version());
   return manifest;
 }

@@ -6,8 +6,6 @@
 namespace tercel {
 namespace {
 
-constexpr double kDeviationsIn95Percent = 1.96;
-
 double t_for(int count) { return quantile(boost::math::students_t(count - 1), 0.975); }
 
 /// The recorded period and another each lie a deviation from the workload's mean, and so further from each other.

@@ -7,6 +7,8 @@
 
 namespace tercel {
 
+inline constexpr double kDeviationsIn95Percent = 1.96;
+
 /// Where a study's replicates come from, which decides what an interval means.
 enum class Replicates {
   /// Each is generated afresh, so more of them know the mean better. An interval is for that mean.

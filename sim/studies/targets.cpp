@@ -11,7 +11,7 @@ bool could_run_on(const NodeType* type, Ask ask, const RecordedShapes& shapes, c
   ask.node_type = kNoName;
   const std::optional<Shape> shape = shapes.of(ask).value;
   if (!shape || type == nullptr) return shape.has_value();
-  const auto may_use = [&](const NodeType& one) { return shape->eligible.has_any_of(one.first, one.count); };
+  const auto may_use = [&](const NodeType& one) { return one.has_node_in(shape->eligible); };
   const bool needs_no_accelerator = std::ranges::any_of(
       site.node_types, [&](const NodeType& one) { return one.accelerators.empty() && may_use(one); });
   return may_use(*type) && (type->accelerators.empty() || !needs_no_accelerator);

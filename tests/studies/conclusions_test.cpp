@@ -175,7 +175,7 @@ TEST_CASE("a timing for new nodes leaves the times on the old ones alone") {
     std::vector<Duration> times(prepared.trace.jobs.size(), kForever);
     for (OptionId option = 0; option < jobs.records.size(); ++option) {
       Duration& time = times[jobs.requests.options[option].job];
-      if (jobs.requests.shape_of(option).eligible.has_any_of(nodes.first, nodes.count))
+      if (nodes.has_node_in(jobs.requests.shape_of(option).eligible))
         time = std::min(time, jobs.records[option].runtime);
     }
     return times;

@@ -15,7 +15,7 @@ class BurstGate : public Gate {
       : requests_(requests), waits_(requests.shapes.size()), queued_since_(requests.jobs.size()) {
     for (size_t shape = 0; shape < waits_.size(); ++shape) {
       for (const NodeType& type : platform.node_types) {
-        if (requests.shapes[shape].eligible.has_any_of(type.first, type.count))
+        if (type.has_node_in(requests.shapes[shape].eligible))
           waits_[shape] = std::max(waits_[shape], type.burst_after);
       }
     }

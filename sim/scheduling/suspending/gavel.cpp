@@ -94,7 +94,6 @@ class Gavel final : public Scheduler {
     constexpr double kNoShare = 1e-6;
     claims_.clear();
     for (auto& [job, present] : jobs_) {
-      present.is_served = false;
       for (size_t i = 0; i < present.accounts.size() && (present.is_waiting || present.attempt != nullptr); ++i) {
         TimeAccount& account = present.accounts[i];
         account.owed += account.share;

@@ -31,7 +31,7 @@ TimeShares::TimeShares(const Platform& platform, const Requests& requests) : req
     std::vector<Draw>& draws = draws_.emplace_back();
     double all = 0;
     for (const NodeType& type : platform.node_types) {
-      if (type.capacity[resource] == 0 || !shape.eligible.has_any_of(type.first, type.count)) continue;
+      if (type.capacity[resource] == 0 || !type.has_node_in(shape.eligible)) continue;
       const size_t pool = pool_of(resource, type);
       if (std::ranges::count(draws, pool, &Draw::pool) == 0)
         all += draws.emplace_back(Draw{pool, capacities_[pool]}).share;

@@ -20,9 +20,7 @@ HeldAmounts hourly_prices(const NodeType& built, const config::Platform& site, c
                     capacity[kMemory] * costs.memory_per_gib()};
   for (const config::Accelerators& group : type.accelerators())
     parts[capacity[kGpus] > 0 ? kGpus : kCores] += cards_in(group) * price_named(group.device());
-  const double price = price_of(type, site, costs);
-  const double yearly = price / annuity_of(costs) + yearly_upkeep(type, price, costs).total() +
-                        energy_cost(built.idle_draw() * kHoursInYear * 3600, costs);
+  const double yearly = yearly_idle_cost(type, price_of(type, site, costs), built.idle_draw(), costs);
   const double all = std::accumulate(parts.begin(), parts.end(), 0.0);
   for (size_t i = 0; i < parts.size(); ++i) parts[i] *= parts[i] > 0 ? yearly / all / capacity[i] / kHoursInYear : 0;
   return parts;
@@ -53,8 +51,7 @@ Holdings::Holdings(const Trace& trace, const config::Study& study, const Platfor
     if (!shape) continue;
     const NodeId node = shape->eligible.first();
     const double stated_gpus = held.amounts[kGpus];
-    held = {amounts_of(shape->whole_nodes ? totals_of(site_->type_of(node).capacity, shape->nodes) : shape->asked),
-            prices_[site_->node_type_indices[node]]};
+    held = {amounts_of(shape->total_on(site_->type_of(node).capacity)), prices_[site_->node_type_indices[node]]};
     // The rest of a whole node's GPUs are stranded, and not held.
     if (stated_gpus > 0 || ask.cores > 0) held.amounts[kGpus] = stated_gpus;
   }

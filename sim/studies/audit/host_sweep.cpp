@@ -3,8 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "base/host_list.h"
 #include "base/text.h"
+#include "sim/projection/recorded_nodes.h"
 
 namespace tercel {
 namespace {
@@ -44,8 +44,7 @@ class HostSweeper {
     const NameId list = trace_.details_of(job).node_list;
     const auto [known, is_new] = lists_.try_emplace(list);
     if (!is_new || list == kNoName) return known->second;
-    for (const std::string& name : at_place([&] { return std::string("the nodes of job ").append(trace_.id_of(job)); },
-                                            [&] { return expand_hosts(trace_.names[list]); })) {
+    for (const std::string& name : recorded_hosts(trace_, job)) {
       const auto [host, is_new_host] = numbers_.try_emplace(name, machines_.size());
       if (is_new_host) machines_.push_back({name});
       known->second.push_back(host->second);

@@ -39,7 +39,7 @@ class Pricer {
   PriceStudy run() && {
     sweep_ratios();
     recover_costs();
-    for (size_t i = 0; i < curves_.size(); ++i) answer(curves_[i], result_.shares[i].ratios);
+    for (size_t i = 0; i < curves_.size(); ++i) result_.shares[i].ratios = answers_of(curves_[i]);
     note_recovery();
     recommend();
     try_routes();
@@ -98,9 +98,9 @@ class Pricer {
     }
   }
 
-  void answer(const PriceCurve& curve, std::array<Ratio, 4>& ratios) const {
-    ratios = {curve.equal_work(result_.today), curve.cost_recovery(), curve.balanced_queues(),
-              curve.energy(result_.today)};
+  [[nodiscard]] std::array<Ratio, 4> answers_of(const PriceCurve& curve) const {
+    return {curve.equal_work(result_.today), curve.cost_recovery(), curve.balanced_queues(),
+            curve.energy(result_.today)};
   }
 
   /// The answer is the ratio that was replayed, and not the curve's.
@@ -180,8 +180,7 @@ class Pricer {
     const Prepared prepared = runner_.prepared(runner_.variants()[id]);
     const config::Platform deployed = runner_.scenario_of(runner_.variants()[id]).message.platform();
     result_.lines = slurm_lines(prepared, deployed);
-    if (result_.lines.zero_jobs > 0 || !result_.lines.zero_partitions.empty())
-      result_.finer_lines = slurm_lines(prepared, deployed, 1000);
+    if (result_.lines.bills_any_zero()) result_.finer_lines = slurm_lines(prepared, deployed, 1000);
   }
 
   void try_routes() {

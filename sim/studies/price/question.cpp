@@ -50,7 +50,7 @@ void PriceQuestion::find_used_partitions(config::Response& given, Runner& runner
   std::array<std::vector<double>, 2> hours{std::vector<double>(platform.partitions.size()),
                                            std::vector<double>(platform.partitions.size())};
   for (const Request& request : jobs.requests.jobs) {
-    if (request.first_option == request.end_option) continue;
+    if (!request.has_options()) continue;
     const Shape& shape = jobs.requests.shape_of(request.first_option);
     if (const auto side = response.side_of(shape, platform.node_type_indices[shape.eligible.first()]))
       hours.at(*side)[shape.partition] +=
@@ -134,8 +134,7 @@ Findings PriceQuestion::other_prices() const {
         platform.node_types[whole_node(platform, resource, resource.partitions[0]).parts[0].node_type];
     for (const NodeType& type : platform.node_types) {
       PricedResource one = resource;
-      one.nodes = NodeSet(platform.node_count());
-      one.nodes.set_range(type.first, type.count);
+      one.nodes = platform.nodes_of(type);
       one.nodes &= resource.nodes;
       const auto partition = std::ranges::find_if(
           resource.partitions, [&](int index) { return platform.partitions[index].nodes.intersects(one.nodes); });

@@ -102,8 +102,7 @@ void move_weights(const Platform& platform, const PricedResource& priced, double
     std::set<std::string> moved{""};
     for (const NodeType& type : platform.node_types) {
       PricedResource one = priced;
-      one.nodes = NodeSet(platform.node_count());
-      one.nodes.set_range(type.first, type.count);
+      one.nodes = platform.nodes_of(type);
       if (!(one.nodes &= priced.nodes).intersects(partition.nodes)) continue;
       const std::string tres = tres_of(platform, priced, partition, type);
       if (!moved.insert(tres).second) continue;

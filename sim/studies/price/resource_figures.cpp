@@ -100,14 +100,11 @@ void ResourceMeter::add_figures(const Run& run, StudyRow& row) {
     const auto side = entry.ran() ? response.side_of(run.shape_of(entry), entry.held->node_type) : std::nullopt;
     if (!side) continue;
     SideSums& sums = sides.at(*side);
-    const double hours =
-        in_hours(entry.length) *
-        response.sides.at(*side).units_of(run.shape_of(entry), run.prepared.platform.node_types[entry.held->node_type]);
-    const double share = run.share_in_window(entry);
     const Shape& shape = run.shape_of(entry);
-    const Totals held = shape.whole_nodes
-                            ? totals_of(run.prepared.platform.node_types[entry.held->node_type].capacity, shape.nodes)
-                            : shape.asked;
+    const NodeType& type = run.prepared.platform.node_types[entry.held->node_type];
+    const double hours = in_hours(entry.length) * response.sides.at(*side).units_of(shape, type);
+    const double share = run.share_in_window(entry);
+    const Totals held = shape.total_on(type.capacity);
     for (int i = 0; i < kResourceCount; ++i) sums.held_hours.at(i) += share * in_hours(entry.length) * held.at(i);
     sums.charge += share * entry.charge;
     sums.joules_above_idle += share * (entry.joules - entry.held->idle_watts * in_seconds(entry.length));
@@ -115,7 +112,7 @@ void ResourceMeter::add_figures(const Run& run, StudyRow& row) {
     sums.hours += hours;
     sums.queued_by_hours += hours * in_seconds(entry.queued);
     billed_zero += entry.held->billing == 0 && run.prepared.platform.tariff.is_slurms() ? 1 : 0;
-    moved += entry.is_last && run.shape_of(entry).is_elsewhere ? 1 : 0;
+    moved += entry.is_last && shape.is_elsewhere ? 1 : 0;
   }
   for (const Response::Side side : {Response::kPriced, Response::kReference}) add_side(run, side, sides.at(side), row);
   add_comparisons(run, row);

@@ -35,9 +35,7 @@ class PartitionWeights {
         rule_(rule),
         are_whole_(platform.partitions[partition].whole_nodes == platform.partitions[partition].nodes) {
     for (const NodeType& type : platform.node_types) {
-      NodeSet nodes(platform.node_count());
-      nodes.set_range(type.first, type.count);
-      if (nodes.intersects(platform.partitions[partition].nodes)) types_.push_back(&type);
+      if (type.has_node_in(platform.partitions[partition].nodes)) types_.push_back(&type);
     }
     // A partition has one weight for cores, so nodes that have nothing else come first.
     std::ranges::stable_sort(types_, {}, [](const NodeType* type) { return !type->accelerators.empty(); });
@@ -200,7 +198,7 @@ void check_against(const Prepared& prepared, const Platform& deployed, SlurmLine
   const Jobs& jobs = prepared.projected.jobs;
   std::vector<std::pair<double, double>> jobs_and_hours(jobs.requests.shapes.size());
   for (const Request& request : jobs.requests.jobs) {
-    if (request.first_option == request.end_option) continue;
+    if (!request.has_options()) continue;
     auto& [count, hours] = jobs_and_hours[jobs.requests.options[request.first_option].shape];
     ++count;
     hours += in_hours(jobs.records[request.first_option].runtime);
@@ -227,9 +225,7 @@ void check_against(const Prepared& prepared, const Platform& deployed, SlurmLine
   for (int i = 0; i < std::ssize(deployed.partitions); ++i) {
     NodeSet shared = deployed.partitions[i].nodes;
     if ((shared -= deployed.partitions[i].whole_nodes).empty()) continue;
-    const Totals least{1, kMiBPerGiB};
-    const Usage usage{
-        .partition = i, .nodes = 1, .parts = {{deployed.node_type_indices[shared.first()], 1, least, least}}};
+    const Usage usage = usage_of_part(i, deployed.node_type_indices[shared.first()], {1, kMiBPerGiB});
     if (billing_of(deployed, usage) == 0 && usage_rate_of(deployed, usage) > 0)
       lines.zero_partitions.push_back(deployed.partitions[i].name);
   }
@@ -239,9 +235,8 @@ void check_whole_nodes(const Platform& own, const Platform& deployed, SlurmLines
   for (int i = 0; i < std::ssize(own.partitions); ++i) {
     double worst = 1;
     for (int type = 0; type < std::ssize(own.node_types); ++type) {
-      if (!own.partitions[i].nodes.has_any_of(own.node_types[type].first, own.node_types[type].count)) continue;
-      const Totals all = totals_of(own.node_types[type].capacity, 1);
-      const Usage node{.partition = i, .nodes = 1, .parts = {{type, 1, all, all}}};
+      if (!own.node_types[type].has_node_in(own.partitions[i].nodes)) continue;
+      const Usage node = usage_of_part(i, type, totals_of(own.node_types[type].capacity, 1));
       const double ratio = usage_rate_of(deployed, node) / lines.scale / usage_rate_of(own, node);
       if (std::abs(ratio - 1) > std::abs(worst - 1)) worst = ratio;
     }

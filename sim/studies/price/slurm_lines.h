@@ -24,6 +24,8 @@ struct SlurmLines {
   std::vector<std::string> zero_partitions;
   /// Those in which some whole node would be billed over 5% more or less, each with Slurm's bill over the tariff's.
   std::vector<std::pair<std::string, double>> inexact_partitions;
+
+  [[nodiscard]] bool bills_any_zero() const { return zero_jobs > 0 || !zero_partitions.empty(); }
 };
 
 /// `prepared` is of the platform that `description` describes.

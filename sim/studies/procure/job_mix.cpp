@@ -34,7 +34,7 @@ std::vector<JobMix::Choice> choices_of(const Prepared& prepared, JobId id, std::
     const NodeType& type = prepared.platform.node_types[index];
     for (OptionId option = request.first_option; option < request.end_option; ++option) {
       const Shape& shape = projected.jobs.requests.shape_of(option);
-      if (!shape.eligible.has_any_of(type.first, type.count)) continue;
+      if (!type.has_node_in(shape.eligible)) continue;
       const Record& record = projected.jobs.records[option];
       const double busy = largest_share(totals_of(shape.held_on(type.capacity), shape.nodes), type.capacity) *
                           in_hours(record.runtime) / in_hours(prepared.window->length());
@@ -80,7 +80,7 @@ JobMix job_mix_of(const Market& market, const Bid& bid, const Prepared& prepared
   double projected_timeouts = 0;
   for (JobId id = 0; id < jobs.requests.jobs.size(); ++id) {
     const Request& request = jobs.requests.jobs[id];
-    if (request.first_option == request.end_option || !prepared.window->contains(request.submit) ||
+    if (!request.has_options() || !prepared.window->contains(request.submit) ||
         jobs.records[request.first_option].never_starts)
       continue;
     const Job& job = prepared.trace.jobs[id];

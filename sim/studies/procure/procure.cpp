@@ -177,6 +177,14 @@ uint32_t flips_to_confirm(const Procurement& result, uint32_t replicates) {
   return (*result.unchanged.last_year)["jobs_read"].own.mean() * replicates > kManyJobs ? 0 : 3;
 }
 
+/// For demand that grows to fill each site. Every offer then has a demand of its own, so two that meet theirs have not
+/// done equal work; and every site misses its targets, so those tell no offers apart.
+void disregard_demand_and_targets(std::span<Standing> standings) {
+  for (Standing& offer : standings.first(standings.size() - 1)) offer.meets_demand = false;
+  const auto is_of_target = [](const Breach& breach) { return breach.reason.code == Finding::Code::kMissesTarget; };
+  for (Standing& standing : standings) std::erase_if(standing.breaches, is_of_target);
+}
+
 /// The leader's nearest rivals are enough to tell whether it holds.
 Findings vary_demand(Trials& trials, Procurement& result) {
   constexpr size_t kMostVaried = 4;
@@ -194,15 +202,7 @@ Findings vary_demand(Trials& trials, Procurement& result) {
   Findings findings;
   for (const auto& [scenario, prospects] : trials.replay_demand(bids, findings)) {
     std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
-    // Each offer then has a demand of its own, so meeting it does not make their work equal.
-    for (size_t i = 0; scenario == DemandScenario::kFillsCapacity && i + 1 < standings.size(); ++i)
-      standings[i].meets_demand = false;
-    // Demand that fills any site misses any target, which tells the offers no more apart.
-    for (Standing& standing : standings) {
-      if (scenario == DemandScenario::kFillsCapacity)
-        std::erase_if(standing.breaches,
-                      [](const Breach& breach) { return breach.reason.code == Finding::Code::kMissesTarget; });
-    }
+    if (scenario == DemandScenario::kFillsCapacity) disregard_demand_and_targets(standings);
     const Contest contest = contest_of(trials.market(), result.stated, standings);
     const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
     OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});

@@ -178,14 +178,14 @@ Findings judge_purchase(Runner& runner, const Procurement& procurement, const Co
   const Market& market = *procurement.market;
   const bool buys_gpus =
       std::ranges::any_of(market.offered(), [](const Item& item) { return item.type.capacity[kGpus] > 0; });
-  Findings findings =
-      judge_evidence(runner, runner.unedited(), first_year,
-                     {.spans_years = true,
-                      .turns_on_waits = procurement.contest.by == Contest::By::kWaits || !market.targets().empty(),
-                      .turns_on_devices = true,
-                      .buys_gpus = buys_gpus,
-                      .is_about_gpus = buys_gpus,
-                      .meets_targets = true});
+  const bool turns_on_waits = procurement.contest.by == Contest::By::kWaits || !market.targets().empty();
+  Findings findings = judge_evidence(runner, runner.unedited(), first_year,
+                                     {.spans_years = true,
+                                      .turns_on_waits = turns_on_waits,
+                                      .turns_on_devices = true,
+                                      .buys_gpus = buys_gpus,
+                                      .is_about_gpus = buys_gpus,
+                                      .meets_targets = true});
   findings.add(procurement.input_findings);
   judge_demand(procurement, findings);
   judge_assumptions(procurement, findings);
@@ -199,8 +199,8 @@ Findings judge_purchase(Runner& runner, const Procurement& procurement, const Co
   }
   for (Finding finding : judge_replays(runner, last_years)) {
     // Demand that outgrows a site is what a purchase is about, and spoils only a choice by waits.
-    const bool spoils_choice = (procurement.contest.by == Contest::By::kWaits || !market.targets().empty()) &&
-                               !procurement.at(procurement.leader()).last_year->growing_queues().empty();
+    const bool spoils_choice =
+        turns_on_waits && !procurement.at(procurement.leader()).last_year->growing_queues().empty();
     if (finding.code == kQueuesGrow && !spoils_choice) finding.severity = Severity::kNote;
     findings.add(finding);
   }

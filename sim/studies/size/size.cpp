@@ -134,11 +134,9 @@ class NodeSearch {
   }
 
   void add_costs(SizePoint& point) const {
-    const config::Costs& costs = study_.costs();
     const double price = result_.node_price;
     point.capital = price * std::max(0, point.nodes - nodes_in(site_, type_));
-    point.yearly_cost = point.nodes * (price / annuity_of(costs) + yearly_upkeep(type_, price, costs).total() +
-                                       energy_cost(idle_watts_of(type_, site_) * kHoursInYear * 3600, costs));
+    point.yearly_cost = point.nodes * yearly_idle_cost(type_, price, idle_watts_of(type_, site_), study_.costs());
   }
 
   [[nodiscard]] double work_not_run(const SizePoint& point) const {

@@ -104,8 +104,7 @@ void BilledHistory::find_classes() {
     const Accelerators* gpus = nodes.accelerators_of(kGpus);
     const std::string& device = gpus == nullptr ? nodes.cpu.name : gpus->device.name;
     const auto takes_it = [&, is_in_none = partition < 0](const PriceClass& other) {
-      return other.device == device &&
-             (is_in_none || platform.partitions[other.partition].nodes.has_any_of(nodes.first, nodes.count));
+      return other.device == device && (is_in_none || nodes.has_node_in(platform.partitions[other.partition].nodes));
     };
     class_of[type] = static_cast<int>(std::ranges::find_if(classes, takes_it) - classes.begin());
     if (class_of[type] < std::ssize(classes)) continue;
@@ -125,9 +124,7 @@ void BilledHistory::add_up_classes(const std::vector<double>& joules) {
   }
   for (size_t i = 0; i < platform.node_types.size(); ++i) {
     const NodeType& type = platform.node_types[i];
-    NodeSet nodes(platform.node_count());
-    nodes.set_range(type.first, type.count);
-    const double node_hours = offered_node_hours(prepared_, nodes, window_);
+    const double node_hours = offered_node_hours(prepared_, platform.nodes_of(type), window_);
     PriceClass& hardware = classes[class_of[i]];
     hardware.offered_hours += node_hours * totals_of(type.capacity, 1).at(hardware.has_gpus ? kGpus : kCores);
     hardware.joules += type.idle_draw() * node_hours * 3600;

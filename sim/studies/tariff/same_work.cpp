@@ -52,8 +52,7 @@ Usage usage_in(const Prepared& prepared, OptionId option, const PriceClass& hard
 
 std::optional<OptionId> option_of(const Prepared& prepared, JobId job) {
   const Request request = prepared.projected.jobs.requests.jobs[job];
-  if (request.first_option == request.end_option || prepared.projected.jobs.records[request.first_option].never_starts)
-    return std::nullopt;
+  if (!request.has_options() || prepared.projected.jobs.records[request.first_option].never_starts) return std::nullopt;
   return request.first_option;
 }
 
@@ -122,7 +121,7 @@ SameWork::SameWork(const LoadedScenario& site, const BilledHistory& history, Run
     double error = 0;
     for (const auto& [app, part] : error_by_app) error = std::hypot(error, part);
     const double speed = unit_hours[1] / unit_hours[0];
-    const double factor = std::exp(1.96 * error / unit_hours[1] / kDeviationsIn80Percent);
+    const double factor = std::exp(kDeviationsIn95Percent * error / unit_hours[1] / kDeviationsIn80Percent);
     speeds_[i] = {speed, speed / factor, speed * factor};
   }
   if (compared > 0) guessed_share /= compared;

@@ -43,13 +43,9 @@ void add_kept(const Platform& platform, int partition, std::vector<TariffForm::S
 std::vector<int> node_types_in(const Platform& platform, const Partition& partition) {
   std::vector<int> types;
   for (int i = 0; i < std::ssize(platform.node_types); ++i) {
-    if (partition.nodes.has_any_of(platform.node_types[i].first, platform.node_types[i].count)) types.push_back(i);
+    if (platform.node_types[i].has_node_in(partition.nodes)) types.push_back(i);
   }
   return types;
-}
-
-Usage usage_of_part(int partition, int node_type, const Totals& held) {
-  return {.partition = partition, .nodes = 1, .parts = {{node_type, 1, held, held}}};
 }
 
 TariffForm::TariffForm(const config::Platform& description, const Platform& platform)

@@ -56,7 +56,5 @@ class TariffForm {
 
 /// The indices of the node types that it has nodes of.
 std::vector<int> node_types_in(const Platform& platform, const Partition& partition);
-/// That much of one node.
-Usage usage_of_part(int partition, int node_type, const Totals& held);
 
 }  // namespace tercel

@@ -117,11 +117,9 @@ class TariffSearch {
     for (const TariffStep& step :
          phase_in(proposal, whole.has_max_rise() ? whole.max_rise() : kUnlimited, solver_, history_))
       result_.steps.push_back({step, lines_for(step.weights)});
-    const SlurmLines& lines = result_.steps.back().lines;
     const TariffWeights exact = solver_.solve(goal_, revenue_, true);
     exact_levels_ = goal_.levels(history_.under(exact), true);
-    bool is_coarse =
-        lines.zero_jobs > 0 || !lines.zero_partitions.empty() || misses(result_.proposed().revenue / revenue_);
+    bool is_coarse = result_.steps.back().lines.bills_any_zero() || misses(result_.proposed().revenue / revenue_);
     for (size_t i = 0; i < exact_levels_.size(); ++i)
       is_coarse = is_coarse || misses(result_.proposed().levels[i] / exact_levels_[i]);
     if (is_coarse) result_.finer_lines = lines_for(exact, kFinerScale);
