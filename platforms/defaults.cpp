@@ -93,8 +93,13 @@ void complete_policy(config::Platform& platform) {
 
 void complete(config::Platform& platform, const FieldPath& path) {
   const auto type_path = [&](int i) { return (path / "node_types").element(platform.node_types(i).name(), i); };
-  for (config::Device& device : *platform.mutable_devices())
-    platform.pool() ? assume_plain_figures(device) : complete(device);
+  for (config::Device& device : *platform.mutable_devices()) {
+    if (platform.pool()) {
+      assume_plain_figures(device);
+    } else {
+      complete(device);
+    }
+  }
   // Copies come first, so that a type's defaults follow from its own CPU and not from its model's.
   for (int i = 0; i < platform.node_types_size(); ++i) {
     if (platform.node_types(i).has_like()) expand_like(platform, i, type_path(i));

@@ -103,7 +103,11 @@ void add_list_differences(const Message& before, const Message& after, const Fie
   std::vector<int> changed;
   for (int i = 0; i < reflection.FieldSize(before, &field); ++i) {
     const auto same = unpaired.find(element(before, i).SerializeAsString());
-    same != unpaired.end() ? static_cast<void>(unpaired.erase(same)) : changed.push_back(i);
+    if (same != unpaired.end()) {
+      unpaired.erase(same);
+    } else {
+      changed.push_back(i);
+    }
   }
   std::set<std::pair<std::string, int>> added;
   for (const auto& [bytes, index] : unpaired) added.emplace(key_of(element(after, index)), index);

@@ -120,7 +120,11 @@ bool holds_dcgm_reports(InputFile& file) {
 
 JobSamples read_dcgm_reports(InputFile& file, Findings& findings) {
   ReportSums sums;
-  opens_as_json(file) ? read_json_reports(file, sums) : read_text_reports(file, sums);
+  if (opens_as_json(file)) {
+    read_json_reports(file, sums);
+  } else {
+    read_text_reports(file, sums);
+  }
   return sums.samples(findings);
 }
 

@@ -208,8 +208,11 @@ class AssociationImporter {
       const auto shares = row.take(heading);
       if (!shares) continue;
       // A dump may give `parent` as the number that stands for it.
-      lower(shares->value) == "parent" || shares->value == "2147483647" ? holder.set_shares_parent(true)
-                                                                        : holder.set_shares(shares->read(parse_count));
+      if (lower(shares->value) == "parent" || shares->value == "2147483647") {
+        holder.set_shares_parent(true);
+      } else {
+        holder.set_shares(shares->read(parse_count));
+      }
     }
   }
 

@@ -188,7 +188,11 @@ class LimitImporter {
         *scope.mutable_qos() = jobs.qos();
         if (factor == 1) continue;
       }
-      factor == kOnlyCounted ? jobs.set_only_counts(true) : jobs.set_factor(factor);
+      if (factor == kOnlyCounted) {
+        jobs.set_only_counts(true);
+      } else {
+        jobs.set_factor(factor);
+      }
       *scope.add_exceptions() = jobs;
     }
     return scope;
@@ -204,7 +208,8 @@ class LimitImporter {
     std::ranges::replace(name, '.', '-');
     while (!names_.insert(name).second) name += '+';
     limit.set_name(name);
-    kind.form == kBudget ? add_budget(limit, cap, decays) : add_limit(limit, cap, kind.form);
+    if (kind.form == kBudget) return add_budget(limit, cap, decays);
+    add_limit(limit, cap, kind.form);
   }
 
   void add_limit(config::Limit& limit, const Cap& cap, CapKind::Form form) {

@@ -22,7 +22,11 @@ Settings dumped_fields(std::string_view text, const std::string& where) {
     const std::string_view last = fields.empty() ? std::string_view() : fields.back();
     const bool goes_on = std::ranges::count(last, '\'') % 2 == 1 || piece.find('=') == std::string_view::npos ||
                          lower(last.substr(last.find_last_of("=,") + 1)).starts_with("gres/");
-    goes_on && !fields.empty() ? fields.back().append(":").append(piece) : fields.emplace_back(piece);
+    if (goes_on && !fields.empty()) {
+      fields.back().append(":").append(piece);
+    } else {
+      fields.emplace_back(piece);
+    }
   }
   Settings row;
   for (std::string& field : fields) {

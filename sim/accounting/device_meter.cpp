@@ -29,7 +29,7 @@ void DeviceMeter::change(const Attempt& attempt, Time now, int sign) {
       asked += sign * (attempt.parts.empty() ? std::min<double>(shape.asked[group.resource] / shape.nodes, group.count)
                                              : totals_of(held, 1)[group.resource]);
     }
-    sign > 0 ? node.held += held : node.held -= held;
+    node.held += held.times(sign);
     node.since = std::max(now, Time());
   }
 }

@@ -30,7 +30,10 @@ class ChildPolicy final : public policy::Policy {
       : command_(settings.command), child_({"/bin/sh", "-c", settings.command}, settings.folder, settings.patience) {}
 
   // Only a decision has the machine at hand, so jobs are described then.
-  void on_queued(const policy::Job& job) override { chooser_ ? chooser_->on_queued(job) : queued_.push_back(job); }
+  void on_queued(const policy::Job& job) override {
+    if (chooser_) return chooser_->on_queued(job);
+    queued_.push_back(job);
+  }
   void on_withdrawn(const policy::Job& job) override {
     if (chooser_) return chooser_->on_left_queue(job);
     if (std::erase_if(queued_, [&](const policy::Job& other) { return other.id == job.id; }) == 0)
@@ -53,7 +56,8 @@ class ChildPolicy final : public policy::Policy {
   }
   void on_ended(const policy::Job& job, double /*ran_for*/) override {
     if (chooser_) return chooser_->count_running(-1);
-    is_preempting_ ? instant_.add_preempted(job.id) : instant_.add_ended(job.id);
+    if (is_preempting_) return instant_.add_preempted(job.id);
+    instant_.add_ended(job.id);
   }
 
   void decide(policy::Machine& machine) override {
@@ -159,9 +163,11 @@ class ChildPolicy final : public policy::Policy {
     for (const protocol::Start& start : answer_.start()) {
       job.id = start.id();
       if (start.if_possible() && (just_started_.contains(job.id) || !is_possible(start, job, machine))) continue;
-      start.has_option() || !start.nodes().empty()
-          ? machine.start(job, start.option(), {start.nodes().data(), static_cast<size_t>(start.nodes_size())})
-          : machine.start(job);
+      if (start.has_option() || !start.nodes().empty()) {
+        machine.start(job, start.option(), {start.nodes().data(), static_cast<size_t>(start.nodes_size())});
+      } else {
+        machine.start(job);
+      }
     }
     for (const double time : answer_.wake_at()) machine.wake_at(time);
   }

@@ -27,7 +27,11 @@ bool NodePool::has_stranger(const Shape& shape, NodeId node) const {
 
 [[gnu::noinline]] void NodePool::note_tenant(const Shape& shape, NodeId node, int sign) {
   const decltype(tenants_)::value_type entry(node, {shape.user, shape.keeps_others_out});
-  sign < 0 ? tenants_.insert(entry) : tenants_.erase(std::find(tenants_.lower_bound(node), tenants_.end(), entry));
+  if (sign < 0) {
+    tenants_.insert(entry);
+  } else {
+    tenants_.erase(std::find(tenants_.lower_bound(node), tenants_.end(), entry));
+  }
 }
 
 void NodePool::change(const Shape& shape, NodeId node, const Resources& amount, int sign) {
@@ -43,7 +47,11 @@ void NodePool::change(const Shape& shape, NodeId node, const Resources& amount, 
   };
   const auto before = levels();
   const bool was_idle = free_[node][kCores] == all;
-  sign > 0 ? free_[node] += amount : free_[node] -= amount;
+  if (sign > 0) {
+    free_[node] += amount;
+  } else {
+    free_[node] -= amount;
+  }
   ++version_;
   if (was_idle != (free_[node][kCores] == all)) {
     idle_.set(node, !was_idle);

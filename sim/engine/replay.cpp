@@ -65,7 +65,11 @@ class Engine final : Decisions {
       if (sleepers_.is_on()) sleepers_.advance(cluster_.now);
       if (std::min(next_edge_, cluster_.availability.next_change()) <= cluster_.now) open_and_close_nodes();
       if (next_aside_ <= cluster_.now) handle_asides();
-      is_one_by_one ? handle_one_by_one() : handle_together();
+      if (is_one_by_one) {
+        handle_one_by_one();
+      } else {
+        handle_together();
+      }
       if (policies_.after_instant) policies_.after_instant(cluster_);
     }
     if (waiting_ > 0) note_stranded();

@@ -25,7 +25,11 @@ class Opener {
       if (job.recorded_start >= Time()) continue;
       jobs_.opening.is_past[id] = ended_before_zero(job);
       if (!jobs_.requests.jobs[id].has_options()) continue;
-      jobs_.opening.is_past[id] ? jobs_.opening.past.push_back(as_recorded(id)) : running.push_back(id);
+      if (jobs_.opening.is_past[id]) {
+        jobs_.opening.past.push_back(as_recorded(id));
+      } else {
+        running.push_back(id);
+      }
     }
     // Those that know their nodes go first, and then those with least choice.
     std::erase_if(running, [&](JobId id) { return place(id, true); });

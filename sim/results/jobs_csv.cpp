@@ -24,7 +24,11 @@ class Fields {
   [[nodiscard]] size_t size() const { return size_; }
   char* put(char* at) const {
     const size_t size = size_;
-    size <= kBlock ? std::memcpy(at, text_.data(), kBlock) : std::memcpy(at, text_.data(), size);
+    if (size <= kBlock) {
+      std::memcpy(at, text_.data(), kBlock);
+    } else {
+      std::memcpy(at, text_.data(), size);
+    }
     return at + size;
   }
 

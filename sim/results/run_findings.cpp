@@ -129,8 +129,11 @@ void add_adaptation(Findings& findings, const Run& run, const WorkAccount& work)
   for (const int partition : run.prepared.new_partitions) {
     const std::string& name = run.prepared.platform.partitions[partition].name;
     const auto used = work.by_partition.find(partition);
-    used == work.by_partition.end() ? findings.warn(kNewPartitionUnused, {}, {name})
-                                    : findings.note(kNewPartitionTaken, {used->second / work.all.work}, {name});
+    if (used == work.by_partition.end()) {
+      findings.warn(kNewPartitionUnused, {}, {name});
+    } else {
+      findings.note(kNewPartitionTaken, {used->second / work.all.work}, {name});
+    }
   }
 }
 

@@ -17,7 +17,11 @@ std::optional<int64_t> greatest_that(int64_t least, int64_t most, Holds holds) {
   if (least > most || !holds(least)) return std::nullopt;
   while (least < most) {
     const int64_t middle = most - (most - least) / 2;
-    holds(middle) ? least = middle : most = middle - 1;
+    if (holds(middle)) {
+      least = middle;
+    } else {
+      most = middle - 1;
+    }
   }
   return least;
 }

@@ -68,7 +68,11 @@ std::vector<std::string> scheduler_names() {
 void choose_custom(LoadedScenario& loaded, bool is_command) {
   config::Scheduler& scheduler = *loaded.message.mutable_platform()->mutable_scheduler();
   if (is_command ? !scheduler.has_command() : !scheduler.has_policy()) return;
-  is_command ? scheduler.clear_policy() : scheduler.clear_command();
+  if (is_command) {
+    scheduler.clear_policy();
+  } else {
+    scheduler.clear_command();
+  }
   scheduler.clear_folder();
   scheduler.set_kind(config::Scheduler::CUSTOM);
 }
@@ -83,7 +87,11 @@ void choose_scheduler(const ScenarioSources& sources, LoadedScenario& loaded) {
     for (config::Learned::Fit& fit : *platform.mutable_learned()->mutable_fits()) fit.clear_scheduler();
   }
   if (!sources.policy.empty() || custom_policies().contains(sources.scheduler)) {
-    sources.policy.empty() ? scheduler.set_policy(sources.scheduler) : scheduler.set_command(sources.policy);
+    if (sources.policy.empty()) {
+      scheduler.set_policy(sources.scheduler);
+    } else {
+      scheduler.set_command(sources.policy);
+    }
     choose_custom(loaded, !sources.policy.empty());
     return resolve_policy(scheduler, "");
   }

@@ -164,7 +164,8 @@ class TimingsReader {
       refuse(kUnit, "the runs of one case must have one unit, unless they are times");
     // As in `s/step`.
     const bool is_time = seconds_in_unit(unit.substr(0, unit.find('/'))) > 0;
-    is_time || column == kTime ? timing.set_seconds(number(column)) : timing.set_rate(number(column));
+    if (is_time || column == kTime) return timing.set_seconds(number(column));
+    timing.set_rate(number(column));
   }
 
   void read_hardware(config::Projection::Timing& timing) const {

@@ -29,7 +29,13 @@ class FairShare {
   [[nodiscard]] Time next() const { return last_ + period_; }
   /// Of a user, from 1 for the least served down towards 0.
   [[nodiscard]] double factor(AssociationId id) const {
-    if (factors_.empty()) is_classic_ ? weigh_users() : rank_users();
+    if (factors_.empty()) {
+      if (is_classic_) {
+        weigh_users();
+      } else {
+        rank_users();
+      }
+    }
     return factors_[id];
   }
 

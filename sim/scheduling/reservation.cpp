@@ -18,7 +18,11 @@ void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool 
     if (!usable_.contains(node)) continue;
     Resources& returning = returning_to(node);
     const Resources& held = pool.held(*job.attempt, *job.shape, node);
-    is_expected ? returning += held : returning -= held;
+    if (is_expected) {
+      returning += held;
+    } else {
+      returning -= held;
+    }
     if (excludes_head(*job.shape)) strangers_[node] += is_expected ? -1 : 1;
     set_room(node, pool.free(node) + returning, pool);
   }

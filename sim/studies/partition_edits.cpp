@@ -118,8 +118,11 @@ void move_nodes(const config::Edit::NodeMove& move, const FieldPath& path, confi
     const int index = named("to", name);
     Partition& partition = built.partitions[index];
     partition.nodes |= moved;
-    platform.partitions(index).sharing() == config::WHOLE_NODES ? partition.whole_nodes |= moved
-                                                                : partition.whole_nodes -= moved;
+    if (platform.partitions(index).sharing() == config::WHOLE_NODES) {
+      partition.whole_nodes |= moved;
+    } else {
+      partition.whole_nodes -= moved;
+    }
     write_nodes(built, partition, *platform.mutable_partitions(index));
   }
   for (const std::string& name : move.from()) {

@@ -12,7 +12,8 @@ namespace {
 
 void add_text(std::string& line, std::string_view text) {
   line += ',';
-  to_number(text) ? static_cast<void>(line += text) : append_csv_text(line, text);
+  if (!to_number(text)) return append_csv_text(line, text);
+  line += text;
 }
 
 void add_number(std::string& line, double value) { line += std::isfinite(value) ? fmt::format(",{}", value) : ","; }

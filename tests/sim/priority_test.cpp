@@ -47,8 +47,13 @@ std::map<std::string, OptionId> tell_history(const Prepared& recorded, Time unti
     events.insert({{attempt.start, {true, attempt}}, {attempt.start + job.runtime, {false, attempt}}});
   }
   for (const auto& [time, event] : events) {
-    if (time <= until)
-      event.first ? priority.on_start(event.second) : priority.on_end(event.second, time, Ending::kFinished);
+    if (time <= until) {
+      if (event.first) {
+        priority.on_start(event.second);
+      } else {
+        priority.on_end(event.second, time, Ending::kFinished);
+      }
+    }
   }
   priority.settle(until);
   return waiting;

@@ -226,7 +226,11 @@ class TableReader {
 
   void add(ColumnMap& map) {
     at_place([&] { return where(); }, [&] { map.fill(fields_, row_); });
-    is_total(map) ? builder_.pass_over("a row of totals", line_number_) : builder_.add(row_, line_number_, repairs_);
+    if (is_total(map)) {
+      builder_.pass_over("a row of totals", line_number_);
+    } else {
+      builder_.add(row_, line_number_, repairs_);
+    }
     repairs_.clear();
     has_rows_ = true;
   }
@@ -281,8 +285,8 @@ void read_table(InputFile& file, std::string_view first, const TableLayout& layo
     while ((line = file.next_line()) && is_blank(*line)) {
     }
   }
-  const bool has_rule = line.has_value() && layout.delimiter.empty() && is_rule(*line);
-  has_rule ? reader.read_fixed_width(std::string(*line)) : reader.read_delimited(line);
+  if (line && layout.delimiter.empty() && is_rule(*line)) return reader.read_fixed_width(std::string(*line));
+  reader.read_delimited(line);
 }
 
 }  // namespace tercel

@@ -85,7 +85,8 @@ std::string JobBuilder::place_of(size_t line, size_t source) const {
 
 [[gnu::noinline]] void JobBuilder::add_step(const Row& row, size_t line) {
   pass_over(kStepReason, line);
-  held_.empty() ? insides_.read_step(row) : hold(row, line, true);
+  if (held_.empty()) return insides_.read_step(row);
+  hold(row, line, true);
 }
 
 [[gnu::noinline]] void JobBuilder::hold(const Row& row, size_t line, bool is_step) {
@@ -97,8 +98,13 @@ std::string JobBuilder::place_of(size_t line, size_t source) const {
 }
 
 [[gnu::noinline]] void JobBuilder::release_held_rows() {
-  for (const HeldRow& held : std::exchange(held_, {}))
-    held.is_step ? insides_.read_step(held.row.view()) : add_now(held.row.view(), held.line);
+  for (const HeldRow& held : std::exchange(held_, {})) {
+    if (held.is_step) {
+      insides_.read_step(held.row.view());
+    } else {
+      add_now(held.row.view(), held.line);
+    }
+  }
 }
 
 void JobBuilder::add_now(const Row& row, size_t line) {

@@ -38,7 +38,10 @@ class RepeatFinder {
         [&](Indices together) {
           for_each_run(
               together, [&](uint32_t i) { return identity_of(i); },
-              [&](Indices alike) { is_record(alike[0]) ? keep_each_attempt(alike) : keep_one_source(alike); });
+              [&](Indices alike) {
+                if (is_record(alike[0])) return keep_each_attempt(alike);
+                keep_one_source(alike);
+              });
           if (sources_.size() > 1) pair_raw_ids(together);
         });
     std::ranges::sort(repeats_, {}, &Repeat::job);
@@ -168,7 +171,8 @@ class RepeatFinder {
       if (found == unpaired.end()) found = unpaired.find(key_of(part, true));
       if (found == unpaired.end()) return false;
       const uint32_t raw = unpaired.extract(found).mapped();
-      fullness(raw) > fullness(part) ? add_repeat(part, raw) : add_repeat(raw, part);
+      const auto [repeat, kept] = fullness(raw) > fullness(part) ? std::pair(part, raw) : std::pair(raw, part);
+      add_repeat(repeat, kept);
       return true;
     });
     raws.clear();

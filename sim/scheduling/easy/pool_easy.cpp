@@ -82,9 +82,8 @@ class PoolEasy final : public Scheduler {
 
   /// The reservation is put off until some job behind the head fits.
   void reserve(const Cluster& cluster, OptionId head) {
-    std::exchange(is_reserved_, true)
-        ? reservation_.bring_forward(cluster)
-        : reservation_.make(cluster, cores_of(cluster.requests.shape_of(head)) - free_cores(cluster));
+    if (std::exchange(is_reserved_, true)) return reservation_.bring_forward(cluster);
+    reservation_.make(cluster, cores_of(cluster.requests.shape_of(head)) - free_cores(cluster));
   }
 
   void backfill(const Cluster& cluster, Decisions& decisions) {

@@ -35,7 +35,8 @@ class Gavel final : public Scheduler {
   }
 
   void on_released(const Cluster& /*cluster*/, const Attempt& attempt) override {
-    attempt.is_followed ? static_cast<void>(jobs_.at(attempt.job).attempt = nullptr) : forget(attempt.job);
+    if (!attempt.is_followed) return forget(attempt.job);
+    jobs_.at(attempt.job).attempt = nullptr;
   }
 
   void decide(const Cluster& cluster, Decisions& decisions) override {

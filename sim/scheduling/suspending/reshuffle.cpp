@@ -20,7 +20,11 @@ void Reshuffle::change(NodePool& pool, const Attempt& attempt, int sign) const {
   const Shape& shape = cluster_->requests.shape_of(attempt.option);
   for (const NodeId node : attempt.nodes) {
     const Resources& held = pool.held(attempt, shape, node);
-    sign > 0 ? pool.release(shape, node, held) : pool.take(shape, node, held);
+    if (sign > 0) {
+      pool.release(shape, node, held);
+    } else {
+      pool.take(shape, node, held);
+    }
   }
 }
 

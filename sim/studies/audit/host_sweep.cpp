@@ -74,7 +74,11 @@ class HostSweeper {
       const auto [time, sign, index] = events[i];
       const HeldAmounts amounts = on_each_host(trace_.jobs[index]);
       for (size_t resource = 0; resource < held.size(); ++resource) held[resource] += sign * amounts[resource];
-      sign > 0 ? running.push_back(index) : static_cast<void>(running.erase(std::ranges::find(running, index)));
+      if (sign > 0) {
+        running.push_back(index);
+      } else {
+        running.erase(std::ranges::find(running, index));
+      }
       if (const Time next = std::get<Time>(events[i + 1]); next > time) visit(time, next, held, running);
     }
   }

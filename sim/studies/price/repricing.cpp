@@ -138,8 +138,8 @@ void keep_only_usage_factors(config::Tariff& tariff) {
 
 void reprice(const Platform& platform, const PricedResource& priced, double factor, config::Tariff& tariff) {
   if (factor == 1) return;
-  has_only_slurm_weights(tariff) ? move_weights(platform, priced, factor, tariff)
-                                 : add_scaled_rates(platform, priced, factor, tariff);
+  if (has_only_slurm_weights(tariff)) return move_weights(platform, priced, factor, tariff);
+  add_scaled_rates(platform, priced, factor, tariff);
 }
 
 std::string obstacle_to_price(const Platform& platform, config::Platform description, const PricedResource& priced,

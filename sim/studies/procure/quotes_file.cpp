@@ -112,7 +112,11 @@ class QuotesReader {
   void read() {
     for (const QuoteRow& row : sheet_.rows) {
       row_ = &row;
-      is_total() ? check_total() : read_line();
+      if (is_total()) {
+        check_total();
+      } else {
+        read_line();
+      }
     }
     for (auto& [name, sums] : sums_) settle(element_named(*purchase_.mutable_offers(), name, "offer"), sums);
   }

@@ -72,8 +72,12 @@ config::Offer completed_step(config::Offer step, const config::Offer& offer) {
   if (!step.has_limits_grow()) step.set_limits_grow(offer.limits_grow());
   if (!step.has_needs_port() && offer.has_needs_port()) step.set_needs_port(offer.needs_port());
   if (!step.has_network() && offer.has_network()) *step.mutable_network() = offer.network();
-  if (!step.has_year() && !step.has_date())
-    offer.has_date() ? step.set_date(offer.date()) : step.set_year(offer.year());
+  if (step.has_year() || step.has_date()) return step;
+  if (offer.has_date()) {
+    step.set_date(offer.date());
+  } else {
+    step.set_year(offer.year());
+  }
   return step;
 }
 

@@ -73,7 +73,11 @@ double PartitionFit::units_of(const FittedShape& shape, const std::vector<double
   double sum = 0;
   for (size_t i = 0; i < slots_.size(); ++i) {
     const double units = weights[i] * shape.amounts[i];
-    form_.is_compared(slots_[i]) ? largest = std::max(largest, units) : sum += units;
+    if (form_.is_compared(slots_[i])) {
+      largest = std::max(largest, units);
+    } else {
+      sum += units;
+    }
   }
   return largest + sum;
 }
