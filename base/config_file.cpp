@@ -133,29 +133,29 @@ void check_children(const Message& message, const FieldDescriptor* field, const 
 }  // namespace
 
 void Locations::record(const FieldPath& path, std::string where, bool has_line) {
-  places_[path.text()] = {std::move(where), has_line};
+  by_path_[path.text()] = {std::move(where), has_line};
 }
 
 void Locations::forget(const FieldPath& path) {
-  std::erase_if(places_, [&](const auto& place) { return (place.first + ".").starts_with(path.text() + "."); });
+  std::erase_if(by_path_, [&](const auto& place) { return (place.first + ".").starts_with(path.text() + "."); });
 }
 
 Locations Locations::within(const FieldPath& path) const {
   Locations inner;
-  for (const auto& [field, place] : places_) {
+  for (const auto& [field, place] : by_path_) {
     if ((field + ".").starts_with(path.text() + "."))
-      inner.places_[field.substr(std::min(field.size(), path.text().size() + 1))] = place;
+      inner.by_path_[field.substr(std::min(field.size(), path.text().size() + 1))] = place;
   }
   return inner;
 }
 
 void Locations::overlay(const Locations& other) {
-  for (const auto& [path, place] : other.places_) places_[path] = place;
+  for (const auto& [path, place] : other.by_path_) by_path_[path] = place;
 }
 
 std::string Locations::locate(const std::string& path) const {
   for (std::string prefix = path;;) {
-    if (const auto found = places_.find(prefix); found != places_.end()) {
+    if (const auto found = by_path_.find(prefix); found != by_path_.end()) {
       return found->second.has_line ? found->second.where : found->second.where + ": " + path;
     }
     if (prefix.empty()) return path;

@@ -41,11 +41,11 @@ class Locations {
  private:
   [[nodiscard]] std::string locate(const std::string& path) const;
 
-  struct Place {
+  struct Location {
     std::string where;
     bool has_line = false;
   };
-  std::map<std::string, Place> places_;
+  std::map<std::string, Location> by_path_;
 };
 
 /// Parses Protobuf text format, or JSON if the text opens with a brace. `path` is where `message`

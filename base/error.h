@@ -14,13 +14,13 @@ class InputError : public std::runtime_error {
   InputError(const std::string& where, const std::string& cause) : std::runtime_error(where + ": " + cause) {}
 };
 
-/// Returns `read()`, and puts `place()` before any InputError.
-template <class Place, class Read>
-auto at_place(Place place, Read read) -> decltype(read()) {
+/// Returns `read()`, and puts `where()` before any InputError.
+template <class Where, class Read>
+auto at_place(Where where, Read read) -> decltype(read()) {
   try {
     return read();
   } catch (const InputError& error) {
-    throw InputError(place(), error.what());
+    throw InputError(where(), error.what());
   }
 }
 

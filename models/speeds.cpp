@@ -123,16 +123,16 @@ Uncertain Speeds::log_rate(const Work& work, const Processor& processor, double 
 }
 
 /// How far the model is from each of the user's own figures, made independent of one another.
-const std::vector<Uncertain>& Speeds::surprises(const Work& work, double fullness) const {
+const std::vector<Uncertain>& Speeds::residuals(const Work& work, double fullness) const {
   const auto [known, is_new] =
-      surprises_.try_emplace({work.code, work.work_class, work.chance_of_fp64, 1, fullness, 0, 0});
+      residuals_.try_emplace({work.code, work.work_class, work.chance_of_fp64, 1, fullness, 0, 0});
   std::vector<Uncertain>& all = known->second;
   if (!is_new) return all;
   for (const auto& [code, own] : boost::make_iterator_range(own_.equal_range(work.code))) {
-    Uncertain surprise =
+    Uncertain residual =
         log_rate(work, own.to, fullness).minus(log_rate(work, own.from, fullness)).minus(own.log_ratio);
-    for (const Uncertain& earlier : all) surprise.add(earlier, -surprise.covariance(earlier));
-    all.push_back(Uncertain().add(surprise, 1 / surprise.deviation()));
+    for (const Uncertain& earlier : all) residual.add(earlier, -residual.covariance(earlier));
+    all.push_back(Uncertain().add(residual, 1 / residual.deviation()));
   }
   return all;
 }
@@ -170,8 +170,8 @@ Uncertain Speeds::log_ratio(const Work& work, const Processor& from, const Proce
   const std::optional<Bridge> bridge = bridge_between(work, from, to, fullness);
   if (!bridge) return ratio;
   const Uncertain across = log_rate(work, *bridge->to, fullness).minus(log_rate(work, *bridge->from, fullness));
-  // The user's figures are taken as true, which is to condition on each surprise being zero.
-  for (const Uncertain& surprise : surprises(work, fullness)) ratio.add(surprise, -across.covariance(surprise));
+  // The user's figures are taken as true, which is to condition on each residual being zero.
+  for (const Uncertain& residual : residuals(work, fullness)) ratio.add(residual, -across.covariance(residual));
   if (bridge->evidence == SpeedEvidence::kTimings) {
     ratio.add(Uncertain::error("inputs of " + work.code + " on " + to.device.name, kOfOtherInputs));
     ratio.add(Uncertain::error("inputs of " + work.code + " on " + from.device.name, -kOfOtherInputs));

@@ -82,7 +82,7 @@ class Speeds {
   [[nodiscard]] Uncertain log_rate(const Work& work, const Processor& processor, double fullness) const;
   [[nodiscard]] Uncertain log_ratio(const Work& work, const Processor& from, const Processor& to,
                                     double fullness) const;
-  [[nodiscard]] const std::vector<Uncertain>& surprises(const Work& work, double fullness) const;
+  [[nodiscard]] const std::vector<Uncertain>& residuals(const Work& work, double fullness) const;
   [[nodiscard]] const Processor* nearest_timed(const Work& work, const Processor& processor, double fullness) const;
   [[nodiscard]] std::optional<Bridge> bridge_between(const Work& work, const Processor& from, const Processor& to,
                                                      double fullness) const;
@@ -95,7 +95,7 @@ class Speeds {
   int64_t draw_;
   mutable std::vector<Processor> processors_;
   mutable std::map<Key, Speedup> answers_;
-  mutable std::map<Key, std::vector<Uncertain>> surprises_;
+  mutable std::map<Key, std::vector<Uncertain>> residuals_;
 };
 
 /// The accelerators that the hardware has, or its physical cores.

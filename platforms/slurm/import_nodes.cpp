@@ -105,7 +105,7 @@ class NodeImporter {
     std::vector<std::vector<std::string>> members;
     std::vector<std::string> unusable;
     for (const std::string& host : order_) {
-      Layout::Place& place = layout_.hosts[host];
+      Layout::Host& place = layout_.hosts[host];
       place.type = numbers.try_emplace(builds_[host], members.size()).first->second;
       members.resize(numbers.size());
       place.index = static_cast<uint32_t>(members[place.type].size());

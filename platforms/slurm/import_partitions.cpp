@@ -17,7 +17,7 @@ constexpr std::string_view kHarmlessForPartitions =
 std::set<std::pair<int, uint32_t>> places_of(const std::string& list, const Layout& layout) {
   std::set<std::pair<int, uint32_t>> places;
   for (const std::string& host : layout.hosts_in(list)) {
-    if (const Layout::Place& place = layout.hosts.at(host); place.is_usable) places.emplace(place.type, place.index);
+    if (const Layout::Host& place = layout.hosts.at(host); place.is_usable) places.emplace(place.type, place.index);
   }
   return places;
 }

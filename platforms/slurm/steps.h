@@ -12,12 +12,12 @@ namespace tercel::slurm {
 // The steps of an import, which share these.
 
 struct Layout {
-  struct Place {
+  struct Host {
     int type = 0;
     uint32_t index = 0;
     bool is_usable = true;
   };
-  std::map<std::string, Place> hosts;
+  std::map<std::string, Host> hosts;
   std::map<std::string, std::vector<std::string>> node_sets;
 
   /// The hosts of a list, which may name node sets, or be `ALL`. Throws InputError.

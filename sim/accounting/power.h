@@ -3,7 +3,7 @@
 #include "sim/accounting/usage.h"
 #include "sim/accounting/window.h"
 #include "sim/engine/jobs.h"
-#include "sim/engine/sleepers.h"
+#include "sim/engine/power_saver.h"
 
 namespace tercel {
 

@@ -19,23 +19,23 @@ void NodePool::find_holders_of_units(const Shape& shape, NodeSet& holders) const
   any_partly_used(shape, shape.split.unit, [&](NodeId node) { return holders.set(node), false; });
 }
 
-bool NodePool::has_stranger(const Shape& shape, NodeId node) const {
-  const auto [first, end] = tenants_.equal_range(node);
+bool NodePool::is_kept_from(const Shape& shape, NodeId node) const {
+  const auto [first, end] = users_.equal_range(node);
   return std::any_of(first, end,
                      [&](const auto& entry) { return shape.excludes(entry.second.first, entry.second.second); });
 }
 
-[[gnu::noinline]] void NodePool::note_tenant(const Shape& shape, NodeId node, int sign) {
-  const decltype(tenants_)::value_type entry(node, {shape.user, shape.keeps_others_out});
+[[gnu::noinline]] void NodePool::note_user(const Shape& shape, NodeId node, int sign) {
+  const decltype(users_)::value_type entry(node, {shape.user, shape.keeps_others_out});
   if (sign < 0) {
-    tenants_.insert(entry);
+    users_.insert(entry);
   } else {
-    tenants_.erase(std::find(tenants_.lower_bound(node), tenants_.end(), entry));
+    users_.erase(std::find(users_.lower_bound(node), users_.end(), entry));
   }
 }
 
 void NodePool::change(const Shape& shape, NodeId node, const Resources& amount, int sign) {
-  if (shape.user != kNoName) note_tenant(shape, node, sign);
+  if (shape.user != kNoName) note_user(shape, node, sign);
   // Every job holds a core, so cores alone tell a node's state.
   const int all = capacity_[node][kCores];
   const auto levels = [&] {

@@ -31,7 +31,7 @@ class NodePool {
   }
   /// False if the node is kept for another user, or the shape needs one that has no other.
   [[nodiscard]] bool admits(const Shape& shape, NodeId node) const {
-    return shape.user == kNoName || !has_stranger(shape, node);
+    return shape.user == kNoName || !is_kept_from(shape, node);
   }
   [[nodiscard]] bool fits(const Shape& shape) const {
     int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
@@ -68,8 +68,8 @@ class NodePool {
         [&](NodeId node) { return free_[node].covers(part) && admits(shape, node) && visit(node); }, shape.eligible,
         with(kMemory), with(kGpus));
   }
-  [[nodiscard]] bool has_stranger(const Shape& shape, NodeId node) const;
-  void note_tenant(const Shape& shape, NodeId node, int sign);
+  [[nodiscard]] bool is_kept_from(const Shape& shape, NodeId node) const;
+  void note_user(const Shape& shape, NodeId node, int sign);
   void change(const Shape& shape, NodeId node, const Resources& amount, int sign);
 
   std::vector<Resources> capacity_;
@@ -81,7 +81,7 @@ class NodePool {
   std::array<std::vector<NodeSet>, kIndexed> with_free_;
   NodeSet asleep_;
   /// By node: each running job's `user`, where it has one, and whether it keeps others out.
-  std::multimap<NodeId, std::pair<NameId, bool>> tenants_;
+  std::multimap<NodeId, std::pair<NameId, bool>> users_;
 };
 
 }  // namespace tercel

@@ -38,8 +38,8 @@ class Engine final : Decisions {
                        : std::make_unique<Estimates>(jobs, platform.scheduler)),
         cluster_{platform, estimates_ ? estimates_->requests() : jobs.requests, policies.gates, NodePool(platform),
                  Availability(platform, jobs.requests, policies.seed)},
-        sleepers_(platform, cluster_.nodes),
-        whereabouts_(jobs.requests.jobs.size(), kAbsent),
+        power_saver_(platform, cluster_.nodes),
+        slot_of_job_(jobs.requests.jobs.size(), kAbsent),
         progress_(jobs, platform.scheduler.resume_time) {
     for (Gate* gate : policies.gates) {
       gate->on_open(cluster_);
@@ -61,10 +61,10 @@ class Engine final : Decisions {
     const bool is_one_by_one = cluster_.platform.scheduler.same_instant == SchedulerSettings::SameInstant::kOneByOne;
     for (Time next = next_event(); next != kNever; next = next_event()) {
       cluster_.now = std::max(cluster_.now, next);
-      if (!outlivings_.empty()) correct_estimates();
-      if (sleepers_.is_on()) sleepers_.advance(cluster_.now);
+      if (!estimate_ends_.empty()) correct_estimates();
+      if (power_saver_.is_on()) power_saver_.advance(cluster_.now);
       if (std::min(next_edge_, cluster_.availability.next_change()) <= cluster_.now) open_and_close_nodes();
-      if (next_aside_ <= cluster_.now) handle_asides();
+      if (next_rare_event_ <= cluster_.now) handle_rare_events();
       if (is_one_by_one) {
         handle_one_by_one();
       } else {
@@ -73,7 +73,7 @@ class Engine final : Decisions {
       if (policies_.after_instant) policies_.after_instant(cluster_);
     }
     if (waiting_ > 0) note_stranded();
-    outcome_.sleeps = std::move(sleepers_).finish();
+    outcome_.sleeps = std::move(power_saver_).finish();
     return outcome_;
   }
 
@@ -95,7 +95,7 @@ class Engine final : Decisions {
   void note_stranded() {
     for (OptionId option = 0; option < jobs_.requests.options.size(); ++option) {
       const JobId job = jobs_.requests.options[option].job;
-      if (whereabouts_[job] != kWaiting) continue;
+      if (slot_of_job_[job] != kWaiting) continue;
       std::string& reason = outcome_.stranded[job];
       if (const auto objection = cluster_.objection(option); objection && *objection != kAnotherOption)
         reason = *objection;
@@ -107,7 +107,7 @@ class Engine final : Decisions {
   }
 
   Time next_end() {
-    while (has_void_ends_ && !ends_.empty() && !is_current(ends_.top())) ends_.pop();
+    while (has_stale_ends_ && !ends_.empty() && !is_current(ends_.top())) ends_.pop();
     return ends_.empty() ? kNever : ends_.top().time;
   }
 
@@ -116,16 +116,17 @@ class Engine final : Decisions {
     gate_opening_ = kNever;
     for (Gate* gate : policies_.gates)
       gate_opening_ = std::min(gate_opening_, waiting_ > 0 ? gate->next_opening() : kNever);
-    next_aside_ = gate_opening_;
-    if (!requeues_.empty()) next_aside_ = std::min(next_aside_, requeues_.begin()->first);
-    if (holds_) next_aside_ = std::min(next_aside_, holds_->next_time());
-    if (!idling_.empty()) next_aside_ = std::min(next_aside_, idling_.top().time);
-    if (withdrawn_ < jobs_.withdrawals.size()) next_aside_ = std::min(next_aside_, jobs_.withdrawals[withdrawn_].first);
-    Time next = std::min(std::min(next_end(), arrivals_.next_time()), next_aside_);
+    next_rare_event_ = gate_opening_;
+    if (!requeues_.empty()) next_rare_event_ = std::min(next_rare_event_, requeues_.begin()->first);
+    if (holds_) next_rare_event_ = std::min(next_rare_event_, holds_->next_time());
+    if (!delayed_releases_.empty()) next_rare_event_ = std::min(next_rare_event_, delayed_releases_.top().time);
+    if (withdrawn_ < jobs_.withdrawals.size())
+      next_rare_event_ = std::min(next_rare_event_, jobs_.withdrawals[withdrawn_].first);
+    Time next = std::min(std::min(next_end(), arrivals_.next_time()), next_rare_event_);
     if (!cluster_.availability.is_constant()) next = std::min(next, next_change_of_nodes());
     if (!wake_times_.empty()) next = std::min(next, *wake_times_.begin());
-    while (!outlivings_.empty() && !is_running(outlivings_.top())) outlivings_.pop();
-    return outlivings_.empty() ? next : std::min(next, outlivings_.top().time);
+    while (!estimate_ends_.empty() && !is_running(estimate_ends_.top())) estimate_ends_.pop();
+    return estimate_ends_.empty() ? next : std::min(next, estimate_ends_.top().time);
   }
 
   /// Those that can affect no job are made at the next event instead.
@@ -140,7 +141,7 @@ class Engine final : Decisions {
     std::set<JobId> lost;
     for (const NodeId node : cluster_.availability.advance(cluster_.now)) {
       for (const RunningJob& job : cluster_.running) {
-        const bool goes_on = slots_[whereabouts_[job.attempt->job]]->end > cluster_.now;
+        const bool goes_on = slots_[slot_of_job_[job.attempt->job]]->end > cluster_.now;
         if (goes_on && job.attempt->start < cluster_.now && std::ranges::binary_search(job.attempt->nodes, node))
           lost.insert(job.attempt->job);
       }
@@ -159,9 +160,9 @@ class Engine final : Decisions {
   }
 
   void correct_estimates() {
-    while (!outlivings_.empty() && outlivings_.top().time <= cluster_.now) {
-      const End entry = outlivings_.top();
-      outlivings_.pop();
+    while (!estimate_ends_.empty() && estimate_ends_.top().time <= cluster_.now) {
+      const End entry = estimate_ends_.top();
+      estimate_ends_.pop();
       Slot& slot = *slots_[entry.slot];
       if (!is_running(entry) || slot.end <= cluster_.now) continue;
       const std::optional<Time> end = estimates_->corrected_end(slot.attempt, slot.corrections++);
@@ -169,37 +170,37 @@ class Engine final : Decisions {
       slot.attempt.expected_end = *end;
       cluster_.running.remove(entry.slot);
       cluster_.running.add(entry.slot, slot.serial, *slot.shape, slot.attempt);
-      outlivings_.push({*end, entry.serial, entry.slot});
+      estimate_ends_.push({*end, entry.serial, entry.slot});
       scheduler_.on_extended(cluster_, slot.attempt);
     }
   }
 
   /// The rarer events, which come first in their instant.
-  void handle_asides() {
+  void handle_rare_events() {
     if (gate_opening_ <= cluster_.now) ++cluster_.gate_openings;
     for (; withdrawn_ < jobs_.withdrawals.size() && jobs_.withdrawals[withdrawn_].first <= cluster_.now; ++withdrawn_) {
       const JobId job = jobs_.withdrawals[withdrawn_].second;
-      if (whereabouts_[job] == kWaiting) scheduler_.on_withdrawn(cluster_, job);
-      if (whereabouts_[job] != kWithdrawn) withdraw(job);
+      if (slot_of_job_[job] == kWaiting) scheduler_.on_withdrawn(cluster_, job);
+      if (slot_of_job_[job] != kWithdrawn) withdraw(job);
     }
-    for (; !idling_.empty() && idling_.top().time <= cluster_.now; idling_.pop()) {
-      free_nodes(idling_.top().slot);
-      scheduler_.on_released(cluster_, slots_[idling_.top().slot]->attempt);
+    for (; !delayed_releases_.empty() && delayed_releases_.top().time <= cluster_.now; delayed_releases_.pop()) {
+      free_nodes(delayed_releases_.top().slot);
+      scheduler_.on_released(cluster_, slots_[delayed_releases_.top().slot]->attempt);
     }
     while (holds_ && holds_->next_time() <= cluster_.now) {
       const Holds::Held held = holds_->take_next();
-      if (whereabouts_[held.job] != kWithdrawn) enqueue(held.job, held.since);
+      if (slot_of_job_[held.job] != kWithdrawn) enqueue(held.job, held.since);
     }
-    enqueue_returning();
+    enqueue_requeued();
     wake_times_.insert(cluster_.now);
   }
 
   void withdraw(JobId job) {
-    waiting_ -= std::exchange(whereabouts_[job], kWithdrawn) == kWaiting ? 1 : 0;
+    waiting_ -= std::exchange(slot_of_job_[job], kWithdrawn) == kWaiting ? 1 : 0;
     observers_.on_withdrawn(job, cluster_.now);
   }
 
-  bool enqueue_returning() {
+  bool enqueue_requeued() {
     const auto due = requeues_.upper_bound(cluster_.now);
     const bool has_any = due != requeues_.begin();
     while (requeues_.begin() != due) enqueue(requeues_.extract(requeues_.begin()).mapped(), cluster_.now);
@@ -259,11 +260,11 @@ class Engine final : Decisions {
 
   void pass() {
     scheduler_.decide(cluster_, *this);
-    while (!requeues_.empty() && enqueue_returning()) scheduler_.decide(cluster_, *this);
+    while (!requeues_.empty() && enqueue_requeued()) scheduler_.decide(cluster_, *this);
   }
 
   void admit(JobId job) {
-    if (whereabouts_[job] == kWithdrawn) return;
+    if (slot_of_job_[job] == kWithdrawn) return;
     const Request& request = jobs_.requests.jobs[job];
     const Time since = cluster_.now == Time() ? std::min(request.eligible, Time()) : cluster_.now;
     if (!request.has_options()) {
@@ -275,7 +276,7 @@ class Engine final : Decisions {
   }
 
   void enqueue(JobId job, Time since) {
-    whereabouts_[job] = kWaiting;
+    slot_of_job_[job] = kWaiting;
     jobs_.records.prefetch(jobs_.requests.jobs[job].first_option);
     ++waiting_;
     last_progress_ = cluster_.now;
@@ -310,7 +311,7 @@ class Engine final : Decisions {
   void take_from_queue(OptionId option, std::span<const NodeId> nodes) {
     if (option >= jobs_.requests.options.size()) throw std::logic_error("the scheduler started an unknown option");
     const JobId job = jobs_.requests.options[option].job;
-    if (whereabouts_[job] != kWaiting) refuse(job, "start it while it is not waiting");
+    if (slot_of_job_[job] != kWaiting) refuse(job, "start it while it is not waiting");
     if (const auto reason = cluster_.objection(option)) refuse(job, fmt::format("start it past {}", *reason));
     if (!cluster_.availability.is_constant() && !are_open(option, nodes))
       refuse(job, "start it on a node that is closed");
@@ -326,12 +327,12 @@ class Engine final : Decisions {
   }
 
   void preempt(JobId job, const Eviction& eviction) override {
-    if (job >= whereabouts_.size() || whereabouts_[job] >= kWaiting) refuse(job, "preempt it while it is not running");
-    const uint32_t slot = whereabouts_[job];
+    if (job >= slot_of_job_.size() || slot_of_job_[job] >= kWaiting) refuse(job, "preempt it while it is not running");
+    const uint32_t slot = slot_of_job_[job];
     if (slots_[slot]->attempt.start == cluster_.now) refuse(job, "preempt it in the instant that it started");
     if (slots_[slot]->end == kNever) return;  // It ends in this instant anyway.
     Attempt& attempt = slots_[slot]->attempt;
-    has_void_ends_ = true;
+    has_stale_ends_ = true;
     attempt.is_followed = eviction.requeue_after.has_value();
     if (eviction.requeue_after) {
       progress_.note_stop(attempt, cluster_.now, slots_[slot]->end, eviction.ending == Ending::kSuspended);
@@ -372,7 +373,7 @@ class Engine final : Decisions {
           !pool.free(node).covers(pool.held(attempt, shape, node)))
         refuse(attempt.job, "start it on a node that cannot hold it");
       pool.take(shape, node, pool.held(attempt, shape, node));
-      if (sleepers_.is_on()) attempt.boot = std::max(attempt.boot, sleepers_.wake(node, cluster_.now));
+      if (power_saver_.is_on()) attempt.boot = std::max(attempt.boot, power_saver_.wake(node, cluster_.now));
     }
   }
 
@@ -383,7 +384,7 @@ class Engine final : Decisions {
       free_slots_.push_back(static_cast<uint32_t>(slots_.size()));
       slots_.push_back(std::make_unique<Slot>());
     }
-    const uint32_t index = whereabouts_[option.job] = free_slots_.back();
+    const uint32_t index = slot_of_job_[option.job] = free_slots_.back();
     free_slots_.pop_back();
     Slot& slot = *slots_[index];
     Attempt& attempt = slot.attempt;
@@ -403,7 +404,7 @@ class Engine final : Decisions {
     set_end(index, start + attempt.boot + progress_.time_to_run(slot.attempt));
     slot.corrections = 0;
     if (cluster_.platform.scheduler.estimate == SchedulerSettings::Estimate::kLastTwo)
-      outlivings_.push({slot.attempt.expected_end, slot.serial, index});
+      estimate_ends_.push({slot.attempt.expected_end, slot.serial, index});
     observers_.on_start(slot.attempt);
     scheduler_.on_started(cluster_, slot.attempt);
     if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_start(slot.attempt, slot.end));
@@ -416,7 +417,7 @@ class Engine final : Decisions {
 
   void move_ends(const std::vector<Pacer::Move>& moves) {
     for (const auto& [job, end] : moves) {
-      const uint32_t slot = whereabouts_.at(job);
+      const uint32_t slot = slot_of_job_.at(job);
       if (slot < kWaiting && slots_[slot]->end != kNever) set_end(slot, end);
     }
   }
@@ -433,7 +434,7 @@ class Engine final : Decisions {
     // To the scheduler, it runs until its nodes are free.
     const Duration idle = cluster_.platform.friction.idle_after(cluster_.now - attempt.start +
                                                                 progress_.time_before_suspensions(attempt.job));
-    idling_.push({cluster_.now + idle, slots_[slot]->serial, slot});
+    delayed_releases_.push({cluster_.now + idle, slots_[slot]->serial, slot});
     observers_.on_end(attempt, cluster_.now, Ending::kFinished);
     if (policies_.pacer != nullptr) move_ends(policies_.pacer->on_end(attempt, cluster_.now));
   }
@@ -458,12 +459,12 @@ class Engine final : Decisions {
     Slot& slot = *slots_[index];
     for (const NodeId node : slot.attempt.nodes) {
       cluster_.nodes.release(*slot.shape, node, cluster_.nodes.held(slot.attempt, *slot.shape, node));
-      if (sleepers_.is_on()) sleepers_.note_release(node, cluster_.now);
+      if (power_saver_.is_on()) power_saver_.note_release(node, cluster_.now);
     }
     last_progress_ = cluster_.now;
     cluster_.running.remove(index);
     slot.end = kNever;
-    whereabouts_[slot.attempt.job] = kAbsent;
+    slot_of_job_[slot.attempt.job] = kAbsent;
     free_slots_.push_back(index);
   }
 
@@ -475,23 +476,23 @@ class Engine final : Decisions {
   /// Null if they are the limits.
   std::unique_ptr<Estimates> estimates_;
   Cluster cluster_;
-  Sleepers sleepers_;
+  PowerSaver power_saver_;
   /// Of something foreseen that opens or closes nodes.
   Time next_edge_ = cluster_.availability.next_edge(Time());
   Time last_progress_;
   Outcome outcome_;
 
-  std::vector<uint32_t> whereabouts_;
+  std::vector<uint32_t> slot_of_job_;
   /// The cluster points at the attempts.
   std::vector<std::unique_ptr<Slot>> slots_;
   std::vector<uint32_t> free_slots_;
   EndQueue ends_;
   /// When each estimate that could be corrected runs out.
-  EndQueue outlivings_;
+  EndQueue estimate_ends_;
   /// Until an end is moved or cancelled, none need be checked.
-  bool has_void_ends_ = policies_.pacer != nullptr;
+  bool has_stale_ends_ = policies_.pacer != nullptr;
   /// When the nodes of each finished job come free, where that takes time.
-  EndQueue idling_;
+  EndQueue delayed_releases_;
   bool idles_nodes_ = cluster_.platform.friction.idles_nodes();
   std::optional<Holds> holds_;
   std::vector<uint32_t> due_;
@@ -501,7 +502,7 @@ class Engine final : Decisions {
   /// How many of the withdrawals are done.
   size_t withdrawn_ = 0;
   Time gate_opening_ = kNever;
-  Time next_aside_ = kNever;
+  Time next_rare_event_ = kNever;
   size_t waiting_ = 0;
   uint32_t starts_ = 0;
 };

@@ -8,8 +8,8 @@
 #include "sim/engine/arrivals.h"
 #include "sim/engine/jobs.h"
 #include "sim/engine/pacer.h"
+#include "sim/engine/power_saver.h"
 #include "sim/engine/scheduler.h"
-#include "sim/engine/sleepers.h"
 
 namespace tercel {
 

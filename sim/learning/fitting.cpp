@@ -12,9 +12,9 @@ constexpr double kLeastGain = 0.005;
 
 /// Most changes of a rule also move the mean wait, and would be refused for that alone. So each is followed by a second
 /// try, with the friction moved to bring the mean back.
-class Climber {
+class HillClimber {
  public:
-  Climber(const SettingSpace& space, const FitSettings& start, Random random)
+  HillClimber(const SettingSpace& space, const FitSettings& start, Random random)
       : space_(space), random_(random), best_{start}, holds_(start[kHoldFactor]) {}
 
   [[nodiscard]] const Fitted& best() const { return best_; }
@@ -23,11 +23,12 @@ class Climber {
     if (tried_.insert(best_.settings).second) return {best_.settings, untried([&] { return changed(); })};
     const Fitted& off = std::abs(last_.score.bias) > 0.1 && last_.score.loss < 2 * best_.score.loss ? last_ : best_;
     int attempts = 0;
-    return {untried([&] { return changed(); }),
-            untried([&] { return ++attempts < 5 && std::abs(off.score.bias) > 0.05 ? levelled(off) : changed(); })};
+    return {untried([&] { return changed(); }), untried([&] {
+              return ++attempts < 5 && std::abs(off.score.bias) > 0.05 ? with_less_bias(off) : changed();
+            })};
   }
 
-  void hear(std::span<const FitSettings> tried, std::span<const WaitScore> scores) {
+  void take_scores(std::span<const FitSettings> tried, std::span<const WaitScore> scores) {
     last_ = {tried[0], scores[0]};
     for (size_t i = 0; i < tried.size(); ++i) {
       if (scores[i].loss < best_.score.loss - kLeastGain) best_ = {tried[i], scores[i]};
@@ -61,7 +62,7 @@ class Climber {
     return settings;
   }
 
-  FitSettings levelled(const Fitted& off) {
+  FitSettings with_less_bias(const Fitted& off) {
     FitSettings settings = off.settings;
     const FitSetting setting = holds_ > 0 && random_.chance(0.25) ? kHoldFactor
                                : random_.chance(0.8)              ? kUsableShare
@@ -84,18 +85,18 @@ class Climber {
 
 std::vector<Fitted> search_settings(const SettingSpace& space, std::span<const FitSettings> starts, int rounds,
                                     uint64_t seed, const TrySettings& replay) {
-  std::vector<Climber> climbers;
+  std::vector<HillClimber> climbers;
   for (const FitSettings& start : starts)
     climbers.emplace_back(space, start, Random(seed, "search " + std::to_string(climbers.size())));
   for (int round = 0; round < rounds; ++round) {
     std::vector<FitSettings> tries;
-    for (Climber& climber : climbers) std::ranges::copy(climber.propose(), std::back_inserter(tries));
+    for (HillClimber& climber : climbers) std::ranges::copy(climber.propose(), std::back_inserter(tries));
     const std::vector<WaitScore> scores = replay(tries, round);
     for (size_t i = 0; i < climbers.size(); ++i)
-      climbers[i].hear(std::span(tries).subspan(2 * i, 2), std::span(scores).subspan(2 * i, 2));
+      climbers[i].take_scores(std::span(tries).subspan(2 * i, 2), std::span(scores).subspan(2 * i, 2));
   }
   std::vector<Fitted> fits(climbers.size());
-  std::ranges::transform(climbers, fits.begin(), &Climber::best);
+  std::ranges::transform(climbers, fits.begin(), &HillClimber::best);
   return fits;
 }
 

@@ -14,18 +14,19 @@ constexpr double kAgeWeight = 10'000;
 }  // namespace
 
 SettingSpace::SettingSpace(const Open& open, std::string period) : open_(open), period_(std::move(period)) {
-  const auto offer = [&](FitSetting setting, bool is_open, double otherwise, const std::vector<double>& values) {
+  const auto set_values = [&](FitSetting setting, bool is_open, double otherwise, const std::vector<double>& values) {
     values_.at(setting) = is_open ? values : std::vector{otherwise};
   };
-  offer(kDepth, open.scheduler, 1, open.slurm ? std::vector<double>{20, 100, 500} : std::vector<double>{0, 1, 2, 4, 8});
-  offer(kSizeWeight, open.priority, 0, {-64, -16, -4, -1, 0, 1, 4, 16, 64});
+  set_values(kDepth, open.scheduler, 1,
+             open.slurm ? std::vector<double>{20, 100, 500} : std::vector<double>{0, 1, 2, 4, 8});
+  set_values(kSizeWeight, open.priority, 0, {-64, -16, -4, -1, 0, 1, 4, 16, 64});
   // Many Slurm sites let fair-share outweigh all else.
-  offer(kFairShareWeight, open.priority && open.fair_share, 0,
-        open.slurm ? std::vector<double>{0, 0.1, 0.5, 2.5, 10} : std::vector<double>{0, 0.1, 0.5, 2.5});
-  offer(kUsableShare, open.friction, 1, {1, 0.98, 0.96, 0.94, 0.92, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7});
-  offer(kTurnaround, open.friction, 0, {0, 10, 60, 180, 600});
-  offer(kHoldFactor, open.friction && open.holds, 0, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1});
-  offer(kChainFactor, open.friction && open.chains, 0, {0, 1, 2});
+  set_values(kFairShareWeight, open.priority && open.fair_share, 0,
+             open.slurm ? std::vector<double>{0, 0.1, 0.5, 2.5, 10} : std::vector<double>{0, 0.1, 0.5, 2.5});
+  set_values(kUsableShare, open.friction, 1, {1, 0.98, 0.96, 0.94, 0.92, 0.9, 0.87, 0.84, 0.8, 0.75, 0.7});
+  set_values(kTurnaround, open.friction, 0, {0, 10, 60, 180, 600});
+  set_values(kHoldFactor, open.friction && open.holds, 0, {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1});
+  set_values(kChainFactor, open.friction && open.chains, 0, {0, 1, 2});
 }
 
 int SettingSpace::index_of(FitSetting setting, double value) const {

@@ -40,9 +40,9 @@ ptrdiff_t complexity_of(const Amounts& weights) {
   return letters;
 }
 
-class WeightSolver {
+class WeightSearch {
  public:
-  WeightSolver(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
+  WeightSearch(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
 
   /// Truncation leaves no slope to follow, so it climbs from many starts.
   [[nodiscard]] Amounts solve() const {
@@ -199,7 +199,7 @@ SolvedWeights::OfPartition solve_partition(const Trace& log, Allocations allocat
     }
     solved.jobs += bill.jobs;
   }
-  const WeightSolver solver(bills, combination);
+  const WeightSearch solver(bills, combination);
   const Amounts weights = solver.solve();
   for (size_t i = 0; i < names.size(); ++i) {
     if (weights[i] > 0)

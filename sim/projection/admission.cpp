@@ -87,7 +87,7 @@ std::string Admission::obstacle_to(const Shape& shape) const {
   return breach == nullptr ? "" : fmt::format("{} than partition {} allows", breach, in_quotes(partition.name));
 }
 
-Offer Admission::offer_for(const Demand& demand, int partition) {
+DraftOption Admission::draft_for(const Demand& demand, int partition) {
   auto shape = sizers_[partition].shape_for(demand);
   if (!shape) {
     if (platform_.is_pool) return {{{}, "more processors than the pool has"}};
@@ -121,21 +121,21 @@ ShapeId Admission::id_of(Shape shape) {
   return known->second = id_of(std::move(own));
 }
 
-void Admission::apply(const Terms& terms, Offer& offer) {
-  if (!offer.shape.value) return;
-  Shape changed = shape(*offer.shape.value);
+void Admission::apply(const Terms& terms, DraftOption& draft) {
+  if (!draft.shape.value) return;
+  Shape changed = shape(*draft.shape.value);
   const Partition& partition = platform_.partitions[changed.partition];
   const auto names_it = [&](const std::vector<std::string>& list) {
     return std::ranges::count(list, terms.qos_name) > 0;
   };
   if (enforces_limits() && !terms.qos_name.empty() &&
       (partition.allow_qos.empty() ? names_it(partition.deny_qos) : !names_it(partition.allow_qos))) {
-    offer.shape = {
+    draft.shape = {
         {}, fmt::format("partition {} does not allow QOS {}", in_quotes(partition.name), in_quotes(terms.qos_name))};
     return;
   }
   if (enforces_limits() && platform_.qos[terms.qos].needs_reservation && !terms.names_reservation) {
-    offer.shape = {{}, fmt::format("QOS {} needs a reservation", in_quotes(platform_.qos[terms.qos].name))};
+    draft.shape = {{}, fmt::format("QOS {} needs a reservation", in_quotes(platform_.qos[terms.qos].name))};
     return;
   }
   changed.is_excused = is_excused_;
@@ -150,34 +150,34 @@ void Admission::apply(const Terms& terms, Offer& offer) {
     changed.reservation = -1;
   if (changed.reservation >= 0 &&
       (changed.eligible &= platform_.reserved_as(terms.reservation)).count() < changed.nodes) {
-    offer.shape = {{},
+    draft.shape = {{},
                    fmt::format("reservation {} has too few nodes that could hold it",
                                in_quotes(platform_.reservations[terms.reservation].name))};
     return;
   }
-  offer.shape.value = id_of(std::move(changed));
+  draft.shape.value = id_of(std::move(changed));
 }
 
-void Admission::confine(const NodeSet& nodes, std::string_view reason, Offer& offer) {
-  if (!offer.shape.value) return;
-  Shape changed = shape(*offer.shape.value);
-  offer.shape = (changed.eligible &= nodes).count() < changed.nodes ? OrObstacle<ShapeId>{{}, std::string(reason)}
+void Admission::confine(const NodeSet& nodes, std::string_view reason, DraftOption& draft) {
+  if (!draft.shape.value) return;
+  Shape changed = shape(*draft.shape.value);
+  draft.shape = (changed.eligible &= nodes).count() < changed.nodes ? OrObstacle<ShapeId>{{}, std::string(reason)}
                                                                     : OrObstacle<ShapeId>{id_of(std::move(changed))};
 }
 
-Duration Admission::assumed_limit(const Job& job, const Offer& offer, double ratio) const {
-  const Duration longest = platform_.partitions[shape(*offer.shape.value).partition].max_time;
-  if (offer.has_partition_limit) return longest != kForever ? longest : kYear;
+Duration Admission::assumed_limit(const Job& job, const DraftOption& draft, double ratio) const {
+  const Duration longest = platform_.partitions[shape(*draft.shape.value).partition].max_time;
+  if (draft.has_partition_limit) return longest != kForever ? longest : kYear;
   if (rules_.assumed_limit == AssumedLimit::kPartition && longest != kForever) return longest;
   return scaled(rules_.assumed_limit == AssumedLimit::kRuntime ? job.runtime : rounded_up(job.runtime), ratio);
 }
 
-std::string Admission::settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed,
+std::string Admission::settle_limit(const Job& job, const DraftOption& draft, const Record& record, bool is_routed,
                                     Duration& limit) {
-  const int partition = shape(*offer.shape.value).partition;
+  const int partition = shape(*draft.shape.value).partition;
   const Limit* tightest =
-      enforces_limits() ? limits_.on_time(*offer.shape.value, open_.association, open_.submit) : nullptr;
-  const bool is_lifted = job.limit != kForever && platform_.qos[shape(*offer.shape.value).qos].lifts_max_time;
+      enforces_limits() ? limits_.on_time(*draft.shape.value, open_.association, open_.submit) : nullptr;
+  const bool is_lifted = job.limit != kForever && platform_.qos[shape(*draft.shape.value).qos].lifts_max_time;
   const Duration of_partition = is_lifted ? kForever : platform_.partitions[partition].max_time;
   const Duration longest =
       tightest != nullptr ? std::min(of_partition, from_seconds(3600 * tightest->most)) : of_partition;
@@ -205,32 +205,32 @@ std::string Admission::refusal_of_account(const Partition& partition) const {
   return fmt::format("partition {} does not allow its account", in_quotes(partition.name));
 }
 
-std::string Admission::try_option(const Job& job, const Offer& offer, bool is_routed, double most_work) {
-  const Shape& its_shape = shape(*offer.shape.value);
+std::string Admission::try_option(const Job& job, const DraftOption& draft, bool is_routed, double most_work) {
+  const Shape& its_shape = shape(*draft.shape.value);
   const Telemetry& telemetry = trace_->details_of(job).telemetry;
-  Record record = offer.record;
-  if (telemetry.gpu_memory > 0 && telemetry.gpu_memory > offer.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
+  Record record = draft.record;
+  if (telemetry.gpu_memory > 0 && telemetry.gpu_memory > draft.device_memory * std::min(1.0, its_shape.asked[kGpus])) {
     return "its peak GPU memory does not fit";
   }
   // Only the time in which its GPUs worked follows their speed.
   const double busy_share = its_shape.asked[kGpus] > 0 ? telemetry.gpu_busy_share : 1;
-  double ratio = offer.time_ratio() == 1 ? 1 : 1 + busy_share * (offer.time_ratio() - 1);
+  double ratio = draft.time_ratio() == 1 ? 1 : 1 + busy_share * (draft.time_ratio() - 1);
   const bool keeps_length = most_work > 1 && most_work * ratio >= 1;
   ratio = keeps_length ? 1 : most_work * ratio;
-  record.runtime = scaled(job.runtime, ratio) + (keeps_length ? Duration::zero() : offer.setup);
-  Duration limit = job.limit != kForever ? scaled(job.limit, ratio) : assumed_limit(job, offer, ratio);
-  if (std::string refusal = settle_limit(job, offer, record, is_routed, limit); !refusal.empty()) return refusal;
+  record.runtime = scaled(job.runtime, ratio) + (keeps_length ? Duration::zero() : draft.setup);
+  Duration limit = job.limit != kForever ? scaled(job.limit, ratio) : assumed_limit(job, draft, ratio);
+  if (std::string refusal = settle_limit(job, draft, record, is_routed, limit); !refusal.empty()) return refusal;
   if (enforces_limits()) {
     if (std::string refusal = refusal_of_account(platform_.partitions[its_shape.partition]); !refusal.empty())
       return refusal;
-    if (const Limit* passed = limits_.passed_alone(*offer.shape.value, open_.association, limit, open_.submit))
+    if (const Limit* passed = limits_.passed_alone(*draft.shape.value, open_.association, limit, open_.submit))
       return "larger than the limit " + in_quotes(passed->name) + " allows";
   }
 
   record.keeps_length = keeps_length;
   if (ratio != 1) record.speed = static_cast<float>(1 / ratio);
   record.busy_share =
-      static_cast<float>(keeps_length || ratio == 1 ? busy_share : busy_share * offer.time_ratio() * most_work / ratio);
+      static_cast<float>(keeps_length || ratio == 1 ? busy_share : busy_share * draft.time_ratio() * most_work / ratio);
   record.is_memory_unchecked = record.is_memory_unchecked && telemetry.gpu_memory == 0;
   if (!record.is_projected) {
     // A node's meter tells a job's power only if the job had the node to itself.
@@ -242,37 +242,38 @@ std::string Admission::try_option(const Job& job, const Offer& offer, bool is_ro
       std::tie(record.device_watts, record.busy_share) = std::pair(telemetry.gpu_watts, 1.0F);
   }
   jobs_.requests.options.push_back({open_id(),
-                                    one_user_nodes_.empty() ? *offer.shape.value : for_user(*offer.shape.value),
+                                    one_user_nodes_.empty() ? *draft.shape.value : for_user(*draft.shape.value),
                                     std::max(limit, Duration(1))});
   jobs_.records.push_back(record);
   return {};
 }
 
-bool Admission::adds_hardware(const Offer& offer, size_t first_option) const {
-  const Shape& offered = shape(*offer.shape.value);
+bool Admission::adds_hardware(const DraftOption& draft, size_t first_option) const {
+  const Shape& drafted = shape(*draft.shape.value);
   const auto taken = std::span(jobs_.requests.options).subspan(first_option);
-  if (taken.empty() || shape(taken.back().shape).partition == offered.partition) return true;
+  if (taken.empty() || shape(taken.back().shape).partition == drafted.partition) return true;
   const auto has_accelerators = [&](const Shape& of) {
     return !platform_.type_of(of.eligible.first()).accelerators.empty();
   };
-  return offer.record.is_projected && std::ranges::none_of(taken, [&](const Option& option) {
+  return draft.record.is_projected && std::ranges::none_of(taken, [&](const Option& option) {
            const Shape& other = shape(option.shape);
-           return has_accelerators(other) != has_accelerators(offered) ||
-                  platform_.partitions[other.partition].nodes.intersects(characteristic_nodes_[offered.partition]);
+           return has_accelerators(other) != has_accelerators(drafted) ||
+                  platform_.partitions[other.partition].nodes.intersects(characteristic_nodes_[drafted.partition]);
          });
 }
 
-std::string Admission::add_options(const Job& job, std::span<const Offer> offers, bool takes_first, double most_work) {
+std::string Admission::add_options(const Job& job, std::span<const DraftOption> drafts, bool takes_first,
+                                   double most_work) {
   const size_t before = jobs_.records.size();
   std::string obstacle;
   Duration longest(-1);
-  const Offer* first_that_holds = nullptr;
-  for (const Offer& offer : offers) {
-    if (!offer.shape.value) continue;
-    const int partition = shape(*offer.shape.value).partition;
-    if (takes_first && !adds_hardware(offer, before)) continue;
-    if (first_that_holds == nullptr) first_that_holds = &offer;
-    std::string refusal = try_option(job, offer, takes_first, most_work);
+  const DraftOption* first_that_holds = nullptr;
+  for (const DraftOption& draft : drafts) {
+    if (!draft.shape.value) continue;
+    const int partition = shape(*draft.shape.value).partition;
+    if (takes_first && !adds_hardware(draft, before)) continue;
+    if (first_that_holds == nullptr) first_that_holds = &draft;
+    std::string refusal = try_option(job, draft, takes_first, most_work);
     // The partition that allows longest came nearest to taking it.
     const Duration max_time = platform_.partitions[partition].max_time;
     if (!refusal.empty() && max_time > longest) std::tie(longest, obstacle) = std::pair(max_time, std::move(refusal));
@@ -282,9 +283,9 @@ std::string Admission::add_options(const Job& job, std::span<const Offer> offers
   }
   if (jobs_.records.size() > before) return {};
   if (first_that_holds != nullptr) return obstacle;
-  const auto telling = std::ranges::find(offers, false, &Offer::lacks_nodes);
-  if (telling != offers.end()) return telling->shape.obstacle;
-  return takes_first && offers.size() > 1 ? "no default partition could hold it" : offers.front().shape.obstacle;
+  const auto telling = std::ranges::find(drafts, false, &DraftOption::lacks_nodes);
+  if (telling != drafts.end()) return telling->shape.obstacle;
+  return takes_first && drafts.size() > 1 ? "no default partition could hold it" : drafts.front().shape.obstacle;
 }
 
 void Admission::drop_options(OptionId from, OptionId to) {

@@ -23,7 +23,7 @@ enum class AssumedLimit {
 };
 
 /// A way to run some kind of job on one partition, or why there is none.
-struct Offer {
+struct DraftOption {
   OrObstacle<ShapeId> shape;
   /// Over where it was recorded.
   Speedup speedup;
@@ -65,19 +65,19 @@ class Admission {
 
   Admission(const Platform& platform, Rules rules, Jobs& jobs);
 
-  /// The offers and jobs that follow are, or are not, let past the site's rules.
+  /// The drafts and jobs that follow are, or are not, let past the site's rules.
   void excuse(bool is_excused) { is_excused_ = is_excused; }
-  /// The offers that follow are for jobs of this QOS, which may lift a partition's limits.
+  /// The drafts that follow are for jobs of this QOS, which may lift a partition's limits.
   void set_qos(int qos) { qos_ = qos; }
 
-  [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
+  [[nodiscard]] DraftOption draft_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
-  /// Puts an offer on those terms, or refuses it.
-  void apply(const Terms& terms, Offer& offer);
+  /// Puts a draft on those terms, or refuses it.
+  void apply(const Terms& terms, DraftOption& draft);
 
-  /// Keeps an offer to some nodes, or refuses it for this reason.
-  void confine(const NodeSet& nodes, std::string_view reason, Offer& offer);
+  /// Keeps a draft to some nodes, or refuses it for this reason.
+  void confine(const NodeSet& nodes, std::string_view reason, DraftOption& draft);
 
   /// Whether even one job of this shape passes a limit that every user or account has.
   bool passes_a_common_limit(ShapeId id) {
@@ -88,10 +88,10 @@ class Admission {
   void open_job(const Job& job, const Trace& trace);
   [[nodiscard]] JobId open_id() const { return static_cast<JobId>(jobs_.requests.jobs.size()); }
   [[nodiscard]] AssociationId open_association() const { return open_.association; }
-  /// Gives it an option for each offer that admits it, on only the first such partition if `takes_first`.
+  /// Gives it an option for each draft that admits it, on only the first such partition if `takes_first`.
   /// Returns why none does; empty if one does. `job` is itself or an alternative. With `most_work` above 1 it
   /// keeps its length, unless it would then do more than that many times its recorded work.
-  std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, double most_work);
+  std::string add_options(const Job& job, std::span<const DraftOption> drafts, bool takes_first, double most_work);
   /// Takes back those of its options that are in [from, to).
   void drop_options(OptionId from, OptionId to);
   /// What the option would be charged for that long under `priced`'s tariff, on the first nodes that could hold it.
@@ -108,18 +108,19 @@ class Admission {
   /// The shape as the open job's user has it.
   ShapeId for_user(ShapeId id);
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
-  [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed, double most_work);
-  /// Whether a job that takes its first partition takes this offer too: a projected one does, for separate nodes of the
+  [[nodiscard]] std::string try_option(const Job& job, const DraftOption& draft, bool is_routed, double most_work);
+  /// Whether a job that takes its first partition takes this draft too: a projected one does, for separate nodes of the
   /// same sort.
-  [[nodiscard]] bool adds_hardware(const Offer& offer, size_t first_option) const;
+  [[nodiscard]] bool adds_hardware(const DraftOption& draft, size_t first_option) const;
   [[nodiscard]] std::string refusal_of_account(const Partition& partition) const;
-  /// Turns `limit` into the job's under the offer, or says why it cannot run there for so long.
-  std::string settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed, Duration& limit);
+  /// Turns `limit` into the job's under the draft, or says why it cannot run there for so long.
+  std::string settle_limit(const Job& job, const DraftOption& draft, const Record& record, bool is_routed,
+                           Duration& limit);
   ShapeId id_of(Shape shape);
   AssociationId association_of(const Job& job);
   void add_fallbacks(const Request& request);
   void order_options(const Request& request, Goal goal);
-  [[nodiscard]] Duration assumed_limit(const Job& job, const Offer& offer, double ratio) const;
+  [[nodiscard]] Duration assumed_limit(const Job& job, const DraftOption& draft, double ratio) const;
 
   const Platform& platform_;
   Rules rules_;

@@ -84,11 +84,11 @@ class Adviser {
       return std::tuple(c.is_past_limit, static_cast<float>(c.quote.charge), wanted - c.limit);
     };
     for (const int partition : partitions_) {
-      const Offer offer = admission_.offer_for(demand_for(hardware, prediction.footprint), partition);
-      if (!offer.shape.value) continue;
-      const Shape& shape = admission_.shape(*offer.shape.value);
+      const DraftOption draft = admission_.draft_for(demand_for(hardware, prediction.footprint), partition);
+      if (!draft.shape.value) continue;
+      const Shape& shape = admission_.shape(*draft.shape.value);
       const bool wastes_nodes = shape.whole_nodes && hardware.amount < whole_node(hardware).amount;
-      if (wastes_nodes || admission_.passes_a_common_limit(*offer.shape.value)) continue;
+      if (wastes_nodes || admission_.passes_a_common_limit(*draft.shape.value)) continue;
       std::vector<NodeId> nodes;
       shape.eligible.any_of([&](NodeId node) { return nodes.push_back(node), std::ssize(nodes) == shape.nodes; });
       const double joules = prediction.watts * seconds;

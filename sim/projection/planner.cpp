@@ -9,7 +9,7 @@
 namespace tercel {
 namespace {
 
-bool can_run(const Offer& offer) { return offer.shape.value.has_value(); }
+bool can_run(const DraftOption& draft) { return draft.shape.value.has_value(); }
 
 /// The memory that a job needs wherever it goes. One that took about its share of the node would do so on any.
 double own_memory(const Ask& ask, const Shape& shape, const NodeType& type) {
@@ -56,11 +56,11 @@ std::vector<int> Planner::partitions_for(const Ask& ask, const Reroute* reroute,
         plan.assumptions.push_back(
             fmt::format("of partition {} went to a default one, as it is not mapped", in_quotes(name)));
       } else {
-        plan.offers.push_back({{{}, unknown_name("partition", name, names_of(platform_.partitions))}});
+        plan.drafts.push_back({{{}, unknown_name("partition", name, names_of(platform_.partitions))}});
       }
     }
   }
-  plan.is_routed = partitions.empty() && plan.offers.empty();
+  plan.is_routed = partitions.empty() && plan.drafts.empty();
   if (plan.is_routed) partitions = platform_.default_partitions;
   if (reroute != nullptr) std::ranges::for_each(reroute->partitions, add);
   return partitions;
@@ -83,7 +83,7 @@ void Planner::make_room(Ask& ask, std::vector<int>& partitions) const {
   if (partition >= 0 && std::ranges::count(partitions, partition) == 0) partitions.push_back(partition);
 }
 
-void Planner::add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions,
+void Planner::add_projected_drafts(const Ask& ask, const Origin& origin, const std::vector<int>& partitions,
                                    Plan& plan) {
   Ask unpinned = ask;
   unpinned.node_type = kNoName;
@@ -95,19 +95,19 @@ void Planner::add_projected_offers(const Ask& ask, const Origin& origin, const s
     demand = {Demand{.nodes = origin.hardware.nodes}};
     keeps_shape = true;
   }
-  if (!demand.value) return plan.offers.push_back({{{}, demand.obstacle}});
-  const size_t first = plan.offers.size();
+  if (!demand.value) return plan.drafts.push_back({{{}, demand.obstacle}});
+  const size_t first = plan.drafts.size();
   for (const int partition : partitions)
-    reshaper_.add_offers(origin, *demand.value, keeps_shape, partition, plan.offers);
+    reshaper_.add_drafts(origin, *demand.value, keeps_shape, partition, plan.drafts);
 
   // Work whose size is known may be spread over more accelerators, if only their memory stops it.
   const int resource = platform_.resource_of(origin.hardware.device().kind);
   if (origin.work.app == nullptr || origin.is_size_inferred || resource < 0) return;
-  for (int times = 2; times <= 16 && std::none_of(plan.offers.begin() + first, plan.offers.end(), can_run);
+  for (int times = 2; times <= 16 && std::none_of(plan.drafts.begin() + first, plan.drafts.end(), can_run);
        times *= 2) {
     Demand more;
     more.amounts[resource] = std::ceil(times * origin.hardware.amount);
-    for (const int partition : partitions) reshaper_.add_offers(origin, more, true, partition, plan.offers);
+    for (const int partition : partitions) reshaper_.add_drafts(origin, more, true, partition, plan.drafts);
   }
 }
 
@@ -117,13 +117,13 @@ void Planner::add_move(const Origin& origin, Plan& plan) {
   plan.move = &*move;
   Demand demand;
   demand.amounts[kGpus] = std::ceil(move->gpus_per_node * origin.hardware.nodes);
-  for (const int partition : move->partitions) reshaper_.add_offers(origin, demand, true, partition, plan.move_offers);
+  for (const int partition : move->partitions) reshaper_.add_drafts(origin, demand, true, partition, plan.move_drafts);
 }
 
-void Planner::add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan) {
+void Planner::add_drafts_elsewhere(const Ask& ask, Origin origin, Plan& plan) {
   const Response& response = *settings_.response;
-  const auto own = std::ranges::find_if(plan.offers, can_run);
-  if (own == plan.offers.end()) return;
+  const auto own = std::ranges::find_if(plan.drafts, can_run);
+  if (own == plan.drafts.end()) return;
   const Shape& home = admission_.shape(*own->shape.value);
   const auto side = response.side_of(home, platform_.node_type_indices[home.eligible.first()]);
   if (!side) return;
@@ -140,8 +140,8 @@ void Planner::add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan) {
 
   Ask unpinned = ask;
   unpinned.node_type = kNoName;
-  std::vector<Offer>& offers = plan.offers_elsewhere;
-  for (int times = 1; times <= 16 && std::ranges::none_of(offers, can_run); times *= 2) {
+  std::vector<DraftOption>& drafts = plan.drafts_elsewhere;
+  for (int times = 1; times <= 16 && std::ranges::none_of(drafts, can_run); times *= 2) {
     const bool is_alike = to.kind == from.kind && times == 1;
     std::optional<Demand> demand =
         is_alike ? demand_of(platform_, trace_, unpinned, DeviceModels::kAny).value : Demand();
@@ -150,8 +150,8 @@ void Planner::add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan) {
     if (!is_alike && to.is_cpu()) demand->nodes = static_cast<int>(std::ceil(times * nodes));
     if (!is_alike && !to.is_cpu())
       demand->amounts[other.resource] = std::ceil(times * nodes * response.devices_per_node);
-    for (const int partition : other.partitions) reshaper_.add_offers(origin, *demand, !is_alike, partition, offers);
-    for (Offer& offer : offers) admission_.confine(other.nodes, "too few nodes there could hold it", offer);
+    for (const int partition : other.partitions) reshaper_.add_drafts(origin, *demand, !is_alike, partition, drafts);
+    for (DraftOption& draft : drafts) admission_.confine(other.nodes, "too few nodes there could hold it", draft);
     if (origin.work.app == nullptr) return;
   }
 }
@@ -199,45 +199,47 @@ std::optional<Origin> Planner::find_origin(const Ask& ask, const Work& work, con
   return origin;
 }
 
-void Planner::add_unchanged_offers(const Ask& ask, const std::optional<Origin>& origin,
+void Planner::add_unchanged_drafts(const Ask& ask, const std::optional<Origin>& origin,
                                    const std::vector<int>& partitions, Plan& plan) {
   const auto demand = demand_of(platform_, trace_, ask);
-  if (!demand.value) return plan.offers.push_back({{{}, demand.obstacle}});
+  if (!demand.value) return plan.drafts.push_back({{{}, demand.obstacle}});
   for (const int partition : partitions) {
-    Offer& offer = plan.offers.emplace_back(admission_.offer_for(*demand.value, partition));
+    DraftOption& draft = plan.drafts.emplace_back(admission_.draft_for(*demand.value, partition));
     if (!origin) continue;
-    reshaper_.describe(*origin, offer);
-    if (!plan.is_routed && settings_.admission.enforces_limits) reshaper_.check_fit(*origin, offer);
+    reshaper_.describe(*origin, draft);
+    if (!plan.is_routed && settings_.admission.enforces_limits) reshaper_.check_fit(*origin, draft);
   }
 }
 
 void Planner::note_assumptions(const Ask& ask, const std::optional<Origin>& origin, bool is_projected,
                                Plan& plan) const {
-  const auto first = std::ranges::find_if(plan.offers, can_run);
-  if (is_projected && ask.accelerators != 0 && first != plan.offers.end() &&
+  const auto first = std::ranges::find_if(plan.drafts, can_run);
+  if (is_projected && ask.accelerators != 0 && first != plan.drafts.end() &&
       admission_.shape(*first->shape.value).asked[kCores] < ask.cores) {
     plan.assumptions.emplace_back(
         "had their cores cut to their accelerators' share, and are taken to be no slower for it");
   }
-  const auto is_changed = [](const Offer& offer) { return offer.speedup.evidence == SpeedEvidence::kKernelModel; };
-  if (origin && origin->is_size_inferred && (std::ranges::any_of(plan.offers, is_changed) || plan.move != nullptr)) {
+  const auto is_changed = [](const DraftOption& draft) {
+    return draft.speedup.evidence == SpeedEvidence::kKernelModel;
+  };
+  if (origin && origin->is_size_inferred && (std::ranges::any_of(plan.drafts, is_changed) || plan.move != nullptr)) {
     plan.assumptions.push_back(fmt::format("had no problem size, and are taken to have filled {:.0f}% of their memory",
                                            100 * settings_.reshaping.assumed_memory_share));
   }
 }
 
-void Planner::settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& plan) {
-  for (std::vector<Offer>* offers : {&plan.offers, &plan.move_offers, &plan.offers_elsewhere}) {
-    terms.is_elsewhere = offers == &plan.offers_elsewhere;
-    for (Offer& offer : *offers) {
+void Planner::settle_drafts(const Ask& ask, Terms terms, uint32_t barred, Plan& plan) {
+  for (std::vector<DraftOption>* drafts : {&plan.drafts, &plan.move_drafts, &plan.drafts_elsewhere}) {
+    terms.is_elsewhere = drafts == &plan.drafts_elsewhere;
+    for (DraftOption& draft : *drafts) {
       for (size_t i = 0; i < settings_.restrictions.size(); ++i) {
         if ((barred >> i & 1) == 0) continue;
         NodeSet open = platform_.all_nodes();
         open -= settings_.restrictions[i].nodes;
-        admission_.confine(open, "it is outside the restriction " + in_quotes(settings_.restrictions[i].name), offer);
+        admission_.confine(open, "it is outside the restriction " + in_quotes(settings_.restrictions[i].name), draft);
       }
-      admission_.apply(terms, offer);
-      offer.has_partition_limit = ask.has_partition_limit;
+      admission_.apply(terms, draft);
+      draft.has_partition_limit = ask.has_partition_limit;
     }
   }
 }
@@ -266,19 +268,19 @@ Plan Planner::plan_for(Ask ask, const Circumstances& circumstances) {
   }
 
   if (!is_projected) {
-    add_unchanged_offers(ask, origin, partitions, plan);
+    add_unchanged_drafts(ask, origin, partitions, plan);
   } else if (origin) {
-    add_projected_offers(ask, *origin, partitions, plan);
+    add_projected_drafts(ask, *origin, partitions, plan);
   } else {
-    plan.offers.push_back({{{}, recorded.obstacle}});
+    plan.drafts.push_back({{{}, recorded.obstacle}});
   }
-  for (Offer& offer : plan.offers) {
-    if (settings_.keeps_to_one_node && recorded.value && recorded.value->nodes == 1 && can_run(offer) &&
-        admission_.shape(*offer.shape.value).nodes > 1)
-      offer.shape = {{}, "it ran on one node, and no node there can hold it"};
+  for (DraftOption& draft : plan.drafts) {
+    if (settings_.keeps_to_one_node && recorded.value && recorded.value->nodes == 1 && can_run(draft) &&
+        admission_.shape(*draft.shape.value).nodes > 1)
+      draft.shape = {{}, "it ran on one node, and no node there can hold it"};
   }
-  if (origin && settings_.response != nullptr) add_offers_elsewhere(ask, *origin, plan);
-  settle_offers(ask, terms, circumstances.barred, plan);
+  if (origin && settings_.response != nullptr) add_drafts_elsewhere(ask, *origin, plan);
+  settle_drafts(ask, terms, circumstances.barred, plan);
   note_assumptions(ask, origin, is_projected, plan);
   return plan;
 }

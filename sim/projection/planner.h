@@ -78,7 +78,7 @@ struct Circumstances {
 
 /// What follows from an ask and an application, worked out once for all the jobs that share them.
 struct Plan {
-  std::vector<Offer> offers;
+  std::vector<DraftOption> drafts;
   /// It has no partition here, so the first that admits a job takes it.
   bool is_routed = false;
   /// For the ledger of assumptions.
@@ -91,9 +91,9 @@ struct Plan {
   double gpus = 0;
   int recorded_type = 0;
   const Move* move = nullptr;
-  std::vector<Offer> move_offers;
-  /// On the other side of the response from its own first offer.
-  std::vector<Offer> offers_elsewhere;
+  std::vector<DraftOption> move_drafts;
+  /// On the other side of the response from its own first draft.
+  std::vector<DraftOption> drafts_elsewhere;
 };
 
 class Planner {
@@ -108,13 +108,13 @@ class Planner {
   /// For a job that really ran: leaves out of its ask what no node of its site now has, and adds a partition that
   /// could hold it.
   void make_room(Ask& ask, std::vector<int>& partitions) const;
-  void add_projected_offers(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
-  void add_offers_elsewhere(const Ask& ask, Origin origin, Plan& plan);
-  void settle_offers(const Ask& ask, Terms terms, uint32_t barred, Plan& plan);
+  void add_projected_drafts(const Ask& ask, const Origin& origin, const std::vector<int>& partitions, Plan& plan);
+  void add_drafts_elsewhere(const Ask& ask, Origin origin, Plan& plan);
+  void settle_drafts(const Ask& ask, Terms terms, uint32_t barred, Plan& plan);
   void add_move(const Origin& origin, Plan& plan);
   [[nodiscard]] Work work_of(const Ask& ask, const Circumstances& circumstances, bool may_go_elsewhere) const;
   std::optional<Origin> find_origin(const Ask& ask, const Work& work, const OrObstacle<Shape>& recorded, Plan& plan);
-  void add_unchanged_offers(const Ask& ask, const std::optional<Origin>& origin, const std::vector<int>& partitions,
+  void add_unchanged_drafts(const Ask& ask, const std::optional<Origin>& origin, const std::vector<int>& partitions,
                             Plan& plan);
   void note_assumptions(const Ask& ask, const std::optional<Origin>& origin, bool is_projected, Plan& plan) const;
 

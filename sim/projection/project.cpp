@@ -11,8 +11,8 @@
 namespace tercel {
 namespace {
 
-Projected::Passage passage_of(NameId app, const Projected::AsRecorded& recorded, const Shape& shape,
-                              const Platform& platform) {
+Projected::SpeedupKey speedup_key_of(NameId app, const Projected::AsRecorded& recorded, const Shape& shape,
+                                     const Platform& platform) {
   return {recorded.source != AppSource::kNone ? app : kNoName, recorded.source == AppSource::kLeaning,
           recorded.node_type, platform.node_type_indices[shape.eligible.first()]};
 }
@@ -38,7 +38,7 @@ class Projector {
     const Circumstances circumstances = circumstances_of(job);
     const Plan& plan = plan_of(job.ask, circumstances);
     admission_.open_job(job, trace_);
-    admission_.add_options(job, plan.offers, plan.is_routed, most_work_of(job));
+    admission_.add_options(job, plan.drafts, plan.is_routed, most_work_of(job));
     std::vector<int> partitions;
     for (OptionId option = 0; option < next_option(); ++option) {
       const int partition = result_.jobs.requests.shape_of(option).partition;
@@ -112,13 +112,13 @@ class Projector {
     const AppSource source = plan.is_known ? circumstances.source : AppSource::kNone;
     distinct.push_back({static_cast<float>(plan.weight), static_cast<float>(plan.cores), static_cast<float>(plan.gpus),
                         source, static_cast<uint16_t>(plan.recorded_type)});
-    for (const std::vector<Offer>* offers : {&plan.offers, &plan.move_offers, &plan.offers_elsewhere}) {
-      for (const Offer& offer : *offers) {
-        if (!offer.record.is_projected || !offer.shape.value) continue;
-        const Projected::Passage passage =
-            passage_of(circumstances.app, distinct.back(), admission_.shape(*offer.shape.value), platform_);
-        Speedup& known = result_.speedups.try_emplace(passage, offer.speedup).first->second;
-        if (offer.speedup.spread > known.spread) known = offer.speedup;
+    for (const std::vector<DraftOption>* drafts : {&plan.drafts, &plan.move_drafts, &plan.drafts_elsewhere}) {
+      for (const DraftOption& draft : *drafts) {
+        if (!draft.record.is_projected || !draft.shape.value) continue;
+        const Projected::SpeedupKey key =
+            speedup_key_of(circumstances.app, distinct.back(), admission_.shape(*draft.shape.value), platform_);
+        Speedup& known = result_.speedups.try_emplace(key, draft.speedup).first->second;
+        if (draft.speedup.spread > known.spread) known = draft.speedup;
       }
     }
     return plan;
@@ -143,8 +143,8 @@ class Projector {
       comparison.hours.at(*side) = static_cast<float>(usage_rate_of(today_, usage) / hourly_prices_.at(*side) *
                                                       in_hours(result_.jobs.records[option].runtime));
     }
-    for (const Offer& offer : plan.offers_elsewhere)
-      comparison.spread = std::max(comparison.spread, static_cast<float>(offer.speedup.spread));
+    for (const DraftOption& draft : plan.drafts_elsewhere)
+      comparison.spread = std::max(comparison.spread, static_cast<float>(draft.speedup.spread));
     if (comparison.hours[0] > 0 && comparison.hours[1] > 0) result_.comparisons.push_back(comparison);
   }
 
@@ -152,7 +152,7 @@ class Projector {
   [[gnu::noinline]] void respond(const Job& job, const Plan& plan, OptionId home) {
     const Response& response = *settings_.response;
     const OptionId away = next_option();
-    if (!admission_.add_options(job, plan.offers_elsewhere, true, 1).empty()) return;
+    if (!admission_.add_options(job, plan.drafts_elsewhere, true, 1).empty()) return;
     compare(home, away, plan);
     if (stable_uniform(stable_hash(settings_.seed, "response"), trace_.owner_of(job)) >= response.share)
       return admission_.drop_options(away, next_option());
@@ -176,7 +176,7 @@ class Projector {
   bool try_move(const Job& job, const Plan& plan, bool keeps_length) {
     if (plan.move == nullptr || keeps_length || stable_uniform(settings_.seed, trace_.id_of(job)) >= plan.move->share)
       return false;
-    const std::string obstacle = admission_.add_options(job, plan.move_offers, true, 1);
+    const std::string obstacle = admission_.add_options(job, plan.move_drafts, true, 1);
     if (!obstacle.empty()) result_.stayed.add(obstacle, trace_.id_of(job));
     return obstacle.empty();
   }
@@ -196,17 +196,17 @@ class Projector {
     std::string obstacle = has_moved ? "" : add_own_options(job, circumstances, plan, most_work);
     if (!obstacle.empty()) return obstacle;
     if (counts_use_) count_use(home);
-    if (!has_moved && !keeps_length && !plan.offers_elsewhere.empty() && !has_begun(job)) respond(job, plan, home);
+    if (!has_moved && !keeps_length && !plan.drafts_elsewhere.empty() && !has_begun(job)) respond(job, plan, home);
     return {};
   }
 
   std::string add_own_options(const Job& job, const Circumstances& circumstances, const Plan& plan, double most_work) {
-    std::string obstacle = admission_.add_options(job, plan.offers, plan.is_routed, most_work);
+    std::string obstacle = admission_.add_options(job, plan.drafts, plan.is_routed, most_work);
     if (obstacle.empty() && plan.is_routed) note_unwanted_accelerators(job);
     for (auto [other, end] = trace_.alternatives.equal_range(job.id); other != end; ++other) {
       const Job& alternative = other->second;
       const Plan& its_plan = plan_of(alternative.ask, circumstances);
-      if (admission_.add_options(alternative, its_plan.offers, its_plan.is_routed, most_work).empty()) obstacle.clear();
+      if (admission_.add_options(alternative, its_plan.drafts, its_plan.is_routed, most_work).empty()) obstacle.clear();
     }
     return obstacle;
   }
@@ -297,7 +297,7 @@ const Speedup* Projected::speedup_of(const Trace& trace, const Platform& platfor
   if (!jobs.records[option].is_projected) return nullptr;
   const JobId job = jobs.requests.options[option].job;
   const auto found =
-      speedups.find(passage_of(trace.jobs[job].app, as_recorded[job], jobs.requests.shape_of(option), platform));
+      speedups.find(speedup_key_of(trace.jobs[job].app, as_recorded[job], jobs.requests.shape_of(option), platform));
   return found != speedups.end() ? &found->second : nullptr;
 }
 

@@ -43,17 +43,17 @@ struct Projected {
   };
   SharedValues<AsRecorded> as_recorded;
   /// Some work, from a node type that it was recorded on to one of the platform's.
-  struct Passage {
+  struct SpeedupKey {
     /// kNoName for unknown work.
     NameId app = kNoName;
     bool is_leaning = false;
     int from = 0;
     int to = 0;
 
-    auto operator<=>(const Passage&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+    auto operator<=>(const SpeedupKey&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
-  /// The least certain of the speed-ups that were offered for each.
-  std::map<Passage, Speedup> speedups;
+  /// The least certain of the speed-ups that were drafted for each.
+  std::map<SpeedupKey, Speedup> speedups;
 
   /// Of an option of a job of the trace; null unless it is projected.
   [[nodiscard]] const Speedup* speedup_of(const Trace& trace, const Platform& platform, OptionId option) const;

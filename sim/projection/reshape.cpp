@@ -23,19 +23,19 @@ Speedup by_rule(UnknownWork rule, const Hardware& from, const Hardware& to) {
   return speedup;
 }
 
-Offer at_stated_speed(const DeviceSpeeds& speeds, const Hardware& hardware, Offer offer) {
+DraftOption at_stated_speed(const DeviceSpeeds& speeds, const Hardware& hardware, DraftOption draft) {
   const auto stated = std::ranges::find_if(speeds, [&](const auto& speed) { return hardware.answers_to(speed.first); });
   if (stated == speeds.end() || stated->second == 0)
     return {{{}, "its `speeds` have none for " + hardware.device().name}};
-  offer.record.is_projected = true;
-  offer.speedup = {.ratio = stated->second, .evidence = SpeedEvidence::kTimings, .basis = Basis::kMeasured};
-  return offer;
+  draft.record.is_projected = true;
+  draft.speedup = {.ratio = stated->second, .evidence = SpeedEvidence::kTimings, .basis = Basis::kMeasured};
+  return draft;
 }
 
-void note_activity(const Prediction& prediction, Offer& offer) {
-  offer.record.network_share = static_cast<float>(prediction.network_share);
-  offer.record.host_link_share = static_cast<float>(prediction.host_link_share);
-  offer.record.device_watts = static_cast<float>(prediction.device_watts);
+void note_activity(const Prediction& prediction, DraftOption& draft) {
+  draft.record.network_share = static_cast<float>(prediction.network_share);
+  draft.record.host_link_share = static_cast<float>(prediction.host_link_share);
+  draft.record.device_watts = static_cast<float>(prediction.device_watts);
 }
 
 }  // namespace
@@ -68,17 +68,17 @@ bool Reshaper::is_ported(const Origin& origin, const Device& device) const {
          (device.kind != own.kind && speeds_.links(origin.work, own, device));
 }
 
-void Reshaper::describe(const Origin& origin, Offer& offer) const {
-  if (origin.work.app != nullptr) note_activity(origin.prediction, offer);
+void Reshaper::describe(const Origin& origin, DraftOption& draft) const {
+  if (origin.work.app != nullptr) note_activity(origin.prediction, draft);
 }
 
-void Reshaper::check_fit(const Origin& origin, Offer& offer) const {
-  if (!offer.shape.value || origin.hardware.accelerators == nullptr) return;
-  const NodeType& type = platform_.type_of(admission_.shape(*offer.shape.value).eligible.first());
+void Reshaper::check_fit(const Origin& origin, DraftOption& draft) const {
+  if (!draft.shape.value || origin.hardware.accelerators == nullptr) return;
+  const NodeType& type = platform_.type_of(admission_.shape(*draft.shape.value).eligible.first());
   if (has_same_hardware(type, *origin.hardware.type)) return;
-  const Offer there = timed(origin, offer, type);
-  offer.shape = there.shape;
-  offer.device_memory = there.device_memory;
+  const DraftOption there = timed(origin, draft, type);
+  draft.shape = there.shape;
+  draft.device_memory = there.device_memory;
 }
 
 Demand Reshaper::reshaped(const Origin& origin, Demand demand, const NodeType& type, const Partition& partition) const {
@@ -116,12 +116,12 @@ Hardware Reshaper::hardware_for(const Origin& origin, const Shape& shape, const 
   return can_use_them ? there : Hardware{&type, &platform_.fabric, nullptr, shape.nodes, shape.asked[kCores]};
 }
 
-std::string Reshaper::obstacle_to(const Origin& origin, const Hardware& to, Offer& offer) const {
+std::string Reshaper::obstacle_to(const Origin& origin, const Hardware& to, DraftOption& draft) const {
   const Hardware& from = origin.hardware;
   const Work& work = origin.work;
   const bool is_checked = work.app != nullptr && !origin.is_size_inferred;
-  if (to.accelerators != nullptr) offer.device_memory = to.device().memory / kBytesPerGiB * kMiBPerGiB * to.slice_size;
-  offer.record.is_memory_unchecked = !is_checked && to.accelerators != nullptr && from.accelerators != nullptr &&
+  if (to.accelerators != nullptr) draft.device_memory = to.device().memory / kBytesPerGiB * kMiBPerGiB * to.slice_size;
+  draft.record.is_memory_unchecked = !is_checked && to.accelerators != nullptr && from.accelerators != nullptr &&
                                      to.device().memory < from.device().memory;
   const bool is_timed_there = to.device().kind != from.device().kind && speeds_.links(work, from.device(), to.device());
   if (work.app == nullptr || is_timed_there) {
@@ -134,8 +134,8 @@ std::string Reshaper::obstacle_to(const Origin& origin, const Hardware& to, Offe
   // If the models' footprint did not fit even at its origin, it is wrong, and only less memory than that is a reason.
   if (there.lacks_memory && is_checked && to.memory() < from.memory()) return kLacksMemory;
   if (!there.is_feasible() && !there.lacks_memory) return there.obstacle;
-  offer.setup = from_seconds(std::max(0.0, there.setup_seconds - origin.prediction.setup_seconds));
-  note_activity(there, offer);
+  draft.setup = from_seconds(std::max(0.0, there.setup_seconds - origin.prediction.setup_seconds));
+  note_activity(there, draft);
   return {};
 }
 
@@ -155,24 +155,24 @@ Speedup Reshaper::speedup_of(const Origin& origin, const Hardware& to) const {
   return speedup;
 }
 
-Offer Reshaper::timed(const Origin& origin, Offer offer, const NodeType& type) const {
-  if (!offer.shape.value) return offer;
+DraftOption Reshaper::timed(const Origin& origin, DraftOption draft, const NodeType& type) const {
+  if (!draft.shape.value) return draft;
   const Hardware& from = origin.hardware;
-  const Hardware to = hardware_for(origin, admission_.shape(*offer.shape.value), type);
-  if (!origin.speeds.empty()) return at_stated_speed(origin.speeds, to, std::move(offer));
+  const Hardware to = hardware_for(origin, admission_.shape(*draft.shape.value), type);
+  if (!origin.speeds.empty()) return at_stated_speed(origin.speeds, to, std::move(draft));
   if (has_same_hardware(type, *from.type) && to.device() == from.device() && to.amount == from.amount &&
       to.nodes == from.nodes && !speeds_.is_own(origin.work, from, to)) {
-    describe(origin, offer);
-    return offer;
+    describe(origin, draft);
+    return draft;
   }
-  offer.record.is_projected = true;
-  if (std::string obstacle = obstacle_to(origin, to, offer); !obstacle.empty()) return {{{}, std::move(obstacle)}};
-  offer.speedup = speedup_of(origin, to);
-  return offer;
+  draft.record.is_projected = true;
+  if (std::string obstacle = obstacle_to(origin, to, draft); !obstacle.empty()) return {{{}, std::move(obstacle)}};
+  draft.speedup = speedup_of(origin, to);
+  return draft;
 }
 
-void Reshaper::add_offers(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,
-                          std::vector<Offer>& offers) {
+void Reshaper::add_drafts(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,
+                          std::vector<DraftOption>& drafts) {
   const auto demand_on = [&](const NodeType& type) {
     const bool is_as_recorded = keeps_shape || has_same_hardware(type, *origin.hardware.type);
     return is_as_recorded ? demand : reshaped(origin, demand, type, platform_.partitions[partition]);
@@ -181,10 +181,10 @@ void Reshaper::add_offers(const Origin& origin, const Demand& demand, bool keeps
   for (const NodeType* type : admission_.hardware_in(partition)) {
     Demand own = demand_on(*type);
     own.hardware = {type};
-    const Offer& offer = offers.emplace_back(timed(origin, admission_.offer_for(own, partition), *type));
+    const DraftOption& draft = drafts.emplace_back(timed(origin, admission_.draft_for(own, partition), *type));
     // Too few nodes of this kind may yet be enough with others.
     own.hardware.clear();
-    const Offer spanning = offer.shape.value ? offer : timed(origin, admission_.offer_for(own, partition), *type);
+    const DraftOption spanning = draft.shape.value ? draft : timed(origin, admission_.draft_for(own, partition), *type);
     const bool is_several = spanning.shape.value && admission_.shape(*spanning.shape.value).nodes > 1 &&
                             admission_.shape(*spanning.shape.value).eligible.intersects(admission_.nodes_like(*type));
     if (is_several) by_pace.emplace_back(spanning.time_ratio(), type);
@@ -196,8 +196,8 @@ void Reshaper::add_offers(const Origin& origin, const Demand& demand, bool keeps
     if (fastest.size() < 2) continue;
     Demand spanning = demand_on(*type);
     spanning.hardware = fastest;
-    if (Offer offer = timed(origin, admission_.offer_for(spanning, partition), *type); offer.shape.value)
-      offers.push_back(std::move(offer));
+    if (DraftOption draft = timed(origin, admission_.draft_for(spanning, partition), *type); draft.shape.value)
+      drafts.push_back(std::move(draft));
   }
 }
 

@@ -42,7 +42,7 @@ struct Origin {
   DeviceSpeeds speeds;
 };
 
-/// Fits recorded work to other nodes, and gives each offer the ratio of its time there to its time at its origin.
+/// Fits recorded work to other nodes, and gives each draft the ratio of its time there to its time at its origin.
 class Reshaper {
  public:
   struct Rules {
@@ -66,24 +66,24 @@ class Reshaper {
   /// Whether a kernel model or the user's timings show that it runs on that kind of device.
   [[nodiscard]] bool is_ported(const Origin& origin, const Device& device) const;
 
-  /// An offer for each kind of hardware in the partition, in its order, and then for a job of
-  /// several nodes offers that span kinds, at the slowest one's pace. `demand` is in the platform's
+  /// A draft for each kind of hardware in the partition, in its order, and then for a job of
+  /// several nodes drafts that span kinds, at the slowest one's pace. `demand` is in the platform's
   /// terms; if `keeps_shape`, it is already what is wanted there.
-  void add_offers(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,
-                  std::vector<Offer>& offers);
+  void add_drafts(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,
+                  std::vector<DraftOption>& drafts);
 
-  /// Notes on an offer of unchanged time what the models say of its power and traffic.
-  void describe(const Origin& origin, Offer& offer) const;
+  /// Notes on a draft of unchanged time what the models say of its power and traffic.
+  void describe(const Origin& origin, DraftOption& draft) const;
 
-  /// Holds an offer of unchanged time, on other accelerators than its origin's, to their memory and precision.
-  void check_fit(const Origin& origin, Offer& offer) const;
+  /// Holds a draft of unchanged time, on other accelerators than its origin's, to their memory and precision.
+  void check_fit(const Origin& origin, DraftOption& draft) const;
 
  private:
   [[nodiscard]] Demand reshaped(const Origin& origin, Demand demand, const NodeType& type,
                                 const Partition& partition) const;
   [[nodiscard]] Hardware hardware_for(const Origin& origin, const Shape& shape, const NodeType& type) const;
-  [[nodiscard]] Offer timed(const Origin& origin, Offer offer, const NodeType& type) const;
-  [[nodiscard]] std::string obstacle_to(const Origin& origin, const Hardware& to, Offer& offer) const;
+  [[nodiscard]] DraftOption timed(const Origin& origin, DraftOption draft, const NodeType& type) const;
+  [[nodiscard]] std::string obstacle_to(const Origin& origin, const Hardware& to, DraftOption& draft) const;
   [[nodiscard]] Speedup speedup_of(const Origin& origin, const Hardware& to) const;
 
   const Platform& platform_;

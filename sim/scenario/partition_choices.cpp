@@ -48,17 +48,18 @@ void follow_renamed_partitions(Prepared& prepared, ProjectionSettings& settings)
       continue;
     const std::set<std::string> nodes = node_names_in(old, before);
     // The nodes that both have, over those that either has.
-    std::pair<double, int> likest{0, 0};
+    std::pair<double, int> most_alike{0, 0};
     for (int i = 0; i < std::ssize(partitions); ++i) {
       if (find_named(before.partitions, partitions[i].name) >= 0) continue;
       const std::set<std::string> others = node_names_in(partitions[i], prepared.platform);
       const auto common = static_cast<double>(
           std::ranges::count_if(others, [&](const std::string& node) { return nodes.contains(node); }));
-      likest = std::max(likest, {common / (static_cast<double>(nodes.size() + others.size()) - common), -i});
+      most_alike = std::max(most_alike, {common / (static_cast<double>(nodes.size() + others.size()) - common), -i});
     }
-    if (likest.first > 0.5) {
-      settings.partitions[old.name] = {-likest.second};
-      prepared.trace.findings.note(Finding::Code::kPartitionRenamed, {}, {old.name, partitions[-likest.second].name});
+    if (most_alike.first > 0.5) {
+      settings.partitions[old.name] = {-most_alike.second};
+      prepared.trace.findings.note(Finding::Code::kPartitionRenamed, {},
+                                   {old.name, partitions[-most_alike.second].name});
     } else {
       prepared.trace.findings.warn(Finding::Code::kPartitionGone, {}, {old.name});
     }

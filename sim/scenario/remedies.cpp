@@ -13,9 +13,9 @@ namespace tercel {
 namespace {
 
 /// Applies remedies to one job after another.
-class Remedier {
+class RemedyApplier {
  public:
-  explicit Remedier(Prepared& prepared)
+  explicit RemedyApplier(Prepared& prepared)
       : prepared_(prepared),
         trace_(prepared.trace),
         shapes_(trace_, prepared.site_of_record()),
@@ -123,7 +123,7 @@ std::optional<config::Platform> remedied_site(const config::Scenario& scenario) 
 
 void apply_remedies(const config::Workload& workload, Prepared& prepared) {
   if (workload.remedies().empty()) return;
-  Remedier remedier(prepared);
+  RemedyApplier applier(prepared);
   for (int i = 0; i < workload.remedies_size(); ++i) {
     const config::Remedy& remedy = workload.remedies(i);
     const FieldPath path = FieldPath("workload.remedies").element("", i);
@@ -133,7 +133,7 @@ void apply_remedies(const config::Workload& workload, Prepared& prepared) {
     JobFilter filter(remedy.jobs(), path / "jobs", prepared.trace, stable_hash(prepared.seed, "remedies"));
     double changed = 0;
     for (JobId id = 0; id < prepared.trace.jobs.size(); ++id)
-      changed += filter.picks(prepared.trace.jobs[id]) && remedier.apply(remedy, id) ? 1 : 0;
+      changed += filter.picks(prepared.trace.jobs[id]) && applier.apply(remedy, id) ? 1 : 0;
     prepared.trace.findings.add({Finding::Code::kRemedyApplied,
                                  changed > 0 ? Severity::kNote : Severity::kWarning,
                                  {changed},

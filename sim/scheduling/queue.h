@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/engine/scheduler.h"
-#include "sim/scheduling/place_tree.h"
+#include "sim/scheduling/position_tree.h"
 #include "sim/scheduling/priority.h"
 #include "sim/scheduling/size_classes.h"
 
@@ -31,9 +31,9 @@ class Queue {
     uint32_t number = 0;
     uint32_t family = 0;
     /// The first place of each lane that no gate is known to hold, with the lane's least need.
-    PlaceTree lanes;
+    PositionTree lanes;
     /// The first of those, and their least need.
-    Place first;
+    QueuePosition first;
     Need least;
 
     /// It is valid until the next call.
@@ -45,7 +45,7 @@ class Queue {
   };
   using Kinds = std::vector<Kind*>;
 
-  struct Waiting : PlaceTree::Entry {
+  struct Waiting : PositionTree::Entry {
     Kind* kind = nullptr;
     /// Only if the queue is Slurm's.
     NameId array = kNoName;
@@ -55,7 +55,7 @@ class Queue {
   };
 
   /// Slurm's has a lane for each array, and kinds of any length.
-  explicit Queue(Priority& priority, bool is_slurms = false) : priority_(priority), is_slurms_(is_slurms) {}
+  explicit Queue(Priority& priority, bool is_for_slurm = false) : priority_(priority), is_for_slurm_(is_for_slurm) {}
 
   /// Not during a walk.
   void add(const Cluster& cluster, JobId job);
@@ -64,8 +64,8 @@ class Queue {
   /// Comes before each pass, to ask the gates again of the lanes that they may have let go.
   void reopen(const Cluster& cluster);
 
-  [[nodiscard]] bool empty() const { return places_.empty(); }
-  [[nodiscard]] bool holds(OptionId option) const { return places_.contains(option); }
+  [[nodiscard]] bool empty() const { return positions_.empty(); }
+  [[nodiscard]] bool holds(OptionId option) const { return positions_.contains(option); }
   /// It changes when options come, go, are let go by a gate or are ranked again.
   [[nodiscard]] uint64_t version() const { return version_; }
   /// Whether a gate holds any option that is not set aside. It is linear in the lanes.
@@ -87,8 +87,8 @@ class Queue {
   /// The first option of `kinds`, between the two places, for which `fits(shape, length)`. If that is true of a
   /// request, it must be of any smaller one. Kinds that are found to have none at all are taken out.
   template <class Fits>
-  std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds, Fits fits, const Place& after = {},
-                               const Place& before = kAfterAll);
+  std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds, Fits fits, const QueuePosition& after = {},
+                               const QueuePosition& before = kAfterAll);
 
   std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds);
   /// The first of the shortest.
@@ -109,7 +109,7 @@ class Queue {
   /// A step of a walk is O(log n) the first time, and less while priorities stand.
   void begin_walk();
   /// Null at the end. It is valid until the next call. The gates are not asked of options before `cleared`.
-  const Waiting* next(const Cluster& cluster, const Place& cleared = {});
+  const Waiting* next(const Cluster& cluster, const QueuePosition& cleared = {});
   /// The walk leaves out the rest of the lane of the option that it last gave.
   void skip_lane() { step_.kind = nullptr; }
 
@@ -120,49 +120,50 @@ class Queue {
   };
   struct Lane {
     /// The options after its first that walks have come to, and under which priorities; 0 once it has changed.
-    std::vector<PlaceTree::Entry> followers;
+    std::vector<PositionTree::Entry> followers;
     uint64_t followed_in = 0;
     Key key;
     Kind* kind = nullptr;
     NameId array = kNoName;
     /// Their ranks are all 0.
-    PlaceTree options;
+    PositionTree options;
     uint32_t size = 0;
     /// Its first option, as its kind has it while it is listed.
-    PlaceTree::Entry first;
+    PositionTree::Entry first;
     Need least;
     bool is_listed = false;
     bool is_held = false;
     /// Where `front_` has it.
-    std::optional<Place> in_front;
+    std::optional<QueuePosition> in_front;
   };
 
   Kind& kind_of(const Cluster& cluster, const Option& option);
   uint32_t lane_of(const Cluster& cluster, OptionId id);
-  [[nodiscard]] Place ranked(const Cluster& cluster, Place place) const {
-    place.rank = priority_.rank(cluster.requests, place.option);
-    return place;
+  [[nodiscard]] QueuePosition ranked(const Cluster& cluster, QueuePosition position) const {
+    position.rank = priority_.rank(cluster.requests, position.option);
+    return position;
   }
   /// Brings its kind's view of it up to date.
   void relist(const Cluster& cluster, uint32_t number);
   void note_lanes_of(Kind& kind, bool had_any);
   /// True if a gate holds the option, whose lane is then set aside by `set_aside_held`.
-  bool is_held(const Cluster& cluster, const Place& place);
+  bool is_held(const Cluster& cluster, const QueuePosition& position);
   void set_aside_held(const Cluster& cluster);
   void retire_if_unused(uint32_t number);
   void rank_lanes(const Cluster& cluster);
   template <class Fits>
-  std::optional<Waiting> first_of(const Cluster& cluster, Kind& kind, Fits& fits, const Place& after, Place& before);
-  std::vector<Waiting>::iterator in_front_at(const Place& place) {
-    return std::ranges::lower_bound(front_, place, std::less(), &Waiting::place);
+  std::optional<Waiting> first_of(const Cluster& cluster, Kind& kind, Fits& fits, const QueuePosition& after,
+                                  QueuePosition& before);
+  std::vector<Waiting>::iterator in_front_at(const QueuePosition& position) {
+    return std::ranges::lower_bound(front_, position, std::less(), &Waiting::position);
   }
   /// The one after the walk's last step in its lane, or null.
-  const PlaceTree::Entry* follower_of_step(const Cluster& cluster);
+  const PositionTree::Entry* follower_of_step(const Cluster& cluster);
   void update_front();
   void extend_front(const Cluster& cluster);
 
   Priority& priority_;
-  bool is_slurms_;
+  bool is_for_slurm_;
   uint64_t version_ = 0;
   uint64_t rankings_ = 1;
   Time ranks_hold_until_;
@@ -172,7 +173,7 @@ class Queue {
   /// The kinds' trees are in an order that no longer holds.
   bool are_lanes_stale_ = false;
 
-  std::unordered_map<OptionId, Place> places_;
+  std::unordered_map<OptionId, QueuePosition> positions_;
   std::deque<Lane> lanes_;
   std::vector<uint32_t> unused_lanes_;
   std::unordered_map<Key, uint32_t, KeyHash> lane_numbers_;
@@ -191,7 +192,7 @@ class Queue {
 
   /// The first options of the lanes that begin before `front_end_`, in order, as they were when the walk began.
   std::vector<Waiting> front_;
-  Place front_end_;
+  QueuePosition front_end_;
   std::vector<uint32_t> changed_lanes_;
   /// How far the walk is in `front_`, and how far any has been.
   size_t walked_ = 0;
@@ -204,8 +205,8 @@ class Queue {
 };
 
 template <class Fits>
-std::optional<Queue::Waiting> Queue::first_of(const Cluster& cluster, Kind& kind, Fits& fits, const Place& after,
-                                              Place& before) {
+std::optional<Queue::Waiting> Queue::first_of(const Cluster& cluster, Kind& kind, Fits& fits,
+                                              const QueuePosition& after, QueuePosition& before) {
   // The greatest need that is known to pass, and the least that is known to fail, spare most tests.
   auto passes = [&, passed = kind.least, failed = Need()](const Need& need) mutable {
     if (passed.covers(need) || need.covers(failed)) return passed.covers(need);
@@ -214,19 +215,19 @@ std::optional<Queue::Waiting> Queue::first_of(const Cluster& cluster, Kind& kind
     return does_fit;
   };
   std::optional<Waiting> found;
-  const auto take = [&](const PlaceTree::Entry& option) {
-    if (after < option.place && option.place < before) {
+  const auto take = [&](const PositionTree::Entry& option) {
+    if (after < option.position && option.position < before) {
       found = {option, &kind};
-      before = option.place;
+      before = option.position;
     }
-    return after < option.place;
+    return after < option.position;
   };
-  kind.lanes.any_of(before, passes, [&](const PlaceTree::Entry& listed) {
-    const Lane& lane = lanes_[listed.place.lane];
-    if (is_held(cluster, listed.place)) return false;
+  kind.lanes.any_of(before, passes, [&](const PositionTree::Entry& listed) {
+    const Lane& lane = lanes_[listed.position.lane];
+    if (is_held(cluster, listed.position)) return false;
     if (passes(lane.first.need) && take(lane.first)) return true;
-    lane.options.any_of(kAfterAll, passes, [&](const PlaceTree::Entry& option) {
-      return take({ranked(cluster, option.place), option.need});
+    lane.options.any_of(kAfterAll, passes, [&](const PositionTree::Entry& option) {
+      return take({ranked(cluster, option.position), option.need});
     });
     return false;
   });
@@ -234,10 +235,10 @@ std::optional<Queue::Waiting> Queue::first_of(const Cluster& cluster, Kind& kind
 }
 
 template <class Fits>
-std::optional<Queue::Waiting> Queue::first(const Cluster& cluster, Kinds& kinds, Fits fits, const Place& after,
-                                           const Place& before) {
+std::optional<Queue::Waiting> Queue::first(const Cluster& cluster, Kinds& kinds, Fits fits, const QueuePosition& after,
+                                           const QueuePosition& before) {
   std::optional<Waiting> best;
-  Place bound = before;
+  QueuePosition bound = before;
   const Kind* refused = nullptr;
   std::erase_if(kinds, [&](Kind* kind) {
     if (kind->lanes.empty()) return true;

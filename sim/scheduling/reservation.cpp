@@ -8,7 +8,8 @@ Resources& Reservation::returning_to(NodeId node) {
 }
 
 void Reservation::set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool) {
-  const bool has_room = free_at_shadow.covers(pool.held(*head_, node)) && (strangers_.empty() || strangers_[node] == 0);
+  const bool has_room =
+      free_at_shadow.covers(pool.held(*head_, node)) && (other_users_.empty() || other_users_[node] == 0);
   spare_ += static_cast<int>(has_room) - static_cast<int>(holders_.contains(node));
   holders_.set(node, has_room);
 }
@@ -23,7 +24,7 @@ void Reservation::expect_back(const NodePool& pool, const RunningJob& job, bool 
     } else {
       returning -= held;
     }
-    if (excludes_head(*job.shape)) strangers_[node] += is_expected ? -1 : 1;
+    if (excludes_head(*job.shape)) other_users_[node] += is_expected ? -1 : 1;
     set_room(node, pool.free(node) + returning, pool);
   }
 }
@@ -33,9 +34,9 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
   for (const NodeId node : touched_) returning_[node] = {};
   touched_.clear();
   head_ = &head;
-  strangers_.assign(head.user == kNoName ? 0 : cluster.nodes.size(), 0);
-  for (auto job = cluster.running.begin(); !strangers_.empty() && job != cluster.running.end(); ++job) {
-    for (const NodeId node : job->attempt->nodes) strangers_[node] += excludes_head(*job->shape) ? 1 : 0;
+  other_users_.assign(head.user == kNoName ? 0 : cluster.nodes.size(), 0);
+  for (auto job = cluster.running.begin(); !other_users_.empty() && job != cluster.running.end(); ++job) {
+    for (const NodeId node : job->attempt->nodes) other_users_[node] += excludes_head(*job->shape) ? 1 : 0;
   }
   shadow_ = cluster.now;
   usable_ = head.eligible;
@@ -50,21 +51,22 @@ void Reservation::make(const Cluster& cluster, const Shape& head, Duration lengt
   }
 }
 
-void Reservation::move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const {
-  spoilt.assign_common(nodes, holders_);
+void Reservation::split_off_contested(const NodePool& pool, const Shape& shape, NodeSet& nodes,
+                                      NodeSet& contested) const {
+  contested.assign_common(nodes, holders_);
   if (!shape.whole_nodes && !head_->whole_nodes && !excludes_head(shape)) {
-    spoilt.for_each([&](NodeId node) {
-      if ((pool.free(node) + returning_[node] - shape.per_node).covers(head_->per_node)) spoilt.set(node, false);
+    contested.for_each([&](NodeId node) {
+      if ((pool.free(node) + returning_[node] - shape.per_node).covers(head_->per_node)) contested.set(node, false);
     });
   }
-  nodes -= spoilt;
+  nodes -= contested;
 }
 
 void Reservation::admit(const NodePool& pool, const Shape& shape, std::span<const NodeId> nodes, Time expected_end) {
   for (const NodeId node : nodes) {
     if (!usable_.contains(node)) continue;
     if (expected_end <= shadow_) returning_to(node) += pool.held(shape, node);
-    if (expected_end > shadow_ && excludes_head(shape)) ++strangers_[node];
+    if (expected_end > shadow_ && excludes_head(shape)) ++other_users_[node];
     set_room(node, pool.free(node) + returning_[node] - pool.held(shape, node), pool);
   }
 }
@@ -75,7 +77,7 @@ void Reservation::note_release(const Cluster& cluster, const Attempt& attempt) {
   for (const NodeId node : attempt.nodes) {
     if (!usable_.contains(node)) continue;
     if (attempt.expected_end <= shadow_) returning_[node] -= pool.held(shape, node);
-    if (attempt.expected_end > shadow_ && excludes_head(shape)) --strangers_[node];
+    if (attempt.expected_end > shadow_ && excludes_head(shape)) --other_users_[node];
     set_room(node, pool.free(node) + returning_[node], pool);
     may_come_sooner_ = true;
   }

@@ -19,8 +19,8 @@ class Reservation {
   [[nodiscard]] int spare() const { return spare_; }
   [[nodiscard]] const Shape& head() const { return *head_; }
 
-  /// Moves to `spoilt` those of `nodes` on which `shape`, staying past the shadow time, would take the head's room.
-  void move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const;
+  /// Moves to `contested` those of `nodes` on which `shape`, staying past the shadow time, would take the head's room.
+  void split_off_contested(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& contested) const;
 
   /// These keep the promise up to date, far more cheaply than making it again: with a job that is
   /// about to start, with one that has ended, and then with the earlier shadow time that ends may allow.
@@ -44,7 +44,7 @@ class Reservation {
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
   /// By node: the strangers that will still be there then. It is empty unless the head minds users.
-  std::vector<int> strangers_;
+  std::vector<int> other_users_;
   std::vector<NodeId> touched_;
   NodeSet usable_;
   NodeSet holders_;

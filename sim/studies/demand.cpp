@@ -96,11 +96,11 @@ std::vector<config::Workload::Load> CapacityByGroup::loads_over(const CapacityBy
   return loads;
 }
 
-Variant under(DemandScenario scenario, Variant variant, const std::vector<config::Workload::Load>& loads) {
+Variant variant_under(DemandScenario scenario, Variant variant, const std::vector<config::Workload::Load>& loads) {
   if (scenario == DemandScenario::kSameJobs || (scenario == DemandScenario::kFillsCapacity && loads.empty()))
     return variant;
   variant.name += fmt::format(", {}", key_of(scenario));
-  variant.is_aside = true;
+  variant.is_check = true;
   variant.error.clear();
   variant.edit = [edit = variant.edit, scenario, loads](LoadedScenario& loaded) {
     if (edit) edit(loaded);

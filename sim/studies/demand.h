@@ -29,6 +29,6 @@ class CapacityByGroup {
 };
 
 /// The variant under that scenario, with a name of its own. `loads` are those that fill its capacity.
-Variant under(DemandScenario scenario, Variant variant, const std::vector<config::Workload::Load>& loads);
+Variant variant_under(DemandScenario scenario, Variant variant, const std::vector<config::Workload::Load>& loads);
 
 }  // namespace tercel

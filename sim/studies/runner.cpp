@@ -228,7 +228,7 @@ std::optional<StudyRow> Runner::row(VariantId id, int replicate) const {
 }
 
 std::string Runner::jobs_file_of(VariantId id, int replicate) const {
-  if (!keeps_jobs_ || variants_[id].is_aside || admitted_.at(id).hash.empty()) return {};
+  if (!keeps_jobs_ || variants_[id].is_check || admitted_.at(id).hash.empty()) return {};
   // The hash tells them from those of an earlier version of a policy.
   return fmt::format("{}/{}-{}.csv", kJobsFolder, split(file_name_for(variants_[id].name), '.')[0],
                      key_of(id, replicate).substr(8));

@@ -59,7 +59,7 @@ struct Variant {
   /// Its replicates are none of the study's own, so that what it is used to choose can then be scored afresh.
   bool has_other_seeds = false;
   /// It tests an answer, and is none of the study's own variants, so results.csv leaves it out.
-  bool is_aside = false;
+  bool is_check = false;
   /// In place of the scenario's jobs, for a replay of some of them. Its name must tell which.
   std::shared_ptr<const Trace> trace;
   /// Why a replay of it failed, if one did.

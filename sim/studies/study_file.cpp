@@ -171,7 +171,7 @@ LoadedStudy load_study(const ScenarioSources& sources) {
   return study;
 }
 
-void apply_edits(const std::vector<PlacedEdit>& edits, const LoadedStudy& study, LoadedScenario& scenario) {
+void apply_edits(const std::vector<EditAtPath>& edits, const LoadedStudy& study, LoadedScenario& scenario) {
   for (const auto& [edit, path] : edits) {
     refuse_to_lose_choice(*edit, path, study);
     set_fields(*edit, path, true, study, scenario);

@@ -29,8 +29,8 @@ LoadedStudy load_study(const ScenarioSources& sources);
 bool replaces_platform(const config::Edit& edit);
 
 /// An edit, and its path within the study.
-using PlacedEdit = std::pair<const config::Edit*, FieldPath>;
+using EditAtPath = std::pair<const config::Edit*, FieldPath>;
 /// In order, except that a new platform or profile comes first, so that it undoes no other edit.
-void apply_edits(const std::vector<PlacedEdit>& edits, const LoadedStudy& study, LoadedScenario& scenario);
+void apply_edits(const std::vector<EditAtPath>& edits, const LoadedStudy& study, LoadedScenario& scenario);
 
 }  // namespace tercel

@@ -92,7 +92,7 @@ std::string add_variant(const std::shared_ptr<const std::vector<Axis>>& axes, si
   // It holds `axes`, which the levels point into.
   Variant variant{.edit =
                       [axes, levels, &study](LoadedScenario& scenario) {
-                        std::vector<PlacedEdit> edits;
+                        std::vector<EditAtPath> edits;
                         edits.reserve(levels.size());
                         for (const Level* level : levels) edits.emplace_back(&level->edit, level->path);
                         apply_edits(edits, study, scenario);

@@ -82,7 +82,7 @@ void vary_demand(Runner& runner, Sweep& sweep) {
       if (scenario == DemandScenario::kUsersWait && !has_feedback) continue;
       contest.demand.push_back({scenario});
       for (const auto& [id, its_loads] : loads)
-        ids[{id, scenario}] = runner.add(under(scenario, runner.variants()[id], its_loads));
+        ids[{id, scenario}] = runner.add(variant_under(scenario, runner.variants()[id], its_loads));
     }
   }
   if (ids.empty()) return;

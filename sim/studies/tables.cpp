@@ -108,7 +108,7 @@ void write_tables(const Runner& runner, OutputFolder& folder,
 
   for (VariantId id = 0; id < runner.variants().size(); ++id) {
     const Variant& variant = runner.variants()[id];
-    for (int replicate = 0; replicate < runner.replicates_of(id) && !variant.is_aside; ++replicate) {
+    for (int replicate = 0; replicate < runner.replicates_of(id) && !variant.is_check; ++replicate) {
       const std::optional<StudyRow> row = row_of(id, replicate);
       std::string opening;
       append_csv_text(opening, variant.name);

@@ -371,7 +371,7 @@ TEST_CASE("a walk over the queue is its sorted options, less what is held") {
       if (!both.waiting.contains(option)) continue;
       if (--depth < 0) break;
       const Queue::Waiting* next = both.queue.next(both.bench.cluster);
-      REQUIRE((next != nullptr && next->place.option == option &&
+      REQUIRE((next != nullptr && next->position.option == option &&
                next->need.length == both.requests.options[option].estimate));
       const OptionId other = dice.below(2) == 0 ? option : sorted[dice.below(sorted.size())];
       if (dice.below(15) == 0 && both.waiting.contains(other)) both.remove(other);
@@ -400,8 +400,8 @@ TEST_CASE("a search of the queue finds the first option that fits, or the shorte
     const auto first = both.queue.first(both.bench.cluster, kinds, fits);
     REQUIRE(first.has_value() == !sorted.empty());
     if (!first) continue;
-    REQUIRE(first->place.option == sorted[0]);
-    REQUIRE(both.queue.shortest(both.bench.cluster, kinds, fits).value_or(Queue::Waiting()).place.option ==
+    REQUIRE(first->position.option == sorted[0]);
+    REQUIRE(both.queue.shortest(both.bench.cluster, kinds, fits).value_or(Queue::Waiting()).position.option ==
             std::ranges::min(sorted, {}, [&](OptionId one) { return both.requests.options[one].estimate; }));
     both.remove(sorted[0]);
   }

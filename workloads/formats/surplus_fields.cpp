@@ -95,14 +95,14 @@ size_t SurplusFields::most_for(size_t column, size_t begin) const {
   return std::max<size_t>(count, 1);
 }
 
-bool SurplusFields::place(size_t column, size_t begin, bool is_greedy, Ends& ends) {
+bool SurplusFields::assign_fields(size_t column, size_t begin, bool is_greedy, Ends& ends) {
   if (column == forms_.size()) return begin == fields_.size();
   const size_t state = column * (fields_.size() - forms_.size() + 1) + begin - column;
   if (dead_ends_[state]) return false;
   const size_t most = most_for(column, begin);
   for (size_t i = 0; i < most; ++i) {
     ends[column] = begin + (is_greedy ? most - i : i + 1);
-    if (place(column + 1, ends[column], is_greedy, ends)) return true;
+    if (assign_fields(column + 1, ends[column], is_greedy, ends)) return true;
   }
   dead_ends_[state] = true;
   return false;
@@ -114,14 +114,14 @@ bool SurplusFields::absorb(std::vector<std::string_view>& fields) {
   fields_ = fields;
   Ends late(forms_.size());
   Ends early(forms_.size());
-  const auto places = [&](Values values) {
+  const auto can_assign = [&](Values values) {
     values_ = values;
     dead_ends_.assign(forms_.size() * (fields.size() - forms_.size() + 1), false);
-    const bool found = place(0, 0, false, early) && place(0, 0, true, late);
+    const bool found = assign_fields(0, 0, false, early) && assign_fields(0, 0, true, late);
     values_ = Values::kPossible;
     return found;
   };
-  if (!places(Values::kAsSeen) && !places(Values::kLikely) && !places(Values::kPossible)) return false;
+  if (!can_assign(Values::kAsSeen) && !can_assign(Values::kLikely) && !can_assign(Values::kPossible)) return false;
   const auto text_of = [&](const Ends& ends, size_t column) {
     return fmt::to_string(
         fmt::join(fields.data() + (column == 0 ? 0 : ends[column - 1]), fields.data() + ends[column], delimiter_));

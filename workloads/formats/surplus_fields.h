@@ -31,7 +31,7 @@ class SurplusFields {
 
   /// How many fields, from `begin`, the column could take.
   [[nodiscard]] size_t most_for(size_t column, size_t begin) const;
-  bool place(size_t column, size_t begin, bool is_greedy, Ends& ends);
+  bool assign_fields(size_t column, size_t begin, bool is_greedy, Ends& ends);
 
   /// Each is tried in turn. A likely value is no short time, and no text that opens with the delimiter.
   enum class Values { kAsSeen, kLikely, kPossible };

@@ -11,7 +11,7 @@ namespace tercel {
 namespace {
 
 void leave_out(std::span<const Repeat> repeats, Trace& trace, std::span<const SourceSpan> sources,
-               const JobPlace& place_of) {
+               const NameOfJob& place_of) {
   if (repeats.empty()) return;
   size_t kept = 0;
   for (size_t i = 0, next = 0; i < trace.jobs.size(); ++i) {
@@ -46,7 +46,7 @@ void put_in_order(Trace& trace, bool are_records) {
 
 }  // namespace
 
-void merge_sources(Trace& trace, std::span<const SourceSpan> sources, const JobPlace& place_of) {
+void merge_sources(Trace& trace, std::span<const SourceSpan> sources, const NameOfJob& place_of) {
   const std::vector<Repeat> repeats = find_repeats(trace, sources);
   warn_of_unrelated_sources(trace, sources, repeats);
   leave_out(repeats, trace, sources, place_of);

@@ -81,10 +81,10 @@ class Conservative final : public Scheduler {
     Queue queue;
     /// In this pass: the kinds that may still fit, and the first option that does.
     Queue::Kinds fitting;
-    Place target = kAfterAll;
+    QueuePosition target = kAfterAll;
     /// The options that the walk has given and that are yet to be planned, and the last that it gave.
     std::deque<Queue::Waiting> ahead;
-    Place walked;
+    QueuePosition walked;
     size_t planned = 0;
     /// While its queue is of this version, no job of it ends and it is not yet that time, its plan would be the last
     /// over again, and would start nothing.
@@ -150,39 +150,39 @@ class Conservative final : public Scheduler {
   void find_target(const Cluster& cluster, Region& region) {
     const auto found = region.queue.first(
         cluster, region.fitting, [&](const Shape& shape, Duration length) { return fits_now(cluster, shape, length); });
-    region.target = found ? found->place : kAfterAll;
+    region.target = found ? found->position : kAfterAll;
   }
 
   /// Null at the end of the queue.
   const Queue::Waiting* next_ahead(const Cluster& cluster, Region& region, size_t index = 0,
-                                   const Place& cleared = {}) {
+                                   const QueuePosition& cleared = {}) {
     if (index == region.ahead.size()) {
       const Queue::Waiting* next = region.queue.next(cluster, cleared);
-      region.walked = next != nullptr ? region.ahead.emplace_back(*next).place : kAfterAll;
+      region.walked = next != nullptr ? region.ahead.emplace_back(*next).position : kAfterAll;
     }
     return index < region.ahead.size() ? &region.ahead[index] : nullptr;
   }
 
   /// Takes the jobs of the region in turn, until one starts or the target may have lost its room.
   void approach(const Cluster& cluster, Decisions& decisions, Region& region) {
-    const Place target = region.target;
-    Place rival;
+    const QueuePosition target = region.target;
+    QueuePosition rival;
     for (size_t retry_at = 0; planned_ < plan_depth_;) {
       if (region.planned >= reservation_depth_) {
         if (choose_nodes(cluster, target.option)) start(cluster, decisions, target);
         return;
       }
-      const Place next = next_ahead(cluster, region)->place;
+      const QueuePosition next = next_ahead(cluster, region)->position;
       // The plan may shut a rival out long before its turn, but looking costs as much as planning a few jobs.
       if (may_put_off_ && next < target && (rival < next || planned_ >= retry_at)) {
         if (!choose_nodes(cluster, target.option)) return;
-        const std::optional<Place> found = find_rival(cluster, region);
+        const std::optional<QueuePosition> found = find_rival(cluster, region);
         if (!found) return start(cluster, decisions, target);
         rival = *found;
         retry_at = 2 * planned_ + 8;
       }
       take_next_job(cluster, region);
-      for (const Place& option : options_) {
+      for (const QueuePosition& option : options_) {
         if (!(option < target) && choose_nodes(cluster, option.option)) return start(cluster, decisions, option);
       }
       if (options_.empty()) continue;
@@ -194,11 +194,11 @@ class Conservative final : public Scheduler {
   /// Fills `options_` with the next job's, as far as they are next to each other.
   void take_next_job(const Cluster& cluster, Region& region) {
     options_.clear();
-    const JobId job = cluster.requests.options[region.ahead.front().place.option].job;
+    const JobId job = cluster.requests.options[region.ahead.front().position.option].job;
     for (const Queue::Waiting* next = &region.ahead.front();
-         next != nullptr && cluster.requests.options[next->place.option].job == job;
+         next != nullptr && cluster.requests.options[next->position.option].job == job;
          next = may_put_off_ ? nullptr : next_ahead(cluster, region)) {
-      if (region.queue.holds(next->place.option)) options_.push_back(next->place);
+      if (region.queue.holds(next->position.option)) options_.push_back(next->position);
       region.ahead.pop_front();
     }
   }
@@ -212,36 +212,36 @@ class Conservative final : public Scheduler {
     return true;
   }
 
-  void start(const Cluster& cluster, Decisions& decisions, const Place& place) {
-    const Option& option = cluster.requests.options[place.option];
+  void start(const Cluster& cluster, Decisions& decisions, const QueuePosition& position) {
+    const Option& option = cluster.requests.options[position.option];
     // It may close a gate, but not on the jobs ahead of it that are yet to be planned.
     const bool may_close =
-        std::ranges::any_of(cluster.gates, [&](const Gate* gate) { return gate->may_close(place.option); });
+        std::ranges::any_of(cluster.gates, [&](const Gate* gate) { return gate->may_close(position.option); });
     if (may_close) {
       for (Region& region : regions_) {
-        while (region.target != kAfterAll && region.walked < place) next_ahead(cluster, region, region.ahead.size());
+        while (region.target != kAfterAll && region.walked < position) next_ahead(cluster, region, region.ahead.size());
       }
     }
     const Shape& shape = cluster.requests.shapes[option.shape];
     if (has_plan_) outlook_for(cluster, shape).reserve_to_start(shape, chosen_, option.estimate);
     queue_of(cluster, option.job).remove(cluster, option.job);
-    decisions.start(place.option, chosen_);
+    decisions.start(position.option, chosen_);
     for (Region& region : regions_) {
       if (may_close && region.is_standing && region.queue.has_newly_held(cluster)) {
         region.is_standing = false;
         region.stands_until = {};
         region.queue.begin_walk();
-        while (region.walked < place) next_ahead(cluster, region, region.ahead.size(), place);
+        while (region.walked < position) next_ahead(cluster, region, region.ahead.size(), position);
         find_target(cluster, region);
       }
-      const Place last = region.ahead.empty() ? Place() : region.ahead.back().place;
-      if (place < last && cluster.objection(last.option)) region.ahead.pop_back();
+      const QueuePosition last = region.ahead.empty() ? QueuePosition() : region.ahead.back().position;
+      if (position < last && cluster.objection(last.option)) region.ahead.pop_back();
     }
   }
 
   /// An unplanned job ahead of the target that could yet be planned on any of the nodes that the target's choice
   /// depends on, before the target ends.
-  std::optional<Place> find_rival(const Cluster& cluster, Region& region) {
+  std::optional<QueuePosition> find_rival(const Cluster& cluster, Region& region) {
     if (placement_.judges_nodes_alone()) {
       allowed_.clear();
       for (const NodeId node : chosen_) allowed_.set(node);
@@ -256,30 +256,31 @@ class Conservative final : public Scheduler {
               outlook.longest_room(shape, allowed_, outlook.earliest_fit(shape, length).start, end) >= length);
     };
     for (const Queue::Waiting& job : region.ahead) {
-      if (!(job.place < region.target)) return std::nullopt;
-      if (is_rival(job.kind->with(job.need), job.need.length) && region.queue.holds(job.place.option)) return job.place;
+      if (!(job.position < region.target)) return std::nullopt;
+      if (is_rival(job.kind->with(job.need), job.need.length) && region.queue.holds(job.position.option))
+        return job.position;
     }
     rivals_ = region.queue.kinds();
     const auto found = region.queue.first(cluster, rivals_, is_rival, region.walked, region.target);
-    return found ? std::optional(found->place) : std::nullopt;
+    return found ? std::optional(found->position) : std::nullopt;
   }
 
   /// Reserves the job's earliest option. True if that may have taken room that `target` needs.
-  bool plan(const Cluster& cluster, Place target) {
+  bool plan(const Cluster& cluster, QueuePosition target) {
     if (!std::exchange(has_plan_, true)) {
       timeline_.reset(cluster);
       if (gap_lists_) gap_lists_->reset(cluster);
     }
     ++planned_;
-    const auto length_of = [&](Place place) { return cluster.requests.options[place.option].estimate; };
-    const auto slot_of = [&](const Place& option) -> const Outlook::Slot& {
+    const auto length_of = [&](QueuePosition position) { return cluster.requests.options[position.option].estimate; };
+    const auto slot_of = [&](const QueuePosition& option) -> const Outlook::Slot& {
       const Shape& shape = cluster.requests.shape_of(option.option);
       return outlook_for(cluster, shape).earliest_fit(shape, length_of(option));
     };
-    const Place& best =
-        options_.size() == 1
-            ? options_[0]
-            : *std::ranges::min_element(options_, {}, [&](const Place& option) { return slot_of(option).start; });
+    const QueuePosition& best =
+        options_.size() == 1 ? options_[0] : *std::ranges::min_element(options_, {}, [&](const QueuePosition& option) {
+          return slot_of(option).start;
+        });
     const Outlook::Slot& slot = slot_of(best);
     if (slot.start == kNever) return false;
     const Shape& shape = cluster.requests.shape_of(best.option);
@@ -304,7 +305,7 @@ class Conservative final : public Scheduler {
   /// The outlooks are reset only once a job must wait and a later one might not.
   bool has_plan_ = false;
   size_t planned_ = 0;
-  std::vector<Place> options_;
+  std::vector<QueuePosition> options_;
   Queue::Kinds rivals_;
   NodeSet allowed_;
   std::vector<NodeId> chosen_;

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "sim/scheduling/conservative/outlook.h"
-#include "sim/scheduling/place_tree.h"
+#include "sim/scheduling/position_tree.h"
 #include "sim/scheduling/releases.h"
 #include "sim/scheduling/size_classes.h"
 

@@ -56,7 +56,7 @@ class Fcfs : public Scheduler {
     while (!must_repeat_ && cluster.nodes.has_free_cores()) {
       const auto next = queue_.first(cluster, not_held_back_);
       if (!next) return;
-      const OptionId option = next->place.option;
+      const OptionId option = next->position.option;
       const Shape& shape = cluster.requests.shape_of(option);
       const bool has_room = cluster.nodes.fits(shape);
       if (has_room) cluster.find_holders(option, allowed_);
@@ -126,12 +126,12 @@ class Easy final : public Fcfs {
       const auto next = is_shortest_first_ ? queue_.shortest(cluster, fitting_, delays_no_head)
                                            : queue_.first(cluster, fitting_, delays_no_head);
       if (!next) return;
-      const Shape& shape = cluster.requests.shape_of(next->place.option);
+      const Shape& shape = cluster.requests.shape_of(next->position.option);
       const Time end = cluster.now + next->need.length;
       has_room(cluster, shape, next->need.length);
       choose_nodes(cluster.nodes, shape, end);
       for (Reservation& reservation : reservations()) reservation.admit(cluster.nodes, shape, chosen_, end);
-      start(cluster, decisions, next->place.option);
+      start(cluster, decisions, next->position.option);
     }
   }
 
@@ -140,13 +140,13 @@ class Easy final : public Fcfs {
     const NodePool& pool = cluster.nodes;
     pool.find_holders(shape, allowed_);
     cluster.availability.close(shape, cluster.now, length, allowed_);
-    if (spoilt_.size() < reserved_) spoilt_.resize(reserved_, NodeSet(pool.size()));
+    if (contested_.size() < reserved_) contested_.resize(reserved_, NodeSet(pool.size()));
     int missing = shape.nodes;
     for (size_t i = 0; i < reserved_; ++i) {
       const Reservation& reservation = reservations_[i];
       if (cluster.now + length <= reservation.shadow()) continue;
-      reservation.move_spoilt(pool, shape, allowed_, spoilt_[i]);
-      missing -= std::min(reservation.spare(), spoilt_[i].count_common(spoilt_[i], reservation.spare()));
+      reservation.split_off_contested(pool, shape, allowed_, contested_[i]);
+      missing -= std::min(reservation.spare(), contested_[i].count_common(contested_[i], reservation.spare()));
     }
     return allowed_.count_common(allowed_, missing) >= missing;
   }
@@ -158,7 +158,7 @@ class Easy final : public Fcfs {
     for (size_t i = 0; i < reserved_; ++i) {
       const size_t affordable = std::min<size_t>(shape.nodes - chosen_.size(), reservations_[i].spare());
       if (affordable > 0 && end > reservations_[i].shadow())
-        placement_.pick(pool, shape, spoilt_[i], affordable, chosen_);
+        placement_.pick(pool, shape, contested_[i], affordable, chosen_);
     }
   }
 
@@ -166,7 +166,7 @@ class Easy final : public Fcfs {
   /// The first `reserved_` are up to date.
   std::vector<Reservation> reservations_;
   size_t reserved_ = 0;
-  std::vector<NodeSet> spoilt_;
+  std::vector<NodeSet> contested_;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "sim/scheduling/place_tree.h"
+#include "sim/scheduling/position_tree.h"
 
 namespace tercel {
 
@@ -28,7 +28,7 @@ class PoolQueue {
       } else if (width.shortest <= longest) {
         const auto is_short = [&](const Need& need) { return need.length <= longest; };
         trees_[width.shape].any_of({0, {}, best}, is_short,
-                                   [&](const PlaceTree::Entry& one) { return best = one.place.option, true; });
+                                   [&](const PositionTree::Entry& one) { return best = one.position.option, true; });
       }
     }
     return best == kNone ? std::nullopt : std::optional(best);
@@ -46,10 +46,10 @@ class PoolQueue {
 
   void remove(OptionId id) {
     const auto width = width_of(requests_.options[id].shape);
-    PlaceTree& tree = trees_[width->shape];
+    PositionTree& tree = trees_[width->shape];
     tree.erase({0, {}, id});
     if (tree.empty()) return static_cast<void>(widths_.erase(width));
-    if (width->first == id) width->first = tree.next({})->place.option;
+    if (width->first == id) width->first = tree.next({})->position.option;
     width->shortest = tree.least().length;
   }
 
@@ -70,7 +70,7 @@ class PoolQueue {
 
   const Requests& requests_;
   /// By shape.
-  std::vector<PlaceTree> trees_;
+  std::vector<PositionTree> trees_;
   /// Those that are waiting, narrowest first.
   std::vector<Width> widths_;
 };

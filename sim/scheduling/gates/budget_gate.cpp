@@ -10,7 +10,7 @@ namespace tercel {
 namespace {
 
 /// As a share of a budget: less than this is rounding.
-constexpr double kCrumbs = 1e-9;
+constexpr double kRoundingError = 1e-9;
 
 }  // namespace
 
@@ -23,9 +23,9 @@ BudgetGate::BudgetGate(const Platform& platform, const Requests& requests)
   for (const uint32_t rule : tallies_.rules()) {
     const Budget& budget = platform.budgets[rule];
     const double amount = budget.of_use > 0
-                              ? budget.of_use * requests.use_by_account.at(tallies_.accounts()[purses_.size()])
+                              ? budget.of_use * requests.use_by_account.at(tallies_.accounts()[balances_.size()])
                               : budget.amount;
-    purses_.push_back({amount, budget.spent});
+    balances_.push_back({amount, budget.spent});
   }
   for (const Budget& budget : platform.budgets) reasons_.push_back("the budget " + in_quotes(budget.name));
 }
@@ -43,12 +43,12 @@ std::pair<double, double> BudgetGate::fading(const Budget& budget, Duration leng
 }
 
 double BudgetGate::spent_now(uint32_t tally) const {
-  const Purse& purse = purses_[tally];
+  const Balance& balance = balances_[tally];
   const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
-  const Time reset = budget.resets ? resets_.last(cluster_->now) : purse.since;
-  if (reset > purse.since) return purse.rate * fading(budget, cluster_->now - reset).first;
-  const auto [hours, left] = fading(budget, cluster_->now - purse.since);
-  return purse.spent * left + purse.rate * hours;
+  const Time reset = budget.resets ? resets_.last(cluster_->now) : balance.since;
+  if (reset > balance.since) return balance.rate * fading(budget, cluster_->now - reset).first;
+  const auto [hours, left] = fading(budget, cluster_->now - balance.since);
+  return balance.spent * left + balance.rate * hours;
 }
 
 void BudgetGate::on_past(const Attempt& attempt, Time end) {
@@ -56,7 +56,7 @@ void BudgetGate::on_past(const Attempt& attempt, Time end) {
   for (const Tallies::Entry& entry : tallies_[groups_[attempt.option]]) {
     const Budget& budget = platform_.budgets[entry.rule];
     const Time start = budget.resets ? std::min(std::max(attempt.start, resets_.last(Time())), end) : attempt.start;
-    purses_[entry.tally].spent +=
+    balances_[entry.tally].spent +=
         hourly(budget, usage) * fading(budget, end - start).first * fading(budget, Time() - end).second;
   }
 }
@@ -66,24 +66,25 @@ void BudgetGate::count(const Attempt& attempt, int sign) {
   for (const Tallies::Entry& entry : tallies_[groups_[attempt.option]]) {
     const Budget& budget = platform_.budgets[entry.rule];
     const double rate = sign * hourly(budget, usage);
-    Purse& purse = purses_[entry.tally];
+    Balance& balance = balances_[entry.tally];
     const double spent = spent_now(entry.tally);
-    if (purse.exhausted == kNever && spent > purse.amount * (1 + kCrumbs)) {
-      const double share = purse.spent >= purse.amount ? 0 : (purse.amount - purse.spent) / (spent - purse.spent);
-      purse.exhausted = purse.since + from_seconds(share * in_seconds(cluster_->now - purse.since));
+    if (balance.exhausted == kNever && spent > balance.amount * (1 + kRoundingError)) {
+      const double share =
+          balance.spent >= balance.amount ? 0 : (balance.amount - balance.spent) / (spent - balance.spent);
+      balance.exhausted = balance.since + from_seconds(share * in_seconds(cluster_->now - balance.since));
     }
-    purse.spent = spent;
-    purse.since = cluster_->now;
-    purse.rate += rate;
-    purse.rate_times_end += rate * in_hours(attempt.expected_end - Time());
-    purse.running_jobs += sign;
+    balance.spent = spent;
+    balance.since = cluster_->now;
+    balance.rate += rate;
+    balance.rate_times_end += rate * in_hours(attempt.expected_end - Time());
+    balance.running_jobs += sign;
     is_decaying_ = is_decaying_ || can_decay(budget);
     if (budget.resets) last_spending_ = cluster_->now;
-    if (purse.running_jobs == 0) purse.rate = purse.rate_times_end = 0;
+    if (balance.running_jobs == 0) balance.rate = balance.rate_times_end = 0;
     // A short job pays for the tariff's least time.
     const Duration length = cluster_->now - attempt.start;
     if (sign < 0 && platform_.measures[budget.measure].kind == Measure::Kind::kCharge)
-      purse.spent += charge_for(platform_, usage, {length}) + rate * in_hours(length);
+      balance.spent += charge_for(platform_, usage, {length}) + rate * in_hours(length);
   }
 }
 
@@ -107,11 +108,11 @@ bool BudgetGate::is_short(const Tallies::Entry& entry, OptionId option) const {
   }
   if (least->second == 0) return false;
   const double spent = spent_now(entry.tally);
-  const Purse& purse = purses_[entry.tally];
-  const double amount = entry.most_of(purse.amount);
-  if (!is_safe(budget, option)) return spent >= amount * (1 - kCrumbs);
-  const double committed = std::max(0.0, purse.rate_times_end - purse.rate * in_hours(cluster_->now - Time()));
-  return spent + committed + least->second * in_hours(requests_.limit_of(option)) > amount * (1 + kCrumbs);
+  const Balance& balance = balances_[entry.tally];
+  const double amount = entry.most_of(balance.amount);
+  if (!is_safe(budget, option)) return spent >= amount * (1 - kRoundingError);
+  const double committed = std::max(0.0, balance.rate_times_end - balance.rate * in_hours(cluster_->now - Time()));
+  return spent + committed + least->second * in_hours(requests_.limit_of(option)) > amount * (1 + kRoundingError);
 }
 
 void BudgetGate::on_queued(JobId job, Time /*since*/) {
@@ -120,19 +121,19 @@ void BudgetGate::on_queued(JobId job, Time /*since*/) {
   for (const Tallies::Entry& entry : tallies_[groups_[request.first_option]]) {
     if (!is_short(entry, request.first_option)) continue;
     const Budget& budget = platform_.budgets[entry.rule];
-    Purse& purse = purses_[entry.tally];
-    if (is_safe(budget, request.first_option) || purse.rate == 0)
-      purse.exhausted = std::min(purse.exhausted, cluster_->now);
+    Balance& balance = balances_[entry.tally];
+    if (is_safe(budget, request.first_option) || balance.rate == 0)
+      balance.exhausted = std::min(balance.exhausted, cluster_->now);
     if (budget.then_qos >= 0 && requests_.shape_of(request.end_option - 1).is_fallback) has_fallen_back_[job] = true;
   }
 }
 
 std::map<std::string, Time> BudgetGate::exhausted() const {
   std::map<std::string, Time> times;
-  for (size_t tally = 0; tally < purses_.size(); ++tally) {
-    if (purses_[tally].exhausted == kNever) continue;
+  for (size_t tally = 0; tally < balances_.size(); ++tally) {
+    if (balances_[tally].exhausted == kNever) continue;
     Time& first = times.try_emplace(tallies_.accounts()[tally], kNever).first->second;
-    first = std::min(first, purses_[tally].exhausted);
+    first = std::min(first, balances_[tally].exhausted);
   }
   return times;
 }
@@ -163,9 +164,9 @@ Time BudgetGate::next_opening() {
   if (opening_ <= cluster_->now) {
     opening_ = cluster_->now + std::max(platform_.priority.period, platform_.priority.half_life / 200);
     is_decaying_ = false;
-    for (uint32_t tally = 0; tally < purses_.size() && !is_decaying_; ++tally) {
+    for (uint32_t tally = 0; tally < balances_.size() && !is_decaying_; ++tally) {
       const Budget& budget = platform_.budgets[tallies_.rules()[tally]];
-      is_decaying_ = can_decay(budget) && spent_now(tally) > 1e-3 * purses_[tally].amount;
+      is_decaying_ = can_decay(budget) && spent_now(tally) > 1e-3 * balances_[tally].amount;
     }
   }
   const Time reset = resets_.next(cluster_->running.empty() ? last_spending_ : cluster_->now);

@@ -34,7 +34,7 @@ class BudgetGate : public Gate {
   [[nodiscard]] std::map<std::string, Time> exhausted() const;
 
  private:
-  struct Purse {
+  struct Balance {
     double amount = 0;
     /// As of `since`.
     double spent = 0;
@@ -66,7 +66,7 @@ class BudgetGate : public Gate {
   UsageResets resets_{platform_.priority.resets, requests_.origin};
   Tallies tallies_;
   std::vector<uint32_t> groups_;
-  std::vector<Purse> purses_;
+  std::vector<Balance> balances_;
   std::vector<std::string> reasons_;
   std::vector<bool> has_fallen_back_;
   /// By shape and budget: the least for an hour, on any nodes that it could get.

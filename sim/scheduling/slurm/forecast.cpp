@@ -160,7 +160,7 @@ Forecast::Batch Forecast::batch_around(const Cluster& cluster, Time time, Batch 
 }
 
 void Forecast::ask_about(const Cluster& cluster, const Shape& shape, const NodeSet& reserved) {
-  question_ = {.shape = &shape, .may_preempt = preemption_.has_prey(shape)};
+  question_ = {.shape = &shape, .may_preempt = preemption_.can_preempt(shape)};
   cluster.nodes.find_holders(shape, holders_now_);
   may_serve_at_once_ = shape.eligible;
   if (!question_.may_preempt && shape.user == kNoName) may_serve_at_once_ &= (holders_ = holders_now_) |= taken_;

@@ -39,7 +39,7 @@ Passes::Fit Passes::fit_of(const Cluster& cluster, const Shape& shape, Duration 
     cluster.nodes.find_holders(shape, holders_);
     if (are_enough()) return Fit::kNow;
   }
-  if (!parts_.preemption.has_prey(shape)) return Fit::kNo;
+  if (!parts_.preemption.can_preempt(shape)) return Fit::kNo;
   parts_.preemption.find_holders(cluster, shape, holders_);
   return are_enough() ? Fit::kByPreemption : Fit::kNo;
 }
@@ -56,10 +56,10 @@ void Passes::start(const Cluster& cluster, Decisions& decisions, OptionId option
   }
 }
 
-template <class Hopeless>
-bool Passes::has_candidate(Hopeless hopeless) {
+template <class CannotStart>
+bool Passes::has_candidate(CannotStart cannot_start) {
   if (settings_.preempt_by != SlurmSettings::PreemptBy::kNone) return true;
-  while (!candidates_.empty() && (candidates_.back()->lanes.empty() || hopeless(*candidates_.back())))
+  while (!candidates_.empty() && (candidates_.back()->lanes.empty() || cannot_start(*candidates_.back())))
     candidates_.pop_back();
   return !candidates_.empty();
 }
@@ -89,11 +89,11 @@ void Passes::run_main(const Cluster& cluster, Decisions& decisions, size_t depth
     auto&& is_its_closed = is_closed[slot_of(shape)];
     const Fit fit = fit_outside_closed(*waiting->kind, waiting->need);
     if (fit == Fit::kNow) {
-      start(cluster, decisions, waiting->place.option);
+      start(cluster, decisions, waiting->position.option);
       if (!has_candidate(is_shut_out)) return;
       continue;
     }
-    if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->place.option, holders_);
+    if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->position.option, holders_);
     if (!is_its_closed) {
       holders_ = shape.eligible;
       cluster.availability.close(shape, cluster.now, waiting->need.length, holders_);
@@ -131,7 +131,7 @@ size_t& Passes::planned_of(NameId array) {
 bool Passes::is_past_share(const Cluster& cluster, const Waiting& waiting) {
   if (waiting.array != kNoName && planned_of(waiting.array) >= settings_.bf_max_job_array_resv) return true;
   if (settings_.bf_max_job_user != SIZE_MAX &&
-      tested_.by_user[cluster.requests.request_of(waiting.place.option).user]++ >= settings_.bf_max_job_user)
+      tested_.by_user[cluster.requests.request_of(waiting.position.option).user]++ >= settings_.bf_max_job_user)
     return true;
   return settings_.bf_max_job_part != SIZE_MAX &&
          tested_.by_partition[waiting.kind->shape->partition]++ >= settings_.bf_max_job_part;
@@ -173,7 +173,7 @@ Passes::Fit Passes::fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const
   return fit;
 }
 
-size_t Passes::end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length) {
+size_t Passes::end_of_competitors(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length) {
   if (end == ahead.planned) return end;
   rooms_.clear();
   holders_.for_each([&](NodeId node) {
@@ -185,7 +185,7 @@ size_t Passes::end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t 
     if (other.kind == apart) continue;
     const Shape& shape = other.kind->with(other.need);
     if (!shape.eligible.intersects(holders_)) apart = other.kind;
-    const bool may_preempt = parts_.preemption.has_prey(shape);
+    const bool may_preempt = parts_.preemption.can_preempt(shape);
     const auto could_take = [&](const Room& room) {
       return other.need.length < room.length && shape.eligible.contains(room.node) &&
              (may_preempt || room.free.covers(cluster.nodes.held(shape, room.node)));
@@ -199,12 +199,12 @@ Passes::Fit Passes::fit_after_those_ahead(const Cluster& cluster, const Waiting&
   Ahead& ahead = ahead_[regions_.of(*waiting.kind->shape)];
   Fit fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
   const size_t all = ahead.options.size();
-  for (size_t end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, all, waiting.need.length) : all;
+  for (size_t end = fit == Fit::kNow ? end_of_competitors(cluster, ahead, all, waiting.need.length) : all;
        fit != Fit::kNo && ahead.planned < end;) {
     const Passed& next = ahead.options[ahead.planned++];
     if (!plan_.reserve(cluster, next.option, holders_, started_ - next.starts)) continue;
     fit = fit_in_plan(cluster, *waiting.kind, waiting.need);
-    end = fit == Fit::kNow ? end_of_rivals(cluster, ahead, end, waiting.need.length) : all;
+    end = fit == Fit::kNow ? end_of_competitors(cluster, ahead, end, waiting.need.length) : all;
   }
   return fit;
 }
@@ -213,14 +213,14 @@ void Passes::leave_waiting(const Cluster& cluster, const Waiting& waiting) {
   if (waiting.array != kNoName) ++planned_of(waiting.array);
   if (!cluster.platform.qos[waiting.kind->shape->qos].reserves) return;
   ahead_[regions_.of(*waiting.kind->shape)].options.push_back(
-      {waiting.place.option, waiting.kind, waiting.need, started_});
+      {waiting.position.option, waiting.kind, waiting.need, started_});
 }
 
 bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
   begin_backfill();
-  const auto is_hopeless = [&](Queue::Kind& kind) { return fit_in_plan(cluster, kind, kind.least) == Fit::kNo; };
+  const auto cannot_start = [&](Queue::Kind& kind) { return fit_in_plan(cluster, kind, kind.least) == Fit::kNo; };
   candidates_ = parts_.queue.kinds();
-  if (!has_candidate(is_hopeless)) return tested_.has_plan_refused;
+  if (!has_candidate(cannot_start)) return tested_.has_plan_refused;
   while (const Waiting* waiting = next_to_test(cluster)) {
     if (is_refused(*waiting->kind, waiting->need)) {
       leave_waiting(cluster, *waiting);
@@ -228,12 +228,12 @@ bool Passes::run_backfill(const Cluster& cluster, Decisions& decisions) {
     }
     const Fit fit = fit_after_those_ahead(cluster, *waiting);
     if (fit == Fit::kNow) {
-      start(cluster, decisions, waiting->place.option);
+      start(cluster, decisions, waiting->position.option);
     } else {
-      if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->place.option, holders_);
+      if (fit == Fit::kByPreemption) parts_.preemption.make_room(cluster, waiting->position.option, holders_);
       leave_waiting(cluster, *waiting);
     }
-    if (!has_candidate(is_hopeless)) break;
+    if (!has_candidate(cannot_start)) break;
   }
   return tested_.has_plan_refused;
 }
@@ -255,7 +255,7 @@ Hindrance Passes::hindrance_to(const Cluster& cluster, OptionId wanted) {
   if (!settings_.backfill || free.count() < shape.nodes) return {};
   begin_backfill();
   while (const Waiting* waiting = next_to_test(cluster)) {
-    if (waiting->place.option != wanted) {
+    if (waiting->position.option != wanted) {
       leave_waiting(cluster, *waiting);
     } else if (fit_after_those_ahead(cluster, *waiting) == Fit::kNow) {
       return {Hindrance::Kind::kTimer};

@@ -74,10 +74,10 @@ class Passes {
   Fit fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const Need& need);
   void start(const Cluster& cluster, Decisions& decisions, OptionId option);
 
-  /// Drops the candidates whose least need is `hopeless`, until it comes to one whose is not. Without preemption a pass
-  /// is over, or need not begin, when none is left.
-  template <class Hopeless>
-  bool has_candidate(Hopeless hopeless);
+  /// Drops the candidates whose least need is `cannot_start`, until it comes to one whose is not. Without preemption a
+  /// pass is over, or need not begin, when none is left.
+  template <class CannotStart>
+  bool has_candidate(CannotStart cannot_start);
 
   void begin_backfill();
   size_t& planned_of(NameId array);
@@ -86,7 +86,7 @@ class Passes {
   const Waiting* next_to_test(const Cluster& cluster);
   /// The index after the last unplanned option before `end` that could be planned on any of `holders_` to begin
   /// within `length`.
-  size_t end_of_rivals(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length);
+  size_t end_of_competitors(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length);
   /// Plans the jobs ahead for as long as the option would still fit.
   Fit fit_after_those_ahead(const Cluster& cluster, const Waiting& waiting);
   void leave_waiting(const Cluster& cluster, const Waiting& waiting);

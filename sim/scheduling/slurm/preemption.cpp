@@ -9,7 +9,7 @@ using By = SlurmSettings::PreemptBy;
 /// From the end of a victim's grace until its nodes are free; it took 0 to 2 s in recordings of Slurm.
 constexpr Duration kCleanUp = 1s;
 /// While one lot of victims may still be dying, a job takes no more: `KillWait` and `MessageTimeout`.
-constexpr Duration kPatience = 40s;
+constexpr Duration kTimeBetweenTries = 40s;
 
 }  // namespace
 
@@ -44,10 +44,10 @@ void Preemption::note_start(const Attempt& attempt) {
 void Preemption::note_release(const Attempt& attempt) {
   if (preemptible_.empty()) return;
   preemptible_.erase(order_of(attempt));
-  doomed_.erase(attempt.job);
+  notified_.erase(attempt.job);
 }
 
-bool Preemption::has_prey(const Shape& shape) const {
+bool Preemption::can_preempt(const Shape& shape) const {
   if (preemptible_.empty()) return false;
   if (platform_.scheduler.slurm.preempt_by == By::kQos)
     return std::ranges::count(platform_.qos[shape.qos].preempts, true) > 0;
@@ -110,7 +110,7 @@ void Preemption::make_room(const Cluster& cluster, OptionId option, const NodeSe
   const Shape& shape = requests_.shape_of(option);
   Time& next_try = next_tries_.try_emplace(requests_.options[option].job, cluster.now).first->second;
   if (cluster.now < next_try) return static_cast<void>(changes_.insert(next_try));
-  next_try = cluster.now + kPatience;
+  next_try = cluster.now + kTimeBetweenTries;
 
   std::vector<const Attempt*> victims;
   for (const auto& [order, victim] : preemptible_) {
@@ -118,7 +118,7 @@ void Preemption::make_room(const Cluster& cluster, OptionId option, const NodeSe
   }
   // Those that have had notice cost nothing more.
   std::stable_partition(victims.begin(), victims.end(),
-                        [&](const Attempt* victim) { return doomed_.contains(victim->job); });
+                        [&](const Attempt* victim) { return notified_.contains(victim->job); });
   const auto nodes_in_common = [&](const Attempt* victim) {
     return std::ranges::count_if(chosen_, [&](NodeId node) { return std::ranges::binary_search(victim->nodes, node); });
   };
@@ -131,13 +131,13 @@ void Preemption::make_room(const Cluster& cluster, OptionId option, const NodeSe
   for (const Attempt* victim : tried) {
     if (nodes_in_common(victim) == 0) continue;
     const Time end = cluster.now + terms_of(requests_.shape_of(victim->option)).grace_time + kCleanUp;
-    if (doomed_.try_emplace(victim->job, end, victim).second) changes_.insert(end);
+    if (notified_.try_emplace(victim->job, end, victim).second) changes_.insert(end);
   }
 }
 
 void Preemption::stop_due(const Cluster& cluster, Decisions& decisions) {
   std::vector<const Attempt*> due;
-  for (const auto& [job, notice] : doomed_) {
+  for (const auto& [job, notice] : notified_) {
     if (notice.first <= cluster.now) due.push_back(notice.second);
   }
   for (const Attempt* victim : due) {

@@ -18,7 +18,7 @@ class Preemption {
   void note_release(const Attempt& attempt);
 
   /// Whether any job is running that one of this shape might preempt.
-  [[nodiscard]] bool has_prey(const Shape& shape) const;
+  [[nodiscard]] bool can_preempt(const Shape& shape) const;
   [[nodiscard]] bool may_displace(const Shape& shape, const Attempt& running, Time now) const;
   /// Sets `holders` to the nodes that would have room for the shape if all that it may displace were gone.
   void find_holders(const Cluster& cluster, const Shape& shape, NodeSet& holders);
@@ -48,7 +48,7 @@ class Preemption {
   const Consecutive& choice_;
   std::map<Order, const Attempt*> preemptible_;
   /// By victim, and by preemptor.
-  std::map<JobId, std::pair<Time, const Attempt*>> doomed_;
+  std::map<JobId, std::pair<Time, const Attempt*>> notified_;
   std::map<JobId, Time> next_tries_;
   std::set<Time> changes_;
 

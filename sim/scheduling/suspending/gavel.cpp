@@ -16,12 +16,12 @@ class Gavel final : public Scheduler {
 
   void on_queued(const Cluster& /*cluster*/, JobId job) override {
     const auto [found, is_new] = jobs_.try_emplace(job);
-    Present& present = found->second;
-    present.is_waiting = true;
+    JobState& state = found->second;
+    state.is_waiting = true;
     if (!is_new) return;
-    present.options = shares_.options_of(job);
+    state.options = shares_.options_of(job);
     // Until the next allocation, it has the share that the others have on average.
-    present.accounts.assign(present.options.size(), {mean_share_ / static_cast<double>(present.options.size())});
+    state.accounts.assign(state.options.size(), {mean_share_ / static_cast<double>(state.options.size())});
     have_jobs_changed_ = true;
   }
 
@@ -56,7 +56,7 @@ class Gavel final : public Scheduler {
     double owed = 0;
     double received = 0;
   };
-  struct Present {
+  struct JobState {
     std::vector<OptionId> options;
     std::vector<TimeAccount> accounts;
     bool is_waiting = false;
@@ -65,7 +65,7 @@ class Gavel final : public Scheduler {
   };
   struct Claim {
     double priority;
-    Present* job;
+    JobState* job;
     size_t option;
   };
 
@@ -77,12 +77,12 @@ class Gavel final : public Scheduler {
   void allocate(Time now) {
     std::vector<const std::vector<OptionId>*> options;
     options.reserve(jobs_.size());
-    for (const auto& [job, present] : jobs_) options.push_back(&present.options);
+    for (const auto& [job, state] : jobs_) options.push_back(&state.options);
     const std::vector<std::vector<double>> shares = shares_.solve(options);
     auto own = shares.begin();
     mean_share_ = 0;
-    for (auto& [job, present] : jobs_) {
-      for (size_t i = 0; i < present.accounts.size(); ++i) mean_share_ += present.accounts[i].share = (*own)[i];
+    for (auto& [job, state] : jobs_) {
+      for (size_t i = 0; i < state.accounts.size(); ++i) mean_share_ += state.accounts[i].share = (*own)[i];
       ++own;
     }
     mean_share_ /= static_cast<double>(jobs_.size());
@@ -94,13 +94,13 @@ class Gavel final : public Scheduler {
   void rank_claims() {
     constexpr double kNoShare = 1e-6;
     claims_.clear();
-    for (auto& [job, present] : jobs_) {
-      for (size_t i = 0; i < present.accounts.size() && (present.is_waiting || present.attempt != nullptr); ++i) {
-        TimeAccount& account = present.accounts[i];
+    for (auto& [job, state] : jobs_) {
+      for (size_t i = 0; i < state.accounts.size() && (state.is_waiting || state.attempt != nullptr); ++i) {
+        TimeAccount& account = state.accounts[i];
         account.owed += account.share;
         claims_.push_back({account.share > kNoShare ? account.owed / (account.received + 0.5)
-                                                    : -1 / requests_.speeds[present.options[i]],
-                           &present, i});
+                                                    : -1 / requests_.speeds[state.options[i]],
+                           &state, i});
       }
     }
     std::ranges::stable_sort(claims_, std::greater(), &Claim::priority);
@@ -108,24 +108,24 @@ class Gavel final : public Scheduler {
 
   void play_round(const Cluster& cluster, Decisions& decisions) {
     rank_claims();
-    for (bool is_done = false; !is_done;) is_done = give_out(cluster, decisions);
+    for (bool is_done = false; !is_done;) is_done = assign_by_rank(cluster, decisions);
     for (const auto& [priority, job, option] : claims_) {
       if (job->is_served && job->attempt != nullptr && job->attempt->option == job->options[option])
         ++job->accounts[option].received;
     }
   }
 
-  bool give_out(const Cluster& cluster, Decisions& decisions) {
+  bool assign_by_rank(const Cluster& cluster, Decisions& decisions) {
     running_.clear();
-    for (auto& [job, present] : jobs_) present.is_served = false;
+    for (auto& [job, state] : jobs_) state.is_served = false;
     for (const Claim& claim : claims_) {
       const Attempt* attempt = claim.job->attempt;
       if (attempt != nullptr && !std::exchange(claim.job->is_served, true)) running_.push_back(attempt);
     }
     reshuffle_.begin(cluster, running_);
-    for (auto& [job, present] : jobs_) present.is_served = false;
+    for (auto& [job, state] : jobs_) state.is_served = false;
     for (const auto& [priority, job, option] : claims_) {
-      if (!job->is_served) job->is_served = reshuffle_.offer(job->options[option]);
+      if (!job->is_served) job->is_served = reshuffle_.assign(job->options[option]);
     }
     return reshuffle_.carry_out(decisions);
   }
@@ -134,7 +134,7 @@ class Gavel final : public Scheduler {
   const Requests& requests_;
   TimeShares shares_;
   Reshuffle reshuffle_;
-  std::map<JobId, Present> jobs_;
+  std::map<JobId, JobState> jobs_;
   bool have_jobs_changed_ = false;
   /// Of a job's time, over all its options, in the last allocation.
   double mean_share_ = 1;

@@ -11,24 +11,24 @@ namespace tercel {
 class Reshuffle {
  public:
   Reshuffle(const Platform& platform, const Placement& placement)
-      : placement_(placement), idle_(platform), given_(idle_), left_(idle_) {}
+      : placement_(placement), idle_(platform), after_assigned_(idle_), after_all_(idle_) {}
 
   /// `running` are all the running jobs, the highest in rank first.
   void begin(const Cluster& cluster, const std::vector<const Attempt*>& running);
   /// Offers its job the first of these options that needs no running job's place, or else the first for which there is
   /// room beside the jobs before it. False if there is none. Requires that the job has taken none yet.
-  bool offer(OptionId first, OptionId end);
-  bool offer(OptionId option);
+  bool assign(OptionId first, OptionId end);
+  bool assign(OptionId option);
   /// Whether any job at all could still be given something.
-  [[nodiscard]] bool has_room() const { return given_.has_free_cores(); }
+  [[nodiscard]] bool has_room() const { return after_assigned_.has_free_cores(); }
   /// False if it stopped at a job that the starts before it brought up against a gate. No job is suspended for that
   /// one, and the caller must begin again.
   [[nodiscard]] bool carry_out(Decisions& decisions);
 
  private:
-  struct Tenant {
+  struct Incumbent {
     const Attempt* attempt = nullptr;
-    /// Its nodes count as held in `left_`.
+    /// Its nodes count as held in `after_all_`.
     bool is_in_place = true;
     /// It has been given what it now has.
     bool stays = false;
@@ -38,7 +38,7 @@ class Reshuffle {
 
   void change(NodePool& pool, const Attempt& attempt, int sign) const;
   [[nodiscard]] bool has_its_nodes_free(const NodePool& pool, const Attempt& attempt) const;
-  void set_in_place(Tenant& tenant, bool is_in_place);
+  void set_in_place(Incumbent& incumbent, bool is_in_place);
   bool find_holders(const NodePool& pool, OptionId option);
   /// Takes out the tenants of lowest rank until the condition holds, calls `take`, and puts back those that still fit.
   template <class Holds, class Take>
@@ -48,10 +48,10 @@ class Reshuffle {
   const Cluster* cluster_ = nullptr;
   const NodePool idle_;
   /// What is free beside the jobs that have taken an offer; and beside those and the running jobs that are in place.
-  NodePool given_;
-  NodePool left_;
-  std::vector<Tenant> tenants_;
-  std::unordered_map<JobId, size_t> places_;
+  NodePool after_assigned_;
+  NodePool after_all_;
+  std::vector<Incumbent> incumbents_;
+  std::unordered_map<JobId, size_t> rank_of_job_;
   std::vector<std::pair<OptionId, std::vector<NodeId>>> starts_;
   NodeSet holders_;
 };

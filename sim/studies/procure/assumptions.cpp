@@ -41,9 +41,9 @@ void add_prices(const Item& item, const Assumptions& stated, std::vector<Uncerta
   }
 }
 
-void add_speeds(const Market& market, const Assumptions& stated, const Exposure& exposure,
+void add_speeds(const Market& market, const Assumptions& stated, const UncertaintyScope& scope,
                 std::vector<Uncertainty>& all) {
-  for (const auto& [device, error] : exposure.errors) {
+  for (const auto& [device, error] : scope.errors) {
     const double spread = error.spread();
     Uncertainty speed{.kind = kSpeed, .error = error};
     for (const Item& item : market.offered()) {
@@ -217,7 +217,7 @@ std::string Uncertainty::setting(const Market& market, double value) const {
 double most_growth(const Assumptions& stated) { return stated.growth + Uncertainty::kFurthest * stated.growth_margin; }
 
 std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumptions& stated, std::span<const Bid> bids,
-                                          const Exposure& exposure) {
+                                          const UncertaintyScope& scope) {
   std::vector<bool> is_added(market.items().size());
   for (const Bid& bid : bids) {
     for (const Bid::Nodes& nodes : bid.added) is_added[nodes.item->index] = true;
@@ -228,8 +228,8 @@ std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumption
     if (is_added[item.index]) add_prices(item, stated, all);
     needs_port = needs_port || (is_added[item.index] && item.needs_port);
   }
-  add_speeds(market, stated, exposure, all);
-  add_demand(stated, exposure.most_load, all);
+  add_speeds(market, stated, scope, all);
+  add_demand(stated, scope.most_load, all);
   if (needs_port) {
     const double reach = Uncertainty::kFurthest * kPortedMargin;
     all.push_back({.kind = kPortedShare,
@@ -239,7 +239,7 @@ std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumption
                    .draw_key = "ported share"});
     all.push_back(by_factor({kPortingCost}, stated, 20, 2, "porting cost"));
   }
-  if (exposure.has_timeouts)
+  if (scope.has_timeouts)
     all.push_back({.kind = kTimeouts, .most = 1, .draw_key = market.projection().has_fixed_states() ? "" : "timeouts"});
   if (market.has_networks()) {
     const bool is_given = market.contention().has_unknown_network_share();

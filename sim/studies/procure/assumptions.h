@@ -83,7 +83,7 @@ struct Uncertainty {
 };
 
 /// What the jobs tell of which uncertainties matter.
-struct Exposure {
+struct UncertaintyScope {
   /// By device: the error in the logarithm of its speed, over the work that would be projected onto it.
   std::map<std::string, Uncertain> errors;
   /// Jobs that timed out would run on other hardware.
@@ -94,7 +94,7 @@ struct Exposure {
 
 /// For the items that these bids add.
 std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumptions& stated, std::span<const Bid> bids,
-                                          const Exposure& exposure);
+                                          const UncertaintyScope& scope);
 
 /// The growth at the far end of its draws.
 double most_growth(const Assumptions& stated);

@@ -6,17 +6,17 @@ namespace tercel {
 namespace {
 
 /// By node type and speed-up: the nodes that work of that speed-up would keep busy there.
-using Exposures = std::map<std::pair<int, const Speedup*>, double>;
+using BusyNodes = std::map<std::pair<int, const Speedup*>, double>;
 
-void add_errors(const Exposures& exposures, const Projected& projected, std::span<const Bid::Nodes> nodes,
+void add_errors(const BusyNodes& busy_nodes, const Projected& projected, std::span<const Bid::Nodes> nodes,
                 JobMix& mix) {
   for (int index = 0; index < std::ssize(nodes); ++index) {
     Uncertain sum;
     double all = 0;
     // In this order, which no address decides.
-    for (const auto& [passage, speedup] : projected.speedups) {
-      const auto busy = exposures.find({index, &speedup});
-      if (busy == exposures.end()) continue;
+    for (const auto& [key, speedup] : projected.speedups) {
+      const auto busy = busy_nodes.find({index, &speedup});
+      if (busy == busy_nodes.end()) continue;
       all += busy->second;
       if (speedup.error) sum.add(*speedup.error, busy->second);
     }
@@ -26,7 +26,7 @@ void add_errors(const Exposures& exposures, const Projected& projected, std::spa
 
 /// Where one job can run. `nodes` is in the order of the platform's types.
 std::vector<JobMix::Choice> choices_of(const Prepared& prepared, JobId id, std::span<const Bid::Nodes> nodes,
-                                       Exposures& exposures) {
+                                       BusyNodes& busy_nodes) {
   const Projected& projected = prepared.projected;
   const Request& request = projected.jobs.requests.jobs[id];
   std::vector<JobMix::Choice> choices;
@@ -41,7 +41,7 @@ std::vector<JobMix::Choice> choices_of(const Prepared& prepared, JobId id, std::
       const Item* item = nodes[index].item;
       if (record.is_projected && item->offer != nullptr) {
         choices.push_back({item, 0, busy});
-        exposures[{index, prepared.speedup_of(option)}] += busy;
+        busy_nodes[{index, prepared.speedup_of(option)}] += busy;
       } else {
         choices.push_back({item, busy});
       }
@@ -74,7 +74,7 @@ JobMix job_mix_of(const Market& market, const Bid& bid, const Prepared& prepared
   const std::vector<Bid::Nodes> nodes = bid.all();
   const Jobs& jobs = prepared.projected.jobs;
   JobMix mix;
-  Exposures exposures;
+  BusyNodes busy_nodes;
   std::map<std::pair<int, std::vector<size_t>>, JobMix::Class> classes;
   double all = 0;
   double projected_timeouts = 0;
@@ -86,7 +86,7 @@ JobMix job_mix_of(const Market& market, const Bid& bid, const Prepared& prepared
     const Job& job = prepared.trace.jobs[id];
     const Projected::AsRecorded& recorded = prepared.projected.as_recorded[id];
     const JobMix::Class one{recorded.node_type, prepared.work_of(id) / in_hours(prepared.window->length()),
-                            choices_of(prepared, id, nodes, exposures)};
+                            choices_of(prepared, id, nodes, busy_nodes)};
     std::vector<size_t> items;
     for (const JobMix::Choice& choice : one.choices) items.push_back(choice.item->index);
     if (const auto [found, is_new] = classes.try_emplace({one.recorded_type, items}, one); !is_new)
@@ -106,7 +106,7 @@ JobMix job_mix_of(const Market& market, const Bid& bid, const Prepared& prepared
   }
   for (const auto share : {&JobMix::fixed_share, &JobMix::timed_out_share, &JobMix::reach}) mix.*share /= all;
   mix.projects_timeouts = projected_timeouts > kLeastShare * all;
-  add_errors(exposures, prepared.projected, nodes, mix);
+  add_errors(busy_nodes, prepared.projected, nodes, mix);
   mix.projects_unknown_work = std::ranges::any_of(prepared.projected.speedups, [](const auto& one) {
     return (one.first.app == kNoName || one.first.is_leaning) && one.second.spread > 0;
   });

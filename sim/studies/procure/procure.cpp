@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "sim/studies/costs.h"
-#include "sim/studies/procure/field.h"
 #include "sim/studies/procure/purchase_findings.h"
+#include "sim/studies/procure/replayed_bids.h"
 #include "sim/studies/workload_defaults.h"
 
 namespace tercel {
@@ -56,7 +56,8 @@ double saturated_work_of(const Prospect& prospect, const Assumptions& assumption
 }
 
 /// Nodes that are only added take no work away, and add no more than they do when their queue never empties.
-Estimate possible(Estimate added, const Procurement& result, const Prospect& prospect, const Prospect& site) {
+Estimate within_possible_range(Estimate added, const Procurement& result, const Prospect& prospect,
+                               const Prospect& site) {
   if (result.market->keeping() != nullptr || prospect.bid.kept != site.bid.kept || !prospect.bid.retirements.empty() ||
       prospect.loses_work)
     return added;
@@ -89,7 +90,7 @@ void add_intervals(const Procurement& result, const Prospect& prospect, const Pr
     if (!interval.has_interval() || std::isnan(value)) return Estimate{.value = value, .recorded = interval.recorded};
     return Estimate{value, std::min(value, interval.low), std::max(value, interval.high), interval.recorded};
   };
-  offer.added_work = about(offer.standing.added_work, possible(works.estimate(), result, prospect, site));
+  offer.added_work = about(offer.standing.added_work, within_possible_range(works.estimate(), result, prospect, site));
   offer.lifetime_cost = about(offer.standing.lifetime_cost, costs.estimate());
   // Where a replicate adds no work, its cost has no bound.
   offer.cost_per_work = about(offer.standing.cost_per_work(),
@@ -233,8 +234,8 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
 
   std::vector<Bid> bids(result.offers.size());
   std::ranges::transform(result.offers, bids.begin(), &Appraisal::bid);
-  const Field field = replay_field(trials, bids);
-  const auto& [mixes, uncertainties, prospects] = field;
+  const ReplayedBids replayed = replay_bids(trials, bids);
+  const auto& [mixes, uncertainties, prospects] = replayed;
   result.common_waits = trials.common_waits();
 
   const Prospect& site = prospects.back();
@@ -256,7 +257,7 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
   result.rival = rival_in(decision);
   result.by_peak = best_by_peak(result);
   compare_with_renting(result);
-  result.renewals = renewals_of(*market, result.stated, field);
+  result.renewals = renewals_of(*market, result.stated, replayed);
   result.postponement = postpone(trials, result.at(result.leader()).bid);
   result.flips = find_flips(trials, prospects, uncertainties, draws, decision,
                             flips_to_confirm(result, runner.study().message.replicates()));

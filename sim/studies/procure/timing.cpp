@@ -52,17 +52,17 @@ Renewal renewal_by(const Item& old, const Item& item, double nodes, double busy,
 
 }  // namespace
 
-std::vector<Renewal> renewals_of(const Market& market, const Assumptions& assumptions, const Field& field) {
-  const Yearly& today = field.prospects.back().mean[0];
+std::vector<Renewal> renewals_of(const Market& market, const Assumptions& assumptions, const ReplayedBids& replayed) {
+  const Yearly& today = replayed.prospects.back().mean[0];
   std::vector<Renewal> renewals;
   for (const Item& old : market.owned()) {
     const auto recorded = std::ranges::find(market.weights(), old.type.name, &std::pair<std::string, double>::first);
     const double busy = std::min(1.0, today.held[old.index] / (old.type.count * kHoursInYear));
     std::vector<Renewal> ways;
-    for (size_t i = 0; i < field.prospects.size(); ++i) {
-      for (const auto& [item, count] : field.prospects[i].bid.added) {
-        if (!field.mixes[i] || !item->is_bought() || item->needs_port) continue;
-        if (const auto nodes = nodes_for_one(*field.mixes[i], static_cast<int>(recorded - market.weights().begin()),
+    for (size_t i = 0; i < replayed.prospects.size(); ++i) {
+      for (const auto& [item, count] : replayed.prospects[i].bid.added) {
+        if (!replayed.mixes[i] || !item->is_bought() || item->needs_port) continue;
+        if (const auto nodes = nodes_for_one(*replayed.mixes[i], static_cast<int>(recorded - market.weights().begin()),
                                              *item, assumptions))
           ways.push_back(
               renewal_by(old, *item, *nodes * old.type.count, busy, market.purchase().price_fall(), assumptions));

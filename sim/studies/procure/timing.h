@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sim/studies/procure/field.h"
 #include "sim/studies/procure/ranking.h"
+#include "sim/studies/procure/replayed_bids.h"
 
 namespace tercel {
 
@@ -24,7 +24,7 @@ struct Renewal {
 };
 
 /// For each type whose work the new nodes of some bid could take.
-std::vector<Renewal> renewals_of(const Market& market, const Assumptions& assumptions, const Field& field);
+std::vector<Renewal> renewals_of(const Market& market, const Assumptions& assumptions, const ReplayedBids& replayed);
 
 /// The leader, against the same steps a year later.
 struct Postponement {

@@ -347,8 +347,8 @@ std::map<DemandScenario, std::vector<Prospect>> Trials::replay_demand(std::vecto
       Prospect& prospect = prospects[scenario].emplace_back(plan);
       for (size_t i = 0; i < plan.loads.size() * loads.size(); ++i) {
         const size_t stage = i % loads.size();
-        Variant variant =
-            under(scenario, variant_of(plan.stages[stage].site, stated_, plan.loads[i / loads.size()]), loads[stage]);
+        Variant variant = variant_under(
+            scenario, variant_of(plan.stages[stage].site, stated_, plan.loads[i / loads.size()]), loads[stage]);
         variant.replicates = replicates;
         prospect.variants.push_back(runner_.add(std::move(variant)));
       }

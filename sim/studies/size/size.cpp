@@ -9,8 +9,8 @@
 #include "sim/studies/costs.h"
 #include "sim/studies/evidence.h"
 #include "sim/studies/partition_edits.h"
-#include "sim/studies/size/binding.h"
 #include "sim/studies/size/count_search.h"
+#include "sim/studies/size/missed_target.h"
 #include "sim/studies/workload_defaults.h"
 
 namespace tercel {
@@ -55,21 +55,21 @@ NodesWanted nodes_wanted(const Prepared& prepared, const std::string& name) {
 
 class NodeSearch {
  public:
-  NodeSearch(const config::Study& study, Runner& runner, bool is_thrifty)
+  NodeSearch(const config::Study& study, Runner& runner, bool is_quick)
       : study_(study),
         runner_(runner),
         site_(runner.unedited().message.platform()),
         type_(*find_element(site_.node_types(), study.size().node_type())),
-        is_thrifty_(is_thrifty),
-        search_(is_thrifty ? 0.03 : 0.01, is_thrifty),
+        is_quick_(is_quick),
+        search_(is_quick ? 0.03 : 0.01, is_quick),
         result_{type_.name(), type_.accelerators().empty() ? 0 : static_cast<int>(type_.accelerators(0).count()),
                 site_.pool() ? NAN : price_of(type_, site_, study.costs())} {}
 
   Sizing run() && {
-    add(nodes_in(site_, type_), 1, is_thrifty_);
+    add(nodes_in(site_, type_), 1, is_quick_);
     wanted_ = nodes_wanted(runner_.prepared(runner_.variants()[0]), type_.name());
     add(ample_at(1), 1, true);
-    result_.today = point_at(nodes_in(site_, type_), 1, is_thrifty_);
+    result_.today = point_at(nodes_in(site_, type_), 1, is_quick_);
     result_.baseline = compare(runner_, result_.today.variant);
     const bool has_gpus = result_.accelerators > 0;
     result_.findings = judge_evidence(
@@ -78,7 +78,7 @@ class NodeSearch {
     if (result_.findings.has(Finding::Code::kTargetEmpty) || !size_first_year()) return std::move(result_);
     draw_curve();
     if (study_.size().growth() > 0) size_later_years();
-    if (is_thrifty_) result_.findings.note(Finding::Code::kSizedThriftily);
+    if (is_quick_) result_.findings.note(Finding::Code::kSizedThriftily);
     const Comparison first = compare(runner_, result_.years.front().fewest.variant);
     const Comparison last = compare(runner_, result_.years.back().fewest.variant);
     result_.findings.add(
@@ -143,11 +143,12 @@ class NodeSearch {
     return figure_of(runner_.row(point.variant, 0).value(), "rejected_share");
   }
 
-  void say_what_binds(const SizePoint& ample, int year) {
+  void explain_missed_targets(const SizePoint& ample, int year) {
     for (int i = 0; i < study_.targets_size(); ++i) {
       if (!reaches(ample.shares[i].value, study_.targets(i).share()))
-        result_.findings.add(what_binds(study_.targets(i), runner_.prepared(runner_.variants()[ample.variant]),
-                                        ample.nodes, year, ample.shares[i].value));
+        result_.findings.add(why_target_is_missed(study_.targets(i),
+                                                  runner_.prepared(runner_.variants()[ample.variant]), ample.nodes,
+                                                  year, ample.shares[i].value));
     }
   }
 
@@ -171,7 +172,7 @@ class NodeSearch {
     const std::optional<int> fewest =
         search_.least(margin_at, 1, ample.meets_targets ? 1.4 * wanted_.mean : most, most);
     if (!fewest) {
-      say_what_binds(point_at(most, 1), 1);
+      explain_missed_targets(point_at(most, 1), 1);
       return false;
     }
     result_.years.push_back({1, curve_.at(*fewest)});
@@ -186,13 +187,13 @@ class NodeSearch {
     // Nodes for each further unit of load.
     double slope = years[0].fewest.nodes;
     for (size_t year = 1; year < study_.size().years(); ++year) {
-      if (is_thrifty_ && year + 1 < study_.size().years() && load_in(year + 1) < 1.6 * years.back().load) continue;
+      if (is_quick_ && year + 1 < study_.size().years() && load_in(year + 1) < 1.6 * years.back().load) continue;
       const auto [last_load, last] = Sizing::Year(years.back());
       const double load = load_in(year);
       const int most = std::max(ample_at(load), last.nodes);
       const std::optional<int> fewest = search_.least([&](int nodes) { return margin_of(point_at(nodes, load)); },
                                                       last.nodes, last.nodes + slope * (load - last_load), most);
-      if (!fewest) return say_what_binds(point_at(most, load), static_cast<int>(year + 1));
+      if (!fewest) return explain_missed_targets(point_at(most, load), static_cast<int>(year + 1));
       if (load > last_load) slope = (*fewest - last.nodes) / (load - last_load);
       while (years.size() < year) {
         SizePoint between{
@@ -210,7 +211,7 @@ class NodeSearch {
   void draw_curve() {
     const int fewest = result_.years[0].fewest.nodes;
     std::vector<int> counts;
-    for (const double factor : is_thrifty_ ? std::vector{1.1, 1.3} : std::vector{0.9, 1.05, 1.12, 1.25, 1.5})
+    for (const double factor : is_quick_ ? std::vector{1.1, 1.3} : std::vector{0.9, 1.05, 1.12, 1.25, 1.5})
       counts.push_back(
           std::max(1, static_cast<int>(factor < 1 ? std::floor(factor * fewest) : std::ceil(factor * fewest))));
     for (const int nodes : counts) add(nodes, 1);
@@ -222,7 +223,7 @@ class NodeSearch {
   Runner& runner_;
   const config::Platform& site_;
   const config::NodeType& type_;
-  bool is_thrifty_;
+  bool is_quick_;
   CountSearch search_;
   Sizing result_;
   NodesWanted wanted_;
@@ -264,12 +265,12 @@ const SizePoint* Sizing::safe() const {
 Sizing run_size(LoadedStudy& study, Runner& runner) {
   return study.locations.explain([&] {
     const config::Scheduler::Kind kind = runner.unedited().message.platform().scheduler().kind();
-    const bool is_thrifty = !study.message.size().thorough() && has_large_workload(runner) &&
-                            kind != config::Scheduler::FCFS && kind != config::Scheduler::EASY;
-    choose_replicates(runner, study.message, is_thrifty ? 3 : 5);
+    const bool is_quick = !study.message.size().thorough() && has_large_workload(runner) &&
+                          kind != config::Scheduler::FCFS && kind != config::Scheduler::EASY;
+    choose_replicates(runner, study.message, is_quick ? 3 : 5);
     const std::optional<Growth> growth = complete_growth(runner, *study.message.mutable_size(), FieldPath("size"));
     complete_question(study.message, runner.unedited().message.platform());
-    Sizing sizing = NodeSearch(study.message, runner, is_thrifty).run();
+    Sizing sizing = NodeSearch(study.message, runner, is_quick).run();
     if (growth) sizing.findings.add(growth->finding());
     return sizing;
   });

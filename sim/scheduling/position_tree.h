@@ -6,21 +6,21 @@
 
 namespace tercel {
 
-/// An option's position in the queue. `Place{}` is before all.
-struct Place {
+/// An option's position in the queue. `QueuePosition{}` is before all.
+struct QueuePosition {
   int64_t rank = INT64_MIN;
   Time seniority;
   OptionId option = 0;
   /// Where the queue keeps it.
   uint32_t lane = 0;
 
-  bool operator==(const Place& other) const { return option == other.option && rank == other.rank; }
-  bool operator<(const Place& other) const {
+  bool operator==(const QueuePosition& other) const { return option == other.option && rank == other.rank; }
+  bool operator<(const QueuePosition& other) const {
     if (rank != other.rank) return rank < other.rank;
     return seniority != other.seniority ? seniority < other.seniority : option < other.option;
   }
 };
-inline constexpr Place kAfterAll{INT64_MAX};
+inline constexpr QueuePosition kAfterAll{INT64_MAX};
 
 /// What tells apart options of about one size.
 struct Need {
@@ -35,10 +35,10 @@ struct Need {
 
 /// Places in order, each with a need. It is a treap whose nodes know the least length and memory beneath them, so a
 /// change is O(log n), and a search leaves out every part in which even those are too much.
-class PlaceTree {
+class PositionTree {
  public:
   struct Entry {
-    Place place;
+    QueuePosition position;
     Need need;
   };
 
@@ -47,15 +47,15 @@ class PlaceTree {
   [[nodiscard]] const Need& least() const { return nodes_[root_].least; }
   void insert(const Entry& entry);
   /// Requires that it is there.
-  void erase(const Place& place) { root_ = without(root_, place); }
+  void erase(const QueuePosition& position) { root_ = without(root_, position); }
   void clear() { *this = {}; }
 
   /// Null if there is none. It is valid until the next change.
-  [[nodiscard]] const Entry* next(const Place& after) const;
+  [[nodiscard]] const Entry* next(const QueuePosition& after) const;
   /// Calls `visit` in order on the entries before `before` whose need `passes`, until it returns true. True if it did.
   /// If a need passes, so must any less. `visit` may move `before` forward.
   template <class Passes, class Visit>
-  bool any_of(const Place& before, Passes& passes, Visit&& visit) const {
+  bool any_of(const QueuePosition& before, Passes& passes, Visit&& visit) const {
     return any_in(root_, before, passes, visit);
   }
 
@@ -70,21 +70,21 @@ class PlaceTree {
   };
 
   template <class Passes, class Visit>
-  bool any_in(Index tree, const Place& before, Passes& passes, Visit& visit) const {
+  bool any_in(Index tree, const QueuePosition& before, Passes& passes, Visit& visit) const {
     for (; tree != kNone && passes(nodes_[tree].least); tree = nodes_[tree].right) {
       const Node& node = nodes_[tree];
       if (any_in(node.left, before, passes, visit)) return true;
-      if (!(node.place < before)) return false;
+      if (!(node.position < before)) return false;
       if (passes(node.need) && visit(node)) return true;
     }
     return false;
   }
   [[nodiscard]] bool is_above(Index a, Index b) const;
   Index refresh(Index tree);
-  std::pair<Index, Index> split(Index tree, const Place& at);
+  std::pair<Index, Index> split(Index tree, const QueuePosition& at);
   Index join(Index left, Index right);
   Index with(Index tree, Index node);
-  Index without(Index tree, const Place& place);
+  Index without(Index tree, const QueuePosition& position);
 
   std::vector<Node> nodes_;
   /// Those that are not in use are chained by `left`.

@@ -1,4 +1,4 @@
-#include "sim/studies/procure/field.h"
+#include "sim/studies/procure/replayed_bids.h"
 
 #include "sim/studies/procure/limits.h"
 
@@ -21,28 +21,29 @@ std::vector<std::optional<JobMix>> job_mixes_of(const Trials& trials, std::span<
   return mixes;
 }
 
-Exposure exposure_of(const Trials& trials, std::span<const Bid> bids, std::span<const std::optional<JobMix>> mixes) {
-  Exposure exposure{.has_timeouts = mixes.back()->projects_timeouts, .most_load = trials.most_load()};
+UncertaintyScope uncertainty_scope_of(const Trials& trials, std::span<const Bid> bids,
+                                      std::span<const std::optional<JobMix>> mixes) {
+  UncertaintyScope scope{.has_timeouts = mixes.back()->projects_timeouts, .most_load = trials.most_load()};
   for (size_t i = 0; i < bids.size(); ++i) {
     if (!mixes[i]) continue;
-    exposure.has_timeouts = exposure.has_timeouts || mixes[i]->projects_timeouts;
+    scope.has_timeouts = scope.has_timeouts || mixes[i]->projects_timeouts;
     for (const auto& [item, count] : bids[i].added) {
       const double spread = mixes[i]->spread_on(*item);
-      if (spread > 0 && spread > exposure.errors[item->device].spread())
-        exposure.errors[item->device] = mixes[i]->errors.at(item);
+      if (spread > 0 && spread > scope.errors[item->device].spread())
+        scope.errors[item->device] = mixes[i]->errors.at(item);
     }
   }
-  return exposure;
+  return scope;
 }
 
 }  // namespace
 
-Field replay_field(Trials& trials, const std::vector<Bid>& bids) {
-  Field field{job_mixes_of(trials, bids)};
-  field.uncertainties =
-      uncertainties_of(trials.market(), trials.stated(), bids, exposure_of(trials, bids, field.mixes));
-  field.prospects = trials.replay_offers(bids, field.mixes, field.uncertainties);
-  return field;
+ReplayedBids replay_bids(Trials& trials, const std::vector<Bid>& bids) {
+  ReplayedBids replayed{job_mixes_of(trials, bids)};
+  replayed.uncertainties =
+      uncertainties_of(trials.market(), trials.stated(), bids, uncertainty_scope_of(trials, bids, replayed.mixes));
+  replayed.prospects = trials.replay_offers(bids, replayed.mixes, replayed.uncertainties);
+  return replayed;
 }
 
 }  // namespace tercel

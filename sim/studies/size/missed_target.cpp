@@ -1,4 +1,4 @@
-#include "sim/studies/size/binding.h"
+#include "sim/studies/size/missed_target.h"
 
 #include <queue>
 
@@ -51,7 +51,8 @@ class LateJobs : public Gate {
 
 }  // namespace
 
-Finding what_binds(const config::Target& target, const Prepared& prepared, int nodes, int year, double share) {
+Finding why_target_is_missed(const config::Target& target, const Prepared& prepared, int nodes, int year,
+                             double share) {
   enum Cause { kHeld, kRefused, kOther };
   const SitePolicies site(prepared.platform, prepared.projected.jobs.requests, prepared.seed);
   const Duration wait = wait_of(target);

@@ -5,7 +5,7 @@
 namespace tercel {
 
 /// Some bids, replayed. Mixes and prospects are by bid, with the unchanged site's last.
-struct Field {
+struct ReplayedBids {
   /// None for a bid that is too far from the limits to be worth replaying.
   std::vector<std::optional<JobMix>> mixes;
   std::vector<Uncertainty> uncertainties;
@@ -13,6 +13,6 @@ struct Field {
 };
 
 /// Finds what is uncertain about these bids, and replays each as stated and at the ends of that.
-Field replay_field(Trials& trials, const std::vector<Bid>& bids);
+ReplayedBids replay_bids(Trials& trials, const std::vector<Bid>& bids);
 
 }  // namespace tercel

@@ -15,10 +15,10 @@ struct Sleep {
 };
 
 /// Powers idle nodes down, and up again for jobs. Each change is O(log m) for m nodes.
-class Sleepers {
+class PowerSaver {
  public:
   /// Every node is on, and has just become idle, at time zero.
-  Sleepers(const Platform& platform, NodePool& pool)
+  PowerSaver(const Platform& platform, NodePool& pool)
       : platform_(platform), pool_(pool), nodes_(platform.power_saving.size()) {
     for (NodeId node = 0; node < nodes_.size(); ++node) note_release(node, Time());
   }
