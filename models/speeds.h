@@ -65,7 +65,7 @@ class Speeds {
 
   /// Whether the user's own evidence on the code joins these two kinds of device.
   [[nodiscard]] bool links(const Work& work, const Device& from, const Device& to) const;
-  /// Whether it bears on the speed-up between them.
+  /// Whether the user's own evidence bears on the speed-up between them.
   [[nodiscard]] bool is_own(const Work& work, const Hardware& from, const Hardware& to) const;
 
  private:

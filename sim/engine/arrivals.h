@@ -58,12 +58,12 @@ class EligibleArrivals : public Arrivals {
   void let_through(NameId array, Time now);
 
   const Jobs& jobs_;
-  /// Most jobs arrive as they are submitted. This is the next of them, and the others are marked.
+  /// Most jobs arrive as they are submitted, and this is the next of those. `is_irregular_` marks the others.
   JobId next_ = 0;
   Time next_submit_;
   std::vector<bool> is_irregular_;
   std::set<std::pair<Time, JobId>> ready_;
-  /// By the job that they wait for, while they are not met.
+  /// The dependencies that are not yet met, by the job that they wait for.
   std::multimap<JobId, Dependency> dependencies_;
   std::map<JobId, size_t> unmet_;
   std::map<NameId, Throttle> throttles_;

@@ -10,9 +10,9 @@
 
 namespace tercel {
 
-/// When nodes are closed to jobs. Reservations and the nodes' own dates are foreseen; outages and failures are not, so
-/// a node that is down counts as closed for ever. A question is linear in the reservations that have begun by its end
-/// and are not long over.
+/// When nodes are closed to jobs. Schedulers foresee reservations and the nodes' own dates. They do not foresee outages
+/// and failures, so a node that is down counts as closed for ever. Each query takes time in proportion to the
+/// reservations that overlap its period or ended shortly before it.
 class Availability {
  public:
   Availability(const Platform& platform, const Requests& requests, uint64_t seed);
@@ -26,14 +26,15 @@ class Availability {
   }
   /// The first time from `from` at which it may hold the node for that long; kNever if there is none.
   [[nodiscard]] Time first_open(const Shape& shape, NodeId node, Time from, Duration length) const;
-  /// Until when it may hold the node from `from`, which is the answer if it may not.
+  /// Until when it may hold the node from `from` on. That is `from` itself if the node is closed to it then.
   [[nodiscard]] Time open_until(const Shape& shape, NodeId node, Time from) const;
   /// The index of a reservation that closes any of `nodes` to it, if one does.
   [[nodiscard]] std::optional<int> reservation_on(const Shape& shape, Time from, Duration length,
                                                   const NodeSet& nodes) const;
   /// The first time after `after` at which something foreseen begins or ends.
   [[nodiscard]] Time next_edge(Time after) const;
-  /// A job that waits on an idle machine from `since` until then has seen all that the reservations will offer.
+  /// By this time, a job that has waited on an idle machine from `since` has seen every opening that the reservations
+  /// will ever leave, so searches stop there.
   [[nodiscard]] Time search_horizon(Time since) const { return std::max(since, last_edge_) + 2 * longest_cycle_; }
 
   // Only the engine calls these.
@@ -50,11 +51,11 @@ class Availability {
     Duration length;
     Duration every;
     NodeSet nodes;
-    /// The platform's index of the reservation, and the one that its own jobs have.
+    /// The reservation's index in the platform, and the `Shape::reservation` of the jobs that may run in it.
     int index = kNobody;
     int serves = kNobody;
 
-    /// When it begins for the first time that it ends after `after`.
+    /// The start of its first occurrence that ends after `after`.
     [[nodiscard]] Time begin(Time after) const;
   };
   struct Change {

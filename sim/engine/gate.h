@@ -25,20 +25,21 @@ class Gate : public Observer {
 
   /// Options of one shape and group always get the same answer, so a scheduler need ask only once.
   [[nodiscard]] virtual uint64_t group_of(OptionId option) const = 0;
-  /// If not, so do all of its group that have as many of the same nodes, whatever they hold on each.
+  /// Whether its answer depends on what the option holds on each node. If not, all options of a group that need as many
+  /// of the same nodes get the same answer.
   [[nodiscard]] virtual bool goes_by_shape(OptionId /*option*/) const { return true; }
 
   /// False if the start of this option is sure to hold back no other.
   [[nodiscard]] virtual bool may_close(OptionId /*option*/) const { return true; }
 
-  /// Objections have numbered latches, so that a scheduler need not ask again after every end. This is the one that
-  /// holds the option, or kNoLatch.
+  /// A latch is a number for one cause of objections, such as one user's limit. A scheduler that knows which latch
+  /// holds an option need ask again only when that latch may have opened. Returns kNoLatch if nothing holds the option.
   static constexpr uint32_t kNoLatch = UINT32_MAX;
   [[nodiscard]] virtual uint32_t latch_on(OptionId option) const { return objection(option) ? 0 : kNoLatch; }
-  /// Adds those that the end of this option may open.
+  /// Adds the latches that the end of this option may open.
   virtual void list_latches(OptionId /*ended*/, std::vector<uint32_t>& latches) const { latches.push_back(0); }
 
-  /// It may open at any moment, so each pass must ask it afresh, though only `next_opening` calls for one.
+  /// True if it may open at any moment, so that each pass must ask it afresh. Only `next_opening` causes a pass.
   [[nodiscard]] virtual bool drifts() const { return false; }
   /// A later time at which it may open by itself. It is asked after each instant in which jobs wait.
   virtual Time next_opening() { return kNever; }

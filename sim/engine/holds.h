@@ -24,7 +24,7 @@ class Holds final : public Observer {
     has_ended_.resize(delays_.size());
   }
 
-  /// True if it keeps the job.
+  /// True if the job, which became eligible at `since`, must wait here. `take_next` returns it later.
   bool keeps(JobId job, Time since, Time now) {
     const auto [hold, after] = delays_[job];
     const Held held{since + hold, job, since};
@@ -58,7 +58,7 @@ class Holds final : public Observer {
  private:
   const std::vector<Delay>& delays_;
   std::vector<bool> has_ended_;
-  /// By the job that it waits for, which no other does.
+  /// Jobs that wait for another's end, by that other job. No two wait for the same one.
   std::map<JobId, Held> chained_;
   std::priority_queue<Held, std::vector<Held>, std::greater<>> timed_;
 };

@@ -21,7 +21,7 @@ class NodePool {
   [[nodiscard]] const Resources& held(const Attempt& attempt, const Shape& shape, NodeId node) const {
     return attempt.held_on(node, shape, capacity_[node]);
   }
-  /// It grows with every change.
+  /// A counter that grows with every change, by which a cache can tell that it is stale.
   [[nodiscard]] uint64_t version() const { return version_; }
   /// False if no job at all could start.
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !with_free_[kCores][0].empty(); }
@@ -80,7 +80,7 @@ class NodePool {
   /// By resource and level: the nodes with some cores free and some held that have at least so much of it free.
   std::array<std::vector<NodeSet>, kIndexed> with_free_;
   NodeSet asleep_;
-  /// By node: each running job's `user`, where it has one, and whether it keeps others out.
+  /// By node: the `user` and `keeps_others_out` of each running job whose shape has a user.
   std::multimap<NodeId, std::pair<NameId, bool>> users_;
 };
 

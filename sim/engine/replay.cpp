@@ -78,7 +78,7 @@ class Engine final : Decisions {
   }
 
  private:
-  /// A running job's whereabouts is the index of its slot; these stand for the other states.
+  /// In `slot_of_job_`, a running job has the index of its slot, and any other job has one of these.
   static constexpr uint32_t kAbsent = UINT32_MAX;
   static constexpr uint32_t kWithdrawn = UINT32_MAX - 1;
   static constexpr uint32_t kWaiting = UINT32_MAX - 2;
@@ -129,7 +129,7 @@ class Engine final : Decisions {
     return estimate_ends_.empty() ? next : std::min(next, estimate_ends_.top().time);
   }
 
-  /// Those that can affect no job are made at the next event instead.
+  /// When nodes next open or close. A change that can affect no job does not count, and is made at the next event.
   [[nodiscard]] Time next_change_of_nodes() const {
     const Availability& availability = cluster_.availability;
     if (waiting_ == 0) return cluster_.running.empty() ? kNever : availability.next_change();
@@ -175,7 +175,7 @@ class Engine final : Decisions {
     }
   }
 
-  /// The rarer events, which come first in their instant.
+  /// Gates that open, withdrawals, delayed releases, ends of holds, and requeues. They come first in their instant.
   void handle_rare_events() {
     if (gate_opening_ <= cluster_.now) ++cluster_.gate_openings;
     for (; withdrawn_ < jobs_.withdrawals.size() && jobs_.withdrawals[withdrawn_].first <= cluster_.now; ++withdrawn_) {
@@ -473,11 +473,11 @@ class Engine final : Decisions {
   Scheduler& scheduler_;
   Arrivals& arrivals_;
   Observers observers_;
-  /// Null if they are the limits.
+  /// Null if jobs' estimates are their limits.
   std::unique_ptr<Estimates> estimates_;
   Cluster cluster_;
   PowerSaver power_saver_;
-  /// Of something foreseen that opens or closes nodes.
+  /// When a reservation or a node's dates next open or close nodes.
   Time next_edge_ = cluster_.availability.next_edge(Time());
   Time last_progress_;
   Outcome outcome_;
@@ -489,7 +489,7 @@ class Engine final : Decisions {
   EndQueue ends_;
   /// When each estimate that could be corrected runs out.
   EndQueue estimate_ends_;
-  /// Until an end is moved or cancelled, none need be checked.
+  /// Whether `ends_` may hold entries for ends that were moved or cancelled. Until then, none need be checked.
   bool has_stale_ends_ = policies_.pacer != nullptr;
   /// When the nodes of each finished job come free, where that takes time.
   EndQueue delayed_releases_;

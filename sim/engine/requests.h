@@ -38,25 +38,25 @@ struct Shape {
   /// What the job asked for before it was rounded to equal parts. On whole nodes, 0 memory means all of it.
   Totals asked{};
   int qos = 0;
-  /// It has that QOS only if a budget has run out.
+  /// This shape, with its QOS, is used only once one of the job's budgets has run out.
   bool is_fallback = false;
   /// An index into the platform's, or -1.
   int reservation = -1;
   /// By `Platform::counted`, or empty. Typed GRES are there only if it `states_models`.
   std::vector<double> counted;
   bool states_models = false;
-  /// It is on the other side of a choice that the job's user may make.
+  /// In a price study, it is on the resource that the job's user could move to, and not the one that it was sent to.
   bool is_elsewhere = false;
   /// The slurm scheduler starts it in this way, though it plans with the equal parts.
   Split split;
-  /// Only where its nodes have several.
+  /// The model that it asks for, if its nodes have several models of GPU; otherwise empty.
   std::string gpu_model;
   /// Its GPUs are Slurm's shards.
   bool holds_shards = false;
-  /// Only where some of its nodes may be kept for one user at a time, as this job does if it `keeps_others_out`.
+  /// Set only if some of its nodes may be kept for one user at a time. The job keeps them so if it `keeps_others_out`.
   NameId user = kNoName;
   bool keeps_others_out = false;
-  /// It really ran, so no limit is too small for it alone.
+  /// The job really ran, so it may start even if it alone exceeds a limit.
   bool is_excused = false;
 
   auto operator<=>(const Shape&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
@@ -136,7 +136,7 @@ struct Span {
 struct Requests {
   PackedVector<Request, PackedRequest> jobs;
   std::vector<Option> options;
-  /// By option, or empty if they are the estimates.
+  /// Time limits by option, or empty if they are the same as the estimates.
   std::vector<Duration> limits;
   /// Only for a scheduler that weighs them. By option: how fast it is expected to run, over its speed where it was
   /// recorded. By job: its application, or the empty name.
@@ -153,7 +153,7 @@ struct Requests {
   /// By job, or empty if no user weighs time against charge: the charge elsewhere over that at home, or 0 for no
   /// choice.
   std::vector<float> charge_elsewhere;
-  /// Those users make least of charge^(1 - this) x time to finish^this.
+  /// Those users minimise charge^(1 - time_weight) x (time to finish)^time_weight.
   double time_weight = 1;
   /// What each account's jobs cost where they were recorded, if a budget goes by that.
   std::map<std::string, double> use_by_account;

@@ -47,7 +47,8 @@ struct Eviction {
   std::optional<Duration> requeue_after = Duration::zero();
 };
 
-/// What stands in the way of an option that no gate holds. If it lacks free nodes, only a reservation is named.
+/// Why a scheduler has not started an option that no gate holds. If the option lacks free nodes, the only cause that is
+/// named is a reservation.
 struct Hindrance {
   enum class Kind { kJobAhead, kPlannedJob, kReservation, kClosedNodes, kDepth, kTimer };
   Kind kind = Kind::kJobAhead;

@@ -105,7 +105,8 @@ class CapFinder {
     }
   }
 
-  /// The level at which users were blocked for longest, against the time that any spent above it.
+  /// Finds a cap for all users: the level with the most time blocked at it, relative to the time that users spent above
+  /// it.
   [[nodiscard]] std::optional<UserCap> of_site(uint32_t region, UserCap::Measure measure) const {
     std::map<double, std::pair<Duration, UserCap>> by_level;
     for (const auto& [holder, levels] : levels_) {
@@ -142,7 +143,8 @@ class CapFinder {
     return 2 * std::ranges::count_if(cap.except, was_stopped) > cap.users;
   }
 
-  /// On jobs alone, since a cap on anything else would refuse a wider job than the user has had.
+  /// Adds caps for single users. They are only on the number of jobs, since a cap on cores or GPUs would refuse any job
+  /// that is wider than the user has had so far.
   void add_own(std::vector<UserCap>& caps) const {
     const std::vector<UserCap> of_site = caps;
     for (const auto& [holder, levels] : levels_) {
@@ -161,13 +163,13 @@ class CapFinder {
   }
 
  private:
-  /// It is shorter in a log of under two weeks.
+  /// Six ticks, which is less than an hour in a log of under two weeks.
   Duration hour_;
   LevelsByHolder levels_;
   std::map<Holder, Use> widest_;
 };
 
-/// Just after the last start that took above it a user to whom it applies.
+/// When a cap began: just after the last start that took one of its users above it.
 Time beginning_of(const UserCap& cap, const Occupancy& occupancy) {
   Time from = occupancy.span().from;
   for (const auto& [holder, changes] : changes_by_holder(occupancy)) {

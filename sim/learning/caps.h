@@ -4,7 +4,8 @@
 
 namespace tercel {
 
-/// The most that a user had running in one region, at which jobs then waited although there was room.
+/// A limit on what one user may run in one region, inferred from the level at which jobs waited although there was
+/// room.
 struct UserCap {
   enum Measure { kOnJobs, kOnCores, kOnGpus, kMeasureCount };
 
@@ -26,7 +27,7 @@ struct UserCap {
 /// docs/learning.md has the rules.
 std::vector<UserCap> caps_of(const Occupancy& occupancy);
 
-/// By stay: whether its start brought its user to one of the caps, so that this may be what it waited for.
+/// By stay: whether its start brought its user up to one of the caps, in which case it may have waited for that cap.
 std::vector<bool> capped_stays(const Occupancy& occupancy, const std::vector<UserCap>& caps);
 
 }  // namespace tercel

@@ -16,8 +16,8 @@ struct Fitted {
 /// Replays each of these settings, in the round of that number.
 using TrySettings = std::function<std::vector<WaitScore>(std::span<const FitSettings>, int round)>;
 
-/// Searches from each start, with two tries for each in a round, and returns the best that each search found. Each
-/// stays near its start's share of holds, or without any, so that the fits stay unlike.
+/// Runs a hill climb from each start, with two replays for each in a round, and returns the best fit of each climb. A
+/// climb keeps near the hold factor that it started with, so that the fits differ in how they explain the waits.
 std::vector<Fitted> search_settings(const SettingSpace& space, std::span<const FitSettings> starts, int rounds,
                                     uint64_t seed, const TrySettings& replay);
 

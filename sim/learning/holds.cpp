@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 /// Fewer of a user's jobs say nothing of that user.
 constexpr size_t kFewestExamples = 20;
 
-/// Until the end of the last gap in which the job would have fitted for about its limit.
+/// How long a job seems to have been held: until the end of the last gap in which it would have fitted for about its
+/// limit.
 Duration hold_of(const Occupancy& occupancy, const Stay& stay) {
   const int64_t needed = std::clamp<Duration>(stay.limit, 30min, 2h) / occupancy.tick();
   int64_t fitted = 0;

@@ -176,8 +176,8 @@ std::map<std::string, size_t> families_of(const std::vector<Host>& hosts) {
   return families;
 }
 
-/// Parts the nodes at each ceiling: a peak at which several well-used ones stopped again and again, though others held
-/// `step` times as much.
+/// Splits the nodes into groups by their capacity. A new group begins at a peak that several well-used nodes reached
+/// again and again, if the group before held at least `step` times as much.
 std::vector<Hosts> split_at_ceilings(const Hosts& hosts, const std::function<Host::Peak(const Host&)>& peak_of,
                                      double step) {
   Hosts largest_first = hosts;
@@ -210,7 +210,7 @@ Span service_of(const Host& host, const Trace& log) {
   return service;
 }
 
-/// One for each time of service, to within a week.
+/// Adds a type for each period of service among these nodes. Dates within a week of each other count as the same.
 void add_types(const Hosts& hosts, const Trace& log, std::vector<HostType>& types) {
   HostType common;
   for (const Host* host : hosts) {

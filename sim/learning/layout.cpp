@@ -51,7 +51,7 @@ std::string list_of(const std::vector<const Host*>& hosts) {
 
 std::string partition_name(const std::string& in_log) { return in_log.empty() ? "all" : in_log; }
 
-/// It says what it finds in slurm.conf's terms, so that the import of one does the rest.
+/// Writes what the log shows as lines of slurm.conf, and lets the Slurm importer build the platform from them.
 class LayoutReader {
  public:
   LayoutReader(const Trace& log, const std::vector<Host>& hosts)
@@ -131,7 +131,7 @@ class LayoutReader {
               {"Weight", std::to_string(&type - types_.data() + 1)}});
   }
 
-  /// Those that its jobs ran on, and all of each type of which that is half or more.
+  /// The nodes that its jobs ran on. If that is half or more of a node type, it has all of the type.
   [[nodiscard]] std::vector<const Host*> members_of(const std::string& partition) const {
     const auto is_seen = [&](const Host* host) { return host->partitions.contains(partition); };
     std::vector<const Host*> members;

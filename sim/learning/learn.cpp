@@ -49,7 +49,7 @@ size_t first_from(const Trace& log, Time time) {
   return std::ranges::lower_bound(log.jobs, time, {}, &Job::submit) - log.jobs.begin();
 }
 
-/// Before the last quarter of the time, but with from a tenth to two fifths of the jobs after it.
+/// Where the held-out part begins: at the last quarter of the time, but moved so that it has 10% to 40% of the jobs.
 Time split_of(const Trace& log, const Window& bulk) {
   const size_t first = first_from(log, bulk.from);
   const size_t count = first_from(log, bulk.to) - first;

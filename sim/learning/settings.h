@@ -44,7 +44,7 @@ class SettingSpace {
   [[nodiscard]] double value_of(const FitSettings& settings, FitSetting setting) const {
     return values_.at(setting).at(settings.at(setting));
   }
-  /// Unlike places from which to search, with holds and without.
+  /// Settings from which to start searching. They are far apart, and some have holds and some have none.
   [[nodiscard]] std::vector<FitSettings> starts() const;
   /// The nearest to settings of another space.
   [[nodiscard]] FitSettings nearest(FitSettings settings, const SettingSpace& other) const;
@@ -56,7 +56,7 @@ class SettingSpace {
 
   Open open_;
   std::string period_;
-  /// Of the last four, a later value makes jobs wait longer.
+  /// By setting. For the last four settings, a later value makes jobs wait longer.
   std::array<std::vector<double>, kSettingCount> values_;
 };
 

@@ -44,7 +44,7 @@ class WeightSearch {
  public:
   WeightSearch(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
 
-  /// Truncation leaves no slope to follow, so it climbs from many starts.
+  /// Slurm truncates each bill, which leaves no gradient to follow, so this climbs from many starts.
   [[nodiscard]] Amounts solve() const {
     Amounts best(bills_[0].amounts.size());
     const Amounts from_nothing = climbed(best);

@@ -22,10 +22,11 @@ enum class AssumedLimit {
   kPartition,
 };
 
-/// A way to run some kind of job on one partition, or why there is none.
+/// How jobs of one request would run on one partition, or why they cannot. `Admission` turns it into an `Option` of
+/// each such job, by adding the job's own run time and limit.
 struct DraftOption {
   OrObstacle<ShapeId> shape;
-  /// Over where it was recorded.
+  /// Its speed there over its speed where it was recorded.
   Speedup speedup;
   Duration setup{};
   /// MiB in each of its accelerators, where that is known to differ from where it was recorded.
@@ -34,7 +35,7 @@ struct DraftOption {
   Record record;
   /// A job without a limit has asked for its partition's.
   bool has_partition_limit = false;
-  /// If it has no shape: the partition is too small, which is the least telling of reasons.
+  /// It has no shape because the partition is too small. Any other draft's reason tells the user more.
   bool lacks_nodes = false;
 
   /// Its time there over its recorded time.
@@ -73,10 +74,10 @@ class Admission {
   [[nodiscard]] DraftOption draft_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
-  /// Puts a draft on those terms, or refuses it.
+  /// Writes the terms into the draft's shape, or takes the shape away if its partition refuses them.
   void apply(const Terms& terms, DraftOption& draft);
 
-  /// Keeps a draft to some nodes, or refuses it for this reason.
+  /// Limits a draft to these nodes. If too few are left, it loses its shape, with `reason` as the obstacle.
   void confine(const NodeSet& nodes, std::string_view reason, DraftOption& draft);
 
   /// Whether even one job of this shape passes a limit that every user or account has.
@@ -88,9 +89,9 @@ class Admission {
   void open_job(const Job& job, const Trace& trace);
   [[nodiscard]] JobId open_id() const { return static_cast<JobId>(jobs_.requests.jobs.size()); }
   [[nodiscard]] AssociationId open_association() const { return open_.association; }
-  /// Gives it an option for each draft that admits it, on only the first such partition if `takes_first`.
-  /// Returns why none does; empty if one does. `job` is itself or an alternative. With `most_work` above 1 it
-  /// keeps its length, unless it would then do more than that many times its recorded work.
+  /// Gives the open job an option for each draft that admits it, or only for the first such partition if `takes_first`.
+  /// Returns why none admits it, or an empty string. `job` is the open job or one of its alternatives. If `most_work`
+  /// is above 1, the job keeps its length on faster hardware, up to that many times its recorded work.
   std::string add_options(const Job& job, std::span<const DraftOption> drafts, bool takes_first, double most_work);
   /// Takes back those of its options that are in [from, to).
   void drop_options(OptionId from, OptionId to);
@@ -109,8 +110,8 @@ class Admission {
   ShapeId for_user(ShapeId id);
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
   [[nodiscard]] std::string try_option(const Job& job, const DraftOption& draft, bool is_routed, double most_work);
-  /// Whether a job that takes its first partition takes this draft too: a projected one does, for separate nodes of the
-  /// same sort.
+  /// Whether a job that takes only its first partition should have this draft too. A projected job does, if the draft
+  /// is on other nodes of the same sort (with accelerators, or without).
   [[nodiscard]] bool adds_hardware(const DraftOption& draft, size_t first_option) const;
   [[nodiscard]] std::string refusal_of_account(const Partition& partition) const;
   /// Turns `limit` into the job's under the draft, or says why it cannot run there for so long.

@@ -79,7 +79,7 @@ struct Circumstances {
 /// What follows from an ask and an application, worked out once for all the jobs that share them.
 struct Plan {
   std::vector<DraftOption> drafts;
-  /// It has no partition here, so the first that admits a job takes it.
+  /// The job names no partition of this platform, so it goes to the first default partition that admits it.
   bool is_routed = false;
   /// For the ledger of assumptions.
   std::vector<std::string> assumptions;
@@ -92,7 +92,7 @@ struct Plan {
   int recorded_type = 0;
   const Move* move = nullptr;
   std::vector<DraftOption> move_drafts;
-  /// On the other side of the response from its own first draft.
+  /// In a price study: its drafts on the resource that its user could move to.
   std::vector<DraftOption> drafts_elsewhere;
 };
 

@@ -42,7 +42,7 @@ struct Projected {
     uint16_t node_type = 0;
   };
   SharedValues<AsRecorded> as_recorded;
-  /// Some work, from a node type that it was recorded on to one of the platform's.
+  /// An application, the node type that it was recorded on, and the platform's node type that it would run on.
   struct SpeedupKey {
     /// kNoName for unknown work.
     NameId app = kNoName;
@@ -52,7 +52,7 @@ struct Projected {
 
     auto operator<=>(const SpeedupKey&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
-  /// The least certain of the speed-ups that were drafted for each.
+  /// Where jobs of one key have different speed-ups, it holds the least certain.
   std::map<SpeedupKey, Speedup> speedups;
 
   /// Of an option of a job of the trace; null unless it is projected.
@@ -68,7 +68,7 @@ struct Projected {
     std::array<float, 2> run_hours{};
   };
   std::vector<Comparison> comparisons;
-  /// Of rules that matched no job.
+  /// Warnings of rules that matched no job.
   Findings findings;
 };
 

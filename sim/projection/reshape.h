@@ -66,16 +66,16 @@ class Reshaper {
   /// Whether a kernel model or the user's timings show that it runs on that kind of device.
   [[nodiscard]] bool is_ported(const Origin& origin, const Device& device) const;
 
-  /// A draft for each kind of hardware in the partition, in its order, and then for a job of
-  /// several nodes drafts that span kinds, at the slowest one's pace. `demand` is in the platform's
-  /// terms; if `keeps_shape`, it is already what is wanted there.
+  /// Adds a draft for each kind of hardware in the partition, in its order. For a job of several nodes it then adds
+  /// drafts that span kinds, and run at the slowest one's pace. `demand` is in the platform's terms. It is fitted to
+  /// each kind of node unless `keeps_shape`.
   void add_drafts(const Origin& origin, const Demand& demand, bool keeps_shape, int partition,
                   std::vector<DraftOption>& drafts);
 
   /// Notes on a draft of unchanged time what the models say of its power and traffic.
   void describe(const Origin& origin, DraftOption& draft) const;
 
-  /// Holds a draft of unchanged time, on other accelerators than its origin's, to their memory and precision.
+  /// For a draft that keeps its recorded time on other accelerators: checks that their memory and precision will do.
   void check_fit(const Origin& origin, DraftOption& draft) const;
 
  private:

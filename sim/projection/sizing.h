@@ -41,7 +41,7 @@ OrObstacle<Demand> demand_of(const Platform& platform, const Trace& trace, const
 
 /// Whether jobs would run at the same speed on both.
 bool has_same_hardware(const NodeType& a, const NodeType& b);
-/// And no stated speed, burst's wait or last weight sets one apart.
+/// The same hardware, and also the same stated speed, wait before bursting, and use as a last resort.
 inline bool has_same_pace(const NodeType& a, const NodeType& b) {
   return a.speed_group == b.speed_group && a.burst_after == b.burst_after &&
          (a.weight == kLastWeight) == (b.weight == kLastWeight) && has_same_hardware(a, b);

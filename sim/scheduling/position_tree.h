@@ -6,12 +6,12 @@
 
 namespace tercel {
 
-/// An option's position in the queue. `QueuePosition{}` is before all.
+/// An option's position in the queue. A default one comes before all others.
 struct QueuePosition {
   int64_t rank = INT64_MIN;
   Time seniority;
   OptionId option = 0;
-  /// Where the queue keeps it.
+  /// The number of the `Queue` lane that holds it.
   uint32_t lane = 0;
 
   bool operator==(const QueuePosition& other) const { return option == other.option && rank == other.rank; }
@@ -33,8 +33,8 @@ struct Need {
   void lower_to(const Need& other) { *this = {std::min(length, other.length), std::min(memory, other.memory)}; }
 };
 
-/// Places in order, each with a need. It is a treap whose nodes know the least length and memory beneath them, so a
-/// change is O(log n), and a search leaves out every part in which even those are too much.
+/// Positions in order, each with a need. It is a treap whose nodes know the least length and memory beneath them, so a
+/// change is O(log n), and a search skips every subtree in which even those are too much.
 class PositionTree {
  public:
   struct Entry {

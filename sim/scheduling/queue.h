@@ -30,13 +30,13 @@ class Queue {
     /// From 0, in order of first use. Kinds of one family may use the same nodes in the same way.
     uint32_t number = 0;
     uint32_t family = 0;
-    /// The first place of each lane that no gate is known to hold, with the lane's least need.
+    /// The first position of each lane that no gate is known to hold, with the lane's least need.
     PositionTree lanes;
     /// The first of those, and their least need.
     QueuePosition first;
     Need least;
 
-    /// It is valid until the next call.
+    /// Its shape with the memory of `need`. The result is valid until the next call.
     const Shape& with(const Need& need) {
       if (shape->whole_nodes) return *shape;
       trial.per_node[kMemory] = need.memory;
@@ -54,10 +54,10 @@ class Queue {
     uint32_t index = 0;
   };
 
-  /// Slurm's has a lane for each array, and kinds of any length.
+  /// For Slurm, each job array has a lane of its own, and kinds are not split by length.
   explicit Queue(Priority& priority, bool is_for_slurm = false) : priority_(priority), is_for_slurm_(is_for_slurm) {}
 
-  /// Not during a walk.
+  /// Must not be called during a walk.
   void add(const Cluster& cluster, JobId job);
   void remove(const Cluster& cluster, JobId job);
   void note_release(const Cluster& cluster, const Attempt& attempt);
@@ -70,12 +70,12 @@ class Queue {
   [[nodiscard]] uint64_t version() const { return version_; }
   /// Whether a gate holds any option that is not set aside. It is linear in the lanes.
   [[nodiscard]] bool has_newly_held(const Cluster& cluster) const;
-  /// Sets them aside.
+  /// Sets aside every lane that a gate now holds.
   void ask_gates(const Cluster& cluster);
   [[nodiscard]] bool may_yet_start(const Cluster& cluster) const { return cluster.may_yet_start(last_progress_); }
-  /// When priorities may next change.
+  /// Brings priorities up to `now`, and returns when they may next change.
   Time settle(Time now);
-  /// Those with any lane that is not known to be held.
+  /// The kinds that have a lane which no gate is known to hold.
   [[nodiscard]] const Kinds& kinds() const { return kinds_; }
 
   /// Begins a pass of a scheduler that searches. Leaves in `kinds` those that may fit now, and is false if it is sure
@@ -84,14 +84,14 @@ class Queue {
   /// Asks to be woken when priorities change, if that could start a job.
   void end_pass(const Cluster& cluster, Decisions& decisions);
 
-  /// The first option of `kinds`, between the two places, for which `fits(shape, length)`. If that is true of a
-  /// request, it must be of any smaller one. Kinds that are found to have none at all are taken out.
+  /// The first option of `kinds`, between the two positions, for which `fits(shape, length)`. If that is true of a
+  /// request, it must be true of any smaller one. Kinds that turn out to have no such option are removed from `kinds`.
   template <class Fits>
   std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds, Fits fits, const QueuePosition& after = {},
                                const QueuePosition& before = kAfterAll);
 
   std::optional<Waiting> first(const Cluster& cluster, Kinds& kinds);
-  /// The first of the shortest.
+  /// As `first`, but it takes the shortest option, and the first of those if several tie.
   template <class Fits>
   std::optional<Waiting> shortest(const Cluster& cluster, Kinds& kinds, Fits fits) {
     std::optional<Waiting> best = first(cluster, kinds, fits);
@@ -106,7 +106,8 @@ class Queue {
     return best;
   }
 
-  /// A step of a walk is O(log n) the first time, and less while priorities stand.
+  /// A walk visits the options in order, by `next`. A step is O(log n) the first time, and less until priorities
+  /// change.
   void begin_walk();
   /// Null at the end. It is valid until the next call. The gates are not asked of options before `cleared`.
   const Waiting* next(const Cluster& cluster, const QueuePosition& cleared = {});
@@ -125,7 +126,7 @@ class Queue {
     Key key;
     Kind* kind = nullptr;
     NameId array = kNoName;
-    /// Their ranks are all 0.
+    /// Stored with a rank of 0, since the order within a lane does not depend on priority.
     PositionTree options;
     uint32_t size = 0;
     /// Its first option, as its kind has it while it is listed.
@@ -143,7 +144,7 @@ class Queue {
     position.rank = priority_.rank(cluster.requests, position.option);
     return position;
   }
-  /// Brings its kind's view of it up to date.
+  /// Updates the lane's entry in its kind, after the lane has changed.
   void relist(const Cluster& cluster, uint32_t number);
   void note_lanes_of(Kind& kind, bool had_any);
   /// True if a gate holds the option, whose lane is then set aside by `set_aside_held`.

@@ -19,7 +19,8 @@ class Reservation {
   [[nodiscard]] int spare() const { return spare_; }
   [[nodiscard]] const Shape& head() const { return *head_; }
 
-  /// Moves to `contested` those of `nodes` on which `shape`, staying past the shadow time, would take the head's room.
+  /// Moves from `nodes` to `contested` those on which `shape` would take the head's room if it stayed past the shadow
+  /// time.
   void split_off_contested(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& contested) const;
 
   /// These keep the promise up to date, far more cheaply than making it again: with a job that is
@@ -43,7 +44,8 @@ class Reservation {
   bool may_come_sooner_ = false;
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
-  /// By node: the strangers that will still be there then. It is empty unless the head minds users.
+  /// By node: how many jobs that may not share it with the head will still be there at the shadow time. It is empty
+  /// unless the head's shape has a user.
   std::vector<int> other_users_;
   std::vector<NodeId> touched_;
   NodeSet usable_;

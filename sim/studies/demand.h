@@ -21,7 +21,8 @@ class CapacityByGroup {
  public:
   explicit CapacityByGroup(const Prepared& prepared);
 
-  /// Demand that is to this capacity as today's is to the other. It is empty if no group's differs by a hundredth.
+  /// By group, the factor on demand that would load this site as heavily as `today`'s is loaded. Groups whose capacity
+  /// differs by under 1% are left out.
   [[nodiscard]] std::vector<config::Workload::Load> loads_over(const CapacityByGroup& today) const;
 
  private:

@@ -4,12 +4,12 @@
 
 namespace tercel {
 
-/// What a study's answer rests on, and so what its evidence must be good for.
+/// What a study's answer depends on. It decides which weaknesses of the evidence are notes, warnings or stops.
 struct Reliance {
   /// It scales the trace up to years, as a purchase or a yearly cost does.
   bool spans_years = false;
   bool turns_on_waits = false;
-  /// On their speed, power or price.
+  /// It depends on the speed, power or price of devices.
   bool turns_on_devices = false;
   bool buys_gpus = false;
   /// It buys, prices, limits or counts them.
@@ -23,7 +23,7 @@ struct Reliance {
 Findings judge_evidence(Runner& runner, const LoadedScenario& site, const Comparison& baseline,
                         const Reliance& reliance);
 
-/// Variants that failed, and of these comparisons, those that lose work or whose queues grow.
+/// Warns of variants that failed, and of those among `comparisons` that lose work or whose queues keep growing.
 Findings judge_replays(const Runner& runner, const std::vector<const Comparison*>& comparisons);
 
 /// The devices of its nodes that were made up, because the site does not say what they are.

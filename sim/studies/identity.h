@@ -10,7 +10,7 @@ namespace tercel {
 /// Takes out where the scenario's files are, which decides no result.
 void forget_paths(config::Scenario& scenario);
 
-/// What of a study's manifest decides its replays. Its inputs are known by their hashes, wherever they are.
+/// The part of a study's manifest that decides its replays. Input files are known by their hashes, and not their paths.
 config::Manifest identity_of(config::Manifest manifest);
 
 /// The first field in which two identities are of different studies. Their versions do not count, and nor do built-in

@@ -15,17 +15,18 @@ namespace tercel {
 /// The replays of one round of a study that are not stored yet. They are its tasks, numbered from 0.
 struct Batch {
   std::string label;
-  /// By task, its place in the whole round, which is the same in every process however much is stored.
+  /// By task, its index among all the round's replays, stored or not. Every process agrees on it, so shards can divide
+  /// work by it.
   std::vector<size_t> places;
   size_t round_size = 0;
-  /// Does a task. It sees memory as it is now, and whatever it changes there may be lost.
+  /// Does one task, perhaps in a forked process: it sees memory as it is now, but its changes may be lost.
   std::function<std::string(size_t task)> work;
-  /// Takes what `work` returned, or none if its process died, in the caller's process. A failure is stored only if it
-  /// is `shared`.
+  /// Called in the runner's process with what `work` returned, or with nothing if the worker died. A failure is stored
+  /// in the folder only if `is_shared`, which is when other processes work on the same study.
   std::function<void(size_t task, const std::optional<std::string>& answer, bool is_shared)> done;
-  /// Whether another process has since stored its row, or its failure, which is then taken over.
+  /// Whether another process has since stored the task's row or its failure. A failure becomes this runner's too.
   std::function<bool(size_t task)> is_settled;
-  /// So that it is tried again.
+  /// Removes a stored failure, so that the task is tried again.
   std::function<void(size_t task)> forget_failure;
 };
 
@@ -48,7 +49,7 @@ using VariantId = size_t;
 
 struct Variant {
   std::string name;
-  /// Columns of the results, and its values in them.
+  /// The columns of results.csv that say what was varied, each with this variant's value.
   std::vector<std::pair<std::string, std::string>> values;
   /// Edits a copy of the study's scenario.
   std::function<void(LoadedScenario&)> edit;
@@ -56,11 +57,12 @@ struct Variant {
   std::optional<VariantId> baseline;
   /// By default the study's.
   std::optional<int> replicates;
-  /// Its replicates are none of the study's own, so that what it is used to choose can then be scored afresh.
+  /// It uses other seeds than the study's. A search chooses on these, so that the study's own can score its choice
+  /// fairly.
   bool has_other_seeds = false;
-  /// It tests an answer, and is none of the study's own variants, so results.csv leaves it out.
+  /// It only checks the study's answer, as under another demand, so results.csv leaves it out.
   bool is_check = false;
-  /// In place of the scenario's jobs, for a replay of some of them. Its name must tell which.
+  /// Jobs to replay in place of the scenario's. Rows are stored by name and scenario, so its name must tell which jobs.
   std::shared_ptr<const Trace> trace;
   /// Why a replay of it failed, if one did.
   std::string error;
@@ -84,13 +86,14 @@ class Runner {
   void measure_with(MakeMeter make) { make_meter_ = std::move(make); }
   /// Each replicate after the first then has its own draw of every speed-up, which all variants share.
   void draw_speeds() { draws_speeds_ = true; }
-  /// In each variant that changes the site, unless its scenario says how they do.
+  /// Lets users adapt their jobs in each variant that changes the site, unless its scenario already says how they
+  /// adapt.
   void let_users_adapt() { lets_users_adapt_ = true; }
   /// Each replay then writes its jobs.csv into the folder, under `jobs_file_of`. One that lacks it is done again.
   void keep_jobs() { keeps_jobs_ = true; }
-  /// The study's own trace, for a caller that has loaded it.
+  /// Takes the study's trace from a caller that has loaded it already, so that it is not read again.
   void lend_trace(Trace trace);
-  /// A name that it has already met stands for the first variant of that name.
+  /// If a variant of that name has been added already, it returns that one and ignores this.
   VariantId add(Variant variant);
   /// Does every replay that is not stored. A variant that fails gets an `error`, and the others go on.
   void run(const std::string& label);
@@ -117,11 +120,11 @@ class Runner {
   /// Throws OtherVersion if another version made the folder, which `lacks` something that this one needs.
   void require_own_version(const std::string& lacks) const;
 
-  /// These work in this process, and throw what they meet.
+  /// Unlike `run`, these work in the calling process, and throw any error.
   [[nodiscard]] LoadedScenario scenario_of(const Variant& variant) const { return scenario_under_fit(variant, 0); }
   [[nodiscard]] Prepared prepared(const Variant& variant, int replicate = 0);
   const Models& models_of(const LoadedScenario& scenario);
-  /// As its files have it, or as it is generated.
+  /// The scenario's jobs, as they are read or generated, before any resampling or projection.
   const Trace& trace_of(const LoadedScenario& scenario);
 
   [[nodiscard]] config::Manifest manifest() const;
@@ -160,9 +163,9 @@ class Runner {
   std::vector<Admitted> admitted_;
   size_t replays_ = 0;
 
-  /// By their paths and how they are read. They are read before workers begin, which then share them.
+  /// Traces, by their paths and reading options. They are read before workers are forked, so that workers share them.
   std::map<std::string, Trace> files_;
-  /// The last of each that this process made, with what it was made from.
+  /// The last trace that this process generated and the last models that it built, each with its settings as the key.
   std::pair<std::string, std::optional<Trace>> generated_;
   std::pair<std::string, std::unique_ptr<ModelLibrary>> library_;
 };

@@ -31,7 +31,7 @@ struct Estimate {
 
   [[nodiscard]] bool exists() const { return std::isfinite(value); }
   [[nodiscard]] bool has_interval() const { return std::isfinite(low) && std::isfinite(high); }
-  /// Of a difference: nothing shows that it is not zero.
+  /// For a difference: its interval includes zero, or it has no interval.
   [[nodiscard]] bool is_within_noise() const { return !has_interval() || (low <= 0 && high >= 0); }
   /// Requires a factor above zero.
   [[nodiscard]] Estimate times(double factor) const {
@@ -82,7 +82,7 @@ class Sample {
   double error_ = 0;
   Moments values_;
   Moments roots_;
-  /// Of the sizes of the values below zero, and of those above.
+  /// The logarithms of the magnitudes of the negative values, and of the positive ones.
   std::array<Moments, 2> logarithms_;
 };
 
@@ -90,10 +90,10 @@ class Sample {
 /// interval is Fieller's, so it holds 1 just when that of the difference holds 0. There is none if `bottom` may be 0.
 Estimate ratio_of(const Sample& top, const Sample& bottom, const Sample& differences);
 
-/// Of values, each with a weight: those below which lie a tenth and nine tenths of the weight. NaN if there is none.
+/// The 10th and 90th percentiles of pairs of a value and a weight. They are NaN if there is no weight.
 std::array<double, 2> middle_four_fifths(std::vector<std::pair<double, double>> weighted);
 
-/// All of a study's replicates, all but one, or only one.
+/// Which replicates to use: all, all but one, or only one.
 struct Selection {
   int without = -1;
   int only = -1;

@@ -31,7 +31,7 @@ class RowStore {
   [[nodiscard]] std::optional<StudyRow> find(const std::string& key) const;
   void put(const std::string& key, const std::string& bytes);
 
-  /// Why a replay failed, by which one process tells another. These require a folder.
+  /// Processes that share a study tell each other of failed replays through these. They require a folder.
   [[nodiscard]] std::optional<std::string> find_failure(const std::string& key) const;
   void put_failure(const std::string& key, const std::string& why) { put(key + ".failed", why); }
   void forget_failure(const std::string& key) { std::filesystem::remove(replays_ / (key + ".failed")); }
@@ -45,13 +45,13 @@ class RowStore {
 };
 
 bool holds_a_study(const std::filesystem::path& folder);
-/// It has its results, and a replay for each row of them.
+/// Whether the folder has its results, and a stored replay for each row of them.
 bool holds_a_finished_study(const std::filesystem::path& folder);
 bool made_by_other_version(const std::filesystem::path& folder);
 /// That was release 0.1, whose users did not adapt and whose weights were for whole nodes.
 bool made_by_first_release(const std::filesystem::path& folder);
 
-/// One that is safe anywhere, and that no other text has. It has no extension.
+/// A file name for `text`, without an extension, that is safe on any file system and that no other text has.
 std::string file_name_for(const std::string& text);
 
 }  // namespace tercel

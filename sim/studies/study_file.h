@@ -14,7 +14,8 @@ struct LoadedStudy {
   Locations locations;
   /// Bases are resolved, but defaults are not yet written in, so that they follow from each variant's edits.
   LoadedScenario scenario;
-  /// What the user chose for the platform, and a variant with another would lose; empty for nothing.
+  /// A flag or setting with which the user changed the platform, or empty. A variant that replaces the platform would
+  /// silently lose it, and so is refused.
   std::string platform_choice;
   /// The other fields that the study's file sets over its platform's base, which such a variant loses too.
   std::vector<std::string> platform_edits;

@@ -11,10 +11,10 @@ namespace tercel {
 struct Sweep {
   struct UnderDemand {
     DemandScenario scenario;
-    /// By the variant of the same jobs that each stands for.
+    /// By the id of the corresponding variant under unchanged demand.
     std::map<VariantId, Comparison> comparisons;
     std::optional<VariantId> best;
-    /// The best for the same jobs is the best here too, or cannot be told from it.
+    /// The variant that is best for unchanged demand is best here too, or is within noise of the best.
     bool holds = true;
   };
   /// Variants that share a baseline, which is among them.
@@ -22,7 +22,8 @@ struct Sweep {
     /// The values of the axes that are apart; empty if there are none.
     std::string condition;
     std::vector<VariantId> variants;
-    /// By the study's metric, of those that never failed, ran as much work as the baseline and can be compared with it.
+    /// The best by the study's metric. A variant that failed, lost work or cannot be compared with the baseline is
+    /// never best.
     std::optional<VariantId> best;
     /// The next, if the difference between the two is within noise.
     std::optional<VariantId> tied;

@@ -10,10 +10,10 @@ inline constexpr double kLeastOdds = 0.002;
 
 /// Names those that have no name. A fault is a FieldError.
 void complete_targets(config::Study& study);
-/// A mean of equal shares may be a little below them. A share of no jobs reaches any.
+/// Whether a share meets a target. It allows for rounding, and counts NaN, the share of no jobs, as enough.
 inline bool reaches(double share, double wanted) { return !(share < wanted - 1e-9); }
-/// As nodes are taken away, a share that starts in time falls slowly at first and then fast, but this falls about
-/// evenly.
+/// As nodes are taken away, the share that starts in time falls slowly and then fast. Its log-odds fall about evenly,
+/// so searches and interpolation use those.
 double log_odds(double share);
 double share_of_log_odds(double logarithm);
 
@@ -22,7 +22,7 @@ double share_of_log_odds(double logarithm);
 inline Duration wait_of(const config::Target& target) { return parse_duration(target.wait()); }
 /// Empty for the only target, if the user gave it none.
 inline std::string own_name_of(const config::Target& target) { return target.name() == "target" ? "" : target.name(); }
-/// Of the figure that holds its `share_in_time`.
+/// The key of the row's figure that holds the target's `share_in_time`.
 inline std::string key_of(const config::Target& target) { return "share_in_time." + target.name(); }
 
 /// By job, what it counts for. That is 0 outside the target or the window, and for a job that the site which recorded

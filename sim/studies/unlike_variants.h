@@ -10,11 +10,11 @@ namespace tercel {
 struct UnlikeVariants {
   /// Their change from the baseline cannot be given.
   std::set<VariantId> unknowable;
-  /// Of every variant's nodes.
+  /// The made-up devices among all the variants' nodes.
   std::set<std::string> stand_ins;
-  /// In their number, limits or price.
+  /// Some variant changes the number of GPUs, their limits or their price.
   bool differ_in_gpus = false;
-  /// A stop, if no variant but a baseline is left.
+  /// They include a stop if no variant can be compared with its baseline.
   Findings findings;
 };
 

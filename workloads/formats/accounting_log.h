@@ -28,7 +28,7 @@ class AccountingLog {
   /// `has` are the columns that its rows may have, besides those of every such log.
   AccountingLog(InputFile& file, JobBuilder& builder, std::string_view scheduler, std::initializer_list<Column> has);
 
-  /// For the file's latest line, on which any InputError of `read` is blamed.
+  /// Adds the job that `read` makes of the file's latest line. Any InputError of `read` is blamed on that line.
   void add(const std::function<LoggedJob()>& read);
   void pass_over(std::string_view reason) { builder_.pass_over(reason, file_.line_number()); }
 

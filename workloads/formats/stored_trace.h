@@ -8,7 +8,7 @@
 
 namespace tercel {
 
-/// With which a stored trace opens, before its version. stored_trace.proto has the format.
+/// The text with which a stored trace opens, before its version. stored_trace.proto has the format.
 inline constexpr std::string_view kStoredTraceMark = "tercel-trace ";
 inline constexpr int kStoredTraceVersion = 1;
 

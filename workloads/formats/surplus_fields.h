@@ -13,7 +13,8 @@ class SurplusFields {
  public:
   SurplusFields(const ColumnMap& map, std::string delimiter, bool is_csv);
 
-  /// Of a row that has one field for each column. Only the first thousand cost anything.
+  /// Notes what the values look like in a row that has one field for each column. It ignores all but the first
+  /// thousand.
   void learn(std::span<const std::string_view> fields);
 
   /// Leaves one field for each column, valid until the next call. False if there is no way to, and an InputError if
@@ -33,7 +34,8 @@ class SurplusFields {
   [[nodiscard]] size_t most_for(size_t column, size_t begin) const;
   bool assign_fields(size_t column, size_t begin, bool is_greedy, Ends& ends);
 
-  /// Each is tried in turn. A likely value is no short time, and no text that opens with the delimiter.
+  /// What a column's value may look like, from the strictest rule to the loosest; each is tried in turn. A likely value
+  /// is neither a short time nor a text that opens with the delimiter.
   enum class Values { kAsSeen, kLikely, kPossible };
   Values values_ = Values::kPossible;
   /// By column, a bit for each shape that it has had in a row without a surplus.

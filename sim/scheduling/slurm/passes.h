@@ -74,8 +74,8 @@ class Passes {
   Fit fit_in_plan(const Cluster& cluster, Queue::Kind& kind, const Need& need);
   void start(const Cluster& cluster, Decisions& decisions, OptionId option);
 
-  /// Drops the candidates whose least need is `cannot_start`, until it comes to one whose is not. Without preemption a
-  /// pass is over, or need not begin, when none is left.
+  /// Drops kinds whose smallest option `cannot_start`, until it finds one that might. Without preemption, a pass is
+  /// over when no kind is left.
   template <class CannotStart>
   bool has_candidate(CannotStart cannot_start);
 
@@ -84,10 +84,10 @@ class Passes {
   /// Counts it against its user and partition. True if one of those, or its array, has had its share of the pass.
   bool is_past_share(const Cluster& cluster, const Waiting& waiting);
   const Waiting* next_to_test(const Cluster& cluster);
-  /// The index after the last unplanned option before `end` that could be planned on any of `holders_` to begin
-  /// within `length`.
+  /// Finds the last unplanned option before `end` that could be planned on one of `holders_` to begin within `length`,
+  /// and returns the index after it.
   size_t end_of_competitors(const Cluster& cluster, const Ahead& ahead, size_t end, Duration length);
-  /// Plans the jobs ahead for as long as the option would still fit.
+  /// Plans the jobs that are ahead of the option, and stops as soon as they leave it no room.
   Fit fit_after_those_ahead(const Cluster& cluster, const Waiting& waiting);
   void leave_waiting(const Cluster& cluster, const Waiting& waiting);
 

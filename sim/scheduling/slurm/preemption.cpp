@@ -8,7 +8,7 @@ using By = SlurmSettings::PreemptBy;
 
 /// From the end of a victim's grace until its nodes are free; it took 0 to 2 s in recordings of Slurm.
 constexpr Duration kCleanUp = 1s;
-/// While one lot of victims may still be dying, a job takes no more: `KillWait` and `MessageTimeout`.
+/// While its victims may still be exiting, a job preempts no others. This is `KillWait` plus `MessageTimeout`.
 constexpr Duration kTimeBetweenTries = 40s;
 
 }  // namespace

@@ -47,7 +47,7 @@ class Preemption {
   const Requests& requests_;
   const Consecutive& choice_;
   std::map<Order, const Attempt*> preemptible_;
-  /// By victim, and by preemptor.
+  /// The victims that have had notice, with when they must stop; and when each preemptor may next choose victims.
   std::map<JobId, std::pair<Time, const Attempt*>> notified_;
   std::map<JobId, Time> next_tries_;
   std::set<Time> changes_;

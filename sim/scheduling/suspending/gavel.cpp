@@ -50,7 +50,7 @@ class Gavel final : public Scheduler {
   }
 
  private:
-  /// Of one job on one option, in rounds.
+  /// The rounds that one job is owed on one option, and those that it has received.
   struct TimeAccount {
     double share = 0;
     double owed = 0;

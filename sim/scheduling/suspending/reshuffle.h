@@ -15,14 +15,14 @@ class Reshuffle {
 
   /// `running` are all the running jobs, the highest in rank first.
   void begin(const Cluster& cluster, const std::vector<const Attempt*>& running);
-  /// Offers its job the first of these options that needs no running job's place, or else the first for which there is
-  /// room beside the jobs before it. False if there is none. Requires that the job has taken none yet.
+  /// Gives the job the first of these options that displaces no running job, or else the first for which the jobs of
+  /// higher rank leave room. False if there is none. Call it in order of rank, until it succeeds for the job.
   bool assign(OptionId first, OptionId end);
   bool assign(OptionId option);
   /// Whether any job at all could still be given something.
   [[nodiscard]] bool has_room() const { return after_assigned_.has_free_cores(); }
-  /// False if it stopped at a job that the starts before it brought up against a gate. No job is suspended for that
-  /// one, and the caller must begin again.
+  /// Makes the suspensions and starts. It stops and returns false if the earlier starts cause a gate to hold a later
+  /// job. Nothing is suspended for that job, and the caller must call `begin` again.
   [[nodiscard]] bool carry_out(Decisions& decisions);
 
  private:
@@ -40,14 +40,16 @@ class Reshuffle {
   [[nodiscard]] bool has_its_nodes_free(const NodePool& pool, const Attempt& attempt) const;
   void set_in_place(Incumbent& incumbent, bool is_in_place);
   bool find_holders(const NodePool& pool, OptionId option);
-  /// Takes out the tenants of lowest rank until the condition holds, calls `take`, and puts back those that still fit.
+  /// Takes out running jobs, lowest rank first, until `holds()`. Then it calls `take`, and puts back those that still
+  /// fit.
   template <class Holds, class Take>
   void make_room(const Shape& shape, Holds holds, Take take);
 
   const Placement& placement_;
   const Cluster* cluster_ = nullptr;
   const NodePool idle_;
-  /// What is free beside the jobs that have taken an offer; and beside those and the running jobs that are in place.
+  /// What is free after the jobs that have been assigned so far; and after those and the running jobs that are in
+  /// place.
   NodePool after_assigned_;
   NodePool after_all_;
   std::vector<Incumbent> incumbents_;

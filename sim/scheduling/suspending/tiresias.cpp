@@ -83,7 +83,7 @@ class Tiresias final : public Scheduler {
     jobs_.erase(JobId{state.job});
   }
 
-  /// Its next change of queue is that many seconds after its `since`.
+  /// Schedules its next change of queue for that many seconds after its `since`.
   void expect(JobState& state, double seconds) {
     changes_.erase({state.change, state.job});
     state.change = seconds < in_seconds(kLongestDuration) ? state.since + from_seconds(seconds) : kNever;

@@ -9,9 +9,9 @@ namespace tercel {
 /// What the jobs that have a start and a list of nodes show of those nodes.
 struct HostSweep {
   double jobs = 0;
-  /// Those whose size the site does not give.
+  /// How many hosts the site does not describe, so that their size was inferred from their jobs.
   double inferred_hosts = 0;
-  /// Of nodes that ran nothing while jobs waited for their like, and no more than those jobs then took.
+  /// The hours in which nodes ran nothing while jobs waited for such nodes, up to what those jobs needed.
   double idle_node_hours = 0;
   double idle_cost = 0;
 };

@@ -41,8 +41,8 @@ struct PriceStudy {
   std::vector<Share> shares;
   size_t assumed = 0;
 
-  /// By side, at the cost-recovery ratio: money for a year, and for a billed hour. `recovered` is the share of the
-  /// priced resource's cost that this ratio brings in when the reference's rate is as here.
+  /// For the priced resource and the reference, at the cost-recovery ratio: the cost of a year, and the rate for a
+  /// billed hour. `recovered` is the share of the priced resource's cost that this ratio brings in.
   std::array<double, 2> yearly_costs{NAN, NAN};
   std::array<double, 2> rates{NAN, NAN};
   double recovered = NAN;
@@ -55,11 +55,11 @@ struct PriceStudy {
   double recommended = 0;
   /// For equal work, where the weights had to be solved on the site's jobs.
   std::vector<SolvedPrice> solved;
-  /// Of the recommendation.
+  /// The recommended tariff against today's.
   Comparison effect;
   std::map<std::string, GroupComparison> accounts;
   SlurmLines lines;
-  /// In units fine enough that truncation does not matter, if it does.
+  /// The same lines in finer units, if Slurm's truncation would otherwise bill some jobs zero.
   std::optional<SlurmLines> finer_lines;
 
   /// The ratio at which each route is tried alone.

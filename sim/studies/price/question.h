@@ -16,7 +16,7 @@ class PriceQuestion {
     return std::ranges::any_of(response.sides, [](const PricedResource& side) { return side.resource == kGpus; });
   }
   [[nodiscard]] PriceCurve::Costing costing() const;
-  /// Says so if a resource has node types that do not cost what its ratio is quoted for.
+  /// Warns of node types in a resource whose price is not the one that its ratio is quoted for.
   [[nodiscard]] Findings other_prices() const;
 
   const LoadedStudy& study;
@@ -38,7 +38,8 @@ class PriceQuestion {
   std::vector<int> used_;
 };
 
-/// Nodes with accelerators against those without; or the last kind of hardware against the first, by device.
+/// Chooses what to price when the study does not say: GPU nodes against CPU nodes or, if all nodes have accelerators,
+/// the last kind of device against the first.
 void choose_resources(const Platform& platform, config::Response& response);
 
 }  // namespace tercel

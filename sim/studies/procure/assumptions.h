@@ -11,7 +11,7 @@ struct Assumptions {
 
   config::Costs costs;
   double growth = 0;
-  /// To either end of its 80% interval.
+  /// From `growth` to either end of its 80% interval.
   double growth_margin = 0;
   double ported_share = 0;
   double porting_cost = 0;
@@ -36,7 +36,7 @@ struct Assumptions {
 /// The study's `fixed_states`, with or without the jobs that timed out.
 std::string fixed_states_with(const Market& market, bool timeouts_speed_up);
 
-/// One of those things, and how far from its value the truth may be.
+/// One of the `Assumptions`, and how far from its stated value the truth may be.
 struct Uncertainty {
   enum class Kind {
     kPrice,
@@ -51,7 +51,7 @@ struct Uncertainty {
     kCost,
     kWeight
   };
-  /// Draws stay within this many times the way to an end of the 80% interval, which is about the 95% interval.
+  /// Draws go at most this many times as far as the end of the 80% interval, which is about the 95% interval.
   static constexpr double kFurthest = 1.5;
 
   Kind kind = Kind::kGrowth;
@@ -67,16 +67,17 @@ struct Uncertainty {
   /// The 80% interval is this factor either way, or this margin, for the kinds that have one.
   double factor = 1;
   double margin = 0;
-  /// Empty if it is given, and so is not drawn. Those of one key move together, and no key depends on an offer's name.
+  /// Seeds its draws, and is empty if the user gave the value, which is then not drawn. Uncertainties with one key move
+  /// together. No key depends on an offer's name, so renaming an offer changes no result.
   std::string draw_key;
   /// For a speed. What the errors of two devices have in common moves them together.
   Uncertain error;
 
   [[nodiscard]] double get(const Assumptions& assumptions) const;
   void set(Assumptions& assumptions, double value) const;
-  /// `along` is -1 and 1 at the ends of the 80% interval about `value`.
+  /// `value`, moved within its 80% interval: `along` is -1 at the lower end and 1 at the upper.
   [[nodiscard]] double moved(double value, double along) const;
-  /// Arithmetic on the replays does not give its effect.
+  /// True if its effect cannot be worked out from replays at the stated value, as that of a price can.
   [[nodiscard]] bool needs_replays() const;
   /// The `--set` that gives it this value.
   [[nodiscard]] std::string setting(const Market& market, double value) const;
@@ -88,11 +89,11 @@ struct UncertaintyScope {
   std::map<std::string, Uncertain> errors;
   /// Jobs that timed out would run on other hardware.
   bool has_timeouts = false;
-  /// Of demand, that will be replayed.
+  /// The highest demand that will be replayed, as a multiple of the trace's.
   double most_load = 1;
 };
 
-/// For the items that these bids add.
+/// The uncertainties that bear on a choice among these bids.
 std::vector<Uncertainty> uncertainties_of(const Market& market, const Assumptions& stated, std::span<const Bid> bids,
                                           const UncertaintyScope& scope);
 

@@ -46,11 +46,12 @@ struct Item {
   double idle_watts = 0;
   double modelled_watts = 0;
   double nameplate_watts = 0;
-  /// Why no such node can be built, or would not do.
+  /// Why such a node cannot be built, or does not meet the purchase's requirements.
   std::optional<Finding> misfit;
 
   [[nodiscard]] bool is_bought() const { return offer != nullptr && !is_rented && !offer->donated(); }
-  /// Its accelerators, if it has any and the application is ported to them, or else its cores.
+  /// All of so many such nodes, as an application would use them: their accelerators if it is ported to those, or else
+  /// their cores.
   [[nodiscard]] Hardware whole(int nodes, const Fabric& fabric, const Application& app) const;
 };
 
@@ -86,7 +87,7 @@ struct Bid {
   [[nodiscard]] std::vector<YearSpan> stages(double end) const;
   /// The site as it is at that time, as if it had always been so.
   [[nodiscard]] Bid at(double time) const;
-  /// Its replays would be the same.
+  /// Whether its replays would be the same as the other's.
   [[nodiscard]] bool is_like(const Bid& other) const {
     return kept == other.kept && added == other.added && retirements == other.retirements && delay == other.delay &&
            remedies() == other.remedies();

@@ -12,7 +12,7 @@ struct Decision {
   Contest contest;
   /// The share of the draws in which it is best. Those that tie share a draw.
   std::vector<double> chances;
-  /// The mean, over the draws, of how much of the best's merit it misses. It is 1 for one that cannot win.
+  /// Its mean shortfall from the best prospect of each draw, as a share. It is 1 for a prospect that cannot win.
   std::vector<double> regrets;
   /// The share of the draws in which a contender meets every target in every year.
   std::vector<double> target_chances;
@@ -38,8 +38,8 @@ class Draws {
   Draws(const Market& market, std::span<const Prospect> prospects, std::span<const Uncertainty> uncertainties,
         Replicates replicates, uint64_t seed);
 
-  /// The draws lie about `stated`, except that `held` keeps its value. Only the offers `among` contend, if any are
-  /// given.
+  /// Ranks the prospects over draws that are centred on `stated`. The uncertainty `held`, if any, keeps its stated
+  /// value. If `among` is not empty, only those offers contend.
   [[nodiscard]] Decision decide(const Assumptions& stated, const Uncertainty* held = nullptr,
                                 std::span<const size_t> among = {}) const;
   [[nodiscard]] Assumptions drawn(int draw, const Assumptions& stated, const Uncertainty* held = nullptr) const;

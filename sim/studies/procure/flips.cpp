@@ -7,7 +7,7 @@ namespace {
 
 using Flip = Sensitivity::Flip;
 
-/// To three digits, or as many more as keep it near, and never back towards `from`.
+/// Rounds `value` away from `from`, to three digits, or to more if it is close to `from`.
 double rounded_past(double value, double from) {
   if (value == 0 || value == from) return value;
   const double unit = std::pow(10, std::floor(std::log10(std::min(value, 10 * std::abs(value - from)))) - 2);
@@ -52,7 +52,7 @@ class FlipFinder {
     among.resize(std::min(among.size(), kMostRedrawn));
     among.insert(among.end(), {leader_, prospects_.size() - 1});
     const auto is_better = [&](size_t other) {
-      // A twin wins at any change in a price, which tells nothing.
+      // An offer that is tied with the leader would win at any change in a price, which tells nothing.
       const bool is_twin = decision_.regrets[other] == decision_.regrets[leader_] && decision_.chances[other] > 0;
       return !is_twin && beats(market_, prospects_, assumptions, standings, other, leader_);
     };

@@ -27,14 +27,14 @@ struct Sensitivity {
   /// Below its value, and above.
   std::array<std::optional<Flip>, 2> flips;
 
-  /// From its value to the nearest flip, over the way to the interval's end there.
+  /// How far the nearest flip is from its value, where 1 is the end of the 80% interval.
   [[nodiscard]] double distance() const;
 };
 
 struct Flips {
   /// Those nearest to a flip come first, and then those that move the lead most.
   std::vector<Sensitivity> sensitivities;
-  /// The leader's over the best other, as a share of the greater merit, with everything as stated.
+  /// The leader's lead over the next best, as a share of the greater merit, with everything as stated.
   double lead = 0;
   /// For each `Projection.UnknownWork`: the prospect that would be recommended, and whether that is another than the
   /// leader, and better by more than noise.
@@ -42,8 +42,8 @@ struct Flips {
   std::array<bool, kUnknownWorkCount> flips_by_rule{};
 };
 
-/// The nearest `confirmations` flips that are interpolated are replayed, and moved or dropped if that does not bear
-/// them out.
+/// Finds, for each uncertainty, the values at which another offer would win. Of the flips that rest on interpolation,
+/// the nearest `confirmations` are replayed, and are moved or dropped if the replay does not bear them out.
 Flips find_flips(Trials& trials, std::span<const Prospect> prospects, std::span<const Uncertainty> uncertainties,
                  const Draws& draws, const Decision& decision, uint32_t confirmations);
 

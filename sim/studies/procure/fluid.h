@@ -9,7 +9,7 @@ namespace tercel {
 // job sizes or limits, so it only chooses what to replay. With c classes of job and t node types, a flow is O(c t^2).
 // A bid may have any counts of the items that the mix was made for.
 
-/// Its wait only ranks bids, and it meets every target.
+/// A year of a bid by the fluid model. The wait is good only for ranking bids, and every target counts as met.
 Yearly fluid_year(const Market& market, const JobMix& mix, const Bid& bid, const Assumptions& assumptions, double load);
 
 /// The load past which a bid does little more.

@@ -151,7 +151,7 @@ void compare_with_renting(Procurement& result) {
   }
 }
 
-/// Of equals, the one that ranks higher.
+/// The offer with the most peak operations for its capital. Of equals, it is the one that ranks higher.
 std::optional<size_t> best_by_peak(const Procurement& result) {
   const auto peak_for_money = [&](size_t i) {
     const double capital = result.at(i).standing.value.capital;
@@ -186,7 +186,7 @@ void disregard_demand_and_targets(std::span<Standing> standings) {
   for (Standing& standing : standings) std::erase_if(standing.breaches, is_of_target);
 }
 
-/// The leader's nearest rivals are enough to tell whether it holds.
+/// Replays the leading offers under the other scenarios of demand, and says whether the leader stays best.
 Findings vary_demand(Trials& trials, Procurement& result) {
   constexpr size_t kMostVaried = 4;
   constexpr double kLeastShortfall = 0.03;

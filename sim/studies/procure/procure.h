@@ -36,12 +36,12 @@ struct Appraisal {
   /// These two are set only if it is feasible.
   double chance = NAN;
   double regret = NAN;
-  /// That it meets every target in every year, if there are any and it contends.
+  /// The chance that it meets every target in every year. It is set only if there are targets and the offer contends.
   double target_chance = NAN;
   /// Years in which what it saves repays what it costs at the start: in energy alone, and in all. Undiscounted.
   double energy_payback = NAN;
   double payback = NAN;
-  /// Of its new nodes, above which its work is cheaper than the cheapest that is rented.
+  /// The utilisation of its new nodes above which its work is cheaper than that of the cheapest rented offer.
   double break_even_utilisation = NAN;
 
   [[nodiscard]] bool is_feasible() const { return standing.breaches.empty(); }
@@ -54,7 +54,7 @@ struct OffersUnderDemand {
   /// By their index among the procurement's, with buying nothing last.
   std::map<size_t, Standing> standings;
   size_t best = 0;
-  /// The procurement's leader is the best here too, or misses too little of its merit to tell.
+  /// The overall leader is the best here too, or too near the best to tell them apart.
   bool holds = true;
   /// Those of the offers that were tried, and last the unchanged site's.
   std::vector<Prospect> prospects;
@@ -72,7 +72,7 @@ struct Procurement {
   Contest contest;
   /// The feasible offers, least regret first, with buying nothing if that contends.
   std::vector<size_t> ranking;
-  /// One that the leader cannot be told from.
+  /// An offer whose chance of being best is too near the leader's to tell them apart.
   std::optional<size_t> rival;
   Flips flips;
   std::vector<OffersUnderDemand> demand;

@@ -13,7 +13,7 @@ namespace {
 constexpr double kUnlike = 0.12;
 constexpr int kMostNodes = 200'000;
 
-/// It is another design with more lots, which do no more work.
+/// Whether `design` is `other` with more lots, which do no more work.
 bool is_padded(const Search::Design& design, const Search::Design& other) {
   return std::ranges::equal(design.lots, other.lots, std::greater_equal()) &&
          design.added_work <= 1.001 * other.added_work;
@@ -186,9 +186,9 @@ std::vector<size_t> Search::next_to_replay(size_t leader, const Standing& standi
                                            std::span<const size_t> tried) const {
   constexpr int kMostGaps = 3;
   std::set<size_t> more;
-  // The screen may favour the wrong mix, so the gaps about the leader are halved.
+  // The screen may favour the wrong mix, so a design is tried between the leader and its tried neighbours.
   if (const auto gap = round < kMostGaps ? unexplored_near(leader, tried) : std::nullopt) more.insert(*gap);
-  // The screen only guesses how full nodes can be kept, and so just how many meet the demand.
+  // The screen only guesses how full nodes can be kept, so designs with one lot more or fewer are tried too.
   for (const int change : {-1, 1}) {
     if (change < 0 && !standing.meets_demand && market_->purchase().objective() == config::Purchase::MOST_WORK)
       continue;

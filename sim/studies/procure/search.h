@@ -33,9 +33,9 @@ class Search {
   /// One of each lot that breaks a limit even alone.
   [[nodiscard]] const std::vector<Bid>& refused() const { return refused_; }
 
-  /// Replays the screen's best and then, round by round, designs near whichever leads. It gives the best of those, and
-  /// the one that peak FLOPS would choose. They were chosen on seeds of their own, so the study's can score them
-  /// fairly.
+  /// Replays the screen's best designs and then, round by round, designs near the best so far. Returns the best of
+  /// those, and the design that peak FLOPS would choose. These replays use seeds of their own, so that the study's
+  /// seeds can score the finalists fairly.
   [[nodiscard]] std::vector<size_t> finalists(Trials& trials) const;
 
  private:
@@ -45,8 +45,8 @@ class Search {
                                                    std::span<const size_t> tried) const;
   /// The designs with one lot more, or for -1 one fewer.
   [[nodiscard]] std::vector<size_t> one_lot_from(size_t design, int change) const;
-  /// Of the designs that one more lot would not improve, and that are nearer to the leader than to any other that has
-  /// been `tried`, the farthest from it. None if all are close.
+  /// An untried design from the widest gap around the leader: the farthest from it, among those that are nearer to it
+  /// than to any other `tried` design and that one more lot would not improve. None if all of those are close to it.
   [[nodiscard]] std::optional<size_t> unexplored_near(size_t leader, std::span<const size_t> tried) const;
   void bound_lots(const Trials& trials);
   /// `room` is the share of the lots' bounds that is left.
@@ -62,7 +62,8 @@ class Search {
   std::vector<Bid> refused_;
   /// By lot.
   std::vector<double> prices_;
-  /// By lot: so many would do several times all the work that they can take. Only a search for the least cost has them.
+  /// By lot: a count that could do several times all the work that the lot can take. It is empty unless the objective
+  /// is least cost.
   std::vector<double> bounds_;
 };
 

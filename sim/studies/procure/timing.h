@@ -12,12 +12,12 @@ struct Renewal {
   const Item* old = nullptr;
   /// Of those on offer, the one with which that pays soonest.
   const Item* replacement = nullptr;
-  /// So many do the work of all the old ones.
+  /// How many new nodes do the work of all the old ones.
   double nodes = 0;
   /// For the first year: power and upkeep, and for new nodes their price over the service life too.
   double keeping_cost = 0;
   double replacing_cost = 0;
-  /// The first in which keeping costs more, from 1. NaN if that is not within kMostYears.
+  /// The first year, from 1, in which keeping costs more. NaN if that is not within kMostYears.
   double year = NAN;
   /// Above this price of a kWh, keeping costs more in the first year. NaN if the new nodes draw no less.
   double break_even_kwh_price = NAN;
@@ -31,7 +31,7 @@ struct Postponement {
   Bid bid;
   Standing now;
   Standing later;
-  /// By the study's objective.
+  /// Waiting is better, by the study's objective.
   bool pays = false;
 };
 

@@ -24,19 +24,21 @@ class Trials {
 
   // Each of these gives a prospect for each bid, and then one for the unchanged site.
 
-  /// On the study's own seeds, at saturation, and at the ends of each uncertainty that needs replays. There is a mix
-  /// for each prospect, or none for a bid that is not to be replayed.
+  /// The full set of replays: each year on the study's own seeds, the site at saturation, and both ends of each
+  /// uncertainty that needs replays. `mixes` has one for each prospect, which is empty for a bid that is not to be
+  /// replayed.
   std::vector<Prospect> replay_offers(std::vector<Bid> bids, std::span<const std::optional<JobMix>> mixes,
                                       std::span<const Uncertainty> uncertainties);
-  /// Only its years, on the study's own seeds and under other assumptions.
+  /// Replays only the years, on the study's own seeds and under other assumptions.
   std::vector<Prospect> replay_under(std::vector<Bid> bids, const Assumptions& assumptions, const std::string& label);
-  /// Only its years, on seeds that nothing else uses.
+  /// Replays only the years, on seeds that nothing else uses.
   std::vector<Prospect> replay_for_search(std::vector<Bid> bids);
-  /// Only its years, in the first few replicates, under each scenario of demand that can be replayed. Waits are those
-  /// of each bid's own jobs.
+  /// Replays only the years, in the first few replicates, under each scenario of demand that can be replayed. Waits are
+  /// over each bid's own jobs, and not over those that all bids ran.
   std::map<DemandScenario, std::vector<Prospect>> replay_demand(std::vector<Bid> bids, Findings& findings);
 
-  /// By bid, whether it meets the targets in the last year, on the study's own seeds, and loses too little work.
+  /// By bid: whether it meets the targets in the last year, on the study's own seeds, without rejecting more work than
+  /// is allowed.
   std::vector<bool> meet_targets(const std::vector<Bid>& bids);
 
  private:
@@ -54,7 +56,8 @@ class Trials {
 
   [[nodiscard]] Variant variant_of(const Bid& bid, const Assumptions& assumptions, double load,
                                    std::string what_if = {}) const;
-  /// With its stages, which share their names, and so their replays, with any that are like them.
+  /// A prospect with its stages, and no replays yet. A stage that is like a known site takes its name, and so shares
+  /// its replays.
   Prospect prospect_of(const Bid& bid, const Assumptions& assumptions);
   Prospect add_years(const Bid& bid, const Assumptions& assumptions, bool is_for_search);
   VariantId add_once(Variant variant);

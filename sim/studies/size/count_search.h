@@ -9,8 +9,8 @@ namespace tercel {
 /// logarithm of the count, and bisects where it is not.
 class CountSearch {
  public:
-  /// An answer may be too high by the share `tolerance`. If it `trusts_slopes`, no count that near need be seen to
-  /// fail.
+  /// An answer may be too high by the share `tolerance`. If it `trusts_slopes`, it may stop where the slope says that a
+  /// slightly smaller count would fail, without trying that count.
   CountSearch(double tolerance, bool trusts_slopes) : tolerance_(tolerance), trusts_slopes_(trusts_slopes) {}
 
   /// None if not even `most` will do. A margin may be minus infinity.

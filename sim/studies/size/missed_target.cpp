@@ -7,7 +7,8 @@
 namespace tercel {
 namespace {
 
-/// A gate that holds nothing. It comes first, so that it sees the others as they were before each event.
+/// Notes which gate held each job when its allowed wait ran out. It is a gate only so that it can ask the others; it
+/// holds nothing, and comes first, so that it sees them as they were before each event.
 class LateJobs : public Gate {
  public:
   explicit LateJobs(Duration wait) : wait_(wait) {}

@@ -12,9 +12,9 @@ struct SizePoint {
   std::vector<Estimate> shares;
   Estimate queued_seconds;
   bool meets_targets = false;
-  /// That another period of the same workload meets them all. It needs two replicates.
+  /// The chance that another period of the same workload meets all the targets. It needs two replicates.
   double chance = NAN;
-  /// Of the nodes beyond the site's own.
+  /// The price of the nodes beyond those that the site has.
   double capital = NAN;
   /// Of all these nodes: their price over their life, their upkeep and their idle power.
   double yearly_cost = NAN;

@@ -11,7 +11,7 @@ struct PriceClass {
   std::string name;
   std::string device;
   bool has_gpus = false;
-  /// The class with the same device on which most is paid today.
+  /// Among the classes with the same device, the one on which most is paid today.
   int leader = 0;
   /// Where most is paid for it today, and on which type.
   int partition = -1;

@@ -9,7 +9,8 @@ struct TariffStep {
   TariffWeights weights;
   /// From today's weights to the last.
   double share_of_the_way = 1;
-  /// Over the step before, of any account that paid something then.
+  /// The largest rise of any account's bill over the step before, and that account. Accounts that paid nothing do not
+  /// count.
   double largest_rise = 0;
   std::string account;
 };

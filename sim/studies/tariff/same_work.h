@@ -4,13 +4,13 @@
 
 namespace tercel {
 
-/// The site's jobs, each projected on every leading class of its sort: GPU jobs on each GPU, and the others on each
-/// CPU.
+/// What the same jobs would take on other hardware. GPU jobs are projected onto each model of GPU, and the others onto
+/// each model of CPU. Each model is represented by its `PriceClass::leader`.
 class SameWork {
  public:
   SameWork(const LoadedScenario& site, const BilledHistory& history, Runner& runner);
 
-  /// The class of the same sort that jobs held most.
+  /// The class that this one is compared with: the most used one with GPUs if this has GPUs, or else without.
   [[nodiscard]] int reference_of(int price_class) const { return references_[price_class]; }
   // These are over the jobs that can run both on the class and on its reference, and are NaN if there are none.
 
