@@ -50,6 +50,10 @@ void build_friction(const config::Platform& description, const FieldPath& path, 
   }
 }
 
+std::optional<double> held_out_error(const config::Learned& learned) {
+  return learned.has_held_out_ratio() ? std::optional(learned.held_out_ratio() - 1) : std::nullopt;
+}
+
 void choose_fit(config::Platform& platform, size_t number) {
   using google::protobuf::util::MessageDifferencer;
   const auto& fits = platform.learned().fits();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,8 +10,9 @@
 namespace tercel {
 
 namespace config {
+class Learned;
 class Platform;
-}
+}  // namespace config
 
 /// It mirrors friction.proto, which explains it. The factors are already in the shares.
 struct Friction {
@@ -41,6 +43,9 @@ struct Friction {
     return turnaround + from_seconds(in_seconds(run) * (1 / usable_share - 1));
   }
 };
+
+/// By what share its mean wait was off on the jobs that were kept back from the fit; none if it was not tested.
+std::optional<double> held_out_error(const config::Learned& learned);
 
 /// Makes a learned site the fit of that number, counting round. A part that has been edited stays as it is.
 void choose_fit(config::Platform& platform, size_t number);

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "base/basis.h"
 #include "base/protobuf_lists.h"
 #include "base/text.h"
 #include "platforms/platform.pb.h"
@@ -17,8 +16,8 @@ Time last_resized(const config::Platform& description, const Platform& platform,
   std::array<double, 2> latest{};
   for (const NodeType& type : platform.node_types) {
     const config::NodeType& dated = element_named(description.node_types(), type.name, "node type");
-    const bool has_come = dated.has_from() && is_learned(dated, "from");
-    const bool has_left = dated.has_until() && is_learned(dated, "until");
+    const bool has_come = has_learned_from(dated);
+    const bool has_left = has_learned_until(dated);
     for (const size_t i : {0, 1}) {
       const double amount = 1.0 * type.count * type.capacity[i == 0 ? kCores : kGpus];
       if (has_come) gains[time_in(trace, dated.from())].at(i) += amount;
@@ -41,13 +40,13 @@ void take_latest_site(const config::Platform& description, Platform& platform, F
   std::vector<std::string> retired;
   for (NodeType& type : platform.node_types) {
     const config::NodeType& dated = element_named(description.node_types(), type.name, "node type");
-    if (is_learned(dated, "from")) type.dates.from = Dates().from;
-    if (!dated.has_until() || !is_learned(dated, "until")) continue;
+    if (has_learned_from(dated)) type.dates.from = Dates().from;
+    if (!has_learned_until(dated)) continue;
     type.dates.until = {-kForever / 2};
     retired.push_back(type.name);
   }
   for (const config::Limit& dated : description.limits()) {
-    if (!dated.has_from() || !is_learned(dated, "from")) continue;
+    if (!has_learned_from(dated)) continue;
     for (Limit& limit : platform.limits) {
       if (limit.name == dated.name()) limit.dates.from = Dates().from;
     }

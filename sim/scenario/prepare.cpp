@@ -131,8 +131,8 @@ void refuse_dates(const config::Platform& platform) {
     if (is_date(text)) path.fail("the trace has no dates; give a length of time, such as \"3d\"");
   };
   const auto refuse_either = [&](const FieldPath& path, const auto& dated) {
-    if (!platform.has_learned() || !is_learned(dated, "from")) refuse(path / "from", dated.from());
-    if (!platform.has_learned() || !is_learned(dated, "until")) refuse(path / "until", dated.until());
+    if (!platform.has_learned() || !has_learned_from(dated)) refuse(path / "from", dated.from());
+    if (!platform.has_learned() || !has_learned_until(dated)) refuse(path / "until", dated.until());
   };
   for (const config::Reservation& reservation : platform.reservations()) {
     if (!reservation.recorded())

@@ -134,13 +134,13 @@ void judge_backtest(Runner& runner, const LoadedScenario& site, const Trace& tra
 
 /// A back-test of a learned site is on the jobs that it was fitted to, and so tells less than this.
 void judge_learned(const config::Learned& learned, double error, const Reliance& reliance, Findings& findings) {
-  const double held_out = learned.held_out_ratio() - 1;
-  const bool is_weak = !learned.has_held_out_ratio() || grade_of_error(held_out) == Verdict::Grade::kPoor;
+  const std::optional<double> held_out = held_out_error(learned);
+  const bool is_weak = !held_out || grade_of_error(*held_out) == Verdict::Grade::kPoor;
   const Severity severity = is_weak && reliance.turns_on_waits ? Severity::kWarning : Severity::kNote;
-  if (!learned.has_held_out_ratio()) return findings.add({kSiteUntested, severity});
+  if (!held_out) return findings.add({kSiteUntested, severity});
   findings.add({kSiteLearned,
                 severity,
-                {held_out, std::max(1.0, 1.0 * learned.fits_size()), significant(error, 3), is_weak ? 1.0 : 0.0}});
+                {*held_out, std::max(1.0, 1.0 * learned.fits_size()), significant(error, 3), is_weak ? 1.0 : 0.0}});
 }
 
 void judge_resamples(const Sample& queued, Findings& findings) {
