@@ -1,8 +1,6 @@
 #include <fmt/core.h>
 
-#include "base/host_list.h"
 #include "base/text.h"
-#include "base/timestamp.h"
 #include "platforms/build.h"
 #include "platforms/hardware_graph.h"
 #include "platforms/platform.pb.h"

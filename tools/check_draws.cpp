@@ -24,22 +24,22 @@ void check_draws(const std::string& name, int count) {
   for (const config::Offer& offer : market->purchase().offers()) {
     if (breaches_of(*market, market->bid_of(offer), trials.stated()).empty()) bids.push_back(market->bid_of(offer));
   }
-  const ReplayedBids replayed = replay_bids(trials, bids);
-  const Draws draws(*market, replayed.prospects, replayed.uncertainties, Replicates::kGenerated, 1);
+  const ReplayedBids at_stated = replay_bids(trials, bids);
+  const Draws draws(*market, at_stated.prospects, at_stated.uncertainties, Replicates::kGenerated, 1);
   const Contest contest =
-      contest_of(*market, trials.stated(), standings_of(*market, replayed.prospects, trials.stated()));
+      contest_of(*market, trials.stated(), standings_of(*market, at_stated.prospects, trials.stated()));
 
   // By prospect, and then interpolated and replayed.
-  std::vector<std::array<double, 2>> chances(replayed.prospects.size());
-  std::vector<std::array<double, 2>> regrets(replayed.prospects.size());
+  std::vector<std::array<double, 2>> chances(at_stated.prospects.size());
+  std::vector<std::array<double, 2>> regrets(at_stated.prospects.size());
   double agreed = 0;
   for (int draw = 0; draw < count; ++draw) {
     const Assumptions drawn = draws.drawn(draw, trials.stated());
     std::vector<Prospect> replayed = trials.replay_under(bids, drawn, "Replaying a draw");
-    for (size_t i = 0; i < replayed.size(); ++i) replayed[i].take_saturation_of(replayed.prospects[i]);
+    for (size_t i = 0; i < replayed.size(); ++i) replayed[i].take_saturation_of(at_stated.prospects[i]);
     std::array<std::vector<size_t>, 2> leaders;
     for (const int side : {0, 1}) {
-      const std::vector<Standing> standings = standings_of(*market, side == 0 ? replayed.prospects : replayed, drawn);
+      const std::vector<Standing> standings = standings_of(*market, side == 0 ? at_stated.prospects : replayed, drawn);
       leaders.at(side) = contest.leaders(standings, contest.contenders);
       for (const size_t i : leaders.at(side))
         chances[i].at(side) += 1.0 / static_cast<double>(count * leaders.at(side).size());
@@ -50,7 +50,7 @@ void check_draws(const std::string& name, int count) {
   }
   fmt::print("{}: the same offer is best in {} of {} draws\n", name, agreed, count);
   for (const size_t i : contest.contenders) {
-    fmt::print("  {}: chance {} interpolated, {} replayed; regret {} and {}\n", replayed.prospects[i].bid.name,
+    fmt::print("  {}: chance {} interpolated, {} replayed; regret {} and {}\n", at_stated.prospects[i].bid.name,
                percent(chances[i][0]), percent(chances[i][1]), percent(regrets[i][0]), percent(regrets[i][1]));
   }
 }

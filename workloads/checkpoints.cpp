@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 #include <fnmatch.h>
 
-#include "base/text.h"
-
 namespace tercel {
 
 void give_checkpoints(Trace& trace, const google::protobuf::RepeatedPtrField<config::CheckpointRule>& rules,

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "base/random.h"
 #include "models/pooled/pooled.pb.h"
 
 namespace tercel {
@@ -12,7 +11,7 @@ namespace tercel {
 PooledModel::PooledModel(fitted::Pooled fit) : fit_(std::make_shared<fitted::Pooled>(std::move(fit))) {
   for (int scale = 0; scale < fit_->scales_size(); ++scale) {
     for (int i = 0; i < fit_->scales(scale).terms_size(); ++i)
-      places_.at(scale).emplace(fit_->scales(scale).terms(i), i);
+      term_indices_.at(scale).emplace(fit_->scales(scale).terms(i), i);
   }
 }
 
@@ -27,7 +26,7 @@ Uncertain PooledModel::log_rate(Scale scale, const Benchmark& benchmark, const D
   double mean = 0;
   std::vector<double> sizes(posterior.terms_size());
   for (const auto& [term, size] : terms_of(scale, benchmark, device, sockets)) {
-    if (const auto place = places_.at(number).find(term); place != places_.at(number).end()) {
+    if (const auto place = term_indices_.at(number).find(term); place != term_indices_.at(number).end()) {
       mean += size * posterior.means(place->second);
       sizes[place->second] = size;
     } else {

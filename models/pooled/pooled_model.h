@@ -33,12 +33,12 @@ class PooledModel {
 
  private:
   [[nodiscard]] bool has(Scale scale, uint64_t term) const {
-    return places_.at(static_cast<int>(scale)).contains(term);
+    return term_indices_.at(static_cast<int>(scale)).contains(term);
   }
 
   std::shared_ptr<const fitted::Pooled> fit_;
   /// By scale: where each term is in its posterior.
-  std::array<std::unordered_map<uint64_t, int>, kScaleCount> places_;
+  std::array<std::unordered_map<uint64_t, int>, kScaleCount> term_indices_;
 };
 
 /// How many times as fast as on `from` a code that needs FP64 can at most be on `to`. It is infinite if `to` has FP64

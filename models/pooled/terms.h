@@ -8,7 +8,7 @@
 
 namespace tercel {
 
-/// What a rate is of. Each is fitted apart.
+/// Whether a rate is that of a GPU, a node or a core. Each is fitted separately.
 enum class Scale { kGpu, kNode, kCore };
 inline constexpr int kScaleCount = 3;
 

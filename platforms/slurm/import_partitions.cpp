@@ -1,7 +1,6 @@
 #include <set>
 
 #include "base/basis.h"
-#include "base/host_list.h"
 #include "base/text.h"
 #include "platforms/slurm/steps.h"
 

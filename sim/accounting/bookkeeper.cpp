@@ -6,7 +6,7 @@
 namespace tercel {
 
 [[gnu::flatten]] Bookkeeper::Bookkeeper(const Platform& platform, const Jobs& jobs)
-    : platform_(platform), jobs_(jobs), workings_(jobs.requests.shapes.size()) {
+    : platform_(platform), jobs_(jobs), by_shape_(jobs.requests.shapes.size()) {
   latest_.reserve(jobs.requests.jobs.size());
   for (JobId job = 0; job < jobs.requests.jobs.size(); ++job) {
     // One that can run nowhere is rejected, even if a dependency keeps it from ever reaching the queue.
@@ -28,17 +28,17 @@ Bookkeeper::Wait Bookkeeper::take_wait(JobId job) {
   return {jobs_.requests.jobs[job].eligible};
 }
 
-const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
+const Bookkeeper::CostedUsage& Bookkeeper::costed_usage_of(const Attempt& attempt) {
   const int type = platform_.node_type_indices[attempt.nodes.front()];
   if (platform_.node_type_indices[attempt.nodes.back()] == type && attempt.parts.empty()) {
-    for (const Working& working : workings_[jobs_.requests.options[attempt.option].shape]) {
-      if (working.usage.parts[0].node_type == type) return working;
+    for (const CostedUsage& costed : by_shape_[jobs_.requests.options[attempt.option].shape]) {
+      if (costed.usage.parts[0].node_type == type) return costed;
     }
   }
-  return add_working(attempt);
+  return add_costed_usage(attempt);
 }
 
-[[gnu::noinline]] const Bookkeeper::Working& Bookkeeper::add_working(const Attempt& attempt) {
+[[gnu::noinline]] const Bookkeeper::CostedUsage& Bookkeeper::add_costed_usage(const Attempt& attempt) {
   const ShapeId shape = jobs_.requests.options[attempt.option].shape;
   const Usage usage = usage_of(platform_, jobs_.requests.shapes[shape], attempt);
   const Charger charger(platform_, usage);
@@ -47,15 +47,15 @@ const Bookkeeper::Working& Bookkeeper::working_for(const Attempt& attempt) {
   for (const Usage::Part& part : usage.parts) held.node_share += node_share(platform_, part);
   if (has_billing_) held.billing = static_cast<uint32_t>(std::min(charger.units(), 1.0 * UINT32_MAX));
   held.node_type = static_cast<uint16_t>(usage.parts[0].node_type);
-  const Working working{usage, charger, &*holdings_->insert(held).first, power.busy};
-  return usage.parts.size() == 1 && attempt.parts.empty() ? workings_[shape].emplace_back(working)
-                                                          : mixed_.emplace(working);
+  const CostedUsage costed{usage, charger, &*holdings_->insert(held).first, power.busy};
+  return usage.parts.size() == 1 && attempt.parts.empty() ? by_shape_[shape].emplace_back(costed)
+                                                          : mixed_.emplace(costed);
 }
 
-double Bookkeeper::watts_of(const Working& working, const Record& record) const {
+double Bookkeeper::watts_of(const CostedUsage& costed, const Record& record) const {
   if (record.watts > 0) return record.watts;
-  return record.device_watts == 0 && record.busy_share == 1 ? working.usual_watts
-                                                            : power_of(platform_, working.usage, record).busy;
+  return record.device_watts == 0 && record.busy_share == 1 ? costed.usual_watts
+                                                            : power_of(platform_, costed.usage, record).busy;
 }
 
 [[gnu::flatten]] void Bookkeeper::on_end(const Attempt& attempt, Time now, Ending ending) {
@@ -66,20 +66,20 @@ double Bookkeeper::watts_of(const Working& working, const Record& record) const 
   const Wait wait = take_wait(attempt.job);
   const Record record = jobs_.records[attempt.option];
   if (record.never_starts) return;
-  const Working& working = working_for(attempt);
+  const CostedUsage& costed = costed_usage_of(attempt);
   const Time start = std::min(attempt.start + attempt.boot, now);
   Entry entry{.job = attempt.job,
               .option = attempt.option,
               .attempt = wait.attempt,
               .fate = kFates.at(static_cast<size_t>(ending)),
               .is_last = !attempt.is_followed,
-              .held = working.held,
+              .held = costed.held,
               .start = start,
               .length = now - start,
               .queued = wait.earlier + (start - wait.since)};
-  entry.joules = watts_of(working, record) * in_seconds(entry.length);
-  entry.charge = working.charger.charge(entry.metered(phase_));
-  displaced_idle_joules_ += working.held->idle_watts * in_seconds(now - std::max(start, Time()));
+  entry.joules = watts_of(costed, record) * in_seconds(entry.length);
+  entry.charge = costed.charger.charge(entry.metered(phase_));
+  displaced_idle_joules_ += costed.held->idle_watts * in_seconds(now - std::max(start, Time()));
   last_end_ = std::max(last_end_, now);
   if (attempt.is_followed) {
     preempted_.push_back(entry);

@@ -21,17 +21,17 @@ class Bookkeeper : public Observer {
   Books close() &&;
 
  private:
-  /// What follows from an attempt's shape and nodes alone.
-  struct Working {  // NOLINT(bugprone-exception-escape): as for Usage
+  /// The usage, tariff and power that follow from an attempt's shape and nodes alone, and that many attempts share.
+  struct CostedUsage {  // NOLINT(bugprone-exception-escape): as for Usage
     Usage usage;
     Charger charger;
     const Holding* held = nullptr;
     /// What it draws under a record that tells nothing of power.
     double usual_watts = 0;
   };
-  const Working& working_for(const Attempt& attempt);
-  const Working& add_working(const Attempt& attempt);
-  [[nodiscard]] double watts_of(const Working& working, const Record& record) const;
+  const CostedUsage& costed_usage_of(const Attempt& attempt);
+  const CostedUsage& add_costed_usage(const Attempt& attempt);
+  [[nodiscard]] double watts_of(const CostedUsage& costed, const Record& record) const;
 
   struct Wait {
     Time since;
@@ -52,9 +52,9 @@ class Bookkeeper : public Observer {
   /// Of jobs that have not ended, other than those in a first wait that began when they were eligible.
   std::unordered_map<JobId, Wait> waits_;
   /// By shape: one for each type of node that it has had to itself.
-  std::vector<std::vector<Working>> workings_;
-  /// That of the last attempt on several types, or in unequal parts.
-  std::optional<Working> mixed_;
+  std::vector<std::vector<CostedUsage>> by_shape_;
+  /// For the last attempt that was on several types of node, or in unequal parts. Those are not shared.
+  std::optional<CostedUsage> mixed_;
   std::shared_ptr<std::set<Holding>> holdings_ = std::make_shared<std::set<Holding>>();
   Time last_end_;
   double displaced_idle_joules_ = 0;

@@ -63,7 +63,7 @@ struct Entry {
   [[nodiscard]] bool was_paused() const { return fate == Fate::kContinued || fate == Fate::kSuspended; }
   /// `phase` is time zero's on the platform's series.
   [[nodiscard]] Metered metered(Duration phase) const { return {length, joules, phase + start.time_since_epoch()}; }
-  /// Means are over these.
+  /// Means over jobs count only these entries.
   [[nodiscard]] bool is_last_run() const { return is_last && ran(); }
 };
 
@@ -81,7 +81,8 @@ class EarlierRuns {
   Duration total_{};
 };
 
-/// It has the low 32 bits of each time. The high ones change once in fifty days, so they go with the rest.
+/// An `Entry` as a `PackedVector` stores it. It has only the low 32 bits of each time. The high bits change once in
+/// fifty days, so they go with the fields that many entries share.
 struct PackedEntry {
   double charge = 0;
   double joules = 0;

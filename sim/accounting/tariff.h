@@ -12,11 +12,11 @@ struct Metered {
   Duration length{};
   /// By default, what the platform's busy figures come to.
   std::optional<double> joules;
-  /// From where series begin. By default each has its mean.
+  /// Its start, counted from the beginning of the platform's time series. Without it, each series counts as its mean.
   std::optional<Duration> start;
 };
 
-/// The working of one rate. Parts of an allocation that fall under different rates are charged apart.
+/// How one rate arrives at its charge. Parts of an allocation that fall under different rates are charged apart.
 struct ChargeItem {
   const Rate* rate = nullptr;
   /// Each of the rate's terms, those of `largest` first, with its amount and what it comes to.
@@ -46,7 +46,7 @@ class Charger {  // NOLINT(bugprone-exception-escape): as for Usage
   /// Completes the items that it was made with.
   void itemise(const Metered& run, std::vector<ChargeItem>& items) const;
   [[nodiscard]] double units() const;
-  /// With no least time.
+  /// The charge for an hour, ignoring any minimum time that a rate bills.
   [[nodiscard]] double hourly_charge(bool is_truncated) const;
 
  private:

@@ -1,6 +1,5 @@
 #include "sim/contention/contention.h"
 
-#include <cmath>
 #include <utility>
 #include "platforms/hardware_graph.h"
 
@@ -33,7 +32,7 @@ double Contention::slowest_link(const Attempt& attempt) const {
   return bandwidth;
 }
 
-double Contention::add_messages(const Attempt& attempt, const Record& record, Runner& runner) {
+double Contention::add_messages(const Attempt& attempt, const Record& record, PacedJob& paced) {
   if (attempt.nodes.size() == 1) return 1;
   const double share = record.network_share >= 0 ? record.network_share : settings_.unknown_network_share;
   const Loads loads = uplink_loads(attempt);
@@ -53,11 +52,11 @@ double Contention::add_messages(const Attempt& attempt, const Record& record, Ru
   }
   const double stretch = 1 + share * (times_as_long - 1);
   for (const auto& [link, load] : loads)
-    runner.loads[link] = std::min(1.0, share * times_as_long / stretch * load / throttle);
+    paced.loads[link] = std::min(1.0, share * times_as_long / stretch * load / throttle);
   return stretch;
 }
 
-void Contention::add_host_links(const Attempt& attempt, double share, Runner& runner) {
+void Contention::add_host_links(const Attempt& attempt, double share, PacedJob& paced) {
   const Shape& shape = jobs_.requests.shape_of(attempt.option);
   for (const NodeId node : attempt.nodes) {
     for (const Accelerators& group : platform_.type_of(node).accelerators) {
@@ -67,8 +66,8 @@ void Contention::add_host_links(const Attempt& attempt, double share, Runner& ru
         // The lowest-numbered free device, as Slurm gives.
         Link device{node, resource, 0};
         while (busy_devices_.contains(device) && device[2] + 1 < static_cast<uint32_t>(group.count)) ++device[2];
-        runner.devices.push_back(*busy_devices_.insert(device));
-        double& load = runner.loads[{node, resource, device[2] / group.per_host_link}];
+        paced.devices.push_back(*busy_devices_.insert(device));
+        double& load = paced.loads[{node, resource, device[2] / group.per_host_link}];
         load = std::min(1.0, load + share);
       }
     }
@@ -94,15 +93,15 @@ std::vector<Pacer::Move> Contention::share_out(const Loads& changed, Time now) {
     const Link link = unvisited[i];
     const Users& users = users_[link];
     for (const auto& [job, load] : users.loads) {
-      if ((!users.is_overloaded && runners_[job].speed == 1) || !affected.insert(job).second) continue;
-      for (const auto& [other, other_load] : runners_[job].loads) visit(other);
+      if ((!users.is_overloaded && paced_jobs_[job].speed == 1) || !affected.insert(job).second) continue;
+      for (const auto& [other, other_load] : paced_jobs_[job].loads) visit(other);
     }
   }
 
   std::vector<LinkLoads> loads;
   for (const JobId job : affected) {
     LinkLoads& own = loads.emplace_back();
-    for (const auto& [link, load] : runners_[job].loads) {
+    for (const auto& [link, load] : paced_jobs_[job].loads) {
       if (const auto number = overloaded.find(link); number != overloaded.end()) own.emplace_back(number->second, load);
     }
   }
@@ -111,46 +110,47 @@ std::vector<Pacer::Move> Contention::share_out(const Loads& changed, Time now) {
   std::vector<Move> moves;
   auto speed = speeds.begin();
   for (const JobId job : affected) {
-    Runner& runner = runners_[job];
-    runner.done += runner.speed * in_seconds(now - runner.since);
-    runner.since = now;
-    runner.speed = *speed++;
-    if (recorded_ != nullptr && !runner.keeps_length)
-      moves.push_back({job, now + from_seconds((runner.needed - runner.done) / runner.speed)});
+    PacedJob& paced = paced_jobs_[job];
+    paced.done += paced.speed * in_seconds(now - paced.since);
+    paced.since = now;
+    paced.speed = *speed++;
+    if (recorded_ != nullptr && !paced.keeps_length)
+      moves.push_back({job, now + from_seconds((paced.needed - paced.done) / paced.speed)});
   }
   return moves;
 }
 
 std::vector<Pacer::Move> Contention::on_start(const Attempt& attempt, Time end) {
   const Record& record = jobs_.records[attempt.option];
-  Runner runner{.since = attempt.start, .needed = in_seconds(end - attempt.start), .keeps_length = record.keeps_length};
+  PacedJob paced{
+      .since = attempt.start, .needed = in_seconds(end - attempt.start), .keeps_length = record.keeps_length};
   std::vector<Move> moves;
   const double stretch =
-      add_messages(attempt, record, runner) * (recorded_ != nullptr ? (*recorded_)[attempt.job].own_work : 1);
+      add_messages(attempt, record, paced) * (recorded_ != nullptr ? (*recorded_)[attempt.job].own_work : 1);
   if (stretch != 1 && !record.keeps_length) {
-    runner.needed *= stretch;
-    moves.push_back({attempt.job, attempt.start + from_seconds(runner.needed)});
+    paced.needed *= stretch;
+    moves.push_back({attempt.job, attempt.start + from_seconds(paced.needed)});
   }
   add_host_links(attempt, record.host_link_share >= 0 ? record.host_link_share : settings_.unknown_host_link_share,
-                 runner);
-  if (runner.loads.empty()) return moves;
-  for (const auto& [link, load] : runner.loads) users_[link].loads[attempt.job] = load;
-  const auto& loads = (runners_[attempt.job] = std::move(runner)).loads;
+                 paced);
+  if (paced.loads.empty()) return moves;
+  for (const auto& [link, load] : paced.loads) users_[link].loads[attempt.job] = load;
+  const auto& loads = (paced_jobs_[attempt.job] = std::move(paced)).loads;
   std::ranges::copy(share_out(loads, attempt.start), std::back_inserter(moves));
   return moves;
 }
 
 std::vector<Pacer::Move> Contention::on_end(const Attempt& attempt, Time now) {
-  const auto entry = runners_.extract(attempt.job);
+  const auto entry = paced_jobs_.extract(attempt.job);
   if (entry.empty()) return {};
-  const Runner& runner = entry.mapped();
-  if (recorded_ == nullptr && runner.needed > 0) {
-    const double done = runner.done + runner.speed * in_seconds(now - runner.since);
-    if (done < runner.needed - 1e-6) measured_[attempt.job].own_work = done / runner.needed;
+  const PacedJob& paced = entry.mapped();
+  if (recorded_ == nullptr && paced.needed > 0) {
+    const double done = paced.done + paced.speed * in_seconds(now - paced.since);
+    if (done < paced.needed - 1e-6) measured_[attempt.job].own_work = done / paced.needed;
   }
-  for (const auto& [link, load] : runner.loads) users_[link].loads.erase(attempt.job);
-  for (const Link& device : runner.devices) busy_devices_.erase(busy_devices_.find(device));
-  return share_out(runner.loads, now);
+  for (const auto& [link, load] : paced.loads) users_[link].loads.erase(attempt.job);
+  for (const Link& device : paced.devices) busy_devices_.erase(busy_devices_.find(device));
+  return share_out(paced.loads, now);
 }
 
 }  // namespace tercel

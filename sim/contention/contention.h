@@ -33,7 +33,8 @@ struct RecordedPace {
 /// carries. SimGrid decides how they share it, and is asked only when a link is over its capacity.
 class Contention : public Pacer {
  public:
-  /// `recorded` is by job. Without it no end is moved, and `measured()` then gives it.
+  /// `recorded` is by job. If it is null, the replay only measures: no end is moved, and `measured()` afterwards gives
+  /// what a later replay passes here.
   Contention(const Platform& platform, const Jobs& jobs, const ContentionSettings& settings, Network& network,
              const std::vector<RecordedPace>* recorded);
 
@@ -51,7 +52,7 @@ class Contention : public Pacer {
     bool is_overloaded = false;
   };
   // NOLINTNEXTLINE(bugprone-exception-escape): moving a flat_map allocates nothing
-  struct Runner {
+  struct PacedJob {
     /// Shares of each link's capacity, at most 1 so that a job alone is never slowed.
     Loads loads;
     /// The accelerators that it was given, as (node, resource, number).
@@ -61,7 +62,7 @@ class Contention : public Pacer {
     /// Seconds of work at full speed.
     double done = 0;
     double needed = 0;
-    /// It loads its links all the same.
+    /// Its end does not move, but it still loads its links.
     bool keeps_length = false;
   };
 
@@ -69,8 +70,8 @@ class Contention : public Pacer {
   [[nodiscard]] Loads uplink_loads(const Attempt& attempt) const;
   [[nodiscard]] double slowest_link(const Attempt& attempt) const;
   /// Loads its uplinks. Returns how many times as long as its record it takes, for its messages alone.
-  double add_messages(const Attempt& attempt, const Record& record, Runner& runner);
-  void add_host_links(const Attempt& attempt, double share, Runner& runner);
+  double add_messages(const Attempt& attempt, const Record& record, PacedJob& paced);
+  void add_host_links(const Attempt& attempt, double share, PacedJob& paced);
   /// Gives new speeds to the jobs that these links join through overloaded ones.
   std::vector<Move> share_out(const Loads& changed, Time now);
 
@@ -80,7 +81,7 @@ class Contention : public Pacer {
   Network& network_;
   const std::vector<RecordedPace>* recorded_;
   std::vector<RecordedPace> measured_;
-  std::unordered_map<JobId, Runner> runners_;
+  std::unordered_map<JobId, PacedJob> paced_jobs_;
   std::unordered_map<Link, Users, boost::hash<Link>> users_;
   std::multiset<Link> busy_devices_;
 };

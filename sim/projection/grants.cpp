@@ -1,9 +1,6 @@
 #include "sim/projection/grants.h"
 
-#include <map>
-
 #include <cmath>
-#include "base/text.h"
 #include "sim/projection/recorded_nodes.h"
 
 namespace tercel {

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <cmath>
 
 #include "base/timestamp.h"
 #include "sim/scenario/scenario.pb.h"

@@ -60,8 +60,9 @@ struct Ranked {
   WorkAccount::Hours hours;
 };
 
-/// The users, and the pairs of user and job name, whose unknown work most widens the answer. They are ranked by their
-/// share of core-hours plus that of GPU-hours, which in a projection count by how uncertain their speed-up is.
+/// The users, or pairs of user and job name, whose unknown work makes the answer least certain. They are ranked by
+/// their share of core-hours plus their share of GPU-hours. In a projection, each job is weighted by the uncertainty of
+/// its speed-up.
 enum class ByName { kNo, kYes };
 std::vector<Ranked> worth_tagging(const Run& run, const WorkAccount& account, size_t most,
                                   ByName by_name = ByName::kYes);

@@ -1,7 +1,6 @@
 #include "sim/scenario/adaptation.h"
 
 #include "base/random.h"
-#include "base/timestamp.h"
 #include "sim/scenario/job_edits.h"
 #include "sim/scenario/partition_choices.h"
 #include "sim/scenario/scenario.pb.h"

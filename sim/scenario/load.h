@@ -34,9 +34,9 @@ LoadedScenario load_scenario(const ScenarioSources& sources);
 /// One with only a trace, and how to read it.
 LoadedScenario load_workload(const ScenarioSources& sources);
 
-// Its steps, for a study, which edits a scenario between them. Paths are relative to `folder`.
+// The steps of `load_scenario`, for a study, which edits a scenario between them. Paths are relative to `folder`.
 
-/// All but the last, which is `complete`. It may lack a platform.
+/// Every step but the last, which is `complete`. The result may lack a platform.
 LoadedScenario open_scenario(const ScenarioSources& sources);
 /// Replaces each base, and sacctmgr's tables, by what they name.
 void resolve(LoadedScenario& loaded, const std::string& folder);

@@ -92,7 +92,7 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
   for (const Partition& partition : platform.partitions)
     partitions.push_back(whole_of(platform, static_cast<int>(partitions.size()), partition.nodes));
 
-  std::map<Standing, uint32_t> numbers;
+  std::map<FixedFactors, uint32_t> numbers;
   for (const Shape& shape : requests.shapes) {
     const Partition& partition = platform.partitions[shape.partition];
     const Qos& qos = platform.qos[shape.qos];
@@ -102,20 +102,19 @@ Multifactor::Multifactor(const Platform& platform, const Requests& requests)
                                                 static_cast<double>(platform.node_count()) +
                                             cores_share) /
                                                2;
-    Standing standing;
-    standing.precedence =
+    FixedFactors fixed;
+    fixed.precedence =
         (levels[shape.qos] * 2 + (shape.reservation >= 0 ? 1 : 0)) << 16 | qos.tier.value_or(partition.tier);
-    standing.parts = {.job_size = weights_.job_size * (weights_.favour_small ? 1 - size : size),
-                      .partition = per_partition * partition.priority,
-                      .qos = per_qos * qos.priority};
+    fixed.parts = {.job_size = weights_.job_size * (weights_.favour_small ? 1 - size : size),
+                   .partition = per_partition * partition.priority,
+                   .qos = per_qos * qos.priority};
     for (const auto& [measure, weight] : weights_.resources) {
       const double whole =
           weights_.normalises_resources ? amount_of(platform, measure, partitions[shape.partition]) : 1;
-      if (whole > 0)
-        standing.parts.resources += weight * amount_of(platform, measure, asked_by(platform, shape)) / whole;
+      if (whole > 0) fixed.parts.resources += weight * amount_of(platform, measure, asked_by(platform, shape)) / whole;
     }
-    standing_numbers_.push_back(numbers.try_emplace(standing, standings_.size()).first->second);
-    if (standing_numbers_.back() == standings_.size()) standings_.push_back(standing);
+    fixed_by_shape_.push_back(numbers.try_emplace(fixed, fixed_factors_.size()).first->second);
+    if (fixed_by_shape_.back() == fixed_factors_.size()) fixed_factors_.push_back(fixed);
   }
 }
 
@@ -136,7 +135,7 @@ void Multifactor::on_queued(JobId job, Time since) {
 void Multifactor::age_from(JobId job, Time time) {
   const Request request = requests_.jobs[job];
   for (OptionId option = request.first_option; option < request.end_option; ++option)
-    waiting_[option] = {standing_numbers_[requests_.options[option].shape], request.association, time};
+    waiting_[option] = {fixed_by_shape_[requests_.options[option].shape], request.association, time};
 }
 
 void Multifactor::stop_ageing(JobId job, Time now) {
@@ -164,8 +163,8 @@ Time Multifactor::settle(Time now) {
 }
 
 Multifactor::Parts Multifactor::parts_of(OptionId option) const {
-  const auto [standing, association, ages_from] = waiting_[option];
-  Parts parts = standings_[standing].parts;
+  const auto [fixed, association, ages_from] = waiting_[option];
+  Parts parts = fixed_factors_[fixed].parts;
   parts.age =
       weights_.age * std::clamp(in_seconds(fair_share_.last() - ages_from) / in_seconds(weights_.max_age), 0.0, 1.0);
   if (weights_.association > 0)
@@ -175,12 +174,12 @@ Multifactor::Parts Multifactor::parts_of(OptionId option) const {
 }
 
 int64_t Multifactor::rank(const Requests& /*requests*/, OptionId option) const {
-  return -(standings_[waiting_[option].standing].precedence << 32 | parts_of(option).priority());
+  return -(fixed_factors_[waiting_[option].fixed].precedence << 32 | parts_of(option).priority());
 }
 
 uint64_t Multifactor::group_of(const Requests& requests, OptionId option) const {
   const bool goes_by_user = weights_.fair_share > 0 || weights_.association > 0 || ageing_;
-  return uint64_t{standing_numbers_[requests.options[option].shape]} << 32 |
+  return uint64_t{fixed_by_shape_[requests.options[option].shape]} << 32 |
          (goes_by_user ? requests.request_of(option).association : 0);
 }
 

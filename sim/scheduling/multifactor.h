@@ -45,16 +45,16 @@ class Multifactor : public Priority {
   [[nodiscard]] const FairShare& fair_share() const { return fair_share_; }
 
  private:
-  struct Standing {
+  struct FixedFactors {
     /// What counts before priority.
     int64_t precedence = 0;
     Parts parts;
 
-    auto operator<=>(const Standing&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+    auto operator<=>(const FixedFactors&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
-  /// All that a rank needs of an option, side by side.
+  /// All that `rank` reads of an option, kept together for speed.
   struct Waiter {
-    uint32_t standing = 0;
+    uint32_t fixed = 0;
     AssociationId association = 0;
     Time ages_from;
   };
@@ -66,9 +66,9 @@ class Multifactor : public Priority {
   const Requests& requests_;
   const PriorityWeights& weights_;
   FairShare fair_share_;
-  std::vector<Standing> standings_;
+  std::vector<FixedFactors> fixed_factors_;
   /// By shape.
-  std::vector<uint32_t> standing_numbers_;
+  std::vector<uint32_t> fixed_by_shape_;
   double weight_per_association_priority_ = 0;
   /// By job: since when it has been eligible, and whether it has been queued before.
   std::vector<Time> since_;

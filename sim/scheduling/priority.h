@@ -11,7 +11,7 @@ class Priority : public Observer {
 
   /// Brings ranks up to `now`, and returns when they may next change.
   virtual Time settle(Time /*now*/) { return kNever; }
-  /// Ranks change all the time, so each pass needs them afresh, but none is called for their sake.
+  /// True if ranks change all the time. Each pass then needs them afresh, but a change causes no pass.
   [[nodiscard]] virtual bool drifts() const { return false; }
   /// Of a waiting option. Lower goes first.
   [[nodiscard]] virtual int64_t rank(const Requests& requests, OptionId option) const = 0;

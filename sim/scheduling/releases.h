@@ -33,11 +33,11 @@ class Releases {
   [[nodiscard]] std::span<const Release> on(NodeId node) const {
     return node < on_.size() ? on_[node] : std::span<const Release>();
   }
-  /// It is as it was when first asked for after `begin_pass`. That costs O(m) for m nodes, if any has changed.
+  /// The order is fixed at the first call after `begin_pass`. That call costs O(m) for m nodes, if any has changed.
   const Order& in_order(const Cluster& cluster, const Shape& shape);
   /// Each node of each running job, in order. It is O(n) for n of them, if any has come or gone.
   std::span<const End> ends();
-  /// How many it has heard of, which is the last one's number.
+  /// How many starts it has heard of, which is also the number of the last.
   [[nodiscard]] uint64_t starts() const { return starts_; }
   void begin_pass() { ++passes_; }
 

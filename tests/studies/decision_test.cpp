@@ -137,12 +137,12 @@ TEST_CASE("a draw that is interpolated between replays agrees with a replay of i
   const auto market = std::make_shared<const Market>(open.study, open.runner);
   Trials trials(market, open.runner);
   const std::vector bids{market->bid_of(market->purchase().offers(0)), market->bid_of(market->purchase().offers(1))};
-  const ReplayedBids replayed = replay_bids(trials, bids);
-  const Draws draws(*market, replayed.prospects, replayed.uncertainties, Replicates::kResampled, 1);
+  const ReplayedBids at_stated = replay_bids(trials, bids);
+  const Draws draws(*market, at_stated.prospects, at_stated.uncertainties, Replicates::kResampled, 1);
   double error = 0;
   for (int draw = 0; draw < 10; ++draw) {
     const Assumptions drawn = draws.drawn(draw, trials.stated());
-    const auto interpolated = standings_of(*market, replayed.prospects, drawn);
+    const auto interpolated = standings_of(*market, at_stated.prospects, drawn);
     const auto replayed = standings_of(*market, trials.replay_under(bids, drawn, ""), drawn);
     for (const size_t i : {0, 1}) error += std::abs(interpolated[i].added_work / replayed[i].added_work - 1) / 20;
   }

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 #include <boost/endian/conversion.hpp>
 
 #include "base/error.h"

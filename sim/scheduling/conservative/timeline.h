@@ -52,7 +52,8 @@ class Timeline final : public Outlook {
     /// Heaps have their greatest first.
     bool operator<(const Bound& other) const { return time != other.time ? time > other.time : node > other.node; }
   };
-  /// Reserving never makes a bound wrong, and it holds for jobs of its class that need more too.
+  /// The bounds for one need. A reservation never makes a bound wrong, and a bound also holds for jobs of the same
+  /// class that need more.
   struct Bounds {
     Need need;
     uint64_t used_in = 0;

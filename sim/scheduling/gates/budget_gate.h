@@ -11,8 +11,9 @@
 
 namespace tercel {
 
-/// Follows what is spent from each budget. Once one has run out it holds its jobs or, as each is queued, holds the
-/// job's own options and lets in those of the QOS that it falls back to.
+/// Follows what is spent from each budget. Once a budget has run out, it holds that budget's jobs. If the budget falls
+/// back to another QOS, it holds only the usual options of jobs that are queued from then on, and lets in their
+/// fallbacks.
 class BudgetGate : public Gate {
  public:
   BudgetGate(const Platform& platform, const Requests& requests);

@@ -16,10 +16,10 @@ class Limits {
   Limits(const Platform& platform, const Requests& requests)
       : platform_(platform), requests_(requests), tallies_(platform.limits, requests.associations) {}
 
-  /// The limit that a job of this shape and time limit passes even alone, if it is submitted then; null if there is
+  /// A limit that a job of this shape and time limit would exceed even alone, if it is submitted then; null if there is
   /// none.
   const Limit* passed_alone(ShapeId shape, AssociationId association, Duration length, Time submit);
-  /// The tightest on its time limit; null if there is none.
+  /// The limit that allows such a job the shortest time; null if there is none.
   const Limit* on_time(ShapeId shape, AssociationId association, Time submit);
 
  protected:
@@ -77,7 +77,7 @@ class LimitGate : public Gate, Limits {
   /// By tally, with the least room of any claim on it.
   std::vector<int64_t> running_;
   std::vector<int64_t> least_room_;
-  /// How many are past that. While none is, nothing is held.
+  /// How many tallies are past their least room. While none is, no job is held.
   int tight_ = 0;
   /// By limit.
   std::vector<std::string> reasons_;

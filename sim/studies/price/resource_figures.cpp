@@ -2,8 +2,6 @@
 
 #include <cmath>
 
-#include "sim/studies/price/repricing.h"
-
 namespace tercel {
 namespace {
 
