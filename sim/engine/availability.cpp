@@ -22,8 +22,7 @@ Availability::Availability(const Platform& platform, const Requests& requests, u
   }
   for (const NodeType& type : platform.node_types) {
     if (!type.dates.are_given()) continue;
-    NodeSet nodes(platform.node_count());
-    nodes.set_range(type.first, type.count);
+    const NodeSet nodes = platform.nodes_of(type);
     const auto [from, until] = requests.span_of(type.dates);
     if (from > Time()) book({Time(), from - Time(), kForever, nodes});
     book({std::max(until, Time()), kForever, kForever, nodes});
@@ -83,7 +82,7 @@ Time Availability::first_own(const Shape& shape, NodeId node, Time from) const {
 
 Time Availability::first_open(const Shape& shape, NodeId node, Time from, Duration length) const {
   if (down_.contains(node)) return kNever;
-  const Time last_try = end_of_hope(from);
+  const Time last_try = search_horizon(from);
   for (Time tried = Time::min(); std::exchange(tried, from) != from;) {
     from = first_own(shape, node, from);
     if (from > last_try) return kNever;

@@ -21,7 +21,7 @@ class NodePool {
   [[nodiscard]] const Resources& held(const Attempt& attempt, const Shape& shape, NodeId node) const {
     return attempt.held_on(node, shape, capacity_[node]);
   }
-  /// It grows with every change.
+  /// A counter that grows with every change, by which a cache can tell that it is stale.
   [[nodiscard]] uint64_t version() const { return version_; }
   /// False if no job at all could start.
   [[nodiscard]] bool has_free_cores() const { return idle_count_ > 0 || !with_free_[kCores][0].empty(); }
@@ -31,7 +31,7 @@ class NodePool {
   }
   /// False if the node is kept for another user, or the shape needs one that has no other.
   [[nodiscard]] bool admits(const Shape& shape, NodeId node) const {
-    return shape.user == kNoName || !has_stranger(shape, node);
+    return shape.user == kNoName || !is_kept_from(shape, node);
   }
   [[nodiscard]] bool fits(const Shape& shape) const {
     int missing = shape.nodes - (idle_count_ > 0 ? idle_.count_common(shape.eligible, shape.nodes) : 0);
@@ -68,8 +68,8 @@ class NodePool {
         [&](NodeId node) { return free_[node].covers(part) && admits(shape, node) && visit(node); }, shape.eligible,
         with(kMemory), with(kGpus));
   }
-  [[nodiscard]] bool has_stranger(const Shape& shape, NodeId node) const;
-  void note_tenant(const Shape& shape, NodeId node, int sign);
+  [[nodiscard]] bool is_kept_from(const Shape& shape, NodeId node) const;
+  void note_user(const Shape& shape, NodeId node, int sign);
   void change(const Shape& shape, NodeId node, const Resources& amount, int sign);
 
   std::vector<Resources> capacity_;
@@ -80,8 +80,8 @@ class NodePool {
   /// By resource and level: the nodes with some cores free and some held that have at least so much of it free.
   std::array<std::vector<NodeSet>, kIndexed> with_free_;
   NodeSet asleep_;
-  /// By node: each running job's `user`, where it has one, and whether it keeps others out.
-  std::multimap<NodeId, std::pair<NameId, bool>> tenants_;
+  /// By node: the `user` and `keeps_others_out` of each running job whose shape has a user.
+  std::multimap<NodeId, std::pair<NameId, bool>> users_;
 };
 
 }  // namespace tercel

@@ -105,7 +105,8 @@ class CapFinder {
     }
   }
 
-  /// The level at which users were blocked for longest, against the time that any spent above it.
+  /// Finds a cap for all users: the level with the most time blocked at it, relative to the time that users spent above
+  /// it.
   [[nodiscard]] std::optional<UserCap> of_site(uint32_t region, UserCap::Measure measure) const {
     std::map<double, std::pair<Duration, UserCap>> by_level;
     for (const auto& [holder, levels] : levels_) {
@@ -142,7 +143,8 @@ class CapFinder {
     return 2 * std::ranges::count_if(cap.except, was_stopped) > cap.users;
   }
 
-  /// On jobs alone, since a cap on anything else would refuse a wider job than the user has had.
+  /// Adds caps for single users. They are only on the number of jobs, since a cap on cores or GPUs would refuse any job
+  /// that is wider than the user has had so far.
   void add_own(std::vector<UserCap>& caps) const {
     const std::vector<UserCap> of_site = caps;
     for (const auto& [holder, levels] : levels_) {
@@ -161,13 +163,13 @@ class CapFinder {
   }
 
  private:
-  /// It is shorter in a log of under two weeks.
+  /// Six ticks, which is less than an hour in a log of under two weeks.
   Duration hour_;
   LevelsByHolder levels_;
   std::map<Holder, Use> widest_;
 };
 
-/// Just after the last start that took above it a user to whom it applies.
+/// When a cap began: just after the last start that took one of its users above it.
 Time beginning_of(const UserCap& cap, const Occupancy& occupancy) {
   Time from = occupancy.span().from;
   for (const auto& [holder, changes] : changes_by_holder(occupancy)) {
@@ -181,17 +183,6 @@ Time beginning_of(const UserCap& cap, const Occupancy& occupancy) {
     }
   }
   return from;
-}
-
-/// One that the last third of a log with dates shows.
-std::optional<UserCap> later_cap(const Occupancy& occupancy, uint32_t region, UserCap::Measure measure) {
-  if (!occupancy.log().origin) return std::nullopt;
-  const Time from = occupancy.span().to - occupancy.span().length() / 3;
-  const CapFinder finder(occupancy, from);
-  std::optional<UserCap> cap = finder.of_site(region, measure);
-  if (!cap || finder.excepts_most(*cap)) return std::nullopt;
-  cap->from = std::min(from, beginning_of(*cap, occupancy));
-  return cap;
 }
 
 /// Where all jobs are of one size, one cap looks like several. Keeping them all would leave each without effect.
@@ -214,10 +205,19 @@ std::vector<UserCap> caps_of(const Occupancy& occupancy) {
   // In less time, the scheduler's own delays look like caps.
   if (occupancy.span().length() < std::chrono::days(2)) return caps;
   const CapFinder finder(occupancy, occupancy.span().from);
+  const Time last_third = occupancy.span().to - occupancy.span().length() / 3;
+  std::optional<CapFinder> late_finder;
   for (uint32_t region = 0; region < occupancy.regions().size(); ++region) {
     for (const UserCap::Measure measure : {UserCap::kOnGpus, UserCap::kOnJobs, UserCap::kOnCores}) {
       std::optional<UserCap> cap = finder.of_site(region, measure);
-      if (cap && finder.excepts_most(*cap)) cap = later_cap(occupancy, region, measure);
+      if (cap && finder.excepts_most(*cap)) {
+        // It may have begun within the log, which only a log with dates can state. Then the last third shows it.
+        if (!occupancy.log().origin) continue;
+        if (!late_finder) late_finder.emplace(occupancy, last_third);
+        cap = late_finder->of_site(region, measure);
+        if (!cap || late_finder->excepts_most(*cap)) continue;
+        cap->from = std::min(last_third, beginning_of(*cap, occupancy));
+      }
       if (cap) add_unless_alike(*cap, caps);
     }
   }

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "sim/accounting/window.h"
 #include "sim/learning/weights.h"
+#include "sim/projection/recorded_nodes.h"
 
 namespace tercel {
 namespace {
@@ -114,8 +115,7 @@ class HostReader {
     const NameId list = log_.details_of(job).node_list;
     const auto [known, is_new] = lists_.try_emplace(list);
     if (!is_new) return known->second;
-    const auto where = [&] { return std::string("the nodes of job ").append(log_.id_of(job)); };
-    for (const std::string& name : at_place(where, [&] { return expand_hosts(log_.names[list]); })) {
+    for (const std::string& name : recorded_hosts(log_, job)) {
       const auto [number, is_new_host] = numbers_.try_emplace(name, hosts_.size());
       if (is_new_host) hosts_.push_back({name});
       if (hosts_.size() > kMostHosts) throw InputError("the log names more than 200,000 nodes");
@@ -176,8 +176,8 @@ std::map<std::string, size_t> families_of(const std::vector<Host>& hosts) {
   return families;
 }
 
-/// Parts the nodes at each ceiling: a peak at which several well-used ones stopped again and again, though others held
-/// `step` times as much.
+/// Splits the nodes into groups by their capacity. A new group begins at a peak that several well-used nodes reached
+/// again and again, if the group before held at least `step` times as much.
 std::vector<Hosts> split_at_ceilings(const Hosts& hosts, const std::function<Host::Peak(const Host&)>& peak_of,
                                      double step) {
   Hosts largest_first = hosts;
@@ -210,7 +210,7 @@ Span service_of(const Host& host, const Trace& log) {
   return service;
 }
 
-/// One for each time of service, to within a week.
+/// Adds a type for each period of service among these nodes. Dates within a week of each other count as the same.
 void add_types(const Hosts& hosts, const Trace& log, std::vector<HostType>& types) {
   HostType common;
   for (const Host* host : hosts) {

@@ -40,11 +40,11 @@ ptrdiff_t complexity_of(const Amounts& weights) {
   return letters;
 }
 
-class WeightSolver {
+class WeightSearch {
  public:
-  WeightSolver(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
+  WeightSearch(const std::vector<Bill>& bills, Combination combination) : bills_(bills), combination_(combination) {}
 
-  /// Truncation leaves no slope to follow, so it climbs from many starts.
+  /// Slurm truncates each bill, which leaves no gradient to follow, so this climbs from many starts.
   [[nodiscard]] Amounts solve() const {
     Amounts best(bills_[0].amounts.size());
     const Amounts from_nothing = climbed(best);
@@ -199,7 +199,7 @@ SolvedWeights::OfPartition solve_partition(const Trace& log, Allocations allocat
     }
     solved.jobs += bill.jobs;
   }
-  const WeightSolver solver(bills, combination);
+  const WeightSearch solver(bills, combination);
   const Amounts weights = solver.solve();
   for (size_t i = 0; i < names.size(); ++i) {
     if (weights[i] > 0)

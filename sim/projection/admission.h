@@ -22,10 +22,11 @@ enum class AssumedLimit {
   kPartition,
 };
 
-/// A way to run some kind of job on one partition, or why there is none.
-struct Offer {
+/// How jobs of one request would run on one partition, or why they cannot. `Admission` turns it into an `Option` of
+/// each such job, by adding the job's own run time and limit.
+struct DraftOption {
   OrObstacle<ShapeId> shape;
-  /// Over where it was recorded.
+  /// Its speed there over its speed where it was recorded.
   Speedup speedup;
   Duration setup{};
   /// MiB in each of its accelerators, where that is known to differ from where it was recorded.
@@ -34,7 +35,7 @@ struct Offer {
   Record record;
   /// A job without a limit has asked for its partition's.
   bool has_partition_limit = false;
-  /// If it has no shape: the partition is too small, which is the least telling of reasons.
+  /// It has no shape because the partition is too small. Any other draft's reason tells the user more.
   bool lacks_nodes = false;
 
   /// Its time there over its recorded time.
@@ -65,19 +66,19 @@ class Admission {
 
   Admission(const Platform& platform, Rules rules, Jobs& jobs);
 
-  /// The offers and jobs that follow are, or are not, let past the site's rules.
+  /// The drafts and jobs that follow are, or are not, let past the site's rules.
   void excuse(bool is_excused) { is_excused_ = is_excused; }
-  /// The offers that follow are for jobs of this QOS, which may lift a partition's limits.
+  /// The drafts that follow are for jobs of this QOS, which may lift a partition's limits.
   void set_qos(int qos) { qos_ = qos; }
 
-  [[nodiscard]] Offer offer_for(const Demand& demand, int partition);
+  [[nodiscard]] DraftOption draft_for(const Demand& demand, int partition);
   [[nodiscard]] const Shape& shape(ShapeId id) const { return jobs_.requests.shapes[id]; }
 
-  /// Puts an offer on those terms, or refuses it.
-  void apply(const Terms& terms, Offer& offer);
+  /// Writes the terms into the draft's shape, or takes the shape away if its partition refuses them.
+  void apply(const Terms& terms, DraftOption& draft);
 
-  /// Keeps an offer to some nodes, or refuses it for this reason.
-  void confine(const NodeSet& nodes, std::string_view reason, Offer& offer);
+  /// Limits a draft to these nodes. If too few are left, it loses its shape, with `reason` as the obstacle.
+  void confine(const NodeSet& nodes, std::string_view reason, DraftOption& draft);
 
   /// Whether even one job of this shape passes a limit that every user or account has.
   bool passes_a_common_limit(ShapeId id) {
@@ -88,10 +89,10 @@ class Admission {
   void open_job(const Job& job, const Trace& trace);
   [[nodiscard]] JobId open_id() const { return static_cast<JobId>(jobs_.requests.jobs.size()); }
   [[nodiscard]] AssociationId open_association() const { return open_.association; }
-  /// Gives it an option for each offer that admits it, on only the first such partition if `takes_first`.
-  /// Returns why none does; empty if one does. `job` is itself or an alternative. With `most_work` above 1 it
-  /// keeps its length, unless it would then do more than that many times its recorded work.
-  std::string add_options(const Job& job, std::span<const Offer> offers, bool takes_first, double most_work);
+  /// Gives the open job an option for each draft that admits it, or only for the first such partition if `takes_first`.
+  /// Returns why none admits it, or an empty string. `job` is the open job or one of its alternatives. If `most_work`
+  /// is above 1, the job keeps its length on faster hardware, up to that many times its recorded work.
+  std::string add_options(const Job& job, std::span<const DraftOption> drafts, bool takes_first, double most_work);
   /// Takes back those of its options that are in [from, to).
   void drop_options(OptionId from, OptionId to);
   /// What the option would be charged for that long under `priced`'s tariff, on the first nodes that could hold it.
@@ -108,18 +109,19 @@ class Admission {
   /// The shape as the open job's user has it.
   ShapeId for_user(ShapeId id);
   [[nodiscard]] std::string obstacle_to(const Shape& shape) const;
-  [[nodiscard]] std::string try_option(const Job& job, const Offer& offer, bool is_routed, double most_work);
-  /// Whether a job that takes its first partition takes this offer too: a projected one does, for separate nodes of the
-  /// same sort.
-  [[nodiscard]] bool adds_hardware(const Offer& offer, size_t first_option) const;
+  [[nodiscard]] std::string try_option(const Job& job, const DraftOption& draft, bool is_routed, double most_work);
+  /// Whether a job that takes only its first partition should have this draft too. A projected job does, if the draft
+  /// is on other nodes of the same sort (with accelerators, or without).
+  [[nodiscard]] bool adds_hardware(const DraftOption& draft, size_t first_option) const;
   [[nodiscard]] std::string refusal_of_account(const Partition& partition) const;
-  /// Turns `limit` into the job's under the offer, or says why it cannot run there for so long.
-  std::string settle_limit(const Job& job, const Offer& offer, const Record& record, bool is_routed, Duration& limit);
+  /// Turns `limit` into the job's under the draft, or says why it cannot run there for so long.
+  std::string settle_limit(const Job& job, const DraftOption& draft, const Record& record, bool is_routed,
+                           Duration& limit);
   ShapeId id_of(Shape shape);
   AssociationId association_of(const Job& job);
   void add_fallbacks(const Request& request);
   void order_options(const Request& request, Goal goal);
-  [[nodiscard]] Duration assumed_limit(const Job& job, const Offer& offer, double ratio) const;
+  [[nodiscard]] Duration assumed_limit(const Job& job, const DraftOption& draft, double ratio) const;
 
   const Platform& platform_;
   Rules rules_;

@@ -84,11 +84,11 @@ class Adviser {
       return std::tuple(c.is_past_limit, static_cast<float>(c.quote.charge), wanted - c.limit);
     };
     for (const int partition : partitions_) {
-      const Offer offer = admission_.offer_for(demand_for(hardware, prediction.footprint), partition);
-      if (!offer.shape.value) continue;
-      const Shape& shape = admission_.shape(*offer.shape.value);
+      const DraftOption draft = admission_.draft_for(demand_for(hardware, prediction.footprint), partition);
+      if (!draft.shape.value) continue;
+      const Shape& shape = admission_.shape(*draft.shape.value);
       const bool wastes_nodes = shape.whole_nodes && hardware.amount < whole_node(hardware).amount;
-      if (wastes_nodes || admission_.passes_a_common_limit(*offer.shape.value)) continue;
+      if (wastes_nodes || admission_.passes_a_common_limit(*draft.shape.value)) continue;
       std::vector<NodeId> nodes;
       shape.eligible.any_of([&](NodeId node) { return nodes.push_back(node), std::ssize(nodes) == shape.nodes; });
       const double joules = prediction.watts * seconds;
@@ -123,10 +123,8 @@ class Adviser {
 
   [[nodiscard]] double hourly_price(const Candidate& like) const {
     const Hardware node = whole_node(like.hardware);
-    const Totals all = totals_of(node.type->capacity, 1);
-    const Usage usage{.partition = like.shape.partition,
-                      .nodes = 1,
-                      .parts = {{static_cast<int>(node.type - platform_.node_types.data()), 1, all, all}}};
+    const auto type = static_cast<int>(node.type - platform_.node_types.data());
+    const Usage usage = usage_of_part(like.shape.partition, type, totals_of(node.type->capacity, 1));
     return charge_for(platform_, usage,
                       {std::chrono::hours(1), like.prediction.watts * node.amount / like.hardware.amount * 3600});
   }

@@ -42,18 +42,18 @@ struct Projected {
     uint16_t node_type = 0;
   };
   SharedValues<AsRecorded> as_recorded;
-  /// Some work, from a node type that it was recorded on to one of the platform's.
-  struct Passage {
+  /// An application, the node type that it was recorded on, and the platform's node type that it would run on.
+  struct SpeedupKey {
     /// kNoName for unknown work.
     NameId app = kNoName;
     bool is_leaning = false;
     int from = 0;
     int to = 0;
 
-    auto operator<=>(const Passage&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
+    auto operator<=>(const SpeedupKey&) const = default;  // NOLINT(modernize-use-nullptr): a false alarm
   };
-  /// The least certain of the speed-ups that were offered for each.
-  std::map<Passage, Speedup> speedups;
+  /// Where jobs of one key have different speed-ups, it holds the least certain.
+  std::map<SpeedupKey, Speedup> speedups;
 
   /// Of an option of a job of the trace; null unless it is projected.
   [[nodiscard]] const Speedup* speedup_of(const Trace& trace, const Platform& platform, OptionId option) const;
@@ -68,7 +68,7 @@ struct Projected {
     std::array<float, 2> run_hours{};
   };
   std::vector<Comparison> comparisons;
-  /// Of rules that matched no job.
+  /// Warnings of rules that matched no job.
   Findings findings;
 };
 

@@ -84,7 +84,7 @@ void add_unused_speeds(Findings& findings, const Prepared& prepared) {
   }
   for (const std::string& name : names) {
     const auto answers = [&](const NodeType& type) {
-      return name == lower(type.name) || name == type.cpu.name ||
+      return Hardware{&type}.answers_to(name) ||
              std::ranges::any_of(type.accelerators, [&](const Accelerators& group) { return group.answers_to(name); });
     };
     if (std::ranges::none_of(prepared.platform.node_types, answers))
@@ -129,8 +129,11 @@ void add_adaptation(Findings& findings, const Run& run, const WorkAccount& work)
   for (const int partition : run.prepared.new_partitions) {
     const std::string& name = run.prepared.platform.partitions[partition].name;
     const auto used = work.by_partition.find(partition);
-    used == work.by_partition.end() ? findings.warn(kNewPartitionUnused, {}, {name})
-                                    : findings.note(kNewPartitionTaken, {used->second / work.all.work}, {name});
+    if (used == work.by_partition.end()) {
+      findings.warn(kNewPartitionUnused, {}, {name});
+    } else {
+      findings.note(kNewPartitionTaken, {used->second / work.all.work}, {name});
+    }
   }
 }
 

@@ -1,7 +1,6 @@
 #include "sim/scenario/adaptation.h"
 
 #include "base/random.h"
-#include "base/timestamp.h"
 #include "sim/scenario/job_edits.h"
 #include "sim/scenario/partition_choices.h"
 #include "sim/scenario/scenario.pb.h"
@@ -17,7 +16,11 @@ std::optional<int64_t> greatest_that(int64_t least, int64_t most, Holds holds) {
   if (least > most || !holds(least)) return std::nullopt;
   while (least < most) {
     const int64_t middle = most - (most - least) / 2;
-    holds(middle) ? least = middle : most = middle - 1;
+    if (holds(middle)) {
+      least = middle;
+    } else {
+      most = middle - 1;
+    }
   }
   return least;
 }

@@ -7,8 +7,6 @@
 namespace tercel {
 namespace {
 
-bool has_type(const NodeSet& nodes, const NodeType& type) { return nodes.has_any_of(type.first, type.count); }
-
 bool is_preemptible(const Partition& partition, const Platform& platform) {
   return partition.preemptible.mode != Preemptible::Mode::kOff &&
          std::ranges::any_of(platform.partitions, [&](const Partition& other) {
@@ -50,17 +48,18 @@ void follow_renamed_partitions(Prepared& prepared, ProjectionSettings& settings)
       continue;
     const std::set<std::string> nodes = node_names_in(old, before);
     // The nodes that both have, over those that either has.
-    std::pair<double, int> likest{0, 0};
+    std::pair<double, int> most_alike{0, 0};
     for (int i = 0; i < std::ssize(partitions); ++i) {
       if (find_named(before.partitions, partitions[i].name) >= 0) continue;
       const std::set<std::string> others = node_names_in(partitions[i], prepared.platform);
       const auto common = static_cast<double>(
           std::ranges::count_if(others, [&](const std::string& node) { return nodes.contains(node); }));
-      likest = std::max(likest, {common / (static_cast<double>(nodes.size() + others.size()) - common), -i});
+      most_alike = std::max(most_alike, {common / (static_cast<double>(nodes.size() + others.size()) - common), -i});
     }
-    if (likest.first > 0.5) {
-      settings.partitions[old.name] = {-likest.second};
-      prepared.trace.findings.note(Finding::Code::kPartitionRenamed, {}, {old.name, partitions[-likest.second].name});
+    if (most_alike.first > 0.5) {
+      settings.partitions[old.name] = {-most_alike.second};
+      prepared.trace.findings.note(Finding::Code::kPartitionRenamed, {},
+                                   {old.name, partitions[-most_alike.second].name});
     } else {
       prepared.trace.findings.warn(Finding::Code::kPartitionGone, {}, {old.name});
     }
@@ -107,8 +106,8 @@ NodeSet PartitionChoices::nodes_asked_by(const Job& job) const {
 }
 
 bool PartitionChoices::has_cpu_node(const NodeSet& nodes) const {
-  return std::ranges::any_of(platform_.node_types,
-                             [&](const NodeType& type) { return type.accelerators.empty() && has_type(nodes, type); });
+  return std::ranges::any_of(
+      platform_.node_types, [&](const NodeType& type) { return type.accelerators.empty() && type.has_node_in(nodes); });
 }
 
 bool PartitionChoices::suits(const Job& job, const Partition& partition, const NodeSet& own) {
@@ -159,8 +158,8 @@ Job PartitionChoices::sent_to(Job job, std::span<const int> partitions) {
     }
     const NodeSet own = nodes_asked_by(job);
     const bool is_other = std::ranges::any_of(platform_.node_types, [&](const NodeType& type) {
-      return has_type(there, type) && std::ranges::none_of(platform_.node_types, [&](const NodeType& other) {
-               return has_type(own, other) && has_same_hardware(type, other);
+      return type.has_node_in(there) && std::ranges::none_of(platform_.node_types, [&](const NodeType& other) {
+               return other.has_node_in(own) && has_same_hardware(type, other);
              });
     });
     if (const std::optional<Shape> shape = shapes_.of(ask).value; is_other && shape && ask.node_type == kNoName) {

@@ -131,8 +131,8 @@ void refuse_dates(const config::Platform& platform) {
     if (is_date(text)) path.fail("the trace has no dates; give a length of time, such as \"3d\"");
   };
   const auto refuse_either = [&](const FieldPath& path, const auto& dated) {
-    if (!platform.has_learned() || !is_learned(dated, "from")) refuse(path / "from", dated.from());
-    if (!platform.has_learned() || !is_learned(dated, "until")) refuse(path / "until", dated.until());
+    if (!platform.has_learned() || !has_learned_from(dated)) refuse(path / "from", dated.from());
+    if (!platform.has_learned() || !has_learned_until(dated)) refuse(path / "until", dated.until());
   };
   for (const config::Reservation& reservation : platform.reservations()) {
     if (!reservation.recorded())
@@ -234,7 +234,7 @@ void excuse_jobs_that_ran(const Models& models, ProjectionSettings settings, Pre
   prepared.projected = project(trace, prepared.platform, models, std::move(settings));
   const Requests& requests = prepared.projected.jobs.requests;
   for (const auto& rejection : refused.rejections) {
-    if (has_run(rejection) && requests.jobs[rejection.first].first_option < requests.jobs[rejection.first].end_option)
+    if (has_run(rejection) && requests.jobs[rejection.first].has_options())
       prepared.projected.excused.add(refused.reasons[rejection.second], trace.id_of(trace.jobs[rejection.first]));
   }
 }

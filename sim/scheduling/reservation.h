@@ -19,8 +19,9 @@ class Reservation {
   [[nodiscard]] int spare() const { return spare_; }
   [[nodiscard]] const Shape& head() const { return *head_; }
 
-  /// Moves to `spoilt` those of `nodes` on which `shape`, staying past the shadow time, would take the head's room.
-  void move_spoilt(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& spoilt) const;
+  /// Moves from `nodes` to `contested` those on which `shape` would take the head's room if it stayed past the shadow
+  /// time.
+  void split_off_contested(const NodePool& pool, const Shape& shape, NodeSet& nodes, NodeSet& contested) const;
 
   /// These keep the promise up to date, far more cheaply than making it again: with a job that is
   /// about to start, with one that has ended, and then with the earlier shadow time that ends may allow.
@@ -31,8 +32,9 @@ class Reservation {
  private:
   /// Counts what a job holds as free at the shadow time, or stops doing so.
   void expect_back(const NodePool& pool, const RunningJob& job, bool is_expected);
-  /// Whether it and the head may not share a node, being of different users.
-  [[nodiscard]] bool is_stranger(const Shape& shape) const;
+  [[nodiscard]] bool excludes_head(const Shape& shape) const {
+    return head_->excludes(shape.user, shape.keeps_others_out);
+  }
   void set_room(NodeId node, const Resources& free_at_shadow, const NodePool& pool);
   Resources& returning_to(NodeId node);
 
@@ -42,8 +44,9 @@ class Reservation {
   bool may_come_sooner_ = false;
   /// By node: what is held now, but will be free at the shadow time.
   std::vector<Resources> returning_;
-  /// By node: the strangers that will still be there then. It is empty unless the head minds users.
-  std::vector<int> strangers_;
+  /// By node: how many jobs that may not share it with the head will still be there at the shadow time. It is empty
+  /// unless the head's shape has a user.
+  std::vector<int> other_users_;
   std::vector<NodeId> touched_;
   NodeSet usable_;
   NodeSet holders_;

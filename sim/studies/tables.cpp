@@ -12,7 +12,8 @@ namespace {
 
 void add_text(std::string& line, std::string_view text) {
   line += ',';
-  to_number(text) ? static_cast<void>(line += text) : append_csv_text(line, text);
+  if (!to_number(text)) return append_csv_text(line, text);
+  line += text;
 }
 
 void add_number(std::string& line, double value) { line += std::isfinite(value) ? fmt::format(",{}", value) : ","; }
@@ -107,7 +108,7 @@ void write_tables(const Runner& runner, OutputFolder& folder,
 
   for (VariantId id = 0; id < runner.variants().size(); ++id) {
     const Variant& variant = runner.variants()[id];
-    for (int replicate = 0; replicate < runner.replicates_of(id) && !variant.is_aside; ++replicate) {
+    for (int replicate = 0; replicate < runner.replicates_of(id) && !variant.is_check; ++replicate) {
       const std::optional<StudyRow> row = row_of(id, replicate);
       std::string opening;
       append_csv_text(opening, variant.name);

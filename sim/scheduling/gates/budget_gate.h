@@ -11,8 +11,9 @@
 
 namespace tercel {
 
-/// Follows what is spent from each budget. Once one has run out it holds its jobs or, as each is queued, holds the
-/// job's own options and lets in those of the QOS that it falls back to.
+/// Follows what is spent from each budget. Once a budget has run out, it holds that budget's jobs. If the budget falls
+/// back to another QOS, it holds only the usual options of jobs that are queued from then on, and lets in their
+/// fallbacks.
 class BudgetGate : public Gate {
  public:
   BudgetGate(const Platform& platform, const Requests& requests);
@@ -34,7 +35,7 @@ class BudgetGate : public Gate {
   [[nodiscard]] std::map<std::string, Time> exhausted() const;
 
  private:
-  struct Purse {
+  struct Balance {
     double amount = 0;
     /// As of `since`.
     double spent = 0;
@@ -66,7 +67,7 @@ class BudgetGate : public Gate {
   UsageResets resets_{platform_.priority.resets, requests_.origin};
   Tallies tallies_;
   std::vector<uint32_t> groups_;
-  std::vector<Purse> purses_;
+  std::vector<Balance> balances_;
   std::vector<std::string> reasons_;
   std::vector<bool> has_fallen_back_;
   /// By shape and budget: the least for an hour, on any nodes that it could get.

@@ -102,8 +102,7 @@ void move_weights(const Platform& platform, const PricedResource& priced, double
     std::set<std::string> moved{""};
     for (const NodeType& type : platform.node_types) {
       PricedResource one = priced;
-      one.nodes = NodeSet(platform.node_count());
-      one.nodes.set_range(type.first, type.count);
+      one.nodes = platform.nodes_of(type);
       if (!(one.nodes &= priced.nodes).intersects(partition.nodes)) continue;
       const std::string tres = tres_of(platform, priced, partition, type);
       if (!moved.insert(tres).second) continue;
@@ -139,8 +138,8 @@ void keep_only_usage_factors(config::Tariff& tariff) {
 
 void reprice(const Platform& platform, const PricedResource& priced, double factor, config::Tariff& tariff) {
   if (factor == 1) return;
-  has_only_slurm_weights(tariff) ? move_weights(platform, priced, factor, tariff)
-                                 : add_scaled_rates(platform, priced, factor, tariff);
+  if (has_only_slurm_weights(tariff)) return move_weights(platform, priced, factor, tariff);
+  add_scaled_rates(platform, priced, factor, tariff);
 }
 
 std::string obstacle_to_price(const Platform& platform, config::Platform description, const PricedResource& priced,

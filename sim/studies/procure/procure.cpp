@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "sim/studies/costs.h"
-#include "sim/studies/procure/field.h"
 #include "sim/studies/procure/purchase_findings.h"
+#include "sim/studies/procure/replayed_bids.h"
 #include "sim/studies/workload_defaults.h"
 
 namespace tercel {
@@ -56,7 +56,8 @@ double saturated_work_of(const Prospect& prospect, const Assumptions& assumption
 }
 
 /// Nodes that are only added take no work away, and add no more than they do when their queue never empties.
-Estimate possible(Estimate added, const Procurement& result, const Prospect& prospect, const Prospect& site) {
+Estimate within_possible_range(Estimate added, const Procurement& result, const Prospect& prospect,
+                               const Prospect& site) {
   if (result.market->keeping() != nullptr || prospect.bid.kept != site.bid.kept || !prospect.bid.retirements.empty() ||
       prospect.loses_work)
     return added;
@@ -89,7 +90,7 @@ void add_intervals(const Procurement& result, const Prospect& prospect, const Pr
     if (!interval.has_interval() || std::isnan(value)) return Estimate{.value = value, .recorded = interval.recorded};
     return Estimate{value, std::min(value, interval.low), std::max(value, interval.high), interval.recorded};
   };
-  offer.added_work = about(offer.standing.added_work, possible(works.estimate(), result, prospect, site));
+  offer.added_work = about(offer.standing.added_work, within_possible_range(works.estimate(), result, prospect, site));
   offer.lifetime_cost = about(offer.standing.lifetime_cost, costs.estimate());
   // Where a replicate adds no work, its cost has no bound.
   offer.cost_per_work = about(offer.standing.cost_per_work(),
@@ -150,7 +151,7 @@ void compare_with_renting(Procurement& result) {
   }
 }
 
-/// Of equals, the one that ranks higher.
+/// The offer with the most peak operations for its capital. Of equals, it is the one that ranks higher.
 std::optional<size_t> best_by_peak(const Procurement& result) {
   const auto peak_for_money = [&](size_t i) {
     const double capital = result.at(i).standing.value.capital;
@@ -177,7 +178,15 @@ uint32_t flips_to_confirm(const Procurement& result, uint32_t replicates) {
   return (*result.unchanged.last_year)["jobs_read"].own.mean() * replicates > kManyJobs ? 0 : 3;
 }
 
-/// The leader's nearest rivals are enough to tell whether it holds.
+/// For demand that grows to fill each site. Every offer then has a demand of its own, so two that meet theirs have not
+/// done equal work; and every site misses its targets, so those tell no offers apart.
+void disregard_demand_and_targets(std::span<Standing> standings) {
+  for (Standing& offer : standings.first(standings.size() - 1)) offer.meets_demand = false;
+  const auto is_of_target = [](const Breach& breach) { return breach.reason.code == Finding::Code::kMissesTarget; };
+  for (Standing& standing : standings) std::erase_if(standing.breaches, is_of_target);
+}
+
+/// Replays the leading offers under the other scenarios of demand, and says whether the leader stays best.
 Findings vary_demand(Trials& trials, Procurement& result) {
   constexpr size_t kMostVaried = 4;
   constexpr double kLeastShortfall = 0.03;
@@ -194,15 +203,7 @@ Findings vary_demand(Trials& trials, Procurement& result) {
   Findings findings;
   for (const auto& [scenario, prospects] : trials.replay_demand(bids, findings)) {
     std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
-    // Each offer then has a demand of its own, so meeting it does not make their work equal.
-    for (size_t i = 0; scenario == DemandScenario::kFillsCapacity && i + 1 < standings.size(); ++i)
-      standings[i].meets_demand = false;
-    // Demand that fills any site misses any target, which tells the offers no more apart.
-    for (Standing& standing : standings) {
-      if (scenario == DemandScenario::kFillsCapacity)
-        std::erase_if(standing.breaches,
-                      [](const Breach& breach) { return breach.reason.code == Finding::Code::kMissesTarget; });
-    }
+    if (scenario == DemandScenario::kFillsCapacity) disregard_demand_and_targets(standings);
     const Contest contest = contest_of(trials.market(), result.stated, standings);
     const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
     OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
@@ -233,8 +234,8 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
 
   std::vector<Bid> bids(result.offers.size());
   std::ranges::transform(result.offers, bids.begin(), &Appraisal::bid);
-  const Field field = replay_field(trials, bids);
-  const auto& [mixes, uncertainties, prospects] = field;
+  const ReplayedBids replayed = replay_bids(trials, bids);
+  const auto& [mixes, uncertainties, prospects] = replayed;
   result.common_waits = trials.common_waits();
 
   const Prospect& site = prospects.back();
@@ -256,7 +257,7 @@ Procurement procure(const std::shared_ptr<const Market>& market, Runner& runner)
   result.rival = rival_in(decision);
   result.by_peak = best_by_peak(result);
   compare_with_renting(result);
-  result.renewals = renewals_of(*market, result.stated, field);
+  result.renewals = renewals_of(*market, result.stated, replayed);
   result.postponement = postpone(trials, result.at(result.leader()).bid);
   result.flips = find_flips(trials, prospects, uncertainties, draws, decision,
                             flips_to_confirm(result, runner.study().message.replicates()));

@@ -1,4 +1,4 @@
-#include "sim/studies/size/binding.h"
+#include "sim/studies/size/missed_target.h"
 
 #include <queue>
 
@@ -7,7 +7,8 @@
 namespace tercel {
 namespace {
 
-/// A gate that holds nothing. It comes first, so that it sees the others as they were before each event.
+/// Notes which gate held each job when its allowed wait ran out. It is a gate only so that it can ask the others; it
+/// holds nothing, and comes first, so that it sees them as they were before each event.
 class LateJobs : public Gate {
  public:
   explicit LateJobs(Duration wait) : wait_(wait) {}
@@ -51,7 +52,8 @@ class LateJobs : public Gate {
 
 }  // namespace
 
-Finding what_binds(const config::Target& target, const Prepared& prepared, int nodes, int year, double share) {
+Finding why_target_is_missed(const config::Target& target, const Prepared& prepared, int nodes, int year,
+                             double share) {
   enum Cause { kHeld, kRefused, kOther };
   const SitePolicies site(prepared.platform, prepared.projected.jobs.requests, prepared.seed);
   const Duration wait = wait_of(target);
