@@ -5,12 +5,13 @@ function(tercel_protos target)
     string(REGEX REPLACE "\\.proto$" ".pb" stem ${TERCEL_GENERATED}/${relative})
     add_custom_command(
       OUTPUT ${stem}.cc ${stem}.h
-      COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${TERCEL_GENERATED} ${PROJECT_SOURCE_DIR}/${relative}
+      COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out $<$<CONFIG:Demo>:code_size:>${TERCEL_GENERATED}
+              ${PROJECT_SOURCE_DIR}/${relative}
       DEPENDS ${proto}
       VERBATIM)
     target_sources(${target} PRIVATE ${stem}.cc)
     # Messages stay out of the hot loop, so a short build matters more than their speed.
-    set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS "-O1;-w")
+    set_source_files_properties(${stem}.cc PROPERTIES COMPILE_OPTIONS "$<$<NOT:$<CONFIG:Demo>>:-O1>;-w")
   endforeach()
 endfunction()
 

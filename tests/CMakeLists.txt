@@ -54,6 +54,8 @@ add_test(NAME "six changes on a real Slurm are predicted" COMMAND ${TERCEL_PYTHO
 set_tests_properties("six changes on a real Slurm are predicted" PROPERTIES
   ENVIRONMENT "TERCEL_PROGRAM=$<TARGET_FILE:tercel>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tools")
 
+add_test(NAME "without root, the scripts say what to do" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/no_root_test)
+
 add_subdirectory(browser)
 add_test(NAME "earlier releases' commands and files" COMMAND ${TERCEL_PYTHON} -B -m pytest -q -p no:cacheprovider
   ${CMAKE_CURRENT_SOURCE_DIR}/compatibility/test_releases.py)
