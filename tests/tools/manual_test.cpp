@@ -24,11 +24,8 @@ std::vector<fs::path> manual_pages() {
 
 /// Every `console` block of a page, in order. A block that opens with a file's name is saved first.
 std::string commands_of(const fs::path& page) {
-  return fmt::format(R"(awk '/^```/ {{ kind = substr($0, 4); file = ""; is_first = 1; next }}
-      kind != "" && is_first && /^(#|\/\/) [A-Za-z_]*\.[a-z]*$/ {{ file = $2; printf "" > file; next }} {{ is_first = 0 }}
-      file {{ print > file }} kind == "console" && sub(/^\$ /, "") {{ print }}' '{}' > commands.sh
-      test -s commands.sh; bash -e commands.sh)",
-                     page.string());
+  return fmt::format("awk -f '{}/tests/support/console_blocks.awk' '{}' > commands.sh\n{}", TERCEL_SOURCE,
+                     page.string(), "test -s commands.sh; bash -e commands.sh");
 }
 
 /// The first group of each match.

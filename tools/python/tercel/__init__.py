@@ -1,4 +1,7 @@
-"""Tercel's commands as functions. They need the `tercel` program: on the PATH, or named by TERCEL_PROGRAM."""
+"""Tercel's commands as functions.
+
+They run the `tercel` that TERCEL_PROGRAM names; or else the one that came with this package, or the one on the PATH.
+"""
 
 from .commands import (
     TercelError,

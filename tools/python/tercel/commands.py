@@ -197,8 +197,16 @@ def _flags(options: Mapping[str, Any]) -> Iterator[str]:
             yield from (f"{flag}={_word(each)}" for each in ([value] if name == "columns" else _listed(value)))
 
 
+def _bundled_program() -> str | None:
+    """The program that came with this package, in the archive or the wheel."""
+    for prefix in Path(__file__).resolve().parents[1:5]:
+        if (prefix / "libexec/tercel/tercel").exists():
+            return str(prefix / "bin/tercel")
+    return None
+
+
 def _program() -> str:
-    program = os.environ.get("TERCEL_PROGRAM", "tercel")
+    program = os.environ.get("TERCEL_PROGRAM") or _bundled_program() or "tercel"
     if not shutil.which(program):
         raise TercelError(f"cannot find {program!r}; put it on the PATH, or name it in TERCEL_PROGRAM")
     return program
