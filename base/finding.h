@@ -281,6 +281,7 @@ struct Finding {
     kLatestJobsReplayed,
     kSizedThriftily,
     kAllJobsFailed,
+    kQuotesNotInDollars,
   };
 
   Code code = Code::kStoredNote;

@@ -22,7 +22,7 @@ Duration median_length_by_time(const Trace& trace) {
                        [&](Duration one) { return (rest -= in_seconds(one)) <= 0; });
 }
 
-/// These bounds are a judgement, which docs/studies.md gives.
+/// These bounds are a judgement, which docs/findings.md gives.
 void judge_count(double jobs, const Reliance& reliance, Findings& findings) {
   constexpr double kEnough = 1000;
   const double fewest = reliance.spans_years ? 100 : 30;

@@ -92,6 +92,12 @@ TEST_CASE("the price to pay is the net one, in the heading's unit") {
     CHECK(quoted_devices(text).first == 8);
 }
 
+TEST_CASE("quotes in another currency are not taken for dollars") {
+  CHECK(purchase_in(kQuoteHeader + "Acme,4,epyc-9654,768,,,€1000\n").quote_currency() == "EUR");
+  CHECK_FALSE(purchase_in(kQuoteHeader + "Acme,4,epyc-9654,768,,,$1000\n").has_quote_currency());
+  CHECK_FALSE(purchase_in(kQuoteHeader + "Acme,4,epyc-9654,768,,,1000\n").has_quote_currency());
+}
+
 TEST_CASE("each quote of a vendor is an offer, and a delivery is a step") {
   const config::Purchase purchase = purchase_in(
       "vendor,quote,count,cpu,memory,price,lead time "

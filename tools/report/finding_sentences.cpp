@@ -644,6 +644,11 @@ Sentence sentence_for(Finding::Code code) {
               "would give a margin."};
     case kBuysAndRents:
       return {"buys_and_rents", "In {A}, the nodes that have a `price_usd` are bought, and the others are rented."};
+    case kQuotesNotInDollars:
+      return {
+          "quotes_not_in_dollars",
+          "The quotes are in {a}, and nothing is converted: read every $ here as {a}. Tercel's own prices for power, "
+          "upkeep and parts are in US dollars, so give yours in {a}, or convert the quotes."};
     case kQuoteColumnsUnused:
       return {"quote_columns_unused", "These columns of the quotes were not used: {list}."};
     case kQuotedDevice:

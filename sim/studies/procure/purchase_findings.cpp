@@ -168,6 +168,8 @@ Findings judge_inputs(const Market& market, const JobMix& jobs) {
     findings.note(kQuotedDevice, {match.guessed() ? 1.0 : 0.0}, {match.text(), match.device()});
   if (const auto& unused = market.purchase().unused_quote_columns(); !unused.empty())
     findings.note(kQuoteColumnsUnused, {}, {unused.begin(), unused.end()});
+  if (market.purchase().has_quote_currency())
+    findings.warn(kQuotesNotInDollars, {}, {market.purchase().quote_currency()});
   if (market.has_networks() && !market.contention().has_unknown_network_share())
     findings.warn(kNetworkShareAssumed, {market.contention().unknown_network_share()});
   if (const double price = market.costs().price_per_kwh(); price > 2) findings.warn(kOddEnergyPrice, {price});

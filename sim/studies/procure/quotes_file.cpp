@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <regex>
 #include <set>
 
@@ -119,6 +120,9 @@ class QuotesReader {
       }
     }
     for (auto& [name, sums] : sums_) settle(element_named(*purchase_.mutable_offers(), name, "offer"), sums);
+    for (const std::string& currency : currencies_) {
+      if (currency != "$" && currency != "usd") purchase_.set_quote_currency(boost::to_upper_copy(currency));
+    }
   }
 
  private:
