@@ -76,3 +76,13 @@ TEST_CASE("results that are not committed leave the earlier ones as they were") 
   CHECK(text_of(earlier) == "earlier");
   CHECK(std::distance(std::filesystem::directory_iterator(folder), {}) == 1);
 }
+
+TEST_CASE("a share that is nearly nothing, or nearly all, is written as neither") {
+  CHECK(percent(0) == "0%");
+  CHECK(percent(-1e-15) == "0%");
+  CHECK(percent(0.0003) == "0.03%");
+  CHECK(percent(-0.0003) == "-0.03%");
+  CHECK(percent(2e-7) == "<0.001%");
+  CHECK(percent(0.9997) == ">99.9%");
+  CHECK(percent(1) == "100%");
+}
