@@ -30,7 +30,8 @@ LD_LIBRARY_PATH=/home/module tercel predict hpl --size 2e5 --device h100-sxm --d
 # shellcheck disable=SC2016 # The policy's shell expands it.
 LD_LIBRARY_PATH=/home/module refuses "saw /home/module." tercel run --platform pool:4 --trace results/local.csv.gz \
   --set platform.scheduler.kind=CUSTOM --set 'platform.scheduler.command=echo "saw $LD_LIBRARY_PATH." >&2'
-LD_PRELOAD=/lib64/libanl.so.1 tercel --version > /dev/null
+# Sites preload libraries to count the use of programs. This one too was built for an old C library.
+[[ "$(LD_PRELOAD="$(dirname "$BASH")/../lib/libgomp.so.1" tercel --version 2>&1)" =~ ^tercel\ [0-9.]+$ ]]
 
 # A job array's tasks start the launcher, and not the loader.
 printf '#!/bin/sh\nexit 1\n' > bin/sbatch
@@ -39,7 +40,7 @@ chmod +x bin/sbatch bin/scontrol
 echo 'scenario { platform { base: "ncsa-ac" } workload { jobs: 50 } }' > study.textproto
 refuses sbatch tercel sweep study.textproto --executor slurm --out array
 task="$(grep -rh '^exec ' array)"
-eval "${task%% \'sweep\'*} --version" | grep -q '^tercel '
+[[ "$(eval "${task%% \'sweep\'*} --version")" == "tercel "* ]]
 
 echo PAR1 > jobs.parquet
 refuses "needs a \`python3\`" tercel inspect jobs.parquet

@@ -27,6 +27,6 @@ venv/bin/pip install --quiet --no-index /given/tercel-*.whl
 venv/bin/python -c "$replay"
 venv/bin/tercel predict hpl --size 2e5 --device h100-sxm --devices 64 | cmp - /given/expected/predict.txt
 venv/bin/python -c "import pandas; pandas.read_csv('results/trace.csv').to_parquet('trace.parquet')"
-PATH=/nowhere venv/bin/tercel inspect trace.parquet --json | grep -q '"jobs": *300'
+[[ "$(PATH=/nowhere venv/bin/tercel inspect trace.parquet --json)" == *'"jobs_read": 300,'* ]]
 venv/bin/pip uninstall --quiet --yes tercel
 test ! -e venv/bin/tercel
