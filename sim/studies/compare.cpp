@@ -70,7 +70,7 @@ void stop_at_names_gone(const config::Platform& before, const config::Platform& 
   }
   if (jobs == 0) return;
   sweep.findings.add({Finding::Code::kNamesGone, Severity::kStop, {jobs}, {named.begin(), named.end()}});
-  sweep.unknowable.insert(1);
+  sweep.incomparable.insert(1);
 }
 
 }  // namespace

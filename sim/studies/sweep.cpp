@@ -127,7 +127,7 @@ void choose_best(const Runner& runner, const Sweep& sweep, Sweep::Contest& conte
   std::vector<VariantId> ranked = contest.variants;
   std::erase_if(ranked, [&](VariantId id) {
     return comparisons[id][key].own.count() == 0 || !runner.variants()[id].error.empty() ||
-           comparisons[id].runs_less() || sweep.unknowable.contains(id);
+           comparisons[id].runs_less() || sweep.incomparable.contains(id);
   });
   // Of equals the baseline leads, since it needs no change, and then the order in the file decides nothing.
   std::ranges::sort(ranked, {}, [&](VariantId id) {
@@ -164,7 +164,7 @@ void judge_traces(Runner& runner, const Reliance& reliance, Sweep& sweep) {
 void judge_sweep(Runner& runner, const Comparison::Figure& metric, Sweep& sweep) {
   const std::string& key = runner.study().message.compare();
   UnlikeVariants unlike = find_unlike_variants(runner);
-  sweep.unknowable = std::move(unlike.unknowable);
+  sweep.incomparable = std::move(unlike.incomparable);
   sweep.findings = std::move(unlike.findings);
   judge_traces(runner,
                {.turns_on_waits = metric.unit == Unit::kSeconds || key == "mean_bounded_slowdown" ||

@@ -34,7 +34,7 @@ struct Sweep {
   std::vector<Comparison> comparisons;
   std::vector<Contest> contests;
   /// Those whose change from the baseline cannot be given.
-  std::set<VariantId> unknowable;
+  std::set<VariantId> incomparable;
   Findings findings;
 };
 

@@ -44,7 +44,7 @@ void choose_under_demand(const Runner& runner, const Sweep& sweep, const Sweep::
   if (contest.best && outcome.comparisons.contains(*contest.best)) outcome.best = contest.best;
   for (const auto& [id, comparison] : outcome.comparisons) {
     if (outcome.best && mean_of(id) < mean_of(*outcome.best) && !sweep.comparisons[id].runs_less() &&
-        !sweep.unknowable.contains(id))
+        !sweep.incomparable.contains(id))
       outcome.best = id;
   }
   if (!outcome.best || outcome.best == contest.best) return;

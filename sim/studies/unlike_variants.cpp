@@ -72,13 +72,13 @@ UnlikeVariants find_unlike_variants(const Runner& runner) {
     const SiteTraits& other = baselines[baseline];
     if (const std::string settings = unmodelled_between(own, other); !settings.empty()) {
       unmodelled.try_emplace(settings, 1, settings).first->second.push_back(variant.name);
-      unlike.unknowable.insert(id);
+      unlike.incomparable.insert(id);
     }
     unlike.differ_in_gpus = unlike.differ_in_gpus || own.on_gpus != other.on_gpus;
     if (!other.platform.accounts().empty() && own.platform.accounts().empty() && own.traces == other.traces)
       without_accounts.push_back(variant.name);
   }
-  const Severity severity = unlike.unknowable.size() == compared ? Severity::kStop : Severity::kWarning;
+  const Severity severity = unlike.incomparable.size() == compared ? Severity::kStop : Severity::kWarning;
   for (const auto& [settings, names] : unmodelled) unlike.findings.add({kUnmodelledDifference, severity, {}, names});
   if (!without_accounts.empty()) unlike.findings.warn(kVariantsLackAccounts, {}, without_accounts);
   return unlike;

@@ -9,7 +9,7 @@ namespace tercel {
 /// Where a sweep's variants differ from their baselines in more than a replay can show, or than their author meant.
 struct UnlikeVariants {
   /// Their change from the baseline cannot be given.
-  std::set<VariantId> unknowable;
+  std::set<VariantId> incomparable;
   /// The made-up devices among all the variants' nodes.
   std::set<std::string> stand_ins;
   /// Some variant changes the number of GPUs, their limits or their price.

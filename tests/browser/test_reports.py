@@ -126,6 +126,16 @@ def test_an_account_has_one_figure_in_the_table_and_on_the_page_that_it_links_to
         assert change == "same" or change in browser.evaluate("document.querySelector('.answer strong').textContent")
 
 
+def test_a_price_report_opens_with_who_pays_more_and_whose_budget_runs_out(browser, reports):
+    browser.open(reports["price"], WIDE)
+    rows = table_with(browser, "Account")
+    more = sum(row["Change in charge"].startswith("+") for row in rows)
+    spent = sum(row["Budget runs out after"] != "never" for row in rows)
+    said = browser.evaluate("document.querySelector('.answer p').textContent")
+    assert f"Every one of the {more} accounts would pay more" in said or f", {more} would pay more" in said
+    assert f" {spent} accounts would run out of budget" in said
+
+
 def test_a_tariffs_changes_are_those_of_its_bills(browser, reports):
     summary = reports.summary("tariff")
     browser.open(reports["tariff"], WIDE)

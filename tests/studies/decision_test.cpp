@@ -44,7 +44,27 @@ TEST_CASE("offers that meet all the demand are ranked by waits, beside those if 
   CHECK(bought.result.unchanged.queued_seconds.value == Approx(5400));
   const ProcureWords words(bought.result);
   CHECK(words.headline().starts_with("The site as it is meets all the expected demand."));
-  CHECK_THAT(words.grounds(), Contains("If nothing is bought, all the work is done and jobs queue for 1 h 30 min"));
+  CHECK_THAT(words.brief("").effect,
+             Contains("If nothing is bought, all the work is done and jobs queue for 1 h 30 min"));
+}
+
+TEST_CASE("a brief says how many nodes to buy, what they cost, and their work as a share of today's") {
+  // Three nodes of twice the speed do three times the work of today's two.
+  const Bought bought("growth: 0 limits { capital: 1000 } " + offer("a", "quick", 3, 100), demand_for(20));
+  const ProcureWords words(bought.result);
+  CHECK(words.headline() == "Choose \"a\": 3 new nodes for $300.");
+  CHECK(words.brief("").action == "Buy 3 nodes with 1 quick GPU each.");
+  CHECK_THAT(words.brief("").cost, Contains("$300 to buy, of a budget of $1,000"));
+  CHECK(words.gain_of(bought["a"].standing.added_work) == Approx(3).margin(0.1));
+}
+
+// No partition of the site has nodes without GPUs.
+TEST_CASE("the headline names an offer that could not be replayed") {
+  const Bought bought("growth: 0 " + offer("a", "quick", 1, 100) +
+                          R"(offers { name: "lost" nodes { cpu: "xeon-8470" memory: "8G" count: 1 price_usd: 100 } })",
+                      demand_for(20));
+  CHECK_THAT(ProcureWords(bought.result).headline(),
+             Contains("\"lost\" could not be judged") && Contains("Choose \"a\""));
 }
 
 TEST_CASE("where waits tie, more years of headroom come before a lower cost") {
@@ -195,5 +215,5 @@ TEST_CASE("a choice says if it leaves demand unmet that others meet, or buys onl
       texts_of(lavish.result.findings, Severity::kWarning),
       Catch::Matchers::VectorContains(std::string(
           "\"six\" costs $600 more than \"the site as it is\", which does all the work too. That money buys only "
-          "room to grow and shorter waits, of 0 s in place of 1 h 30 min. Judge whether they are worth it.")));
+          "room to grow, and waits of 0 s in place of 1 h 30 min. Judge whether they are worth it.")));
 }

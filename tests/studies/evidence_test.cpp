@@ -107,7 +107,7 @@ TEST_CASE("a variant that differs in a setting that is not modelled has no answe
   OpenStudy open("replicates: 1 " + moved + variant("same", sources.platform), sources);
   const Sweep sweep = run_sweep(open.study, open.runner);
   CHECK(severity_of(sweep.findings, Code::kUnmodelledDifference) == Severity::kWarning);
-  CHECK(sweep.unknowable == std::set<VariantId>{1});
+  CHECK(sweep.incomparable == std::set<VariantId>{1});
 }
 
 TEST_CASE("a variant with another platform keeps the scenario's associations") {

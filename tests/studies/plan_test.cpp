@@ -123,8 +123,11 @@ TEST_CASE("targets rule offers out, and the cheapest that meets them wins") {
 TEST_CASE("a flip at which no offer meets the targets does not advise buying nothing") {
   const Bought bought("growth: 0.1 growth_margin: 0.6 confirmed_flips: 0 " + offer("x", "old", 2, 100), demand_for(3),
                       R"(targets { share: 0.9 wait: "1h" } )" + free_for(2));
-  CHECK_THAT(fmt::format("{}", fmt::join(ProcureWords(bought.result).conditions(), " ")),
-             Contains("no offer meets the targets") && !Contains("buying nothing"));
+  CHECK_THAT(ProcureWords(bought.result).brief("").sensitivity,
+             Contains("No offer meets the targets") && !Contains("uying nothing"));
+  // It is the only offer, but faster growth, which is likely enough, rules it out.
+  CHECK_THAT(ProcureWords(bought.result).brief("").confidence,
+             Contains("It is not sure") && Contains("growth of demand"));
 }
 
 TEST_CASE("a catalogue gives the cheapest mix that meets the targets") {

@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "base/text.h"
+#include "platforms/friction.h"
 #include "sim/learning/reading.h"
 #include "sim/results/jobs_csv.h"
 #include "sim/scenario/load.h"
@@ -139,7 +140,7 @@ Findings judge_site(const config::Platform& site, const Run& bill, const Prepare
   const auto until = [&] { return time_in(prepared.trace, learned.until()); };
   const bool has_dates = learned.has_until() && prepared.trace.origin;
   if (has_dates && FieldPath("platform.learned.until").blame(until) <= Time()) return findings;
-  const auto error = learned.has_held_out_ratio() ? std::optional(learned.held_out_ratio() - 1) : std::nullopt;
+  const auto error = held_out_error(learned);
   lower_to_held_out(verdict, error);
   if (error)
     findings.add({kSeenInLearning, has_dates ? Severity::kWarning : Severity::kNote, {has_dates ? 0.0 : 1.0, *error}});

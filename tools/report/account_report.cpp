@@ -15,8 +15,8 @@ std::string headline_for(const Change& change, const std::string& account, bool 
   if (leads_with_charge)
     return bill == "same" ? "Your charge would be the same." : "Your charge would change by " + bill + ".";
   if (loses_work(figures)) {
-    return fmt::format("{} node-hours of your work would no longer be done.",
-                       readable(significant(figures[kUnfinishedHours].change.mean(), 2)));
+    return fmt::format("{} {} of your work would no longer be done.",
+                       readable(significant(figures[kUnfinishedHours].change.mean(), 2)), change.hours);
   }
   const Compared& queued = figures[kMeanQueued];
   const std::string on_bill = bill == "same" ? "" : " Your charge would change by " + bill + ".";
@@ -59,17 +59,17 @@ Report account_report(const Change& change, const AccountPages& pages, const std
   for (const auto& [figure, label, unit] : std::vector<std::tuple<GroupFigure, std::string, Unit>>{
            {kJobs, "Jobs that ran", Unit::kCount},
            {kUnrun, "Jobs that never ran", Unit::kCount},
-           {kUnrunHours, "Their node-hours", Unit::kHours},
+           {kUnrunHours, "Their " + change.hours, Unit::kHours},
            {kUnrunCharge, "What those would have cost", Unit::kCharge},
-           {kFinishedHours, "Work done (node-hours)", Unit::kHours},
-           {kNodeHours, "Node-hours held", Unit::kHours},
+           {kFinishedHours, "Work done (" + change.hours + ")", Unit::kHours},
+           {kNodeHours, capitalised(change.hours) + " held", Unit::kHours},
            {kGpuHours, "GPU-hours", Unit::kHours},
            {kJobEnergy, "Energy", Unit::kJoules},
            {kMeanQueued, "Mean time queued", Unit::kSeconds},
            {kMedianQueued, "Median time queued", Unit::kSeconds},
            {kP95Queued, "95% of jobs queued under", Unit::kSeconds},
            {kPreemptions, "Preemptions", Unit::kCount},
-           {kHoursLost, "Node-hours lost in stopped runs", Unit::kHours}}) {
+           {kHoursLost, capitalised(change.hours) + " lost in stopped runs", Unit::kHours}}) {
     const Compared& compared = figures.at(figure);
     if (compared.baseline.mean() == 0 && compared.own.mean() == 0) continue;
     if (compared.own.count() + compared.baseline.count() == 0) continue;

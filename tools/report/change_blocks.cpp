@@ -44,6 +44,7 @@ Change::Change(const Runner& its_runner, const Comparison& comparison)
     : runner(its_runner), site(comparison), accounts(compare_accounts(runner, site.id)) {
   const StudyRow row = runner.row(site.id, 0).value_or(StudyRow());
   currency = row.currency();
+  hours = runner.unedited().message.platform().pool() ? "processor-hours" : "node-hours";
   if (row.has_origin()) origin.emplace(Duration(row.origin()));
 }
 
@@ -153,10 +154,10 @@ void add_site_changes(Report& report, const Change& change) {
                     change_text(figure, figure.unit)});
   };
   add("unfinished_share", "Work that is lost", true);
-  add("stopped_node_hours", "Node-hours in stopped runs", false);
+  add("stopped_node_hours", capitalised(change.hours) + " in stopped runs", false);
   add("mean_queued_s", "Mean time queued", true);
   add("p95_queued_s", "95% of jobs queued under", true);
-  add("hours_done", "Work done (node-hours)", true);
+  add("hours_done", "Work done (" + change.hours + ")", true);
   add("utilisation", "Utilisation", true);
   if (change.recorded_bills.empty()) add("total_charge", "Bills (" + change.currency + ")", true);
   add("energy_j", "Energy", false);

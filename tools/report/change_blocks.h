@@ -15,6 +15,8 @@ struct Change {
   const Comparison& site;
   Accounts accounts;
   std::string currency;
+  /// `node-hours`, or on a pool `processor-hours`.
+  std::string hours;
   /// Of time zero, if the trace has dates.
   std::optional<std::chrono::sys_time<Duration>> origin;
   /// What the two are called at the head of a column.

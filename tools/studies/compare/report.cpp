@@ -116,7 +116,7 @@ Report compare_report(const Runner& runner, const ComparedSites& sites, const Si
   if (differences.size() > kInOpening)
     report.add_text(fmt::format("Those are the first of {}; the report and summary.json list the others.",
                                 counted(static_cast<double>(differences.size()), "difference")));
-  if (site_change.sweep.unknowable.empty()) {
+  if (site_change.sweep.incomparable.empty()) {
     add_site_changes(report, change);
     add_demand_table(report, runner, site_change.sweep);
     add_source_of_jobs(report, runner, findings);
@@ -133,7 +133,7 @@ Report compare_report(const Runner& runner, const ComparedSites& sites, const Si
 }
 
 void write_account_pages(const Runner& runner, const SiteChange& change, OutputFolder& folder) {
-  if (!change.sweep.unknowable.empty()) return;
+  if (!change.sweep.incomparable.empty()) return;
   write_account_pages(
       change_between(runner, change),
       {.subject = "a new configuration",

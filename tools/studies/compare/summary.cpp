@@ -14,7 +14,7 @@ Json summary_of(const Runner& runner, const SiteChange& change) {
                                    {"modelled", one.is_modelled}});
   }
   json.update(summary_of(runner, change.sweep));
-  add_groups(runner, change.effect(), change.sweep.unknowable.empty(), json);
+  add_groups(runner, change.effect(), change.sweep.incomparable.empty(), json);
   return json;
 }
 

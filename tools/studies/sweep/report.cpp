@@ -72,7 +72,7 @@ Report::Row gains_and_losses(const std::string& variant, const Accounts& account
 }
 
 std::string change_in(const Sweep& sweep, const Comparison& comparison, const Compared& figure, Unit unit) {
-  if (sweep.unknowable.contains(comparison.id)) return "cannot be given";
+  if (sweep.incomparable.contains(comparison.id)) return "cannot be given";
   return comparison.id == comparison.baseline ? "baseline" : change_text(figure, unit);
 }
 
@@ -128,7 +128,7 @@ class SweepPage {
 
   [[nodiscard]] bool can_win(VariantId id) const {
     return runner_.variants()[id].error.empty() && !sweep_.comparisons[id].runs_less() &&
-           !sweep_.unknowable.contains(id);
+           !sweep_.incomparable.contains(id);
   }
 
   void add_answer(const Sweep::Contest& contest) {
@@ -255,7 +255,7 @@ class SweepPage {
     for (const Comparison* comparison : shown_) {
       values.categories.push_back(name_of(comparison->id));
       add_point(values.series[0], (*comparison)[key_].own.estimate().times(1 / divisor));
-      if (comparison->id == comparison->baseline || sweep_.unknowable.contains(comparison->id)) continue;
+      if (comparison->id == comparison->baseline || sweep_.incomparable.contains(comparison->id)) continue;
       changes.categories.push_back(values.categories.back());
       add_point(changes.series[0], (*comparison)[key_].relative_change().times(100));
     }
@@ -289,7 +289,7 @@ class SweepPage {
   void add_accounts() {
     std::vector<Report::Row> rows;
     for (const Comparison* comparison : shown_) {
-      if (comparison->id == comparison->baseline || sweep_.unknowable.contains(comparison->id)) continue;
+      if (comparison->id == comparison->baseline || sweep_.incomparable.contains(comparison->id)) continue;
       const Accounts accounts = compare_accounts(runner_, comparison->id);
       if (accounts.size() > 1) rows.push_back(gains_and_losses(name_of(comparison->id), accounts));
     }
@@ -317,7 +317,7 @@ class SweepPage {
   void add_changes() {
     if (shown_.size() > kMostInDetail) return;
     for (const Comparison* comparison : shown_) {
-      if (comparison->id == comparison->baseline || sweep_.unknowable.contains(comparison->id)) continue;
+      if (comparison->id == comparison->baseline || sweep_.incomparable.contains(comparison->id)) continue;
       const Change change(runner_, *comparison);
       report_.add_heading("What " + in_quotes(name_of(comparison->id)) + " changes");
       add_site_changes(report_, change);

@@ -12,7 +12,7 @@ Json summary_of(const Runner& runner, const Sweep& sweep) {
                              {"variant", name_of(contest.best)},
                              {"within_noise_of", name_of(contest.tied)}});
   for (const Comparison& comparison : sweep.comparisons)
-    json["variants"].push_back(json_of(runner, comparison, !sweep.unknowable.contains(comparison.id)));
+    json["variants"].push_back(json_of(runner, comparison, !sweep.incomparable.contains(comparison.id)));
   json["demand"] = Json::array();
   for (const Sweep::Contest& contest : sweep.contests) {
     for (const Sweep::UnderDemand& outcome : contest.demand) {
@@ -24,7 +24,7 @@ Json summary_of(const Runner& runner, const Sweep& sweep) {
         Json& variant = added["variants"].emplace_back(Json{{"name", runner.variants()[id].name}});
         for (const std::string_view key : {std::string_view("mean_queued_s"), kWorkDone}) {
           variant[std::string(key)] = json_of(comparison[key], comparison[key].unit,
-                                              comparison.id == comparison.baseline, !sweep.unknowable.contains(id));
+                                              comparison.id == comparison.baseline, !sweep.incomparable.contains(id));
         }
       }
     }
