@@ -31,6 +31,13 @@ TEST_CASE("equal offers share their chance, and a worse one has none") {
   CHECK(bought.result.findings.has(Finding::Code::kLeadersTie));
 }
 
+TEST_CASE("a brief names every offer that shares the next best chance") {
+  const Bought bought("growth: 0 limits { capital: 1000 } " + offer("a", "quick", 2, 100) +
+                          offer("b", "quick", 2, 100) + offer("c", "quick", 2, 100),
+                      demand_for(20));
+  CHECK_THAT(ProcureWords(bought.result).brief("").confidence, Contains(R"(33% for each of "b" and "c")"));
+}
+
 TEST_CASE("offers that meet all the demand are ranked by waits, beside those if nothing is bought") {
   // Eight jobs wait 1.5 h on average on two nodes, 0.5 h on four, and not at all on eight or nine.
   const Bought bought("growth: 0 limits { capital: 1000 } " + offer("two", "old", 2, 10) +

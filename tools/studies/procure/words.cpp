@@ -371,11 +371,18 @@ std::string ProcureWords::on_chances() const {
     const size_t next =
         std::ranges::max(std::span(ranking).subspan(1), {}, [&](size_t i) { return procurement_.at(i).chance; });
     const double other = procurement_.at(next).chance;
+    // Equal offers share their chance, so one of them alone would look further behind than it is.
+    std::vector<std::string> equals;
+    for (const size_t i : std::span(ranking).subspan(1)) {
+      if (procurement_.at(i).chance == other) equals.push_back(name_of(i));
+    }
     text = fmt::format("{}, the chance that {} is the best is {}{}.",
                        market_.targets().empty() ? "Given what is uncertain"
                                                  : "Among the choices that are expected to meet the targets",
                        name_of(ranking[0]), whole_percent(procurement_.at(ranking[0]).chance),
-                       other > 0 ? fmt::format(", against {} for {}", whole_percent(other), name_of(next)) : "");
+                       other > 0 ? fmt::format(", against {} for {}{}", whole_percent(other),
+                                               equals.size() > 1 ? "each of " : "", fmt::join(equals, " and "))
+                                 : "");
   } else if (!procurement_.buys_nothing()) {
     text = "No other choice meets the limits and the demand.";
   }
