@@ -252,11 +252,9 @@ void add_study(CLI::App& app, const StudyKind& kind, const std::vector<std::stri
                                 [&kind](const StudyOptions& given) { run_study(kind, given); });
   add_own_flags(command, kind, options);
   add_platform(command, options.sources);
-  if (kind.is_asked_by != nullptr) {
+  if (!kind.takes_platform) command.remove_option(command.get_option("--platform"));
+  if (kind.is_asked_by != nullptr)
     command.add_option("study", options.sources.scenario, "A built-in study, a study file or a study's manifest.json");
-  } else {
-    command.remove_option(command.get_option("--platform"));
-  }
   add_trace(command, options.sources);
   command.add_option("--recorded-on", options.sources.recorded_on, "The platform that the trace came from");
   command.add_option("--telemetry", options.sources.telemetry, "DCGM's job reports, or a CSV of each job's GPU use");

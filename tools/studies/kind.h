@@ -32,6 +32,7 @@ struct StudyKind {
   /// A command line, without the program's name.
   std::string example;
   std::vector<StudyFlag> flags;
+  bool takes_platform = true;
   /// Whether a study's file has the part that asks this kind's question. Null for a kind that takes no such file.
   bool (*is_asked_by)(const config::Study& study) = nullptr;
   /// `sources` has the settings that its flags stand for.

@@ -33,6 +33,7 @@ StudyKind compare_study() {
                     {"new", "TEXT", "Another. A bare slurm.conf keeps the old one's tables and hardware"},
                     {"--new-associations", "FILE", "The new one's, if they differ"},
                     {"--new-qos", "FILE", "The new one's, if they differ"}},
+          .takes_platform = false,
           .load = load_compare,
           .run = do_compare};
 }
