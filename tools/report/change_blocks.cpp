@@ -65,6 +65,11 @@ std::array<double, 2> Change::costs_of(const std::string& account) const {
   return {total(&Compared::baseline), total(&Compared::own)};
 }
 
+double Change::rise_for(const std::string& account) const {
+  const auto [from, to] = costs_of(account);
+  return to - from;
+}
+
 std::array<double, 2> Change::charges_of(const std::string& account) const {
   if (!recorded_bills.empty()) return costs_of(account);
   const Compared& charge = accounts.at(account)[kCharge];
@@ -86,7 +91,7 @@ std::string Change::bill_change_text(const std::string& account) const {
 bool Change::is_about_bills() const {
   constexpr double kSlight = 0.02;
   double moved = 0;
-  for (const auto& [name, account] : accounts) moved += std::abs(costs_of(name)[1] - costs_of(name)[0]);
+  for (const auto& [name, account] : accounts) moved += std::abs(rise_for(name));
   return !recorded_bills.empty() || moved > kSlight * site["total_charge"].baseline.mean();
 }
 
@@ -189,13 +194,10 @@ void add_account_changes(Report& report, const Change& change, bool has_pages) {
   constexpr size_t kEachEnd = 8;
   constexpr size_t kMostRows = 2000;
   const bool by_bills = change.is_about_bills();
-  const auto rise_for = [&](const std::string& account) {
-    return change.costs_of(account)[1] - change.costs_of(account)[0];
-  };
   std::vector<const Accounts::value_type*> ranked;
   for (const auto& account : change.accounts) ranked.push_back(&account);
   std::ranges::stable_sort(ranked, std::greater(), [&](const auto* account) {
-    const double more = by_bills ? rise_for(account->first) : account->second[kMeanQueued].change.mean();
+    const double more = by_bills ? change.rise_for(account->first) : account->second[kMeanQueued].change.mean();
     return std::pair(hours_lost_by(account->second), std::isnan(more) ? 0 : more);
   });
   const bool has_history =
@@ -235,8 +237,8 @@ void add_account_changes(Report& report, const Change& change, bool has_pages) {
     const bool is_all_charged = account[kUnrunCharge].change.mean() == 0 && change.recorded_bills.empty();
     chart.categories.push_back(rows[i][0]);
     add_point(chart.series[0], !by_bills        ? account[kMeanQueued].change.estimate().times(1 / seconds)
-                               : is_all_charged ? change_in_charge(account[kCharge])
-                                                : Estimate{rise_for(name)});
+                               : is_all_charged ? change_of(account[kCharge], Unit::kCharge)
+                                                : Estimate{change.rise_for(name)});
   }
   const bool has_budgets = std::ranges::any_of(ranked, [](const auto* one) {
     return one->second[kExhausted].own.count() + one->second[kExhausted].baseline.count() > 0;

@@ -30,6 +30,8 @@ struct Change {
   /// Before and after: what an account is charged, and what all its jobs cost whether or not they ran.
   [[nodiscard]] std::array<double, 2> charges_of(const std::string& account) const;
   [[nodiscard]] std::array<double, 2> costs_of(const std::string& account) const;
+  /// The change in those costs.
+  [[nodiscard]] double rise_for(const std::string& account) const;
   /// Bills lead unless they hardly move.
   [[nodiscard]] bool is_about_bills() const;
 

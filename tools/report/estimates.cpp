@@ -7,6 +7,16 @@
 
 namespace tercel {
 
+namespace {
+
+std::string relative_text(const Estimate& share) {
+  std::string text = signed_percent(share.value);
+  if (!share.has_interval() || signed_percent(share.low) == signed_percent(share.high)) return text;
+  return fmt::format("{} ({} to {})", text, signed_percent(share.low), signed_percent(share.high));
+}
+
+}  // namespace
+
 std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency) {
   if (!estimate.exists()) return "none";
   std::string text = text_in(unit, estimate.value, currency);
@@ -18,14 +28,8 @@ std::string interval_text(const Estimate& estimate) {
   return estimate.has_interval() ? readable(estimate.low) + " to " + readable(estimate.high) : "";
 }
 
-std::string relative_text(const Estimate& share) {
-  std::string text = signed_percent(share.value);
-  if (!share.has_interval() || signed_percent(share.low) == signed_percent(share.high)) return text;
-  return fmt::format("{} ({} to {})", text, signed_percent(share.low), signed_percent(share.high));
-}
-
 std::string change_text(const Compared& compared, Unit unit) {
-  Estimate change = unit == Unit::kCharge ? change_in_charge(compared) : compared.change.estimate();
+  Estimate change = change_of(compared, unit);
   if (!change.exists()) return "none";
   if (unit == Unit::kShare && change.has_interval())
     std::tie(change.low, change.high) = std::pair(std::max(change.low, -1.0), std::min(change.high, 1.0));
@@ -49,12 +53,13 @@ std::string change_text(const Compared& compared, Unit unit) {
   return fmt::format("{} ({}{} to {})", text, is_relative ? "by " : "", absolute(change.low), absolute(change.high));
 }
 
-Estimate change_in_charge(const Compared& charge) {
-  Estimate change = charge.change.estimate();
-  const Estimate share = charge.shares.estimate();
+Estimate change_of(const Compared& compared, Unit unit) {
+  Estimate change = compared.change.estimate();
+  if (unit != Unit::kCharge) return change;
+  const Estimate share = compared.shares.estimate();
   if (!change.is_within_noise() || share.is_within_noise() || share.value * change.value <= 0) return change;
-  change.low = std::min(change.value, std::max(share.low, -1.0) * charge.baseline.mean());
-  change.high = std::max(change.value, share.high * charge.baseline.mean());
+  change.low = std::min(change.value, std::max(share.low, -1.0) * compared.baseline.mean());
+  change.high = std::max(change.value, share.high * compared.baseline.mean());
   return change;
 }
 

@@ -11,13 +11,12 @@ namespace tercel {
 std::string text_of(const Estimate& estimate, Unit unit, const std::string& currency = {});
 /// `8.1 to 9.4`; empty if there is no interval.
 std::string interval_text(const Estimate& estimate);
-/// `+12% (+8.0% to +16%)`
-std::string relative_text(const Estimate& share);
-/// The same, `same`, or `+1.2%, within noise`. Against a baseline of zero it is in `unit`.
+/// `+12% (+8.0% to +16%)`, `same`, or `+1.2%, within noise`. Against a baseline of zero it is in `unit`.
 std::string change_text(const Compared& compared, Unit unit);
-/// The change in a group's charge. What an account uses varies far more between replicates than what it pays for that,
-/// so where the amounts are within noise and the percentages are not, the interval is that of the percentages.
-Estimate change_in_charge(const Compared& charge);
+/// The change as every report and summary gives it. What an account uses varies far more between replicates than what
+/// it pays for that, so where a charge's amounts are within noise and its percentages are not, the interval is that of
+/// the percentages.
+Estimate change_of(const Compared& compared, Unit unit);
 /// What the recorded trace itself gave, and its change from the baseline: `12 min (-8.0%)`.
 std::string recorded_text(const Compared& compared, Unit unit);
 

@@ -22,9 +22,7 @@ Json json_of(const Compared& compared, Unit unit, bool is_baseline, bool is_know
   const double most = unit == Unit::kShare ? std::max(1.0, own.value) : kUnlimited;
   Json json{{"mean", own.value}, {"low", own.low}, {"high", std::min(own.high, most)}, {"recorded", own.recorded}};
   if (is_baseline) return json;
-  const Estimate change = !is_knowable            ? Estimate()
-                          : unit == Unit::kCharge ? change_in_charge(compared)
-                                                  : compared.change.estimate();
+  const Estimate change = is_knowable ? change_of(compared, unit) : Estimate();
   json.update({{"change", change.value},
                {"change_low", change.low},
                {"change_high", change.high},

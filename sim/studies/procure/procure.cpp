@@ -202,19 +202,23 @@ Findings vary_demand(Trials& trials, Procurement& result) {
   const std::string& name = result.at(result.leader()).bid.name;
   Findings findings;
   for (const auto& [scenario, prospects] : trials.replay_demand(bids, findings)) {
+    OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
+    // For the same jobs the whole study has spoken, with all its replicates and draws.
+    if (scenario == DemandScenario::kSameJobs) {
+      for (size_t i = 0; i < indices.size(); ++i) {
+        if (prospects[i].is_replayed()) outcome.standings[indices[i]] = result.at(indices[i]).standing;
+      }
+      continue;
+    }
+    outcome.prospects = prospects;
     std::vector<Standing> standings = standings_of(trials.market(), prospects, result.stated);
     if (scenario == DemandScenario::kFillsCapacity) disregard_demand_and_targets(standings);
+    for (size_t i = 0; i < indices.size(); ++i) {
+      if (prospects[i].is_replayed()) outcome.standings[indices[i]] = standings[i];
+    }
     const Contest contest = contest_of(trials.market(), result.stated, standings);
     const std::vector<size_t> leaders = contest.leaders(standings, contest.contenders);
-    OffersUnderDemand& outcome = result.demand.emplace_back(OffersUnderDemand{scenario, {}, result.leader()});
-    outcome.prospects = prospects;
-    // For the same jobs the whole study has spoken, with all its replicates and draws.
-    const bool is_of_same_jobs = scenario == DemandScenario::kSameJobs;
-    for (size_t i = 0; i < indices.size(); ++i) {
-      if (prospects[i].is_replayed())
-        outcome.standings[indices[i]] = is_of_same_jobs ? result.at(indices[i]).standing : standings[i];
-    }
-    if (is_of_same_jobs || std::ranges::count(leaders, leader) > 0) continue;
+    if (std::ranges::count(leaders, leader) > 0) continue;
     outcome.best = indices[leaders.at(0)];
     outcome.holds = std::ranges::count(contest.contenders, leader) > 0 &&
                     contest.shortfall(standings[leader], standings[leaders[0]]) < kLeastShortfall;

@@ -56,7 +56,7 @@ struct OffersUnderDemand {
   size_t best = 0;
   /// The overall leader is the best here too, or too near the best to tell them apart.
   bool holds = true;
-  /// Those of the offers that were tried, and last the unchanged site's.
+  /// Those of the offers that were tried, and last the unchanged site's. For the same jobs, see the procurement's.
   std::vector<Prospect> prospects;
 };
 

@@ -96,7 +96,7 @@ class PricePage {
     if (!changes()) return "";
     std::string text = fmt::format("The total of all bills changes by {}.", change_text(bills, Unit::kCharge));
     if (const Estimate rise = bills.relative_change();
-        std::abs(rise.value) > 0.01 && !change_in_charge(bills).is_within_noise())
+        std::abs(rise.value) > 0.01 && !change_of(bills, Unit::kCharge).is_within_noise())
       text += fmt::format(" To keep that total as it is, {} every price by about {}.", rise.value > 0 ? "cut" : "raise",
                           whole_percent(std::abs(1 / (1 + rise.value) - 1)));
     return text;

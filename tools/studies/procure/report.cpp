@@ -149,7 +149,7 @@ class ProcurePage {
         row.push_back(own == outcome.standings.end()
                           ? ""
                           : fmt::format("{} work, {} queued{}",
-                                        signed_percent((own->second.added_work - today.added_work) / today.value.work),
+                                        signed_percent(gain_over(today, own->second.added_work)),
                                         readable_seconds(own->second.value.queued_seconds),
                                         index == outcome.best ? " (best)" : ""));
       }

@@ -230,7 +230,6 @@ void add_what_if(Report& report, const Procurement& procurement) {
                              {"isCommitted", item.is_rented && item.offer->committed()},
                              {"needsPort", item.offer != nullptr && item.needs_port},
                              {"networkPrice", item.network_price},
-
                              {"racks", rack_units_of(item.description) / kUnitsInRack}});
   }
   report.add_scripted({"decision", "what_if"}, json.dump(-1, ' ', true, Json::error_handler_t::replace));

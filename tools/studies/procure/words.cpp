@@ -44,6 +44,8 @@ std::string flip_clause(const Market& market, const Sensitivity& one, const Sens
                                                    : "");
 }
 
+std::string undone_text(const Value& value) { return percent(significant(1 - value.work / value.asked_work, 2)); }
+
 int nodes_bought_by(const Bid& bid) {
   int count = 0;
   for (const Bid::Nodes& nodes : bid.added) count += nodes.item->is_bought() ? nodes.count : 0;
@@ -147,6 +149,10 @@ std::string value_text(const Uncertainty& uncertainty, double value) {
   }
 }
 
+double gain_over(const Standing& today, double added_work) {
+  return (added_work - today.added_work) / today.value.work;
+}
+
 std::string row_name_of(const Procurement& procurement, const Appraisal& offer) {
   return &offer == &procurement.unchanged ? "(buy nothing)" : offer.bid.name;
 }
@@ -161,10 +167,7 @@ ProcureWords::ProcureWords(const Procurement& procurement) : procurement_(procur
   }
 }
 
-double ProcureWords::gain_of(double added_work) const {
-  const Standing& today = procurement_.unchanged.standing;
-  return (added_work - today.added_work) / today.value.work;
-}
+double ProcureWords::gain_of(double added_work) const { return gain_over(procurement_.unchanged.standing, added_work); }
 
 std::string ProcureWords::work_text(double work) const {
   const double hours = in_unit(work);
@@ -228,8 +231,7 @@ std::string ProcureWords::on_buying_nothing() const {
   const std::string waits = "jobs queue for " + readable_seconds(site.value.queued_seconds) + " on average";
   if (!site.breaches.empty()) return "If nothing is bought, then " + reason_of(site.breaches) + ".";
   if (site.meets_demand) return "If nothing is bought, all the work is done and " + waits + ".";
-  return fmt::format("If nothing is bought, {} of the work is not done, and {}.",
-                     percent(significant(1 - site.value.work / site.value.asked_work, 2)), waits);
+  return fmt::format("If nothing is bought, {} of the work is not done, and {}.", undone_text(site.value), waits);
 }
 
 std::string ProcureWords::headline() const {
@@ -352,7 +354,7 @@ std::string ProcureWords::on_users() const {
         more > 0.05 && gain_of(leader.standing.added_work) < 0.75 * more ? ", not all of which is used" : "");
   text += fmt::format("Jobs queue for {} on average", readable_seconds(leader.standing.value.queued_seconds));
   if (const Value& value = leader.standing.value; !value.meets_demand)
-    text += fmt::format(", and {} of the work is not done", percent(significant(1 - value.work / value.asked_work, 2)));
+    text += fmt::format(", and {} of the work is not done", undone_text(value));
   return text + ". " + on_buying_nothing();
 }
 

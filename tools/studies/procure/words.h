@@ -10,6 +10,8 @@ std::string reason_of(std::span<const Breach> breaches);
 std::string label_of(const Market& market, const Uncertainty& uncertainty);
 /// `$355,000`, `25%`
 std::string value_text(const Uncertainty& uncertainty, double value);
+/// How much more work is done than `today` does, as a share of that.
+double gain_over(const Standing& today, double added_work);
 /// What a table calls an offer, or buying nothing.
 std::string row_name_of(const Procurement& procurement, const Appraisal& offer);
 
@@ -30,7 +32,7 @@ class ProcureWords {
   [[nodiscard]] std::string name_of(size_t offer) const;
   [[nodiscard]] std::string headroom_text(const Standing& standing) const;
 
-  /// How much more work is done than today's machine would do, as a share of that.
+  /// Its `gain_over` the site as it is.
   [[nodiscard]] double gain_of(double added_work) const;
 
   /// Work is shown in hours of the node type whose nodes are worth most.
